@@ -1,0 +1,36 @@
+"""The errors and the warning that cltrans raises."""
+
+from cltrans.location import Span
+
+
+class Error(Exception):
+    """The base of every error that cltrans raises itself."""
+
+
+class UsageError(Error):
+    """An argument, option or pass specification is wrong."""
+
+
+class PassError(Error):
+    """A pass produced code that is not valid OpenCL C."""
+
+
+class SourceError(Error):
+    """The OpenCL C cannot be read. Prints the place, the line and a caret."""
+
+    def __init__(self, message: str, span: Span | None = None, notes: tuple[str, ...] = ()) -> None:
+        self.message = message
+        self.location = span.location if span else None
+        lines = [f"{self.location}: error: {message}" if span else f"error: {message}"]
+        if span:
+            lines += [span.excerpt(), *notes]
+            while span := span.file.included_at:
+                lines.append(f"{span.location}: note: included from here")
+        super().__init__("\n".join(lines))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Exception.__new__, (type(self), *self.args), {**self.__dict__, "args": self.args}
+
+
+class FallbackWarning(UserWarning):
+    """The driver rejected the transformed source, so the original runs in its place."""

@@ -1,0 +1,1 @@
+"""The typed tree, and what works on it alone: type rules, visitors and printers."""

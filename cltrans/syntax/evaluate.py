@@ -1,0 +1,84 @@
+"""The value of integer constant expressions."""
+
+import operator
+from collections.abc import Callable, Mapping
+
+from cltrans.syntax import tree
+from cltrans.syntax import types as t
+from cltrans.syntax.symbols import Constant, Symbol
+
+
+def _quotient(left: int, right: int) -> int:
+    return abs(left) // abs(right) * (-1 if (left < 0) != (right < 0) else 1)
+
+
+BINARY_OPERATIONS: dict[str, Callable[[int, int], int]] = {
+    "+": operator.add, "-": operator.sub, "*": operator.mul,
+    "/": _quotient, "%": lambda left, right: left - _quotient(left, right) * right,
+    "&": operator.and_, "|": operator.or_, "^": operator.xor,
+    "<<": operator.lshift, ">>": operator.rshift,
+    "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
+    "==": operator.eq, "!=": operator.ne,
+}  # fmt: skip
+UNARY_OPERATIONS: dict[str, Callable[[int], int]] = {
+    "+": operator.pos, "-": operator.neg, "~": operator.invert, "!": operator.not_,
+}  # fmt: skip
+
+
+def wrapped(value: int, type_: t.Scalar) -> int:
+    """`value` converted to an integer type."""
+    if type_.kind == "bool":
+        return int(value != 0)
+    low = type_.limits[0]
+    return (value - low) % (1 << type_.bits) + low
+
+
+def integer_value(expr: tree.Expr, known: Mapping[Symbol, int] | None = None) -> int | None:
+    """The value, or None if it is not an integer constant. `known` adds constant variables."""
+    if not t.is_integer(expr.type):
+        return None
+    value = _unwrapped(expr, known or {})
+    return None if value is None else wrapped(value, expr.type)
+
+
+def _unwrapped(expr: tree.Expr, known: Mapping[Symbol, int]) -> int | None:
+    match expr:
+        case tree.Literal(value=int(number)):
+            return number
+        case tree.Name(symbol=symbol):
+            return symbol.value if isinstance(symbol, Constant) else known.get(symbol)
+        case tree.Convert() | tree.Cast():
+            return integer_value(expr.operand, known)
+        case tree.Unary():
+            operand = integer_value(expr.operand, known)
+            return None if operand is None else UNARY_OPERATIONS[expr.op](operand)
+        case tree.Binary():
+            return _binary(expr, known)
+        case tree.Conditional():
+            test = integer_value(expr.condition, known)
+            chosen = expr.then if test else expr.otherwise
+            return None if test is None else integer_value(chosen, known)
+        case tree.SizeOf(op="sizeof"):
+            return expr.subject.size
+        case tree.SizeOf(op="vec_step"):
+            whole, each = expr.subject.size, t.element_of(expr.subject).size
+            return whole // each if whole and each else None
+        case tree.SizeOf(operand=None):
+            return expr.subject.alignment
+    return None
+
+
+def _binary(expr: tree.Binary, known: Mapping[Symbol, int]) -> int | None:
+    right = integer_value(expr.right, known)
+    if right is None and expr.op not in ("&&", "||"):
+        return None
+    left = integer_value(expr.left, known)
+    if left is not None and expr.op == ("||" if left else "&&"):
+        return int(left != 0)
+    if left is None or right is None or (right == 0 and expr.op in "/%"):
+        return None
+    if expr.op in ("<<", ">>"):
+        right %= 8 * (expr.type.size or 1)
+    if expr.op in ("&&", "||"):
+        return int(right != 0)
+    return BINARY_OPERATIONS[expr.op](left, right) if expr.op in BINARY_OPERATIONS else None

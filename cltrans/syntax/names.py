@@ -1,0 +1,34 @@
+"""Names for generated code."""
+
+from collections.abc import Iterable
+from itertools import count
+
+from cltrans.syntax.builtins import is_builtin_name
+from cltrans.syntax.tree import Declarator, Function, Module, Node, Parameter
+from cltrans.syntax.visit import walk
+
+
+def declared_names(root: Node) -> set[str]:
+    return {n.symbol.name for n in walk(root) if isinstance(n, Declarator | Parameter | Function)}
+
+
+class Names:
+    """Hands out names that collide with no word of the source, no macro and no built-in."""
+
+    def __init__(self, taken: Iterable[str] = ()) -> None:
+        self._taken = set(taken)
+
+    @classmethod
+    def of(cls, module: Module) -> "Names":
+        return cls(module.reserved | declared_names(module))
+
+    def fork(self) -> "Names":
+        """An independent supply, for a scope whose names others may use too."""
+        return Names(self._taken)
+
+    def fresh(self, wanted: str) -> str:
+        stem = wanted + "_" if wanted[-1].isdigit() else wanted
+        candidates = (f"{stem}{n}" if n > 1 else wanted for n in count(1))
+        name = next(c for c in candidates if c not in self._taken and not is_builtin_name(c))
+        self._taken.add(name)
+        return name

@@ -1,0 +1,1 @@
+"""Turning trees back into OpenCL C."""

@@ -1,0 +1,62 @@
+"""Finding where in the old text each statement of a changed sequence belongs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from cltrans.location import Span
+from cltrans.syntax.tree import Stmt
+
+
+@dataclass(frozen=True)
+class Place:
+    """Statements that replace the text of `span`, or follow it if `appended`."""
+
+    span: Span
+    statements: Sequence[Stmt]
+    appended: bool
+
+
+def align(old: Sequence[Stmt], new: Sequence[Stmt]) -> list[Place]:
+    """The places at which `new` differs from `old`, which is as the parser gave it."""
+    runs = _runs(old)
+    if not runs:
+        return []
+    run_of = {statement: n for n, (_, members) in enumerate(runs) for statement in members}
+    kept = set(new)
+    placed: list[list[Stmt]] = [[] for _ in runs]
+    at = -1
+    homeless: list[Stmt] = []
+    for statement in new:
+        forerunner = statement.origin.parsed if statement.origin else None
+        is_copy = forerunner is not statement and forerunner in kept
+        home = run_of.get(forerunner) if isinstance(forerunner, Stmt) and not is_copy else None
+        if home is None or home < at:
+            homeless.append(statement)
+            continue
+        # Newcomers take the place of a removed statement if there is one, else follow the last.
+        placed[at + 1 if at + 1 < home or at < 0 else at] += homeless
+        placed[home].append(statement)
+        at, homeless = home, []
+    placed[min(at + 1, len(runs) - 1)] += homeless
+
+    places = []
+    for (span, members), statements in zip(runs, placed, strict=True):
+        if statements != members:
+            appended = statements[: len(members)] == members
+            places.append(Place(span, statements[len(members) * appended :], appended))
+    return places
+
+
+def _runs(statements: Sequence[Stmt]) -> list[tuple[Span, list[Stmt]]]:
+    """Statements that come out of one macro call share their text, and change together."""
+    runs: list[tuple[Span, list[Stmt]]] = []
+    for statement in statements:
+        assert statement.origin
+        span = statement.origin.span
+        if runs and (last := runs[-1][0]).file is span.file and span.start < last.end:
+            joined = Span(span.file, last.start, max(last.end, span.end))
+            runs[-1][1].append(statement)
+            runs[-1] = joined, runs[-1][1]
+        else:
+            runs.append((span, [statement]))
+    return runs

@@ -1,0 +1,198 @@
+"""Printing that keeps the user's text wherever the tree still says the same."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from cltrans.location import SourceFile, Span
+from cltrans.syntax import tree
+from cltrans.syntax.printer import trivia
+from cltrans.syntax.printer.alignment import Place, align
+from cltrans.syntax.printer.expressions import precedence
+from cltrans.syntax.printer.statements import TreePrinter
+from cltrans.syntax.tokens import Origin
+from cltrans.syntax.visit import as_written
+
+
+class _Edit(NamedTuple):
+    span: Span
+    text: str
+
+
+class _Outline(TreePrinter):
+    """A node's own text, with a slot for each child. Equal outlines can share their source."""
+
+    def __init__(self, node: tree.Node) -> None:
+        self.slots: list[tuple[tree.Node, int]] = []
+        is_expr = isinstance(node, tree.Expr)
+        self.text = (self.expression if is_expr else self.statement)(node, "")  # type: ignore[arg-type]
+
+    def operand(self, expr: tree.Expr, least: int, indent: str) -> str:
+        self.slots.append((as_written(expr), least))
+        return "@"
+
+    def nested(self, node: tree.Node, indent: str) -> str:
+        self.slots.append((node, 0))
+        return "@"
+
+    def bound(self, expr: tree.Expr) -> str:
+        return TreePrinter().bound(expr)
+
+
+class ConservativePrinter(TreePrinter):
+    """An unchanged node prints its original text, and a changed one as much of it as fits.
+
+    With `reuse` off, changed items print from the tree: their macros may mean something else
+    where the items now stand.
+    """
+
+    def __init__(self, original: tree.Module, file: SourceFile, reuse: bool = True) -> None:
+        self._original, self._file, self._reuse = original, file, reuse
+        self.newline = file.newline
+        self.step = _indent_step(original) or self.step
+
+    def module(self, module: tree.Module) -> str:
+        whole = Span(self._file, 0, len(self._file.text))
+        if not self._original.items:
+            return whole.text + (self.newline + super().module(module) if module.items else "")
+        edits: dict[SourceFile, list[_Edit]] = {self._file: []}
+        for place in align(self._original.items, module.items):
+            edit = self._edit(place, place.span.indent)
+            edits.setdefault(edit.span.file, []).append(edit)
+        # A header is never written to: its changed text takes the place of its `#include`.
+        while (header := max(edits, key=_include_depth)).included_at:
+            text = _edited(Span(header, header.start, len(header.text)), edits.pop(header))
+            inlined = _Edit(header.included_at, text.rstrip())
+            edits.setdefault(header.included_at.file, []).append(inlined)
+        return _edited(whole, edits[self._file])
+
+    def operand(self, expr: tree.Expr, least: int, indent: str) -> str:
+        expr = as_written(expr)
+        text = self._from_source(expr, indent)
+        if text is not None and expr.origin and expr.origin.grouped:
+            return text
+        text = self.expression(expr, indent) if text is None else text
+        return f"({text})" if precedence(expr) < least else text
+
+    def nested(self, node: tree.Node, indent: str) -> str:
+        text = self._from_source(node, indent)
+        if text is None:
+            return self.statement(node, indent)
+        grew = node.origin is not None and len(text) > len(node.origin.span.text)
+        simple = isinstance(node, tree.ExprStmt | tree.Declaration | tree.Return)
+        return self.fitted(text, indent) if grew and simple else text
+
+    def stands_apart(self, before: tree.Stmt, statement: tree.Stmt) -> bool:
+        spaced = statement.origin is not None and trivia.follows_blank_line(statement.origin)
+        return spaced or super().stands_apart(before, statement)
+
+    def commented(self, statement: tree.Stmt, indent: str) -> str:
+        above = [f"// {line}" for line in statement.comment.splitlines()]
+        after = ""
+        if not above and statement.origin and statement.origin.exact:
+            comments = trivia.leading(statement.origin)
+            above = [trivia.shifted(span.text, span.indent, indent) for span in comments]
+            if statement.origin.stream[statement.origin.last].text == ";":
+                after = trivia.trailing(statement.origin.span).text
+        text = self.nested(statement, indent)
+        if after.strip() in text[-len(after) :]:
+            after = ""  # the statement's last child has brought it along
+        return (self.newline + indent).join([*above, text + after])
+
+    def _from_source(self, node: tree.Node, indent: str) -> str | None:
+        origin = node.origin
+        if not (self._reuse and origin and origin.parsed and origin.exact):
+            return None
+        home = _home_indent(origin)
+        edits = [] if origin.parsed is node else self._edits(origin.parsed, node, origin.span)
+        if edits is None:
+            return None
+        return trivia.shifted(_edited(origin.span, edits), home, indent)
+
+    def _edits(self, old: tree.Node, new: tree.Node, span: Span) -> list[_Edit] | None:
+        """What turns the text of `old` into that of `new`, if replacing children is enough."""
+        if type(old) is not type(new):
+            return None
+        edits = []
+        if isinstance(old, tree.Block) and isinstance(new, tree.Block):
+            places = align(old.statements, new.statements)
+            if not old.statements or not all(_inside(place.span, span) for place in places):
+                return None
+            return [self._edit(place, place.span.indent) for place in places]
+        before, after = _Outline(old), _Outline(new)
+        if before.text != after.text:
+            return None
+        pairs = zip(before.slots, after.slots, strict=True)
+        changed = [(was.origin, now, least) for (was, _), (now, least) in pairs if was is not now]
+        if not all(
+            origin and origin.exact and _inside(origin.span, span) for origin, *_ in changed
+        ):
+            return None
+        for origin, now, least in changed:
+            assert origin
+            if isinstance(now, tree.Expr):
+                text = self.operand(now, least, origin.span.indent)
+                # Keeps `a-b` from becoming `a--b`, and `return(x)` from becoming `returnx`.
+                joint = span.file.text[origin.span.start - 1] + text[0]
+                fuses = joint in ("--", "++", "&&", "/*") or joint.isidentifier()
+                edits.append(_Edit(origin.span, " " * fuses + text))
+            else:
+                edits.append(_Edit(origin.span, self.nested(now, _home_indent(origin))))
+        return edits
+
+    def _edit(self, place: Place, indent: str) -> _Edit:
+        span = place.span
+        if not place.statements:
+            return _Edit(_with_its_line(span), "")
+        if place.appended:
+            end = trivia.trailing(span).end
+            gap = self.newline * (1 + isinstance(place.statements[0], tree.Function))
+            return _Edit(Span(span.file, end, end), gap + self.sequence(place.statements, indent))
+        # The comments of the statement that stood here stay where they are.
+        first, *rest = place.statements
+        text = self.nested(first, indent) if not first.comment else self.commented(first, indent)
+        if rest:
+            text += self.newline * (1 + isinstance(rest[0], tree.Function))
+            text += self.sequence(rest, indent)
+        return _Edit(span, text)
+
+
+def _home_indent(origin: Origin) -> str:
+    """The indentation of a statement, past the `#pragma` lines that it may start with."""
+    first = origin.first
+    while first < origin.last and origin.stream[first].kind == "pragma":
+        first += 1
+    return origin.stream[first].site.indent
+
+
+def _indent_step(module: tree.Module) -> str | None:
+    for function in [*module.kernels, *module.functions.values()]:
+        first = function.body.statements[0] if function.body and function.body.statements else None
+        if first and first.origin and function.origin and not function.origin.span.indent:
+            step = first.origin.span.indent
+            return step if step in ("\t", "  ", "   ") else None
+    return None
+
+
+def _include_depth(file: SourceFile) -> int:
+    return 1 + _include_depth(file.included_at.file) if file.included_at else 0
+
+
+def _inside(inner: Span, outer: Span) -> bool:
+    return inner.file is outer.file and outer.start <= inner.start and inner.end <= outer.end
+
+
+def _with_its_line(span: Span) -> Span:
+    """The span, or its whole lines if nothing else is on them."""
+    text = span.file.text
+    start, end = span.file.line_at(span.start).start, span.file.line_at(span.end).end
+    if (text[start : span.start] + text[span.end : end]).strip():
+        return span
+    return Span(span.file, start, min(end + len(span.file.newline), len(text)))
+
+
+def _edited(span: Span, edits: Sequence[_Edit]) -> str:
+    pieces, at = [], span.start
+    for edit in sorted(edits, key=lambda edit: (edit.span.start, edit.span.end)):
+        pieces += [span.file.text[at : edit.span.start], edit.text]
+        at = edit.span.end
+    return "".join([*pieces, span.file.text[at : span.end]])

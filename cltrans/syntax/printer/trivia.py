@@ -1,0 +1,49 @@
+"""The comments and blank lines around a statement's tokens."""
+
+import re
+
+from cltrans.location import LINE_BREAK, Span
+from cltrans.syntax.tokens import Origin
+
+_COMMENT = r"//(?:\\\r?\n|[^\r\n])*|/\*(?:[^*]|\*(?!/))*\*/"
+_TRAILING = re.compile(rf"(?:[ \t]*(?:{_COMMENT}))+(?=[ \t]*(?:[\r\n]|\Z))")
+_COMMENT_OR_CODE = re.compile(rf"({_COMMENT})|\S")
+_BLANK_LINE = re.compile(r"\n[ \t]*\r?\n")
+
+
+def trailing(span: Span) -> Span:
+    """The comments that end the span's last line. Empty if there are none."""
+    found = _TRAILING.match(span.file.text, span.end)
+    return Span(span.file, span.end, found.end() if found else span.end)
+
+
+def _gap(origin: Origin) -> Span:
+    """The text before the tokens that no earlier statement has a claim on."""
+    span = origin.span
+    before = origin.stream[origin.first - 1] if origin.first else None
+    if before is None or before.site.file is not span.file:
+        return Span(span.file, span.start, span.start)
+    start = trailing(before.site).end if before.text == ";" else before.site.end
+    return Span(span.file, min(start, span.start), span.start)
+
+
+def leading(origin: Origin) -> list[Span]:
+    """The comments between the statement and the code or directive before it."""
+    gap, comments = _gap(origin), []
+    for found in _COMMENT_OR_CODE.finditer(gap.file.text, gap.start, gap.end):
+        if found[1]:
+            comments.append(Span(gap.file, *found.span()))
+        else:
+            comments.clear()
+    return comments
+
+
+def follows_blank_line(origin: Origin) -> bool:
+    return _BLANK_LINE.search(_gap(origin).text) is not None
+
+
+def shifted(text: str, old: str, new: str) -> str:
+    """Move the lines after the first from the indentation `old` to `new`."""
+    if old == new:
+        return text
+    return re.sub(rf"(?<![\\\r])({LINE_BREAK.pattern}){old}(?![\r\n])", rf"\1{new}", text)

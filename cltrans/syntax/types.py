@@ -1,0 +1,246 @@
+"""The types of OpenCL C.
+
+Types compare by meaning: qualifiers and typedef names are carried for printing and ignored by
+`==`, except for the address space that a pointer points into.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Literal, Self, TypeGuard
+
+if TYPE_CHECKING:
+    from cltrans.syntax.symbols import Typedef
+    from cltrans.syntax.tree import Expr
+
+VECTOR_LENGTHS = (2, 3, 4, 8, 16)
+
+
+@dataclass(frozen=True)
+class Qualifiers:
+    space: str | None = None  # global, local, constant, private or generic
+    const: bool = False
+    volatile: bool = False
+    restrict: bool = False
+    access: str | None = None  # read_only, write_only or read_write
+
+    def __or__(self, other: Qualifiers) -> Qualifiers:
+        return Qualifiers(
+            other.space or self.space,
+            self.const or other.const,
+            self.volatile or other.volatile,
+            self.restrict or other.restrict,
+            other.access or self.access,
+        )
+
+
+UNQUALIFIED = Qualifiers()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Type:
+    qualifiers: Qualifiers = field(default=UNQUALIFIED, compare=False, repr=False)
+    alias: Typedef | None = field(default=None, compare=False, repr=False)
+
+    def qualified(self, extra: Qualifiers) -> Self:
+        if extra is UNQUALIFIED or extra == UNQUALIFIED:
+            return self
+        return replace(self, qualifiers=self.qualifiers | extra)
+
+    @property
+    def plain(self) -> Self:
+        """The type of a value read from an object of this type."""
+        if self.qualifiers is UNQUALIFIED:
+            return self
+        keeps_name = self.alias and self.alias.type.qualifiers == UNQUALIFIED
+        return replace(self, qualifiers=UNQUALIFIED, alias=self.alias if keeps_name else None)
+
+    @property
+    def size(self) -> int | None:
+        """In bytes, where the language fixes it."""
+        return None
+
+    @property
+    def alignment(self) -> int | None:
+        return None if self.alias and self.alias.attributes else self.size
+
+
+@dataclass(frozen=True)
+class Scalar(Type):
+    name: str
+    kind: Literal["bool", "signed", "unsigned", "float"]
+    bits: int
+
+    @property
+    def size(self) -> int:
+        return self.bits // 8
+
+    @property
+    def limits(self) -> tuple[int, int]:
+        """The least and greatest value of an integer type."""
+        if self.kind == "signed":
+            return -(1 << self.bits - 1), (1 << self.bits - 1) - 1
+        return 0, 1 if self.kind == "bool" else (1 << self.bits) - 1
+
+
+@dataclass(frozen=True)
+class Vector(Type):
+    element: Scalar
+    length: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.element.name}{self.length}"
+
+    @property
+    def size(self) -> int:
+        return self.element.size * (4 if self.length == 3 else self.length)
+
+
+@dataclass(frozen=True)
+class Pointer(Type):
+    target: Type
+    space: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "space", self.target.qualifiers.space or "private")
+
+    @property
+    def size(self) -> int:
+        return 8
+
+
+@dataclass(frozen=True)
+class Array(Type):
+    element: Type
+    length: int | None  # None where it is left open or not constant
+    bound: Expr | None = field(default=None, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "qualifiers", self.element.qualifiers)
+
+    def qualified(self, extra: Qualifiers) -> Self:
+        return replace(self, element=self.element.qualified(extra))
+
+    @property
+    def plain(self) -> Self:
+        return self
+
+    @property
+    def size(self) -> int | None:
+        each = self.element.size
+        return None if each is None or self.length is None else each * self.length
+
+    @property
+    def alignment(self) -> int | None:
+        return None if self.alias and self.alias.attributes else self.element.alignment
+
+
+@dataclass(eq=False)
+class Layout:
+    """The identity of a struct or union. It is filled in once, when its body is read."""
+
+    keyword: str
+    tag: str | None
+    fields: list[tuple[str, Type]] | None = field(default=None, repr=False)
+    natural: bool = True  # no attribute moves its members
+
+
+@dataclass(frozen=True)
+class Record(Type):
+    layout: Layout
+
+    def member(self, name: str) -> Type | None:
+        for field_name, field_type in self.layout.fields or ():
+            if field_name == name:
+                return field_type
+            if not field_name and isinstance(field_type, Record) and field_type.member(name):
+                return field_type.member(name)
+        return None
+
+    @property
+    def alignment(self) -> int | None:
+        each = [member.alignment for _, member in self.layout.fields or ()]
+        if not each or None in each or not self.layout.natural:
+            return None
+        return None if self.alias and self.alias.attributes else max(filter(None, each))
+
+    @property
+    def size(self) -> int | None:
+        whole, end = self.alignment, 0
+        for _, member in self.layout.fields or ():
+            size, alignment = member.size, member.alignment
+            if size is None or alignment is None:
+                return None
+            start = 0 if self.layout.keyword == "union" else end + -end % alignment
+            end = max(end, start + size)
+        return None if whole is None else end + -end % whole
+
+
+@dataclass(frozen=True)
+class Handle(Type):
+    """A type with no operators: `void`, an image, a sampler, an event or an atomic."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Unknown(Type):
+    """The type of whatever cltrans does not understand. Passes leave such code alone."""
+
+    name: str = "<unknown>"
+
+
+VOID = Handle("void")
+UNKNOWN = Unknown()
+BOOL = Scalar("bool", "bool", 8)
+CHAR, UCHAR = Scalar("char", "signed", 8), Scalar("uchar", "unsigned", 8)
+SHORT, USHORT = Scalar("short", "signed", 16), Scalar("ushort", "unsigned", 16)
+INT, UINT = Scalar("int", "signed", 32), Scalar("uint", "unsigned", 32)
+LONG, ULONG = Scalar("long", "signed", 64), Scalar("ulong", "unsigned", 64)
+# Reserved by OpenCL C, yet `1ULL` is common. Clang gives it 128 bits.
+LONG_LONG = Scalar("long long", "signed", 128)
+ULONG_LONG = Scalar("unsigned long long", "unsigned", 128)
+HALF, FLOAT = Scalar("half", "float", 16), Scalar("float", "float", 32)
+DOUBLE = Scalar("double", "float", 64)
+
+INTEGERS = (CHAR, UCHAR, SHORT, USHORT, INT, UINT, LONG, ULONG)
+FLOATS = (HALF, FLOAT, DOUBLE)
+_INTEGER_BY_SHAPE = {(t.bits, t.kind): t for t in (*INTEGERS, LONG_LONG, ULONG_LONG)}
+
+
+def is_integer(type_: Type) -> TypeGuard[Scalar]:
+    return isinstance(type_, Scalar) and type_.kind != "float"
+
+
+def is_float(type_: Type) -> TypeGuard[Scalar]:
+    return isinstance(type_, Scalar) and type_.kind == "float"
+
+
+def element_of(type_: Type) -> Type:
+    return type_.element if isinstance(type_, Vector) else type_
+
+
+def shaped_like(model: Type, element: Scalar) -> Scalar | Vector:
+    return Vector(element, model.length) if isinstance(model, Vector) else element
+
+
+def signed(bits: int) -> Scalar:
+    return _INTEGER_BY_SHAPE[bits, "signed"]
+
+
+def unsigned(bits: int) -> Scalar:
+    return _INTEGER_BY_SHAPE[bits, "unsigned"]
+
+
+def promoted(type_: Scalar) -> Scalar:
+    return INT if type_.kind != "float" and type_.bits < 32 else type_.plain
+
+
+def common_type(left: Scalar, right: Scalar) -> Scalar:
+    """C's usual arithmetic conversions."""
+    return max(promoted(left), promoted(right), key=rank)
+
+
+def rank(type_: Scalar) -> tuple[bool, int, bool]:
+    return type_.kind == "float", type_.bits, type_.kind == "unsigned"

@@ -1,0 +1,90 @@
+"""Walking and rewriting trees. Nothing here recurses, so any depth is safe."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any, TypeVar, cast
+
+from cltrans.syntax.symbols import Symbol
+from cltrans.syntax.tree import Convert, Expr, Name, Node
+from cltrans.syntax.types import Pointer, Type
+
+N = TypeVar("N", bound=Node)
+
+
+def children(node: Node) -> list[Node]:
+    found: list[Node] = []
+    for name in node.child_fields:
+        value = getattr(node, name)
+        if type(value) is tuple:
+            found += value
+        elif value is not None:
+            found.append(value)
+    return found
+
+
+def walk(root: Node, enter: Callable[[Node], bool] | None = None) -> Iterator[Node]:
+    """Every node, parents first. The children of a node that `enter` rejects are skipped."""
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        yield node
+        if node.child_fields and (enter is None or enter(node)):
+            pending += reversed(children(node))
+
+
+def find(root: Node, kind: type[N]) -> Iterator[N]:
+    return (node for node in walk(root) if isinstance(node, kind))
+
+
+def update(node: N, **changes: Any) -> N:
+    """Like `dataclasses.replace`, but gives the same node back if nothing differs."""
+    for name, new in changes.items():
+        old = getattr(node, name)
+        if old is not new and (old != new or (isinstance(old, Type) and _requalified(old, new))):
+            return replace(node, **changes)
+    return node
+
+
+def _requalified(old: Type, new: Type) -> bool:
+    while old.qualifiers == new.qualifiers:
+        if not (isinstance(old, Pointer) and isinstance(new, Pointer)):
+            return False
+        old, new = old.target, new.target
+    return True
+
+
+def map_children(node: N, change: Callable[[Any], Node]) -> N:
+    changes: dict[str, object] = {}
+    for name in node.child_fields:
+        value = getattr(node, name)
+        if type(value) is tuple:
+            changes[name] = tuple([change(child) for child in value])
+        elif value is not None:
+            changes[name] = change(value)
+    return update(node, **changes)
+
+
+def rewrite(root: N, change: Callable[[Node], Node]) -> N:
+    """Replace each node by `change(node)`, children first. Untouched subtrees keep identity."""
+    done: dict[Node, Node] = {}
+    for node in reversed(list(walk(root))):
+        if node not in done:
+            done[node] = change(map_children(node, done.__getitem__))
+    return cast(N, done[root])
+
+
+def rebound(root: N, symbols: Mapping[Symbol, Symbol]) -> N:
+    """Make the names that refer to some symbols refer to others."""
+
+    def rebind(node: Node) -> Node:
+        is_affected = isinstance(node, Name) and node.symbol in symbols
+        return update(node, symbol=symbols[cast(Name, node).symbol]) if is_affected else node
+
+    return rewrite(root, rebind)
+
+
+def as_written(expr: Expr) -> Expr:
+    """The expression without the implicit conversions around it."""
+    while type(expr) is Convert:
+        expr = expr.operand
+    return expr

@@ -1,0 +1,1 @@
+"""From text to the typed tree: preprocess, parse, resolve names and types."""

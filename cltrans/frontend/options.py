@@ -1,0 +1,67 @@
+"""Build options, read as pyopencl and the drivers read them."""
+
+import os
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+from cltrans.errors import UsageError
+
+Options = str | Sequence[str] | None
+_STANDARDS = {"CL1.0": 100, "CL1.1": 110, "CL1.2": 120, "CL2.0": 200, "CL3.0": 300}
+
+
+def option_words(options: Options) -> list[str]:
+    try:
+        return shlex.split(options) if isinstance(options, str) else list(options or ())
+    except ValueError as error:
+        raise UsageError(f"cannot read the build options {options!r}: {error}") from None
+
+
+@dataclass(frozen=True)
+class BuildOptions:
+    """The options that change what source means. Others are the driver's business."""
+
+    directives: tuple[str, ...] = ()  # a `#define` or `#undef` line for each -D and -U
+    include_dirs: tuple[Path, ...] = ()
+    standard: int = 120
+    flags: frozenset[str] = frozenset()
+
+    @classmethod
+    def read(cls, options: Options) -> "BuildOptions":
+        # pyopencl joins the words with spaces, and the driver splits them again.
+        line = " ".join([*option_words(options), os.environ.get("PYOPENCL_BUILD_OPTIONS", "")])
+        lexer = shlex.shlex(line, posix=True)
+        lexer.whitespace_split, lexer.commenters, lexer.quotes, lexer.escape = True, "", '"', ""
+        try:
+            words = iter(list(lexer))
+        except ValueError as error:
+            raise UsageError(f"cannot read the build options {line!r}: {error}") from None
+        directives, dirs, flags, standard = [], [], set(), 120
+        for word in words:
+            if word[:2] in ("-D", "-U", "-I"):
+                value = word[2:] or next(words, "")
+                if not value:
+                    raise UsageError(f"the build option {word} needs a value")
+                name, equals, body = value.partition("=")
+                if word[1] == "I":
+                    dirs.append(Path(value))
+                elif word[1] == "U":
+                    directives.append(f"#undef {value}")
+                else:
+                    directives.append(f"#define {name} {body if equals else 1}")
+            elif word.startswith("-cl-std="):
+                if (name := word.removeprefix("-cl-std=").upper()) not in _STANDARDS:
+                    raise UsageError(f"{word} is not supported; use one of {', '.join(_STANDARDS)}")
+                standard = _STANDARDS[name]
+            else:
+                flags.add(word)
+        return cls(tuple(directives), (*dirs, *_pyopencl_headers()), standard, frozenset(flags))
+
+
+def _pyopencl_headers() -> list[Path]:
+    """Found without importing pyopencl, which would load the drivers."""
+    spec = find_spec("pyopencl")
+    return [Path(spec.origin).parent / "cl"] if spec and spec.origin else []

@@ -1,0 +1,1 @@
+"""From tokens to the typed tree. Nothing outside this package knows pycparser."""

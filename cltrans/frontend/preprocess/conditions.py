@@ -1,0 +1,88 @@
+"""Evaluating the expression of an `#if`, once its macros are expanded."""
+
+from cltrans.syntax import types as t
+from cltrans.syntax.builtins import CONSTANTS
+from cltrans.syntax.evaluate import BINARY_OPERATIONS, UNARY_OPERATIONS, wrapped
+from cltrans.syntax.literals import read_character, read_number
+from cltrans.syntax.printer.expressions import BINARY
+from cltrans.syntax.tokens import Token
+
+_Value = tuple[int, t.Scalar]  # in `#if`, every integer is a long or a ulong
+_ORDER_OPERATORS = ("<", "<=", ">", ">=", "==", "!=")
+
+
+def holds(directive: Token, tokens: list[Token]) -> bool:
+    reader = _Reader(directive, tokens)
+    value, _ = reader.conditional(live=True)
+    if reader.rest:
+        raise reader.rest[-1].error(f"unexpected '{reader.rest[-1].text}' in #{directive.text}")
+    return value != 0
+
+
+class _Reader:
+    """`live` is false in operands that are skipped, where dividing by zero is no error."""
+
+    def __init__(self, directive: Token, tokens: list[Token]) -> None:
+        self._directive, self.rest = directive, tokens[::-1]
+
+    def _next(self, expected: str | None = None) -> Token:
+        if not self.rest:
+            raise self._directive.error(
+                f"the expression of this #{self._directive.text} is cut off"
+            )
+        token = self.rest.pop()
+        if expected and token.text != expected:
+            raise token.error(f"expected '{expected}' before '{token.text}'")
+        return token
+
+    def conditional(self, live: bool) -> _Value:
+        test = self._binary(BINARY["||"], live)
+        if not self.rest or self.rest[-1].text != "?":
+            return test
+        self._next()
+        then = self.conditional(live and test[0] != 0)
+        self._next(":")
+        otherwise = self.conditional(live and test[0] == 0)
+        type_ = t.common_type(then[1], otherwise[1])
+        return wrapped((then if test[0] else otherwise)[0], type_), type_
+
+    def _binary(self, least: int, live: bool) -> _Value:
+        left = self._unary(live)
+        while self.rest and BINARY.get(op := self.rest[-1].text, 0) >= least:
+            token = self._next()
+            decided = op == ("||" if left[0] else "&&")
+            right = self._binary(BINARY[op] + 1, live and not decided)
+            if op in ("&&", "||"):
+                left = int((left if decided else right)[0] != 0), t.LONG
+            elif op in ("<<", ">>"):
+                left = wrapped(BINARY_OPERATIONS[op](left[0], right[0] % 64), left[1]), left[1]
+            elif op in ("/", "%") and right[0] == 0:
+                if live:
+                    raise token.error("division by zero")
+            else:
+                common = t.common_type(left[1], right[1])
+                value = BINARY_OPERATIONS[op](wrapped(left[0], common), wrapped(right[0], common))
+                left = wrapped(value, common), t.LONG if op in _ORDER_OPERATORS else common
+        return left
+
+    def _unary(self, live: bool) -> _Value:
+        token = self._next()
+        if token.text in UNARY_OPERATIONS:
+            value, type_ = self._unary(live)
+            type_ = t.LONG if token.text == "!" else type_
+            return wrapped(UNARY_OPERATIONS[token.text](value), type_), type_
+        if token.text == "(":
+            inner = self.conditional(live)
+            self._next(")")
+            return inner
+        if token.kind == "char":
+            return read_character(token.text), t.LONG
+        if token.kind == "name":
+            constant = CONSTANTS.get(token.text)
+            value = (constant and constant.value) or 0
+            return value, t.ULONG if constant and constant.type in (t.UINT, t.ULONG) else t.LONG
+        number = read_number(token.text) if token.kind == "number" else None
+        if number is None or not isinstance(number[0], int):
+            raise token.error(f"expected an integer, not '{token.text}'")
+        is_unsigned = "u" in token.text.lower() or number[0] > t.LONG.limits[1]
+        return number[0], t.ULONG if is_unsigned else t.LONG

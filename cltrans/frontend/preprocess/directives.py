@@ -1,0 +1,250 @@
+"""Carrying out directives: includes, definitions, conditionals and pragmas."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from cltrans.frontend.options import BuildOptions
+from cltrans.frontend.preprocess.conditions import holds
+from cltrans.frontend.preprocess.lexer import lex, spelled, tokens_of
+from cltrans.frontend.preprocess.macros import Expander, Macro
+from cltrans.frontend.preprocess.predefined import is_standard_macro, predefined_source
+from cltrans.location import SourceFile, Span, decode
+from cltrans.syntax.tokens import Token
+
+MAX_INCLUDE_DEPTH = 200
+_FEATURE_TESTS = ("__has_builtin", "__has_attribute", "__has_extension", "__has_feature")
+_OPENERS = ("if", "ifdef", "ifndef")
+
+
+@dataclass(frozen=True)
+class Test:
+    """One evaluated condition."""
+
+    text: str  # as an `#if` expression
+    outcome: bool
+    outside: frozenset[str]  # the names it consulted that the source had not set
+    inside: frozenset[str]  # and those that it had
+
+
+@dataclass(eq=False)
+class Conditional:
+    """An `#if` with all its branches, taken or not."""
+
+    opening: Token
+    tests: list[Test] = field(default_factory=list)
+    defines: set[str] = field(default_factory=set)
+    has_code: bool = False
+    taken: bool = False
+    has_else: bool = False
+
+
+@dataclass(frozen=True)
+class Preprocessed:
+    tokens: list[Token]
+    words: frozenset[str]  # every identifier and macro name met, in inactive branches too
+    outside: Mapping[str, Macro]  # the macros that the options and the target define
+    conditionals: list[Conditional]
+
+
+def preprocess(file: SourceFile, options: BuildOptions, macros: Mapping[str, str]) -> Preprocessed:
+    """`macros` are the device's predefined ones."""
+    state = _Preprocessor(options)
+    for outer in (
+        SourceFile("<target>", predefined_source(options, macros)),
+        SourceFile("<build options>", "\n".join(options.directives)),
+    ):
+        state.expander.expand(state.read(outer))
+    outside = dict(state.expander.macros)
+    state.set_inside.clear()
+    tokens = _with_pragma_operators(state.expander.expand(state.read(file)))
+    words = frozenset(state.words | {token.text for token in tokens})
+    return Preprocessed(tokens, words, outside, state.conditionals)
+
+
+class _Preprocessor:
+    def __init__(self, options: BuildOptions) -> None:
+        self.expander = Expander()
+        self.words: set[str] = set()
+        self.set_inside: set[str] = set()
+        self.conditionals: list[Conditional] = []
+        self._options = options
+        self._once: set[Path] = set()
+
+    def read(self, file: SourceFile, depth: int = 0) -> Iterator[Token]:
+        """The file's active tokens. Directives take effect as the reader reaches them."""
+        open_: list[Conditional] = []
+        active_depth = 0  # how many of the open conditionals are in their taken branch
+        for line in lex(file):
+            self.words.update([token.text for token in line])
+            active = active_depth == len(open_)
+            if line[0].text != "#":
+                _note(open_, None)
+                if active:
+                    yield from line
+                continue
+            if len(line) == 1:
+                continue
+            name, words = line[1].text, line[2:]
+            if name in (*_OPENERS, "elif", "else", "endif"):
+                active_depth = self._branch(line[1], words, open_, active_depth)
+                continue
+            if name in ("define", "undef") and words:
+                _note(open_, words[0].text)
+            elif name == "include" or (name == "pragma" and "EXTENSION" not in spelled(words)):
+                _note(open_, None)
+            if active and name == "include":
+                if header := self._header(line, depth):
+                    yield from self.read(header, depth + 1)
+            elif active and name == "pragma":
+                yield from self._pragma(line)
+            elif active:
+                self._directive(line[1], words)
+        if open_:
+            raise open_[-1].opening.error(f"this #{open_[-1].opening.text} has no #endif")
+
+    def _directive(self, directive: Token, words: list[Token]) -> None:
+        if directive.text == "define":
+            macro = Macro.read(directive, words)
+            self.expander.macros[macro.name.text] = macro
+            self.set_inside.add(macro.name.text)
+        elif directive.text == "undef":
+            name = _macro_name(directive, words)
+            self.expander.macros.pop(name, None)
+            self.set_inside.add(name)
+        elif directive.text == "error":
+            raise directive.error(f"#error {spelled(words)}")
+        elif directive.text not in ("line", "warning") and directive.kind != "number":
+            raise directive.error(f"unknown directive #{directive.text}")
+
+    def _branch(
+        self, directive: Token, words: list[Token], open_: list[Conditional], active_depth: int
+    ) -> int:
+        """Carry out a conditional directive, and give the new active depth."""
+        if directive.text in _OPENERS:
+            open_.append(Conditional(directive))
+            self.conditionals.append(open_[-1])
+        elif not open_:
+            raise directive.error(f"#{directive.text} without #if")
+        current = open_[-1]
+        if directive.text == "endif":
+            open_.pop()
+            return min(active_depth, len(open_))
+        if current.has_else:
+            raise directive.error(f"#{directive.text} after #else")
+        current.has_else = directive.text == "else"
+        if active_depth < len(open_) - 1 or current.taken:
+            return min(active_depth, len(open_) - 1)
+        if not current.has_else:
+            current.tests.append(self._test(directive, words))
+        current.taken = current.has_else or current.tests[-1].outcome
+        return len(open_) - (not current.taken)
+
+    def _test(self, directive: Token, words: list[Token]) -> Test:
+        if directive.text in ("ifdef", "ifndef"):
+            sign = "!" * (directive.text == "ifndef")
+            words = tokens_of(f"{sign}defined({_macro_name(directive, words)})", "<condition>")
+        consulted: set[str] = set()
+        expanded = self.expander.expand(self._answered(iter(words), consulted))
+        # A macro's body may hold `defined` too.
+        tokens = list(self._answered(iter(expanded), consulted))
+        for token in [*tokens, *words]:
+            consulted |= token.expansion.macros.keys() if token.expansion else set()
+        consulted |= {token.text for token in tokens if token.kind == "name"}
+        consulted |= {token.text for token in words if token.text in self.expander.macros}
+        inside = frozenset(consulted & self.set_inside)
+        return Test(spelled(words), holds(directive, tokens), frozenset(consulted - inside), inside)
+
+    def _answered(self, tokens: Iterator[Token], consulted: set[str]) -> Iterator[Token]:
+        """Replace `defined` and the feature tests by their answers."""
+        for token in tokens:
+            if token.text == "defined":
+                name = next(tokens, token)
+                if name.text == "(":
+                    name, _ = next(tokens, token), next(tokens, None)
+                if name.kind != "name" or name is token:
+                    raise token.error("'defined' needs a macro name")
+                consulted.add(name.text)
+                answer = self._is_defined(name.text)
+            elif token.text in _FEATURE_TESTS and token.text not in self.expander.macros:
+                consulted.add(token.text)
+                answer = False  # so that the source takes its portable branch
+                if not any(skipped.text == ")" for skipped in tokens):
+                    raise token.error(f"'{token.text}' needs an argument in parentheses")
+            else:
+                yield token
+                continue
+            yield Token("number", str(int(answer)), token.file, token.start, token.end,
+                        expansion=token.expansion)  # fmt: skip
+
+    def _is_defined(self, name: str) -> bool:
+        if name in self.expander.macros or name in _FEATURE_TESTS:
+            return True
+        return name not in self.set_inside and is_standard_macro(name, self.expander.macros)
+
+    def _header(self, line: list[Token], depth: int) -> SourceFile | None:
+        directive, words = line[1], line[2:]
+        if words and words[0].kind == "name":
+            words = self.expander.expand(iter(words))
+        found = re.match(r'"([^"]+)"|<([^>]+)>', spelled(words))
+        if not found:
+            raise directive.error('#include needs "FILE" or <FILE>')
+        if depth >= MAX_INCLUDE_DEPTH:
+            raise directive.error(f"includes nest more than {MAX_INCLUDE_DEPTH} deep")
+        name, file = found[1] or found[2], directive.file
+        beside = [file.path.parent] if file.path and found[1] else []
+        for folder in (*beside, *self._options.include_dirs, Path()):
+            path = folder / name
+            try:
+                if not path.is_file():
+                    continue
+                text = decode(path.read_bytes())
+            except OSError as error:
+                raise line[2].error(f"cannot read {path}: {error.strerror}") from None
+            place = Span(file, line[0].start, line[-1].end)
+            return (
+                None if path.resolve() in self._once else SourceFile(str(path), text, path, place)
+            )
+        raise line[2].error(f"cannot find '{name}'; add its folder with -I")
+
+    def _pragma(self, line: list[Token]) -> Iterator[Token]:
+        file, words = line[0].file, line[2:]
+        if spelled(words) == "once":
+            self._once |= {file.path.resolve()} if file.path else set()
+            return
+        if words and words[0].text in ("unroll", "clang"):
+            words = [words[0], *self.expander.expand(iter(words[1:]))]
+        yield Token("pragma", f"#pragma {spelled(words)}", file, line[0].start, line[-1].end)
+
+
+def _note(open_: list[Conditional], defined: str | None) -> None:
+    """Record what the open conditionals hold: a macro's definition, or else code."""
+    for conditional in open_:
+        if defined is None:
+            conditional.has_code = True
+        else:
+            conditional.defines.add(defined)
+
+
+def _macro_name(directive: Token, words: list[Token]) -> str:
+    if not words or words[0].kind != "name":
+        raise directive.error(f"#{directive.text} needs a macro name")
+    return words[0].text
+
+
+def _with_pragma_operators(tokens: list[Token]) -> list[Token]:
+    """Turn each `_Pragma("...")` into one pragma token."""
+    output: list[Token] = []
+    rest = iter(tokens)
+    for token in rest:
+        if token.text != "_Pragma":
+            output.append(token)
+            continue
+        opening, string, closing = (next(rest, token) for _ in range(3))
+        if (opening.text, string.kind, closing.text) != ("(", "string", ")"):
+            raise token.error("_Pragma needs a string in parentheses")
+        text = "#pragma " + re.sub(r'\\(["\\])', r"\1", string.text[1:-1])
+        end = token.end if token.expansion else closing.site.end
+        output.append(Token("pragma", text, token.file, token.start, end, True, token.expansion))
+    return output

@@ -1,0 +1,71 @@
+"""Splitting text into lines of preprocessing tokens."""
+
+import re
+from bisect import bisect_left, bisect_right
+
+from cltrans.errors import SourceError
+from cltrans.location import SourceFile, Span
+from cltrans.syntax.tokens import Token
+
+_CONTINUATION = re.compile(r"\\[ \t]*(?:\r\n|\n|\r)")
+_TOKEN = re.compile(
+    r"""
+    (?:[ \t\f\v\xa0]+|//[^\r\n]*|/\*.*?\*/)*+
+    (?:(?P<name>(?:[^\W\d]|\$)[\w$]*)
+      |(?P<newline>[\r\n]|\Z)
+      |(?P<number>\.?\d(?:[eEpP][-+]|[\w.])*)
+      |(?P<unclosed>/\*)
+      |(?P<punct>\.\.\.|<<=|>>=|\+\+|--|->|&&|\|\||<<|>>|\#\#|[-+*/%&|^<>=!]=?|[\[\](){}.,;:?~\#])
+      |(?P<string>"(?:\\.|[^"\\\r\n])*")
+      |(?P<char>'(?:\\.|[^'\\\r\n])+')
+      |(?P<other>.))
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+
+
+def lex(file: SourceFile) -> list[list[Token]]:
+    """The tokens of each logical line that has any."""
+    if "\0" in file.text[:200]:
+        raise SourceError(f"{file.name} is UTF-16 or binary; save it as UTF-8")
+    lines: list[list[Token]] = []
+    line: list[Token] = []
+    for found in _TOKEN.finditer(_CONTINUATION.sub("", file.text), file.start):
+        kind = found.lastgroup
+        if kind != "newline":
+            assert kind
+            start, end = found.span(kind)
+            line.append(
+                Token(kind, found[kind], file, start, end, start > found.start() or not line)
+            )
+            if kind == "unclosed":
+                break
+        elif line:
+            lines.append(line)
+            line = []
+    _restore_offsets(file, [*lines, line])
+    if line:
+        raise SourceError("this comment is never closed", Span(file, line[-1].start, line[-1].end))
+    return lines
+
+
+def _restore_offsets(file: SourceFile, lines: list[list[Token]]) -> None:
+    """Make the tokens point into the file's own text, which has its line continuations."""
+    joints: list[int] = []
+    removed = [0]
+    for found in _CONTINUATION.finditer(file.text):
+        joints.append(found.start() - removed[-1])
+        removed.append(removed[-1] + len(found[0]))
+    for line in lines if joints else ():
+        for token in line:
+            token.start += removed[bisect_right(joints, token.start)]
+            token.end += removed[bisect_left(joints, token.end)]
+
+
+def tokens_of(text: str, name: str) -> list[Token]:
+    return [token for line in lex(SourceFile(name, text)) for token in line]
+
+
+def spelled(tokens: list[Token]) -> str:
+    """The tokens as one line of text, with a space wherever they had any."""
+    return "".join(" " * token.spaced + token.text for token in tokens).strip()

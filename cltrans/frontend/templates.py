@@ -1,0 +1,74 @@
+"""Building typed code from OpenCL C with holes.
+
+    expression("vload4(0, $p) * $a", p=pointer, a=variable)
+    statements("if ($n > 0) $body;", n=count, body=[first, second])
+
+A hole takes an expression, a symbol, a type or an integer. `$name;` also takes a statement or a
+list of them. In a declaration, `$T $x = 0;` declares the variable given for `x`, and a function
+may be named by a string. Holes are filled as trees, so precedence and name capture cannot bite.
+An expression in a hole is taken as written: its implicit conversions are derived anew.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from cltrans.frontend.parser.grammar import Grammar
+from cltrans.frontend.parser.scope import Dialect
+from cltrans.frontend.parser.statements import Reader
+from cltrans.frontend.preprocess.lexer import tokens_of
+from cltrans.syntax import tree
+from cltrans.syntax.builtins import TYPE_NAMES
+from cltrans.syntax.check import initialized
+from cltrans.syntax.symbols import Symbol, Variable
+from cltrans.syntax.tokens import Token
+from cltrans.syntax.types import Type
+
+Hole = tree.Expr | tree.Stmt | Sequence[tree.Stmt] | Symbol | Type | int | str
+_DIALECT = Dialect()
+
+
+def expression(template: str, /, **holes: Hole) -> tree.Expr:
+    reader, parsed = _prepare(template, "expression", holes)
+    return reader.expression(parsed)
+
+
+def statements(template: str, /, **holes: Hole) -> list[tree.Stmt]:
+    reader, parsed = _prepare(template, "statements", holes)
+    return reader.statements(parsed)
+
+
+def statement(template: str, /, **holes: Hole) -> tree.Stmt:
+    (only,) = statements(template, **holes)
+    return only
+
+
+def function(template: str, /, **holes: Hole) -> tree.Function:
+    reader, parsed = _prepare(template, "function", holes)
+    (only,) = reader.item(parsed)
+    assert isinstance(only, tree.Function)
+    return only
+
+
+def declare(variable: Variable, value: tree.Expr | None = None) -> tree.Declaration:
+    return tree.Declaration(
+        (tree.Declarator(variable, value and initialized(value, variable.type)),)
+    )
+
+
+def _prepare(template: str, rule: str, holes: dict[str, Hole]) -> tuple[Reader, Any]:
+    types = frozenset(f"${name}" for name, hole in holes.items() if isinstance(hole, Type))
+    tokens, grammar, parsed = _parse(template, rule, types)
+    filled = {
+        f"${name}": expression(str(hole)) if isinstance(hole, int) else hole
+        for name, hole in holes.items()
+    }
+    return Reader(grammar, tokens, _DIALECT, filled), parsed
+
+
+@lru_cache(maxsize=4096)
+def _parse(template: str, rule: str, types: frozenset[str]) -> tuple[list[Token], Grammar, Any]:
+    tokens = tokens_of(template, "<template>")
+    grammar = Grammar(tokens, [*TYPE_NAMES, *types], _DIALECT.standard)
+    parsed = next(iter(grammar.items())) if rule == "function" else getattr(grammar, rule)()
+    return tokens, grammar, parsed

@@ -1,0 +1,62 @@
+"""Reading a translation unit: preprocess, parse, resolve names and types."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from cltrans.errors import UsageError
+from cltrans.frontend.options import BuildOptions
+from cltrans.frontend.parser.grammar import Grammar
+from cltrans.frontend.parser.scope import Dialect
+from cltrans.frontend.parser.statements import Reader
+from cltrans.frontend.preprocess import Preprocessed, preprocess
+from cltrans.location import SourceFile, decode
+from cltrans.syntax import types as t
+from cltrans.syntax.builtins import TYPE_NAMES
+from cltrans.syntax.depth import deep_recursion
+from cltrans.syntax.tree import Module
+
+Source = str | bytes | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Unit:
+    """A module, and all that it was read from."""
+
+    file: SourceFile
+    options: BuildOptions
+    device_macros: Mapping[str, str]
+    preprocessed: Preprocessed
+    module: Module
+
+    def reread(self, text: str) -> "Unit":
+        """Other text in this file's place."""
+        return parse(
+            SourceFile(self.file.name, text, self.file.path), self.options, self.device_macros
+        )
+
+
+def load(source: Source) -> SourceFile:
+    """Text stands for itself, and a path for the file's contents."""
+    if isinstance(source, str | bytes):
+        return SourceFile("<source>", source if isinstance(source, str) else decode(source))
+    if not isinstance(source, os.PathLike):
+        raise UsageError(f"the source must be text or a Path, not {type(source).__name__}")
+    path = Path(source)
+    try:
+        return SourceFile(str(path), decode(path.read_bytes()), path)
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+
+
+def parse(file: SourceFile, options: BuildOptions, device_macros: Mapping[str, str]) -> Unit:
+    single = "-cl-single-precision-constant" in options.flags or "cl_khr_fp64" not in device_macros
+    dialect = Dialect(options.standard, t.FLOAT if single else t.DOUBLE)
+    with deep_recursion():
+        preprocessed = preprocess(file, options, device_macros)
+        grammar = Grammar(preprocessed.tokens, TYPE_NAMES, options.standard)
+        reader = Reader(grammar, preprocessed.tokens, dialect)
+        items = [item for piece in grammar.items() for item in reader.item(piece)]
+    module = Module(tuple(items), preprocessed.words)
+    return Unit(file, options, device_macros, preprocessed, module)

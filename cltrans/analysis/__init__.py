@@ -1,0 +1,22 @@
+"""Facts about a module, as typed results that stand beside the tree."""
+
+from functools import cached_property
+
+from cltrans.analysis.call_graph import CallGraph
+from cltrans.analysis.effects import Effects
+from cltrans.syntax.tree import Module
+
+
+class Analyses:
+    """The analyses of one module, each computed when first asked for."""
+
+    def __init__(self, module: Module) -> None:
+        self.module = module
+
+    @cached_property
+    def call_graph(self) -> CallGraph:
+        return CallGraph(self.module)
+
+    @cached_property
+    def effects(self) -> Effects:
+        return Effects(self.module)

@@ -1,0 +1,30 @@
+"""Which function calls which."""
+
+from cltrans.syntax.tree import Call, Function, Module
+from cltrans.syntax.visit import find
+
+
+class CallGraph:
+    """`graph` is a networkx digraph of the defined functions' names; an edge holds its `call`."""
+
+    def __init__(self, module: Module) -> None:
+        import networkx as nx  # slow to load, so only on use
+
+        self._functions = module.functions
+        self.graph: nx.DiGraph[str] = nx.DiGraph()
+        self.graph.add_nodes_from(self._functions)
+        for function in self._functions.values():
+            for call in find(function, Call):
+                if call.callee and call.name in self._functions:
+                    self.graph.add_edge(function.name, call.name, call=call)
+        if not nx.is_directed_acyclic_graph(self.graph):
+            cycle = nx.find_cycle(self.graph)
+            path = " -> ".join([edge[0] for edge in cycle] + [cycle[0][0]])
+            closing: Call = self.graph.edges[cycle[-1][0], cycle[-1][1]]["call"]
+            raise closing.error(f"OpenCL C forbids recursion: {path}")
+
+    def reachable(self, function: Function) -> list[Function]:
+        """The function and all that it may call, callees first."""
+        import networkx as nx
+
+        return [self._functions[name] for name in nx.dfs_postorder_nodes(self.graph, function.name)]

@@ -1,0 +1,250 @@
+"""The shape of every value in a function, and where its control flow diverges.
+
+The model is lanes in lock-step. Lanes that skip a branch or leave a loop early are parked until
+the others arrive. An assignment that a parked lane could still observe must spare that lane, and
+makes its variable varying. Any other assignment takes the shape of its value, so a loop's counter
+stays uniform even where lanes leave the loop at different times.
+
+Assignments must stand as whole statements or in a `for` step, and there must be no `goto`. A
+`switch` is not looked into: all that it assigns is varying.
+"""
+
+from dataclasses import dataclass, replace
+
+from cltrans.analysis import shapes, variables
+from cltrans.analysis.effects import Effect, Effects
+from cltrans.analysis.jumps import comma_parts, continues
+from cltrans.analysis.liveness import Live, Liveness
+from cltrans.analysis.shapes import UNIFORM, VARYING, Shape
+from cltrans.syntax import tree
+from cltrans.syntax import types as t
+from cltrans.syntax.check import typed
+from cltrans.syntax.check.conversions import assigned
+from cltrans.syntax.evaluate import integer_value
+from cltrans.syntax.symbols import Symbol
+from cltrans.syntax.visit import children
+
+_ONE = tree.Literal("1", 1, type=t.INT)
+
+
+@dataclass(frozen=True)
+class _Place:
+    """What surrounds a statement."""
+
+    parked: Live = frozenset()  # what parked lanes may still read
+    loops: tuple[tree.Loop, ...] = ()
+    parted_in_loop: bool = False  # lanes are parked inside the innermost loop
+    parted: bool = False  # or anywhere in the function
+
+
+def new_value(write: tree.Assign | tree.Increment) -> tree.Expr:
+    """What a write stores, spelt out: `x + 1` for `x++`, converted to the type of `x`."""
+    if write.op == "=" and isinstance(write, tree.Assign):
+        return write.value
+    op, right = (write.op[:-1], write.value if isinstance(write, tree.Assign) else _ONE)
+    return assigned(typed(tree.Binary(op, write.target, right)), write.type)
+
+
+class Uniformity:
+    def __init__(
+        self,
+        function: tree.Function,
+        arguments: tuple[Shape, ...],
+        effects: Effects,
+        callees: "dict[tuple[str, tuple[Shape, ...]], Shape] | None" = None,
+    ) -> None:
+        assert function.body
+        self.divergent: set[tree.Stmt] = set()  # branches, loops and jumps that part the lanes
+        self.continued: set[tree.Loop] = set()  # loops whose `continue` parks lanes
+        self.masked_writes: set[tree.Expr] = set()  # assignments that must spare parked lanes
+        self.escaping = {v for v in variables.escaping(function) if not v.type.qualifiers.const}
+        self.locals = set(variables.declared(function))
+        self._effects, self._callees = effects, {} if callees is None else callees
+        self._live = Liveness(function.body)
+        self._returned: Shape | None = None
+        self._variables: dict[Symbol, Shape] = {
+            parameter.symbol: shape
+            for parameter, shape in zip(function.parameters, arguments, strict=True)
+        } | dict.fromkeys(self.escaping & self.locals, VARYING)
+        previous = None
+        while previous != (state := self._state()):
+            previous = state
+            self._shapes: dict[tree.Expr, Shape] = {}
+            self._statement(function.body, _Place())
+
+    def _state(self) -> object:
+        return dict(self._variables), len(self.divergent), len(self.continued)
+
+    def of_variable(self, symbol: Symbol) -> Shape:
+        return self._variables.get(symbol, UNIFORM)
+
+    def assume(self, symbol: Symbol, shape: Shape) -> None:
+        """State the shape of a variable that is not in the function."""
+        self._variables[symbol] = shape
+
+    def of(self, expr: tree.Expr) -> Shape:
+        shape = self._shapes.get(expr)
+        if shape is None:
+            shape = self._shapes[expr] = self._expression(expr)
+        return shape
+
+    def _expression(self, expr: tree.Expr) -> Shape:
+        if isinstance(expr, tree.Name):
+            return self.of_variable(expr.symbol)
+        if isinstance(expr, tree.SizeOf):
+            return UNIFORM
+        operands = [self.of(child) for child in children(expr) if isinstance(child, tree.Expr)]
+        if isinstance(expr, tree.Call):
+            return self._call(expr, tuple(operands))
+        if all(shape.is_uniform for shape in operands):
+            return UNIFORM
+        if any(shape.is_varying for shape in operands):
+            return VARYING
+        match expr:
+            case tree.Convert() | tree.Cast():
+                return shapes.converted(operands[0], expr.operand.type, expr.type)
+            case tree.Unary(op="+"):
+                return operands[0]
+            case tree.Unary(op="-" | "~"):
+                return shapes.strided(-(operands[0].stride or 0), expr.type, *operands)
+            case tree.Binary():
+                return _binary(expr, *operands)
+            case tree.Conditional() if operands[0].is_uniform:
+                return operands[1] | operands[2]
+            case tree.AddressOf(operand=tree.Index(base=base, index=index)):
+                is_pointer = isinstance(base.type, t.Pointer)
+                return (
+                    shapes.offset(self.of(base), self.of(index), index.type)
+                    if is_pointer
+                    else VARYING
+                )
+        return VARYING
+
+    def _call(self, call: tree.Call, arguments: tuple[Shape, ...]) -> Shape:
+        if self._effects.of(call) & (Effect.WRITES | Effect.WORK_ITEM):
+            return VARYING
+        if all(shape.is_uniform for shape in arguments):
+            return UNIFORM
+        callee = self._effects.definition(call)
+        if not callee or VARYING in arguments or not _is_formula(callee, self._effects):
+            return VARYING
+        if (key := (callee.name, arguments)) not in self._callees:
+            inner = Uniformity(callee, arguments, self._effects, self._callees)
+            self._callees[key] = inner._returned or VARYING
+        return self._callees[key] if self._callees[key].is_affine else VARYING
+
+    def _give(self, symbol: Symbol, shape: Shape) -> None:
+        self._variables[symbol] = self._variables.get(symbol, shape) | shape
+
+    def _writes(self, expr: tree.Expr | None, place: _Place) -> None:
+        for write in comma_parts(expr):
+            if not isinstance(write, tree.Assign | tree.Increment):
+                continue
+            variable = variables.root_variable(write.target)
+            if variable is None or variable not in self.locals:
+                continue
+            shape = self.of(new_value(write))
+            if variable in place.parked:
+                self.masked_writes.add(write)
+                shape = VARYING
+            elif not isinstance(write.target, tree.Name):
+                shape = UNIFORM if (shape | self.of(write.target)).is_uniform else VARYING
+            self._give(variable, shape)
+
+    def _statement(self, node: tree.Stmt | None, place: _Place) -> None:
+        match node:
+            case tree.Block():
+                for statement in node.statements:
+                    self._statement(statement, place)
+            case tree.Declaration():
+                for declarator in node.declarators:
+                    if declarator.initializer:
+                        self._give(declarator.symbol, self.of(declarator.initializer))
+            case tree.ExprStmt():
+                self._writes(node.expr, place)
+            case tree.If():
+                self._if(node, place)
+            case tree.Loop():
+                self._loop(node, place)
+            case tree.Switch():
+                for variable in variables.assigned(node) & self.locals:
+                    self._give(variable, VARYING)
+            case tree.Break() if place.parted_in_loop:
+                self.divergent |= {node, place.loops[-1]}
+            case tree.Continue() if place.parted_in_loop:
+                self.divergent.add(node)
+                self.continued.add(place.loops[-1])
+            case tree.Return():
+                shape = self.of(node.value) if node.value and not place.parted else VARYING
+                self._returned = (self._returned or shape) | shape
+                self.divergent |= {node, *place.loops} if place.parted else set()
+
+    def _if(self, node: tree.If, place: _Place) -> None:
+        then = otherwise = place
+        if not self.of(node.condition).is_uniform:
+            self.divergent.add(node)
+            after = self._live.after[node]
+            then = _parted(place, self._live.before[node.otherwise] if node.otherwise else after)
+            otherwise = _parted(place, after)
+        self._statement(node.then, then)
+        self._statement(node.otherwise, otherwise)
+
+    def _loop(self, loop: tree.Loop, place: _Place) -> None:
+        step = loop.step if isinstance(loop, tree.For) else None
+        self._statement(loop.start if isinstance(loop, tree.For) else None, place)
+        if loop.condition and not self.of(loop.condition).is_uniform:
+            self.divergent.add(loop)
+        # Varying work between two rounds is written at the body's end, which `continue` would skip.
+        between = [loop.condition] if isinstance(loop, tree.DoWhile) else comma_parts(step)
+        if any(part and not self.runs_once(part) for part in between) and continues(loop):
+            self.continued.add(loop)
+        if loop in self.divergent:
+            place = _parted(place, self._live.after[loop])
+        place = replace(place, loops=(*place.loops, loop), parted_in_loop=False)
+        parked_by_continue = loop in self.continued
+        self._statement(
+            loop.body, _parted(place, self._live.at_continue[loop]) if parked_by_continue else place
+        )
+        self._writes(step, place)
+
+    def runs_once(self, expr: tree.Expr) -> bool:
+        """Whether evaluating it once, as it stands, serves every lane."""
+        if not isinstance(expr, tree.Assign | tree.Increment):
+            return self.of(expr).is_uniform
+        variable = variables.root_variable(expr.target)
+        if variable is not None and variable in self.locals:
+            return not self.of_variable(variable).is_varying
+        return expr.op == "=" and (self.of(expr.target) | self.of(new_value(expr))).is_uniform
+
+
+def _parted(place: _Place, readable: Live) -> _Place:
+    return _Place(place.parked | readable, place.loops, parted_in_loop=True, parted=True)
+
+
+def _is_formula(function: tree.Function, effects: Effects) -> bool:
+    """Whether a function only declares values and returns one, as index helpers do."""
+    parts = function.body.statements if function.body else ()
+    plain = all(isinstance(part, tree.Declaration | tree.Return) for part in parts)
+    return plain and effects.of(function) == Effect.NONE
+
+
+def _binary(expr: tree.Binary, left: Shape, right: Shape) -> Shape:
+    assert left.stride is not None and right.stride is not None
+    sign = {"+": 1, "-": -1}.get(expr.op)
+    if isinstance(expr.type, t.Pointer) and sign:
+        if isinstance(expr.left.type, t.Pointer):
+            return shapes.offset(left, right, expr.right.type, sign)
+        return shapes.offset(right, left, expr.left.type)
+    if isinstance(expr.left.type, t.Pointer):
+        return VARYING
+    if sign:
+        return shapes.strided(left.stride + sign * right.stride, expr.type, left, right)
+    if expr.op == "*":
+        for shape, other in ((left, expr.right), (right, expr.left)):
+            if shape.stride and (factor := integer_value(other)):
+                return shapes.strided(shape.stride * factor, expr.type, shape)
+    if expr.op == "<<" and (count := integer_value(expr.right)) is not None and 0 <= count < 16:
+        # In OpenCL C a shift never overflows: it drops bits.
+        shifted = shapes.strided(left.stride << count, expr.type, left)
+        return replace(shifted, exact=False) if shifted.is_affine else shifted
+    return VARYING

@@ -1,0 +1,64 @@
+"""Which variable an expression names, writes or lets escape."""
+
+from cltrans.syntax import tree
+from cltrans.syntax import types as t
+from cltrans.syntax.symbols import Variable
+from cltrans.syntax.visit import as_written, children, walk
+
+
+def container(expr: tree.Expr) -> tree.Expr | None:
+    """The object that `expr` is a part of: `s` for `s.x`, and `a` for `a[i]` if it is an array."""
+    if isinstance(expr, tree.Member) and not expr.arrow:
+        return expr.base
+    if isinstance(expr, tree.Index):
+        base = as_written(expr.base)
+        return base if isinstance(base.type, t.Array | t.Vector) else None
+    return None
+
+
+def root_variable(expr: tree.Expr) -> Variable | None:
+    """The variable that holds the object, or None if it is reached through a pointer."""
+    while outer := container(expr):
+        expr = outer
+    return (
+        expr.symbol if isinstance(expr, tree.Name) and isinstance(expr.symbol, Variable) else None
+    )
+
+
+def written_object(node: tree.Node) -> tree.Expr | None:
+    return node.target if isinstance(node, tree.Assign | tree.Increment) else None
+
+
+def used(root: tree.Node) -> set[Variable]:
+    names = (node for node in walk(root) if isinstance(node, tree.Name))
+    return {name.symbol for name in names if isinstance(name.symbol, Variable)}
+
+
+def assigned(root: tree.Node) -> set[Variable]:
+    """The variables that are written by name, wholly or in part."""
+    roots = (root_variable(target) for node in walk(root) if (target := written_object(node)))
+    return {variable for variable in roots if variable}
+
+
+def declared(root: tree.Node) -> list[Variable]:
+    nodes = walk(root, lambda node: not isinstance(node, tree.Definition))
+    symbols = (n.symbol for n in nodes if isinstance(n, tree.Declarator | tree.Parameter))
+    return [symbol for symbol in symbols if isinstance(symbol, Variable)]
+
+
+def addressed(root: tree.Node) -> list[tree.Expr]:
+    """The objects that a pointer is taken to, by `&` or by an array's decay."""
+    found = []
+    for node in walk(root):
+        if isinstance(node, tree.AddressOf):
+            found.append(node.operand)
+        for child in children(node):
+            if isinstance(child, tree.Convert) and isinstance(child.operand.type, t.Array):
+                is_subscripted = isinstance(node, tree.Index) and child is node.base
+                found += [] if is_subscripted else [child.operand]
+    return found
+
+
+def escaping(root: tree.Node) -> set[Variable]:
+    """The variables that a pointer may reach."""
+    return {variable for target in addressed(root) if (variable := root_variable(target))}

@@ -1,0 +1,1 @@
+"""What passes and the runtime agree on: transformations, plans, remarks and targets."""

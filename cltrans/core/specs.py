@@ -1,0 +1,63 @@
+"""Finding passes by name, and reading spec strings such as `widen:width=8`."""
+
+import types
+import typing
+from dataclasses import MISSING, fields
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+
+from cltrans.core.transformation import Transformation
+from cltrans.errors import UsageError
+from cltrans.suggest import unknown
+
+_TRUTH = {"true": True, "false": False, "1": True, "0": False}
+
+
+@cache
+def registered() -> dict[str, EntryPoint]:
+    return {point.name: point for point in entry_points(group="cltrans.transforms")}
+
+
+def as_transformation(spec: Transformation | str) -> Transformation:
+    if isinstance(spec, Transformation):
+        return spec
+    if not isinstance(spec, str):
+        raise UsageError(f"a pass is a Transformation object or a spec string, not {spec!r}")
+    name, _, listed = (part.strip() for part in spec.partition(":"))
+    if name not in registered():
+        raise unknown("pass", name, registered())
+    kind: type[Transformation] = registered()[name].load()
+    known, hints = {field.name: field for field in fields(kind)}, typing.get_type_hints(kind)
+    options = {}
+    for setting in filter(str.strip, listed.split(",")):
+        key, equals, text = (part.strip() for part in setting.partition("="))
+        if key not in known:
+            raise unknown(f"option of {name}", key, known)
+        if not equals or key in options:
+            raise UsageError(f"in '{spec}', give {key} once, as {key}=VALUE")
+        options[key] = _value(text, hints[key], f"{name}:{key}")
+    for key, field in known.items():
+        if key not in options and field.default is field.default_factory is MISSING:
+            raise UsageError(f"the pass {name} needs the option {key}")
+    return kind(**options)
+
+
+def _value(text: str, hint: object, option: str) -> object:
+    is_union = typing.get_origin(hint) in (typing.Union, types.UnionType)
+    kinds = typing.get_args(hint) if is_union else (hint,)
+    for kind in kinds:
+        try:
+            if typing.get_origin(kind) is typing.Literal:
+                return {str(choice): choice for choice in typing.get_args(kind)}[text]
+            if kind is bool:
+                return _TRUTH[text.lower()]
+            if isinstance(kind, type) and kind in (int, float, str):
+                return kind(text)
+        except (KeyError, ValueError):
+            continue
+    wanted = " or ".join(
+        " or ".join(map(str, typing.get_args(kind))) or getattr(kind, "__name__", str(kind))
+        for kind in kinds
+        if kind is not types.NoneType
+    )
+    raise UsageError(f"{option} takes {wanted}, not '{text}'")

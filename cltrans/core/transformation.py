@@ -1,0 +1,69 @@
+"""The base class of passes, and what a running pass is given."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection
+from dataclasses import MISSING, dataclass, field, fields
+from typing import ClassVar
+
+from cltrans.analysis import Analyses
+from cltrans.core.plan import LaunchPlan, Stage, Variant
+from cltrans.core.remark import Remark
+from cltrans.core.target import Target
+from cltrans.syntax.tree import Function, Module, Node
+
+
+@dataclass(frozen=True)
+class Transformation(ABC):
+    """A pass: a frozen dataclass whose fields are its options, in Python and in spec strings."""
+
+    name: ClassVar[str]
+
+    @abstractmethod
+    def apply(self, module: Module, context: "PassContext") -> Module:
+        """The rewritten module, or `module` itself if there is nothing to do."""
+
+    def __str__(self) -> str:
+        """The spec string."""
+        values = ((f, getattr(self, f.name)) for f in fields(self))
+        given = [f"{f.name}={v}" for f, v in values if f.default is MISSING or v != f.default]
+        return self.name + (":" + ",".join(given) if given else "")
+
+
+@dataclass
+class PassContext:
+    """One pass's view of the pipeline."""
+
+    transformation: str
+    target: Target
+    analyses: Analyses  # of the module that the pass was given
+    selected: Collection[str]  # the user's names of the kernels that the pass is meant for
+    plans: dict[str, LaunchPlan]
+    remarks: list[Remark] = field(default_factory=list)
+
+    @property
+    def kernels(self) -> list[Function]:
+        """What to work on: for each selected kernel, the entry that earlier passes left first."""
+        functions = self.analyses.module.functions
+        entries = (self.plans[name].variants[0].entry for name in self.selected)
+        return [functions[entry] for entry in entries if entry in functions]
+
+    def remark(
+        self, kernel: Function, message: str, *, applied: bool, at: Node | None = None
+    ) -> None:
+        plan = self._plan(kernel)
+        location = (at and at.location) or kernel.location
+        name = plan.kernel if plan else kernel.name
+        self.remarks.append(Remark(self.transformation, name, applied, location, message))
+
+    def add_variant(self, kernel: Function, entry: str, stage: Stage) -> None:
+        """Have `entry` launched in place of `kernel` whenever the stage's requirements hold."""
+        plan = self._plan(kernel)
+        assert plan, f"{kernel.name} is not the entry of any plan"
+        at = [variant.entry for variant in plan.variants].index(kernel.name)
+        new = Variant(entry, (*plan.variants[at].stages, stage))
+        variants = (*plan.variants[:at], new, *plan.variants[at:])
+        self.plans[plan.kernel] = LaunchPlan(plan.kernel, variants)
+
+    def _plan(self, kernel: Function) -> LaunchPlan | None:
+        owners = (p for p in self.plans.values() if any(v.entry == kernel.name for v in p.variants))
+        return next(owners, None)

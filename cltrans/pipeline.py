@@ -1,0 +1,154 @@
+"""`transform()`: read the source, run the passes, check and print the result."""
+
+import difflib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import Any
+
+from cltrans.analysis import Analyses
+from cltrans.core.plan import LaunchPlan, Variant
+from cltrans.core.remark import Remark
+from cltrans.core.specs import as_transformation
+from cltrans.core.target import Target
+from cltrans.core.transformation import PassContext, Transformation
+from cltrans.errors import PassError, SourceError
+from cltrans.frontend import output
+from cltrans.frontend.options import BuildOptions, Options
+from cltrans.frontend.unit import Source, Unit, load, parse
+from cltrans.suggest import unknown
+from cltrans.syntax.check import checked
+from cltrans.syntax.depth import deep_recursion
+from cltrans.syntax.symbols import Variable
+from cltrans.syntax.tree import Function, Module
+
+Pass = Transformation | str
+Passes = Pass | Iterable[Pass] | Mapping[str, Pass | Iterable[Pass]]
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """What `transform` gives."""
+
+    source: str = field(repr=False)  # builds with the options that the original does
+    plans: Mapping[str, LaunchPlan] = field(repr=False)  # for every kernel, by the user's name
+    remarks: list[Remark]
+    _unit: Unit = field(repr=False)
+    _module: Module = field(repr=False)
+
+    @cached_property
+    def expanded_source(self) -> str:
+        """Printed wholly from the tree, with macros and includes expanded. It builds alone."""
+        with deep_recursion():
+            return output.expanded(self._module)
+
+    def diff(self) -> str:
+        """A unified diff against the input."""
+        file = self._unit.file
+        lines = difflib.unified_diff(
+            _lines(file.text), _lines(self.source), file.name, f"{file.name} (transformed)"
+        )
+        missing = "\n\\ No newline at end of file\n"
+        return "".join(line if line.endswith("\n") else line + missing for line in lines)
+
+
+def transform(
+    source: Source, passes: Passes = (), *, options: Options = None, target: Any = "gpu"
+) -> Result:
+    """Rewrite OpenCL C. No driver is needed.
+
+    `source` is text or a `Path`. `passes` are objects or spec strings, run in order; a mapping
+    gives each kernel the list of the first name pattern that it matches. `options` are the build
+    options, as pyopencl takes them. `target` is a name, a `Target` or a `pyopencl.Device`.
+    """
+    pipelines, target = _pipelines(passes), Target.of(target)
+    unit = parse(load(source), BuildOptions.read(options), dict(target.macros))
+    plans = _baselines(unit.module)
+    remarks: list[Remark] = []
+    waiting, text = list(plans), unit.file.text
+    with deep_recursion():
+        analyses = Analyses(unit.module)
+        _ = analyses.call_graph  # reports recursion
+        for pattern, pipeline in pipelines.items():
+            selected = [name for name in waiting if fnmatchcase(name, pattern)]
+            waiting = [name for name in waiting if name not in selected]
+            for each in pipeline if selected or pattern == "*" else ():
+                context = PassContext(each.name, target, analyses, selected, plans, remarks)
+                if changed := _run(each, context, unit):
+                    analyses, text = changed
+    return Result(text, plans, remarks, unit, analyses.module)
+
+
+def parameters(result: Result, kernel: str) -> list[Variable]:
+    """The parameters of one of the user's kernels."""
+    if kernel not in result.plans:
+        raise unknown("kernel", kernel, result.plans)
+    return [parameter.symbol for parameter in result._unit.module.functions[kernel].parameters]
+
+
+def undone(result: Result, reason: str) -> Result:
+    """The result that leaves the source as it was."""
+    unit = result._unit
+    remarks = [
+        replace(r, applied=False, message=reason) if r.applied else r for r in result.remarks
+    ]
+    return Result(unit.file.text, _baselines(unit.module), remarks, unit, unit.module)
+
+
+def _baselines(module: Module) -> dict[str, LaunchPlan]:
+    return {k.name: LaunchPlan(k.name, (Variant(k.name),)) for k in module.kernels}
+
+
+def _pipelines(passes: Passes) -> dict[str, list[Transformation]]:
+    by_pattern = passes if isinstance(passes, Mapping) else {"*": passes or ()}
+    return {
+        pattern: [
+            as_transformation(spec)
+            for spec in (
+                [specs] if isinstance(specs, str) or not isinstance(specs, Iterable) else specs
+            )
+        ]
+        for pattern, specs in by_pattern.items()
+    }
+
+
+def _run(each: Transformation, context: PassContext, unit: Unit) -> tuple[Analyses, str] | None:
+    """The module after the pass, type-checked again, and its text. None if nothing changed."""
+    before = context.analyses.module
+    try:
+        module = each.apply(before, context)
+        if not isinstance(module, Module):
+            raise PassError(f"the pass '{each.name}' returned {module!r} instead of a Module")
+        module = _sparing_others(module, context)
+        if module.items == before.items:
+            return None
+        kept = set(before.items)
+        items = tuple(item if item in kept else checked(item) for item in module.items)
+        analyses = Analyses(replace(module, items=items))
+        _ = analyses.call_graph
+        text = output.source_text(unit, analyses.module)
+    except SourceError as error:
+        raise PassError(f"the pass '{each.name}' produced invalid code:\n{error}") from error
+    kernels = {kernel.name for kernel in module.kernels}
+    if lost := {v.entry for plan in context.plans.values() for v in plan.variants} - kernels:
+        raise PassError(f"the pass '{each.name}' left no kernel called '{min(lost)}'")
+    return analyses, text
+
+
+def _sparing_others(module: Module, context: PassContext) -> Module:
+    """Undo what a pass did to kernels that it was not selected for."""
+    before = context.analyses.module.functions
+    others = (plan for name, plan in context.plans.items() if name not in context.selected)
+    spared = {variant.entry: before[variant.entry] for plan in others for variant in plan.variants}
+    items = (
+        spared.get(item.name, item) if isinstance(item, Function) and item.body else item
+        for item in module.items
+    )
+    return replace(module, items=tuple(items))
+
+
+def _lines(text: str) -> list[str]:
+    """Split at line feeds alone, as `patch` does."""
+    *whole, last = text.split("\n")
+    return [line + "\n" for line in whole] + [last] * bool(last)

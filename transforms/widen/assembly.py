@@ -1,0 +1,85 @@
+"""Generating all the functions that one widened kernel needs."""
+
+from dataclasses import dataclass
+
+from cltrans.analysis import Analyses
+from cltrans.analysis.effects import Effects
+from cltrans.core.target import Target
+from cltrans.syntax import tree
+from cltrans.syntax import types as t
+from cltrans.syntax.names import Names, declared_names
+from cltrans.syntax.visit import find
+
+from .entry import build_entry
+from .lower.workshop import Tally, Workshop
+from .obstacle import Obstacle
+from .prepare.items import grid_variables, item_functions
+
+
+@dataclass(frozen=True)
+class Widened:
+    functions: list[tree.Function]  # callees first, the new kernel last
+    tally: Tally
+    lanes: int
+
+
+def widened(
+    kernel: tree.Function, analyses: Analyses, target: Target, names: Names, width: int, lanes: int
+) -> Widened:
+    """With `lanes` to a vector, or fewer where that would be wider than the target can bear."""
+    while True:
+        result = _generate(kernel, analyses, target, names.fork(), width, lanes)
+        if _widest_vector(result.functions) <= target.max_vector_bits:
+            return result
+        if lanes == 2:
+            raise Obstacle(f"it needs vectors past the target's {target.max_vector_bits} bits")
+        lanes //= 2
+
+
+def _generate(
+    kernel: tree.Function, analyses: Analyses, target: Target, names: Names, width: int, lanes: int
+) -> Widened:
+    local_names = names.fork()
+    grid = grid_variables(local_names)
+    shop = Workshop(target, Effects(analyses.module), names, local_names, lanes)
+    items = item_functions(kernel, analyses, names, grid)
+    for item in items:
+        shop.effects.add(item.function)
+    entry = build_entry(items[-1], grid, shop, width)
+    clones = [clone.function for clone in shop.clones.values() if clone]
+    made = [*(item.function for item in items), *shop.accessors.values(), *clones, entry.function]
+    _check_builtins_visible(made, analyses.module)
+    return Widened(_called(made), entry.tally, lanes)
+
+
+def _called(functions: list[tree.Function]) -> list[tree.Function]:
+    """Drop what was made for a clone that was given up."""
+    needed = {functions[-1].name}
+    for function in reversed(functions):
+        if function.name in needed:
+            needed |= {call.name for call in find(function, tree.Call)}
+    return [function for function in functions if function.name in needed]
+
+
+def _check_builtins_visible(made: list[tree.Function], module: tree.Module) -> None:
+    file_scope = {item.name for item in module.items if isinstance(item, tree.Function)}.union(
+        *(declared_names(item) for item in module.items if isinstance(item, tree.Declaration))
+    )
+    for function in made:
+        generated = {c.name for c in find(function, tree.Call) if not c.callee and not c.origin}
+        if hidden := generated & (declared_names(function) | file_scope):
+            raise Obstacle(
+                f"the source's own '{min(hidden)}' hides the built-in; rename it", function
+            )
+
+
+def _widest_vector(functions: list[tree.Function]) -> int:
+    """In bits, among the vectors that widening made."""
+    types = (
+        node.type
+        for function in functions
+        for node in find(function, tree.Expr)
+        if not (node.origin and node.origin.parsed and isinstance(node.origin.parsed, tree.Expr)
+                and node.origin.parsed.type == node.type)
+    )  # fmt: skip
+    return max((8 * type_.size for type_ in types if isinstance(type_, t.Vector)), default=0)

@@ -1,0 +1,48 @@
+"""Choosing a width, or none. The rules come from the measurements in docs/benchmarks.md."""
+
+from dataclasses import dataclass
+
+from cltrans.core.target import Target
+
+from .lower.workshop import Tally, Work
+from .obstacle import Obstacle
+
+_MAX_LANES = 16
+_MATHS_COST = 10  # in plain operations
+_GPU_ITEMS_PER_UNIT = 1024
+
+
+@dataclass(frozen=True)
+class Decision:
+    width: int
+    lanes: int  # in one vector; the rest of the width takes further vectors
+    reason: str
+    min_items: int = 0  # smaller launches run the original
+
+
+def decide(tally: Tally, target: Target, width: int | None) -> Decision:
+    """Raises an `Obstacle` where widening would lose. `tally` is from a trial widening."""
+    work = tally.work
+    wide = work[Work.ARITHMETIC] + _MATHS_COST * work[Work.MATHS] + work[Work.WIDE_ACCESS]
+    narrow = work[Work.GATHER] + work[Work.PER_LANE]
+    at = tally.per_lane[0] if tally.per_lane else None
+    if not wide:
+        raise Obstacle("nothing in it has a vector form, so it would only be looped over", at)
+    if width is not None:
+        return Decision(width, min(width, _MAX_LANES), "as asked")
+    advice = "; give a width to widen it anyway"
+    if target.vectorizes_itself:
+        raise Obstacle("this driver vectorises across work-items itself" + advice)
+    if not target.is_gpu:
+        if narrow > wide:
+            raise Obstacle("most of its work would run lane by lane" + advice, at)
+        lanes = min(target.native_vector_bits // 32, _MAX_LANES)
+        return Decision(2 * lanes, lanes, "two vectors fill the processor's pipelines")
+    if work[Work.DIVERGENT_LOOP]:
+        raise Obstacle("on a GPU, lanes that leave a loop early would idle" + advice)
+    if narrow:
+        raise Obstacle("on a GPU, work done lane by lane loses its coalescing" + advice, at)
+    widest = max(tally.access_bytes, default=4)
+    chosen = max(2, target.native_vector_bits // 8 // widest)
+    reason = f"{chosen * widest} bytes make one memory access"
+    return Decision(chosen, chosen, reason, target.compute_units * _GPU_ITEMS_PER_UNIT)

@@ -1,0 +1,51 @@
+"""How the original launch becomes that of the widened kernel."""
+
+from cltrans.core.formula import Formula, apply
+from cltrans.core.plan import HiddenArgument, Stage
+from cltrans.core.target import Target
+
+from .decision import Decision
+from .lower.workshop import Tally
+
+_INT_MAX = 2**31 - 1
+_GPU_GROUP, _WARP = 256, 32
+_CPU_GROUP, _CPU_GROUPS_PER_UNIT = 256, 16
+
+
+def stage(decision: Decision, tally: Tally, target: Target) -> Stage:
+    sizes = [apply("global_size", dimension) for dimension in range(3)]
+    offsets = [apply("global_offset", dimension) for dimension in range(3)]
+    end = offsets[0] + sizes[0]
+    # The lanes' ids are taken to stay in order when the kernel narrows them to an int.
+    requires = [apply("<=", end, _INT_MAX)]
+    if tally.wrapping_bytes:
+        # A 32-bit index can only wrap between two valid elements of a buffer that has 2**32.
+        limit = min(tally.wrapping_bytes) * 2**32 - 1
+        requires.append(apply("<=", apply("largest_buffer"), limit))
+    if decision.min_items:
+        requires.append(apply("<=", decision.min_items, sizes[0] * sizes[1] * sizes[2]))
+        requires.append(apply("<=", decision.width * _WARP // 2, sizes[0]))
+    items = apply("ceil_div", sizes[0], decision.width)
+    across, down = _group(items, sizes[1], sizes[2], target)
+    return Stage(
+        requires=tuple(requires),
+        arguments=(HiddenArgument("begin", offsets[0]), HiddenArgument("end", end)),
+        # Whole groups: for a size with no small divisors, drivers would pick groups of one.
+        global_size=(apply("ceil_div", items, across) * across, sizes[1], sizes[2]),
+        local_size=(across, down, 1),
+        global_offset=(0, offsets[1], offsets[2]),
+    )
+
+
+def _group(
+    items: Formula, rows: Formula, layers: Formula, target: Target
+) -> tuple[Formula, Formula]:
+    """Powers of two, since some drivers compile a kernel again for every group size."""
+    if target.is_gpu:
+        most = apply("min", apply("group_limit"), _GPU_GROUP)
+    else:
+        share = items * rows * layers // (target.compute_units * _CPU_GROUPS_PER_UNIT)
+        most = apply("min", apply("group_limit"), _CPU_GROUP, share)
+    size = apply("floor_pow2", most)
+    across = apply("min", size, apply("floor_pow2", items))
+    return across, apply("gcd", rows, size // across)

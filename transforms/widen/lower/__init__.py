@@ -1,0 +1,1 @@
+"""Rewriting a flattened function for several lanes at once."""

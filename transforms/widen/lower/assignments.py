@@ -1,0 +1,149 @@
+"""Declarations, assignments and calls, for all lanes."""
+
+from dataclasses import replace
+
+from cltrans.analysis.effects import Effect, may_trap
+from cltrans.analysis.uniformity import new_value
+from cltrans.frontend.templates import declare, expression, statement
+from cltrans.syntax import tree
+from cltrans.syntax import types as t
+from cltrans.syntax.check import typed
+from cltrans.syntax.symbols import Variable
+from cltrans.syntax.visit import as_written
+
+from ..obstacle import Obstacle
+from .lanes import Lanes, Mask
+from .memory import Memory
+from .values import CallClone, Values
+from .workshop import Work
+
+
+class Assignments:
+    def __init__(self, lanes: Lanes, call_clone: CallClone) -> None:
+        self._lanes, self._call_clone = lanes, call_clone
+        self.memory = Memory(lanes)
+
+    def values(self, mask: Mask | None) -> list[Values]:
+        """A translator for each part."""
+        lanes = self._lanes
+        return [Values(lanes, self.memory, self._call_clone, part, mask) for part in lanes.parts]
+
+    def declaration(self, node: tree.Declaration, mask: Mask | None) -> None:
+        lanes = self._lanes
+        varying = [d for d in node.declarators if lanes.shapes.of_variable(d.symbol).is_varying]
+        if not varying:
+            self._once(node)
+        elif node.definition:
+            stored = [
+                tree.Declarator(symbol)
+                for each in node.declarators
+                for symbol in (self._aggregate(each, node) if each in varying else (each.symbol,))
+            ]
+            lanes.out.append(replace(node, declarators=tuple(stored)))
+        elif any(word.startswith("__attribute__") for word in node.specifiers):
+            raise Obstacle("a variable with an attribute cannot be held once for each lane", node)
+        else:
+            (only,) = varying
+            stores = lanes.allocate(only.symbol, node)
+            for values, store in zip(self.values(mask), stores, strict=True):
+                self.initialize(store, only.initializer, values)
+
+    def _aggregate(self, declarator: tree.Declarator, at: tree.Node) -> tuple[Variable, ...]:
+        stores = self._lanes.allocate(declarator.symbol, at)
+        if not isinstance(stores[0].type, t.Array):
+            raise Obstacle("define this enum apart from its variable", at)
+        return stores
+
+    def initialize(self, store: Variable, value: tree.Expr | None, values: Values) -> None:
+        """Declare one part of a varying variable."""
+        lanes = self._lanes
+        if isinstance(store.type, t.Vector):
+            while isinstance(value, tree.InitList):
+                value = value.items[0] if value.items else None
+            # Inactive lanes flow through arithmetic, so they must hold something.
+            filled = self._guarded_value(value, values) if value else expression("0")
+            lanes.out.append(declare(store, filled))
+        elif value and (isinstance(value, tree.InitList) or isinstance(value.type, t.Array)):
+            if values.mask and not lanes.shop.effects.is_safe(value):
+                raise Obstacle(
+                    "inactive lanes would evaluate this initialiser; assign instead", value
+                )
+            each = tuple(lanes.view(value, values.part, lane) for lane in range(lanes.count))
+            lanes.out.append(declare(store, tree.InitList(each)))
+        else:
+            lanes.out.append(declare(store))
+            if value:
+                assert isinstance(store.type, t.Array)
+                stand_in = Variable(store.name, store.type.element)
+                lanes.storage[stand_in] = (store,) * len(lanes.parts)
+                values.by_lane.run(statement("$x = $v;", x=stand_in, v=value))
+
+    def _guarded_value(self, value: tree.Expr, values: Values) -> tree.Expr:
+        result = values.operand(value)
+        test = self._part_is_active(values)
+        if test and self._lanes.shop.effects.of(result) & Effect.WRITES:
+            return expression("$test ? $v : ($V)(0)", test=test, v=result, V=result.type.plain)
+        return result
+
+    def _part_is_active(self, values: Values) -> tree.Expr | None:
+        """A helper that writes expects an active lane, and only the parts together have one."""
+        if values.mask and len(values.mask) > 1:
+            return expression("any($m)", m=values.mask[values.part])
+        return None
+
+    def _once(self, node: tree.Stmt) -> None:
+        if self._lanes.shop.effects.of(node) & Effect.READS:
+            self._lanes.note(Work.SHARED, len(self._lanes.parts))
+        self._lanes.out.append(node)
+
+    def effect(self, node: tree.ExprStmt, mask: Mask | None) -> None:
+        """An assignment, an increment or a call that writes."""
+        expr = node.expr
+        if expr is None:
+            return
+        if self._lanes.shapes.runs_once(expr):
+            self._once(node)
+            return
+        for values in self.values(mask):
+            lowered = None
+            if isinstance(expr, tree.Assign | tree.Increment):
+                lowered = self._write(expr, node, values)
+            elif isinstance(expr, tree.Call) and expr.callee:
+                lowered = self._call(expr, values)
+            if lowered:
+                self._lanes.out.append(lowered)
+            else:
+                values.by_lane.run(node)
+
+    def _call(self, expr: tree.Call, values: Values) -> tree.Stmt | None:
+        clone = self._call_clone(values, expr)
+        if clone is None:
+            return None
+        test = self._part_is_active(values)
+        return tree.If(test, tree.ExprStmt(clone)) if test else tree.ExprStmt(clone)
+
+    def _write(
+        self, write: tree.Assign | tree.Increment, node: tree.ExprStmt, values: Values
+    ) -> tree.Stmt | None:
+        if run := self.memory.run_of(write.target):
+            return self.memory.store(run, values.part, values.mask, values.vector(new_value(write)))
+        store = self._lanes.vector_of(write.target, values.part)
+        if store is None:
+            return None
+        target, value = expression("$x", x=store), new_value(write)
+        if values.mask and write in self._lanes.shapes.masked_writes:
+            active = expression("$m", m=values.mask[values.part])
+            result = values.blend(target, values.vector(value), active)
+        else:
+            result = values.operand(value)
+            keeps_form = write.op != "=" and as_written(value) is value and not may_trap(value)
+            if (
+                keeps_form
+                and isinstance(result, tree.Binary)
+                and isinstance(result.left, tree.Name)
+            ):
+                origin = write.origin if isinstance(write, tree.Assign) else None
+                compound = tree.Assign(f"{result.op}=", target, result.right, origin=origin)
+                return replace(node, expr=typed(compound))
+        origin = write.origin if write.op == "=" else None
+        return replace(node, expr=typed(tree.Assign("=", target, result, origin=origin)))

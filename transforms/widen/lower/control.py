@@ -1,0 +1,299 @@
+"""Control flow under masks.
+
+Code that is not safe to run needlessly is only ever entered with at least one active lane, so
+uniform loads and divisions inside it need no mask.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Literal
+
+from cltrans.analysis import variables
+from cltrans.analysis.jumps import Jump, body_of, comma_parts, exits
+from cltrans.frontend.templates import declare, expression, statement
+from cltrans.syntax import tree
+from cltrans.syntax import types as t
+from cltrans.syntax.visit import walk
+
+from ..prepare.flatten import carrying, guard_names
+from . import forms
+from .assignments import Assignments
+from .lanes import Lanes, Mask
+from .values import CallClone, inverted
+from .workshop import Work
+
+_LOOP_ROUNDS = 8  # what a loop is guessed to run, in weighing its work
+_CHEAP_BRANCH = 48  # nodes; running this much for nobody costs less than testing the mask
+_Role = Literal["function", "loop", "round", "branch"]
+_LEAVES: dict[type, _Role] = {tree.Return: "function", tree.Break: "loop", tree.Continue: "round"}
+
+
+@dataclass(frozen=True)
+class _Frame:
+    """The lanes that are still in a function, a loop, one of its rounds or a branch."""
+
+    role: _Role
+    mask: Mask
+
+
+_Frames = tuple[_Frame, ...]
+
+
+class Control:
+    """Lowers the statements of one function."""
+
+    def __init__(self, lanes: Lanes, call_clone: CallClone, result: t.Type) -> None:
+        self._lanes, self._shapes, self._result_type = lanes, lanes.shapes, result
+        self.assignments = Assignments(lanes, call_clone)
+        self._result: Mask | None = None  # what the lanes that returned early gave
+
+    def body(self, statements: Sequence[tree.Stmt], mask: Mask | None = None) -> list[tree.Stmt]:
+        """The statements from the function's top level on to its end."""
+        lanes = self._lanes
+        parting = next((n for n, s in enumerate(statements) if self._partings(s)), len(statements))
+        frames = (_Frame("function", mask),) if mask else ()
+        lowered = self._sequence(statements[:parting], frames)
+        if parting == len(statements):
+            return lowered
+        with lanes.collecting() as rest:
+            frames = frames or (self._frame("function", "active", None),)
+            if self._result_type != t.VOID:
+                self._result = lanes.fresh("result", lanes.vector_type(self._result_type))
+                rest.append(declare(self._result[0], expression("0")))
+            rest += self._sequence(statements[parting:], frames)
+            if self._result and not isinstance(rest[-1], tree.Return):
+                rest.append(statement("return $r;", r=self._result[0]))
+        return lowered + rest
+
+    def _partings(self, node: tree.Stmt) -> list[Jump]:
+        """The jumps by which some lanes leave the statement while others go on."""
+        return [jump for jump in exits(node) if jump in self._shapes.divergent]
+
+    def _frame(self, role: _Role, name: str, inside: Mask | None) -> _Frame:
+        mask = self._lanes.fresh(name, self._lanes.vector_type(t.INT))
+        for part, variable in enumerate(mask):
+            start = expression("$m", m=inside[part]) if inside else expression("-1")
+            self._lanes.out.append(declare(variable, start))
+        return _Frame(role, mask)
+
+    def _sequence(self, statements: Sequence[tree.Stmt], frames: _Frames) -> list[tree.Stmt]:
+        lowered: list[tree.Stmt] = []
+        left: set[_Role] = set()  # what lanes have left since the mask was last tested
+        for position, node in enumerate(statements):
+            with self._lanes.collecting() as emitted:
+                self._statement(node, frames)
+            lowered += carrying(node, emitted)
+            left |= {_LEAVES[type(jump)] for jump in self._partings(node)}
+            rest = statements[position + 1 :]
+            if isinstance(node, Jump):
+                rest = ()
+            if left and not (rest and self._is_cheap_exit(rest[0])):
+                lowered += self._leave_if_empty(frames, left, bool(rest))
+                if frames[-1].role == "branch" or "round" in left:
+                    return lowered + self._guarded(rest, frames)
+                left = set()
+            if not rest:
+                break
+        return lowered
+
+    def _leave_if_empty(self, frames: _Frames, left: set[_Role], more: bool) -> list[tree.Stmt]:
+        """At the top level of a function or a loop, stop once every lane has left it."""
+        frame = frames[-2] if frames[-1].role == "round" and left != {"round"} else frames[-1]
+        if frame.role == "loop":
+            return [statement("if (!$any) break;", any=_any(frame.mask))]
+        if frame.role == "function" and more:
+            result = expression("$r", r=self._result[0]) if self._result else None
+            return [
+                statement("if (!$any) $leave;", any=_any(frame.mask), leave=tree.Return(result))
+            ]
+        return []
+
+    def _is_cheap_exit(self, node: tree.Stmt) -> bool:
+        jump = _sole_jump(node)
+        return jump is not None and node in self._shapes.divergent and self._is_cheap([node])
+
+    def _is_cheap(self, statements: Sequence[tree.Stmt]) -> bool:
+        if not all(self._lanes.shop.effects.is_safe(node) for node in statements):
+            return False
+        nodes = [inner for node in statements for inner in walk(node)]
+        return len(nodes) <= _CHEAP_BRANCH and not any(
+            forms.is_costly(node)
+            or (isinstance(node, tree.Call) and node.callee)
+            or (isinstance(node, Jump) and node not in self._shapes.divergent)
+            for node in nodes
+        )
+
+    def _guarded(self, statements: Sequence[tree.Stmt], frames: _Frames) -> list[tree.Stmt]:
+        """Statements for a mask that may be empty."""
+        lowered = self._sequence(statements, frames)
+        if not lowered:
+            return []
+        if not self._is_cheap(statements):
+            return [tree.If(_any(frames[-1].mask), _braced(lowered))]
+        declares = any(isinstance(node, tree.Declaration) for node in statements)
+        return [tree.Block(tuple(lowered))] if declares else lowered
+
+    def _statement(self, node: tree.Stmt, frames: _Frames) -> None:
+        mask, out = frames[-1].mask if frames else None, self._lanes.out
+        match node:
+            case tree.Declaration():
+                self.assignments.declaration(node, mask)
+            case tree.ExprStmt():
+                self.assignments.effect(node, mask)
+            case tree.Block():
+                out.append(tree.Block(tuple(self._sequence(node.statements, frames))))
+            case tree.If() if node in self._shapes.divergent:
+                self._divergent_if(node, frames)
+            case tree.If():
+                then = _braced(self._sequence(body_of(node.then), frames))
+                otherwise = self._sequence(body_of(node.otherwise), frames)
+                out.append(tree.If(node.condition, then, _braced(otherwise) if otherwise else None))
+            case tree.Loop():
+                self._loop(node, frames)
+            case tree.Switch():
+                for values in self.assignments.values(mask):
+                    values.by_lane.run(node)
+            case tree.Break() | tree.Continue() | tree.Return() if node in self._shapes.divergent:
+                assert mask
+                self._part_ways(node, [expression("$m", m=m) for m in mask], frames)
+            case tree.Return(value=tree.Expr() as value):
+                (values,) = self.assignments.values(mask)
+                result = values.vector(value)
+                if self._result and mask:
+                    earlier, active = (expression("$v", v=v[0]) for v in (self._result, mask))
+                    result = values.blend(earlier, result, active)
+                out.append(replace(node, value=result))
+            case _:
+                out.append(node)
+
+    def _part_ways(self, jump: Jump, leaving: list[tree.Expr], frames: _Frames) -> None:
+        """Take lanes out of every mask up to the jump's target."""
+        if isinstance(jump, tree.Return) and jump.value and self._result:
+            (values,) = self.assignments.values(frames[-1].mask)
+            result = expression("$r", r=self._result[0])
+            blended = values.blend(result, values.vector(jump.value), leaving[0])
+            self._lanes.out.append(statement("$r = $v;", r=result, v=blended))
+        target = max(n for n, frame in enumerate(frames) if frame.role == _LEAVES[type(jump)])
+        for part, lanes in enumerate(leaving):
+            for frame in frames[target:]:
+                is_itself = isinstance(lanes, tree.Name) and lanes.symbol is frame.mask[part]
+                clear = "$m = 0;" if is_itself else "$m &= $staying;"
+                self._lanes.out.append(
+                    statement(clear, m=frame.mask[part], staying=inverted(lanes))
+                )
+
+    def _divergent_if(self, node: tree.If, frames: _Frames) -> None:
+        lanes, mask = self._lanes, frames[-1].mask if frames else None
+        tests = [values.truth(node.condition) for values in self.assignments.values(mask)]
+        jump = _sole_jump(node)
+        if jump and frames[-1].role == _LEAVES[type(jump)]:
+            self._part_ways(jump, tests, frames)
+            return
+        taken = lanes.fresh("taken", lanes.vector_type(t.INT))
+        for part, test in enumerate(tests):
+            lanes.out.append(declare(taken[part], _within(mask, part, test)))
+        if jump:
+            self._part_ways(jump, [expression("$m", m=m) for m in taken], frames)
+            return
+        branches = [(taken, node.then)]
+        if node.otherwise:
+            others = lanes.fresh("others", lanes.vector_type(t.INT))
+            for part, variable in enumerate(others):
+                rest = _within(mask, part, expression("~$m", m=taken[part]))
+                lanes.out.append(declare(variable, rest))
+            branches.append((others, node.otherwise))
+        for own, branch in branches:
+            lowered = self._guarded(body_of(branch), (*frames, _Frame("branch", own)))
+            lanes.out.extend(_without_last_clearing(lowered, own))
+
+    def _loop(self, loop: tree.Loop, frames: _Frames) -> None:
+        lanes, is_divergent = self._lanes, loop in self._shapes.divergent
+        mask = frames[-1].mask if frames else None
+        start = (
+            self._sequence([loop.start], frames)
+            if isinstance(loop, tree.For) and loop.start
+            else []
+        )
+        first = (
+            start.pop()
+            if len(start) == 1 and isinstance(start[0], tree.Declaration | tree.ExprStmt)
+            else None
+        )
+        if is_divergent:
+            frames = (*frames, self._frame("loop", "live", mask))
+        steps = comma_parts(loop.step) if isinstance(loop, tree.For) else []
+        counters = {
+            v for s in steps if isinstance(s, tree.Increment) for v in variables.assigned(s)
+        }
+        self.assignments.memory.counters |= counters
+        lanes.tally.has_loops = True
+        lanes.weight *= _LOOP_ROUNDS
+        lanes.note(Work.DIVERGENT_LOOP, int(is_divergent))
+        lowered = self._rounds(loop, steps, frames)
+        lanes.weight //= _LOOP_ROUNDS
+        self.assignments.memory.counters -= counters
+        if isinstance(lowered, tree.For):
+            lowered = replace(lowered, start=first)
+        lanes.out.append(tree.Block((*start, lowered)) if start else lowered)
+
+    def _rounds(self, loop: tree.Loop, steps: list[tree.Expr], frames: _Frames) -> tree.Loop:
+        test, body = loop.condition, list(body_of(loop.body))
+        head: list[tree.Stmt] = []
+        tail: list[tree.Stmt] = []
+        if test and not self._shapes.of(test).is_uniform:
+            leave = tree.If(expression("!$c", c=test), tree.Break())
+            self._shapes.divergent |= {leave, leave.then}
+            (tail if isinstance(loop, tree.DoWhile) else head).append(leave)
+            test = None if isinstance(loop, tree.For) else expression("1")
+        step = loop.step if isinstance(loop, tree.For) else None
+        if not all(self._shapes.runs_once(part) for part in steps):
+            tail, step = [tree.ExprStmt(part) for part in steps], None
+        if loop in self._shapes.continued:
+            with self._lanes.collecting() as lowered:
+                lowered += self._sequence(head, frames)
+                round_ = self._frame("round", "going", frames[-1].mask if frames else None)
+                lowered += guard_names(self._sequence(body, (*frames, round_)), [*head, *tail])
+                if loop in self._shapes.divergent and any(
+                    not isinstance(jump, tree.Continue) for jump in self._partings(loop.body)
+                ):
+                    lowered += self._leave_if_empty(frames, {"loop"}, more=True)
+                lowered += self._sequence(tail, frames)
+        else:
+            lowered = self._sequence([*head, *guard_names(body, [*head, *tail]), *tail], frames)
+        result = replace(loop, condition=test, body=_braced(lowered))
+        if isinstance(result, tree.For):
+            # Compilers warn where they cannot unroll a loop that has no bound.
+            return replace(result, step=step, hints=loop.hints if test else ())
+        return result
+
+
+def _sole_jump(node: tree.Stmt) -> Jump | None:
+    """The jump of `if (...) break;` and its like, where it carries no value."""
+    then = body_of(node.then) if isinstance(node, tree.If) and not node.otherwise else ()
+    jump = then[0] if len(then) == 1 and isinstance(then[0], Jump) else None
+    return None if isinstance(jump, tree.Return) and jump.value else jump
+
+
+def _without_last_clearing(statements: list[tree.Stmt], mask: Mask) -> list[tree.Stmt]:
+    """Nothing reads a branch's mask after the branch."""
+    last = statements[-1] if statements else None
+    if isinstance(last, tree.ExprStmt) and variables.assigned(last) & set(mask):
+        return _without_last_clearing(statements[:-1], mask)
+    if isinstance(last, tree.If) and len(statements) == 1 and not last.otherwise:
+        return [replace(last, then=_braced(_without_last_clearing(list(body_of(last.then)), mask)))]
+    return statements
+
+
+def _within(mask: Mask | None, part: int, test: tree.Expr) -> tree.Expr:
+    return expression("$m & $test", m=mask[part], test=test) if mask else test
+
+
+def _any(mask: Mask) -> tree.Expr:
+    parts = [expression("$m", m=variable) for variable in mask]
+    return expression("any($m)", m=reduce(lambda a, b: expression("$a | $b", a=a, b=b), parts))
+
+
+def _braced(statements: Sequence[tree.Stmt]) -> tree.Stmt:
+    alone = len(statements) == 1 and isinstance(statements[0], tree.ExprStmt | Jump)
+    return statements[0] if alone else tree.Block(tuple(statements))

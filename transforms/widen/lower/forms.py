@@ -1,0 +1,71 @@
+"""Which scalar operations have a vector form."""
+
+from cltrans.syntax import tree
+from cltrans.syntax import types as t
+from cltrans.syntax.builtins import Kind, builtin
+from cltrans.syntax.builtins.table import FLOAT_COMPARISONS, FLOAT_TESTS
+from cltrans.syntax.check.operators import COMPARISONS, LOGICAL
+from cltrans.syntax.visit import as_written, children
+
+from .lanes import has_vector
+
+_PREDICATES = frozenset(f"{FLOAT_TESTS} {FLOAT_COMPARISONS}".split())
+_CHEAP = frozenset(
+    """fabs fmin fmax min max clamp mad fma abs abs_diff mul24 mad24 rotate bitselect copysign
+    floor ceil trunc rint step mix sign add_sat sub_sat hadd rhadd""".split()
+)
+
+
+def is_truth(expr: tree.Expr) -> bool:
+    """Whether it gives 0 or 1, where the same operation on vectors gives 0 or -1."""
+    match expr:
+        case tree.Binary():
+            return expr.op in COMPARISONS | LOGICAL
+        case tree.Unary():
+            return expr.op == "!"
+        case tree.Call(callee=None):
+            return expr.name in _PREDICATES
+        case tree.Convert() | tree.Cast():
+            return expr.type == t.BOOL
+    return False
+
+
+def is_costly(node: tree.Node) -> bool:
+    """Whether it is a built-in such as `exp`, worth many plain operations."""
+    function = builtin(node.name) if isinstance(node, tree.Call) and not node.callee else None
+    return (
+        function is not None and function.kind is Kind.ELEMENTWISE and function.name not in _CHEAP
+    )
+
+
+def is_product(expr: tree.Expr) -> bool:
+    """Whether a compiler may fuse it with the sum that it is an operand of."""
+    while isinstance(expr, tree.Unary) and expr.op in "+-":
+        expr = expr.operand
+    return isinstance(expr, tree.Binary) and expr.op == "*" and t.is_float(expr.type)
+
+
+def is_sum(node: tree.Node) -> bool:
+    return isinstance(node, tree.Binary | tree.Assign) and node.op in ("+", "-", "+=", "-=")
+
+
+def has_vector_form(expr: tree.Expr) -> bool:
+    """For an operator or a built-in, whatever its operands need."""
+    operands = [child for child in children(expr) if isinstance(child, tree.Expr)]
+    if isinstance(expr, tree.Conditional):
+        operands = operands[1:]
+    if isinstance(expr, tree.Binary) and expr.op in LOGICAL:
+        operands = []
+    if not has_vector(expr.type) or not all(has_vector(operand.type) for operand in operands):
+        return False
+    if not isinstance(expr, tree.Call):
+        return isinstance(
+            expr, tree.Unary | tree.Binary | tree.Conditional | tree.Convert | tree.Cast
+        )
+    function = None if expr.callee else builtin(expr.name)
+    if function is None:
+        return False
+    if expr.name.startswith("as_"):
+        return as_written(operands[0]).type.size == expr.type.size and operands[0].type != t.BOOL
+    is_special = expr.name == "select" or expr.name.startswith("convert_") or is_truth(expr)
+    return is_special or function.kind is Kind.ELEMENTWISE

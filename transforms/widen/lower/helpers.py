@@ -1,0 +1,113 @@
+"""Clones of helper functions, one for each way in which their arguments vary."""
+
+from dataclasses import replace
+
+from cltrans.analysis.shapes import Shape
+from cltrans.analysis.uniformity import Uniformity
+from cltrans.frontend.templates import expression
+from cltrans.syntax import tree
+from cltrans.syntax import types as t
+from cltrans.syntax.check import checked
+from cltrans.syntax.symbols import Variable
+from cltrans.syntax.visit import rebound
+
+from ..obstacle import Obstacle
+from ..prepare.flatten import flattened
+from ..prepare.items import helper_function
+from .control import Control
+from .lanes import Lanes, call, has_vector
+from .values import Values
+from .workshop import Clone, Workshop
+
+
+def call_clone(values: Values, expr: tree.Call) -> tree.Expr | None:
+    """The call for one part's lanes. None if the helper has to be called lane by lane."""
+    lanes, shop = values.lanes, values.lanes.shop
+    helper = shop.effects.definition(expr)
+    shapes = tuple(lanes.shapes.of(argument) for argument in expr.arguments)
+    pairs = list(zip(expr.arguments, shapes, strict=True))
+    if helper is None or not (expr.type == t.VOID or has_vector(expr.type)):
+        return None
+    if any(shape.is_varying and not has_vector(argument.type) for argument, shape in pairs):
+        return None
+    masked = values.mask is not None and not shop.effects.is_safe(helper)
+    key = (helper.name, shapes, masked, shop.lanes)
+    if key not in shop.clones:
+        try:
+            shop.clones[key] = _clone(helper, shapes, masked, shop)
+        except Obstacle:
+            shop.clones[key] = None
+    clone = shop.clones[key]
+    if clone is None:
+        return None
+    lanes.tally.include(clone.tally, lanes.weight)
+    arguments = [
+        values.vector(argument) if shape.is_varying else lanes.view(argument, values.part, 0)
+        for argument, shape in pairs
+    ]
+    arguments += [expression("$m", m=values.mask[values.part])] if masked and values.mask else []
+    return call(clone.function, *arguments)
+
+
+def _clone(helper: tree.Function, shapes: tuple[Shape, ...], masked: bool, shop: Workshop) -> Clone:
+    names = shop.local_names.fork()
+    flat = flattened(helper, shop.effects, names)
+    lanes = Lanes(flat, Uniformity(flat, shapes, shop.effects), shop, names, parts=1)
+    control = Control(lanes, call_clone, helper.symbol.type)
+    with lanes.collecting() as prologue:
+        parameters = [
+            _received(parameter, shape, lanes, control)
+            for parameter, shape in zip(flat.parameters, shapes, strict=True)
+        ]
+    mask = lanes.fresh("active", lanes.vector_type(t.INT)) if masked else None
+    pragmas, statements = split_pragmas(flat)
+    body = tree.Block((*pragmas, *prologue, *control.body(statements, mask)))
+    result = t.VOID if helper.symbol.type == t.VOID else lanes.vector_type(helper.symbol.type)
+    name = shop.names.fresh(f"{helper.name}_x{shop.lanes}")
+    function = helper_function(helper, name, result, [*parameters, *(mask or ())], body)
+    whom = f"the active ones of {shop.lanes}" if masked else shop.lanes
+    function = checked(replace(function, comment=f"{helper.name}, for {whom} work-items at once."))
+    shop.effects.add(function)
+    return Clone(helper, function, lanes.tally)
+
+
+def _received(parameter: tree.Parameter, given: Shape, lanes: Lanes, control: Control) -> Variable:
+    """The clone's parameter. If the body needs it in another form, that is declared from it."""
+    symbol = parameter.symbol
+    if not given.is_varying:
+        spread_parameter(parameter, given, lanes, control)
+        return symbol
+    (store,) = lanes.allocate(symbol, parameter)
+    if isinstance(store.type, t.Vector):
+        return store
+    incoming = Variable(lanes.names.fresh(f"{symbol.name}_in"), lanes.vector_type(symbol.type))
+    stand_in = Variable(incoming.name, symbol.type)
+    lanes.storage[stand_in] = (incoming,)
+    (values,) = control.assignments.values(None)
+    control.assignments.initialize(store, expression("$v", v=stand_in), values)
+    return incoming
+
+
+def spread_parameter(
+    parameter: tree.Parameter, given: Shape, lanes: Lanes, control: Control
+) -> None:
+    """Give each lane a copy of a scalar parameter that the body makes varying."""
+    symbol = parameter.symbol
+    if not lanes.shapes.of_variable(symbol).is_varying:
+        return
+    stand_in = Variable(symbol.name, symbol.type)
+    lanes.shapes.assume(stand_in, given)
+    stores = lanes.allocate(symbol, parameter, rename=True)
+    with lanes.collecting() as copies:
+        for values, store in zip(control.assignments.values(None), stores, strict=True):
+            control.assignments.initialize(store, expression("$v", v=stand_in), values)
+    lanes.out += [rebound(copy, {stand_in: symbol}) for copy in copies]
+
+
+def split_pragmas(function: tree.Function) -> tuple[list[tree.Stmt], list[tree.Stmt]]:
+    """The pragmas that open the body, which must stay first, and the rest of it."""
+    statements = function.body.statements if function.body else ()
+    return (
+        [each for each in statements if isinstance(each, tree.Pragma)],
+        [each for each in statements if not isinstance(each, tree.Pragma)],
+    )

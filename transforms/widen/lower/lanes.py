@@ -1,0 +1,170 @@
+"""Where the lanes' variables live, and one lane's view of them."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import TypeGuard
+
+from cltrans.analysis import variables
+from cltrans.analysis.shapes import Shape
+from cltrans.analysis.uniformity import Uniformity
+from cltrans.frontend.templates import declare, expression, statement
+from cltrans.syntax import tree
+from cltrans.syntax import types as t
+from cltrans.syntax.check import checked, typed
+from cltrans.syntax.names import Names
+from cltrans.syntax.symbols import Symbol, Variable
+from cltrans.syntax.visit import N, find, rewrite
+
+from ..obstacle import Obstacle
+from .workshop import Tally, Work, Workshop
+
+Lane = int | Variable  # a fixed lane, or the counter of a loop over them
+Mask = tuple[Variable, ...]  # for each part, -1 in the lanes that are active
+
+
+def has_vector(type_: t.Type) -> TypeGuard[t.Scalar]:
+    return isinstance(type_, t.Scalar) and type_.bits <= 64
+
+
+def writable(type_: t.Type) -> t.Type:
+    if isinstance(type_, t.Array):
+        return t.Array(writable(type_.element), type_.length, type_.bound)
+    return type_.plain
+
+
+class Lanes:
+    """The state of lowering one function.
+
+    Its lanes are held as `parts` vectors of `count` lanes each. A uniform or affine variable stays
+    as it is and holds the first lane's value. A varying one becomes a vector for each part (a
+    `bool` as 0 or 1 in an `int`), or an array where it has no vector form or a pointer reaches it.
+    """
+
+    def __init__(
+        self, function: tree.Function, shapes: Uniformity, shop: Workshop, names: Names, parts: int
+    ) -> None:
+        self.shapes, self.shop, self.names = shapes, shop, names
+        self.count, self.parts = shop.lanes, range(parts)
+        self.out: list[tree.Stmt] = []
+        self.tally, self.weight = Tally(), 1
+        self.storage: dict[Symbol, tuple[Variable, ...]] = {}
+        switched = {v for s in find(function, tree.Switch) for v in variables.assigned(s)}
+        self._in_arrays = variables.escaping(function) | {v for v in switched if v.type == t.BOOL}
+        self._counter = Variable(names.fresh("lane"), t.INT)
+
+    def note(self, work: Work, amount: int = 1) -> None:
+        self.tally.work[work] += amount * self.weight
+
+    @contextmanager
+    def collecting(self) -> Iterator[list[tree.Stmt]]:
+        """Divert what is emitted into a list."""
+        outer, self.out = self.out, []
+        try:
+            yield self.out
+        finally:
+            self.out = outer
+
+    def vector_type(self, type_: t.Type) -> t.Vector:
+        assert isinstance(type_, t.Scalar)
+        element = t.INT if type_ == t.BOOL else t.Scalar(type_.name, type_.kind, type_.bits)
+        return t.Vector(element, self.count)
+
+    def fresh(self, name: str, type_: t.Type) -> tuple[Variable, ...]:
+        """A new variable for each part."""
+        wanted = [f"{name}_{part}" for part in self.parts] if len(self.parts) > 1 else [name]
+        return tuple(Variable(self.names.fresh(each), type_) for each in wanted)
+
+    def held(self, name: str, value: tree.Expr) -> tree.Expr:
+        """`value`, evaluated once, here."""
+        if isinstance(value, tree.Name):
+            return value
+        variable = Variable(self.names.fresh(name), value.type.plain)
+        self.out.append(declare(variable, value))
+        return expression("$v", v=variable)
+
+    def allocate(self, symbol: Symbol, at: tree.Node, rename: bool = False) -> tuple[Variable, ...]:
+        """The storage of a varying variable. It keeps its name where it can."""
+        if symbol.attributes or isinstance(symbol.type, t.Handle):
+            raise Obstacle(f"'{symbol.name}' cannot be held once for each lane", at)
+        type_: t.Type = t.Array(writable(symbol.type), self.count)
+        if has_vector(symbol.type) and symbol not in self._in_arrays:
+            const = t.Qualifiers(const=symbol.type.qualifiers.const)
+            type_ = self.vector_type(symbol.type).qualified(const)
+        if rename or len(self.parts) > 1:
+            self.storage[symbol] = self.fresh(symbol.name + "_lanes" * rename, type_)
+        else:
+            self.storage[symbol] = (Variable(symbol.name, type_),)
+        return self.storage[symbol]
+
+    def vector_of(self, expr: tree.Expr, part: int) -> Variable | None:
+        """The vector that holds `expr`, if it names a variable that has one."""
+        held = self.storage.get(expr.symbol) if isinstance(expr, tree.Name) else None
+        return held[part] if held and isinstance(held[part].type, t.Vector) else None
+
+    def component(self, vector: Variable, lane: Lane) -> tree.Expr:
+        assert isinstance(vector.type, t.Vector)
+        if isinstance(lane, int):
+            return expression(f"$v.s{lane:x}", v=vector)
+        # OpenCL C has no subscript on vectors.
+        element = vector.type.element.qualified(vector.type.qualifiers)
+        return expression("(($T *)&$v)[$lane]", T=element, v=vector, lane=lane)
+
+    def view(self, code: N, part: int, lane: Lane) -> N:
+        """Scalar code as one lane runs it."""
+
+        def substitute(node: tree.Node) -> tree.Node:
+            if not isinstance(node, tree.Name):
+                return node
+            if node.symbol in self.storage:
+                store = self.storage[node.symbol][part]
+                if isinstance(store.type, t.Array):
+                    return expression("$a[$lane]", a=store, lane=lane)
+                value = self.component(store, lane)
+                return expression("(bool)$v", v=value) if node.type == t.BOOL else value
+            shape = self.shapes.of_variable(node.symbol)
+            return self._stepped(node, shape, part, lane) if shape.is_affine else node
+
+        return checked(rewrite(code, substitute))
+
+    def _stepped(self, first: tree.Expr, shape: Shape, part: int, lane: Lane) -> tree.Expr:
+        stride = shape.stride or 0
+        fixed = part * self.count + (lane if isinstance(lane, int) else 0)
+        if not fixed and isinstance(lane, int):
+            return first
+        # A signed value that may wrap must not overflow on the way.
+        wraps = not shape.exact and t.is_integer(first.type) and first.type.kind == "signed"
+        value = first
+        if wraps and isinstance(first.type, t.Scalar):
+            value = expression("($U)$v", U=t.unsigned(first.type.bits), v=first)
+        value = shifted(value, fixed * stride)
+        if not isinstance(lane, int):
+            step = "$lane" if abs(stride) == 1 else f"{abs(stride)} * $lane"
+            value = expression(f"$v {'-' if stride < 0 else '+'} {step}", v=value, lane=lane)
+        return expression("($T)$v", T=first.type.plain, v=value) if wraps else value
+
+    def for_each_lane(
+        self, part: int, mask: Mask | None, code: Callable[[Lane], tree.Stmt]
+    ) -> tree.Stmt:
+        """A loop that runs `code` for the active lanes of a part, in order."""
+        lane = self._counter
+        body = code(lane)
+        if mask:
+            body = tree.If(self.component(mask[part], lane), body)
+        loop = statement("for (int $l = 0; $l < $n; $l++) $b;", l=lane, n=self.count, b=body)
+        assert isinstance(loop, tree.For)
+        is_small = not any(find(body, tree.Loop)) and not any(
+            c.callee for c in find(body, tree.Call)
+        )
+        return replace(loop, hints=("#pragma unroll",) * is_small)
+
+
+def shifted(value: tree.Expr, by: int) -> tree.Expr:
+    return expression(f"$v {'-' if by < 0 else '+'} {abs(by)}", v=value) if by else value
+
+
+def call(callee: tree.Function | str, *arguments: tree.Expr) -> tree.Expr:
+    """A call of a generated function, or of the built-in with that name."""
+    if isinstance(callee, str):
+        return typed(tree.Call(callee, arguments))
+    return typed(tree.Call(callee.name, arguments, callee.symbol))

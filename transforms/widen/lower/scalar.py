@@ -1,0 +1,116 @@
+"""The fallback: what has no vector form runs once for each active lane."""
+
+from collections.abc import Callable
+
+from cltrans.analysis.effects import Effects
+from cltrans.frontend.templates import declare, expression, statement
+from cltrans.syntax import tree
+from cltrans.syntax import types as t
+from cltrans.syntax.check import typed
+from cltrans.syntax.symbols import Variable
+from cltrans.syntax.visit import N, as_written, map_children, walk
+
+from . import forms
+from .lanes import Lane, Lanes, Mask, has_vector
+from .workshop import Work
+
+_LOOP_ROUNDS = 8
+_SHORT = 12  # nodes; a longer expression is not written out for each lane
+
+
+class LaneByLane:
+    def __init__(
+        self,
+        lanes: Lanes,
+        part: int,
+        mask: Mask | None,
+        direct: Callable[[tree.Expr], tree.Expr | None],
+    ) -> None:
+        self._lanes, self._part, self._mask, self._direct = lanes, part, mask, direct
+
+    def run(self, code: tree.Stmt) -> None:
+        """Emit a statement for each active lane."""
+        if isinstance(code, tree.ExprStmt) and code.expr:
+            code = tree.ExprStmt(self._around_vectors(code.expr))
+        self._note(code)
+        self._loop(lambda lane: self._lanes.view(code, self._part, lane))
+
+    def vector(self, expr: tree.Expr) -> tree.Expr:
+        """The vector of a scalar expression's values, zero in inactive lanes if it is unsafe."""
+        lanes, part = self._lanes, self._part
+        expr = self._around_vectors(expr)
+        self._note(expr)
+        if isinstance(expr, tree.Convert) or expr.type == t.BOOL:
+            cast = "(bool)$e" if expr.type == t.BOOL else "($T)$e"
+            expr = expression("(int)" * (expr.type == t.BOOL) + cast, T=expr.type, e=expr)
+        type_, nodes = lanes.vector_type(expr.type), list(walk(expr))
+        if len(nodes) <= _SHORT and not any(isinstance(node, tree.Call) for node in nodes):
+            values = [lanes.view(expr, part, lane) for lane in range(lanes.count)]
+            if self._mask and not lanes.shop.effects.is_safe(expr):
+                values = [
+                    expression("$on ? $v : 0", on=lanes.component(self._mask[part], lane), v=value)
+                    for lane, value in enumerate(values)
+                ]
+            return typed(tree.VectorLiteral(tuple(values), type=type_))
+        result = Variable(lanes.names.fresh("each"), type_)
+        lanes.out.append(declare(result, expression("0")))
+        self._loop(
+            lambda lane: statement(
+                "$r = $v;", r=lanes.component(result, lane), v=lanes.view(expr, part, lane)
+            )
+        )
+        return expression("$r", r=result)
+
+    def _loop(self, code: Callable[[Lane], tree.Stmt]) -> None:
+        self._lanes.out.append(self._lanes.for_each_lane(self._part, self._mask, code))
+
+    def _around_vectors(self, node: N) -> N:
+        """Compute on vectors what can be, and leave the rest to refer to the results."""
+        target = node.target if isinstance(node, tree.Assign | tree.Increment) else None
+
+        def operand(child: tree.Expr) -> tree.Expr:
+            shape = self._lanes.shapes.of(child)
+            if not shape.is_varying or isinstance(as_written(child), tree.Name):
+                return child
+            # An object must stay one, and a product must stay where it may be fused.
+            stays = child is target or isinstance(node, tree.AddressOf)
+            stays |= forms.is_sum(node) and forms.is_product(child)
+            vector = None if stays or child.type == t.BOOL else self._direct(child)
+            if vector is None:
+                return self._around_vectors(child)
+            is_index = isinstance(node, tree.Index) and child is node.index
+            held = self._lanes.held("index" if is_index else "value", vector)
+            assert isinstance(held, tree.Name) and isinstance(held.symbol, Variable)
+            stand_in = Variable(held.symbol.name, child.type.plain)
+            self._lanes.storage[stand_in] = (held.symbol,) * len(self._lanes.parts)
+            return expression("$v", v=stand_in)
+
+        return map_children(node, operand)
+
+    def _note(self, code: tree.Node) -> None:
+        for work, amount in _work(code, self._lanes.shop.effects, {}).items():
+            self._lanes.note(work, amount)
+        located = (node for node in walk(code) if node.origin)
+        self._lanes.tally.per_lane += [node for node in [next(located, None)] if node]
+
+
+def _work(code: tree.Node, effects: Effects, known: dict[str, dict[Work, int]]) -> dict[Work, int]:
+    """A rough count of the scalar operations in the code and its callees."""
+    total = {Work.GATHER: 0, Work.PER_LANE: 0}
+    for node in walk(code, lambda node: node is code or not isinstance(node, tree.Loop)):
+        inner: dict[Work, int] = {}
+        if isinstance(node, tree.Loop) and node is not code:
+            inner = {k: _LOOP_ROUNDS * n for k, n in _work(node, effects, known).items()}
+        elif isinstance(node, tree.Call) and (callee := effects.definition(node)):
+            if callee.name not in known:
+                known[callee.name] = _work(callee, effects, known)
+            inner = known[callee.name]
+        elif isinstance(node, tree.Index | tree.Dereference):
+            inner = {Work.GATHER: 1}
+        elif isinstance(node, tree.Call):
+            inner = {Work.PER_LANE: 1 if has_vector(node.type) and not forms.is_costly(node) else 4}
+        elif isinstance(node, tree.Binary | tree.Unary | tree.Conditional):
+            inner = {Work.PER_LANE: 1}
+        for work, amount in inner.items():
+            total[work] += amount
+    return total

@@ -1,0 +1,207 @@
+"""Expressions on vectors, with C's scalar meaning in every lane."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from cltrans.analysis.effects import Effect, may_trap
+from cltrans.frontend.templates import expression
+from cltrans.syntax import tree
+from cltrans.syntax import types as t
+from cltrans.syntax.check import typed
+from cltrans.syntax.check.operators import COMPARISONS, SHIFTS
+from cltrans.syntax.visit import as_written
+
+from . import forms
+from .lanes import Lanes, Mask, call, has_vector
+from .memory import Memory
+from .scalar import LaneByLane
+from .workshop import Work
+
+# Gives the call of a helper's widened clone, or None if it has none.
+CallClone = Callable[["Values", tree.Call], tree.Expr | None]
+_SCALAR_BOUNDS = ("min", "max", "fmin", "fmax", "clamp")
+
+
+class Values:
+    """Translates the expressions of one statement, for one part, under one mask."""
+
+    def __init__(
+        self, lanes: Lanes, memory: Memory, call_clone: CallClone, part: int, mask: Mask | None
+    ) -> None:
+        self.lanes, self.memory, self.part, self.mask = lanes, memory, part, mask
+        self.by_lane = LaneByLane(lanes, part, mask, self.direct)
+        self._call_clone = call_clone
+        self._shape = lanes.shapes.of
+
+    def operand(self, expr: tree.Expr) -> tree.Expr:
+        """A vector, or a scalar that an operator or an assignment may spread over the lanes."""
+        if not self._shape(expr).is_uniform:
+            return self.vector(expr)
+        if self.lanes.shop.effects.of(expr) & Effect.READS:
+            self.lanes.note(Work.SHARED)
+        written = as_written(expr)
+        if expr.type == t.BOOL and written is not expr:
+            written = expression("(bool)$v", v=written)
+        # Spread over a vector, `true` would become -1.
+        return expression("(int)$v", v=written) if written.type == t.BOOL else written
+
+    def vector(self, expr: tree.Expr) -> tree.Expr:
+        if self._shape(expr).is_uniform:
+            return self._splat(self.operand(expr), expr.type)
+        return self.direct(expr) or self.by_lane.vector(expr)
+
+    def direct(self, expr: tree.Expr) -> tree.Expr | None:
+        """The vector, unless the outermost operation has to run lane by lane."""
+        if not has_vector(expr.type):
+            return None
+        if self._shape(expr).is_affine:
+            return self._ramp(expr, expr.type)
+        if variable := self.lanes.vector_of(expr, self.part):
+            return expression("$v", v=variable)
+        if run := self.memory.run_of(expr):
+            return self.memory.load(run, self.part, self.mask)
+        if isinstance(expr, tree.Call) and expr.callee:
+            return self._call_clone(self, expr)
+        if not forms.has_vector_form(expr):
+            return None
+        if forms.is_truth(expr):
+            return expression("-$m", m=self.truth(expr))
+        if isinstance(expr, tree.Convert | tree.Cast):
+            return self._conversion(expr)
+        self.lanes.note(Work.MATHS if forms.is_costly(expr) else Work.ARITHMETIC)
+        match expr:
+            case tree.Unary():
+                return typed(replace(expr, operand=self.vector(expr.operand)))
+            case tree.Binary():
+                return self._binary(expr)
+            case tree.Conditional():
+                return self._choice(expr.condition, expr.then, expr.otherwise)
+        assert isinstance(expr, tree.Call)
+        return self._builtin(expr)
+
+    def truth(self, expr: tree.Expr) -> tree.Expr:
+        """A mask of the lanes in which `expr` is not zero."""
+        if self._shape(expr).is_uniform:
+            value = expr if forms.is_truth(as_written(expr)) else expression("!!$e", e=expr)
+            is_int = isinstance(value, tree.Binary | tree.Unary | tree.Call)
+            return self._splat(expression("-$v" if is_int else "-!!$v", v=value), t.INT)
+        if not (forms.is_truth(expr) and forms.has_vector_form(expr)):
+            test = expr if has_vector(expr.type) else expression("!!$e", e=expr)
+            value = self.vector(test) if test is expr else self.by_lane.vector(test)
+            return self._resized(expression("$v != 0", v=self._comparable(value)), t.INT)
+        self.lanes.note(Work.ARITHMETIC)
+        match expr:
+            case tree.Binary(op=op) if op in COMPARISONS:
+                left, right = self.operand(expr.left), self.operand(expr.right)
+                return self._resized(typed(replace(expr, left=left, right=right)), t.INT)
+            case tree.Binary():
+                left, right = self.truth(expr.left), self.truth(expr.right)
+                return expression(f"$a {expr.op[0]} $b", a=left, b=right)
+            case tree.Unary():
+                return inverted(self.truth(expr.operand))
+            case tree.Convert() | tree.Cast():
+                return self.truth(expr.operand)
+        assert isinstance(expr, tree.Call)
+        return self._resized(call(expr.name, *[self.vector(a) for a in expr.arguments]), t.INT)
+
+    def blend(self, old: tree.Expr, new: tree.Expr, mask: tree.Expr) -> tree.Expr:
+        """`new` where the mask is set. `select` needs mask lanes as wide as the values'."""
+        assert isinstance(new.type, t.Vector)
+        return call("select", old, new, self._resized(mask, t.signed(new.type.element.bits)))
+
+    def addend(self, expr: tree.Expr) -> tree.Expr:
+        """An operand of a sum. A uniform product is spread first, so it fuses as it did."""
+        if not (forms.is_product(expr) and self._shape(expr).is_uniform):
+            return self.operand(expr)
+        if isinstance(expr, tree.Unary):
+            return typed(replace(expr, operand=self.addend(expr.operand)))
+        assert isinstance(expr, tree.Binary)
+        return typed(replace(expr, left=self.vector(expr.left), right=self.operand(expr.right)))
+
+    def _comparable(self, vector: tree.Expr) -> tree.Expr:
+        """`0` outranks the elements of a vector that is narrower than `int`."""
+        assert isinstance(vector.type, t.Vector)
+        return self._resized(vector, t.promoted(vector.type.element))
+
+    def _splat(self, scalar: tree.Expr, type_: t.Type) -> tree.Expr:
+        return typed(tree.VectorLiteral((scalar,), type=self.lanes.vector_type(type_)))
+
+    def _resized(self, vector: tree.Expr, element: t.Scalar) -> tree.Expr:
+        wanted = self.lanes.vector_type(element)
+        return vector if vector.type == wanted else call(f"convert_{wanted.name}", vector)
+
+    def _ramp(self, expr: tree.Expr, type_: t.Scalar) -> tree.Expr:
+        """An affine value in full. `type_` must hold it."""
+        stride, count = self._shape(expr).stride or 0, self.lanes.count
+        steps = ", ".join(str((self.part * count + lane) * stride) for lane in range(count))
+        first = "$first" if as_written(expr).type == type_ else "($T)$first"
+        vector = self.lanes.vector_type(type_)
+        return expression(f"{first} + ($V)({steps})", first=expr, T=vector.element, V=vector)
+
+    def _conversion(self, expr: tree.Convert | tree.Cast) -> tree.Expr:
+        source, target = expr.operand, expr.type
+        assert isinstance(target, t.Scalar)
+        # An id fits an int, whose vectors are half as wide and convert much faster.
+        value = self._ramp(source, t.INT) if self._shape(source).bounded else self.vector(source)
+        narrows_float = t.is_float(source.type) and t.is_integer(target) and target.bits < 32
+        if narrows_float and not self.lanes.shop.target.is_gpu:
+            # Out of range the result is the driver's choice, and a CPU's scalar code wraps.
+            value = self._resized(value, t.INT)
+        return self._resized(value, target)
+
+    def _binary(self, expr: tree.Binary) -> tree.Expr:
+        assert isinstance(expr.type, t.Scalar)
+        if forms.is_sum(expr):
+            left, right = self.addend(expr.left), self.addend(expr.right)
+        elif expr.op in SHIFTS:
+            left, right = self.vector(expr.left), self.shift_count(expr.right, expr.type)
+        elif may_trap(expr) and self.mask:
+            left = self.operand(expr.left)
+            active = expression("$m", m=self.mask[self.part])
+            right = self.blend(
+                self._splat(expression("1"), expr.type), self.vector(expr.right), active
+            )
+        else:
+            left, right = self.operand(expr.left), self.operand(expr.right)
+        if not isinstance(left.type, t.Vector) and not isinstance(right.type, t.Vector):
+            left = self._splat(left, expr.type)
+        return typed(replace(expr, left=left, right=right))
+
+    def shift_count(self, count: tree.Expr, shifted: t.Scalar) -> tree.Expr:
+        value = self.operand(count)
+        if isinstance(value.type, t.Vector):
+            return self._resized(value, shifted)
+        fits = isinstance(value, tree.Literal) or value.type == shifted
+        return value if fits else expression("($T)$v", T=shifted.plain, v=value)
+
+    def _choice(self, test: tree.Expr, then: tree.Expr, otherwise: tree.Expr) -> tree.Expr:
+        chosen, other = self.vector(then), self.vector(otherwise)
+        if self._shape(test).is_uniform:
+            return expression("$c ? $a : $b", c=test, a=chosen, b=other)
+        return self.blend(other, chosen, self.truth(test))
+
+    def _builtin(self, expr: tree.Call) -> tree.Expr:
+        if expr.name == "select":
+            otherwise, then, test = expr.arguments
+            if isinstance(test, tree.Convert):
+                test = expression("($T)$v", T=test.type, v=test)
+            return self._choice(test, then, otherwise)
+        name, (first, *rest) = expr.name, expr.arguments
+        if found := re.fullmatch(r"(convert|as)_\w+?((?:_sat)?(?:_rt.)?)", name):
+            name = f"{found[1]}_{self.lanes.vector_type(expr.type).name}{found[2]}"
+        keeps_scalars = name in _SCALAR_BOUNDS and all(
+            self._shape(bound).is_uniform and not isinstance(bound, tree.Convert) for bound in rest
+        )
+        arguments = [
+            self.vector(first),
+            *(rest if keeps_scalars else [self.vector(a) for a in rest]),
+        ]
+        return typed(replace(expr, name=name, arguments=tuple(arguments)))
+
+
+def inverted(mask: tree.Expr) -> tree.Expr:
+    is_inverse = isinstance(mask, tree.Unary) and mask.op == "~"
+    return (
+        mask.operand if is_inverse and isinstance(mask, tree.Unary) else expression("~$m", m=mask)
+    )

@@ -1,0 +1,59 @@
+"""What the functions generated for one kernel share."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from cltrans.analysis.effects import Effects
+from cltrans.core.target import Target
+from cltrans.syntax import tree
+from cltrans.syntax.names import Names
+
+
+class Work(Enum):
+    ARITHMETIC = auto()  # on vectors
+    MATHS = auto()  # costly built-ins on vectors
+    WIDE_ACCESS = auto()
+    SHARED = auto()  # loads that serve all lanes at once
+    GATHER = auto()  # loads and stores made lane by lane
+    PER_LANE = auto()  # other operations that are
+    DIVERGENT_LOOP = auto()
+
+
+@dataclass
+class Tally:
+    """The work in the widened code, each operation weighted by the loops around it."""
+
+    work: Counter[Work] = field(default_factory=Counter)
+    per_lane: list[tree.Node] = field(default_factory=list)
+    access_bytes: set[int] = field(default_factory=set)  # element sizes of the wide accesses
+    wrapping_bytes: set[int] = field(default_factory=set)  # of those whose index could wrap
+    has_loops: bool = False
+
+    def include(self, callee: "Tally", weight: int) -> None:
+        self.work.update({kind: amount * weight for kind, amount in callee.work.items()})
+        self.per_lane += [node for node in callee.per_lane if node not in self.per_lane]
+        self.access_bytes |= callee.access_bytes
+        self.wrapping_bytes |= callee.wrapping_bytes
+        self.has_loops |= callee.has_loops
+
+
+@dataclass
+class Workshop:
+    target: Target
+    effects: Effects
+    names: Names  # for functions
+    local_names: Names  # forked for each function's variables
+    lanes: int  # in one vector
+    # Generated functions by what they were made for, callees first. Kernels may share them.
+    accessors: dict[object, tree.Function] = field(default_factory=dict)
+    clones: dict[object, "Clone | None"] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Clone:
+    """A helper for a vector of lanes."""
+
+    model: tree.Function
+    function: tree.Function
+    tally: Tally

@@ -1,0 +1,1 @@
+"""Scalar rewrites that bring a kernel into the form that lowering expects."""

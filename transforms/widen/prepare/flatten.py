@@ -1,0 +1,311 @@
+"""Bringing a function into a form where only statements have effects.
+
+Afterwards a statement declares one variable, makes one assignment or makes one call that writes,
+and everything inside it is free of effects. An operand of `&&`, `||` or `?:` that is left may be
+evaluated for lanes that would have skipped it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from cltrans.analysis import variables
+from cltrans.analysis.effects import Effect, Effects
+from cltrans.analysis.jumps import body_of, comma_parts, continues, exits
+from cltrans.analysis.uniformity import new_value
+from cltrans.frontend.templates import declare, expression, statement
+from cltrans.syntax import tree
+from cltrans.syntax import types as t
+from cltrans.syntax.check import checked, typed
+from cltrans.syntax.names import Names, declared_names
+from cltrans.syntax.symbols import Variable
+from cltrans.syntax.visit import as_written, children, find, map_children, rewrite, update, walk
+
+from ..obstacle import Obstacle
+from .switches import as_branches
+
+_CHANGES = Effect.ASSIGNS | Effect.WRITES
+
+
+def flattened(function: tree.Function, effects: Effects, names: Names) -> tree.Function:
+    assert function.body
+    _check_structure(function.body)
+    body = rewrite(function.body, _without_sized_operand)
+    flattener = _Flattener(effects, names, variables.escaping(function))
+    return checked(replace(function, body=tree.Block(tuple(flattener.sequence(body.statements)))))
+
+
+def _check_structure(body: tree.Block) -> None:
+    leading = {s for n, s in enumerate(body.statements)
+               if all(isinstance(p, tree.Pragma) for p in body.statements[: n + 1])}  # fmt: skip
+    for node in walk(body):
+        if isinstance(node, tree.Goto | tree.Label):
+            raise Obstacle("goto has no masked form; use break, continue or return", node)
+        if isinstance(node, tree.Pragma) and node not in leading:
+            raise Obstacle("this pragma's reach would change; put it first in the function", node)
+    for target in variables.addressed(body):
+        while outer := variables.container(target):
+            target = outer
+        if isinstance(target, tree.CompoundLiteral | tree.Call):
+            raise Obstacle("lanes cannot share this temporary; store it in a variable", target)
+
+
+def _without_sized_operand(node: tree.Node) -> tree.Node:
+    """`sizeof x` must not see what `x` becomes."""
+    if isinstance(node, tree.SizeOf) and node.operand:
+        return tree.SizeOf(node.op, node.subject.plain, type=node.type)
+    return node
+
+
+def carrying(model: tree.Node, statements: list[tree.Stmt]) -> list[tree.Stmt]:
+    """Hand the comments and the location of `model` to the first of the statements."""
+    if not statements or not model.origin or statements[0].origin is model.origin:
+        return statements
+    rest = [replace(s, origin=None) if s.origin is model.origin else s for s in statements[1:]]
+    return [replace(statements[0], origin=model.origin), *rest]
+
+
+class _Flattener:
+    def __init__(self, effects: Effects, names: Names, escaping: set[Variable]) -> None:
+        self._effects, self._names, self._escaping = effects, names, escaping
+        self._out: list[tree.Stmt] = []
+        self._needs: dict[tree.Expr, bool] = {}
+
+    def sequence(self, statements: Sequence[tree.Stmt]) -> list[tree.Stmt]:
+        outer, result = self._out, []
+        for each in statements:
+            self._out = []
+            self._statement(each)
+            result += carrying(each, self._out)
+        self._out = outer
+        return result
+
+    def _block(self, *statements: tree.Stmt) -> tree.Block:
+        return tree.Block(tuple(self.sequence(statements)))
+
+    def _statement(self, node: tree.Stmt) -> None:
+        match node:
+            case tree.Block():
+                self._out.append(self._block(*node.statements))
+            case tree.Declaration():
+                self._declaration(node)
+            case tree.ExprStmt():
+                for part in comma_parts(node.expr):
+                    self._effect(part, node)
+            case tree.If():
+                self._if(node)
+            case tree.Loop():
+                self._loop(node)
+            case tree.Switch():
+                self._switch(node)
+            case tree.Return(value=tree.Expr(type=t.VOID) as value):
+                self._effect(value, tree.ExprStmt(None))
+                self._out.append(tree.Return())
+            case tree.Return(value=tree.Expr() as value):
+                self._emit(update(node, value=self._value(value)))
+            case _:
+                self._out.append(node)
+
+    def _emit(self, node: tree.Stmt) -> None:
+        self._out.append(node)
+
+    def _declaration(self, node: tree.Declaration) -> None:
+        if node.definition or "typedef" in node.specifiers:
+            if any(declarator.initializer for declarator in node.declarators):
+                raise Obstacle("define this type apart from the variable's initialiser", node)
+            self._emit(node)
+            return
+        for declarator in node.declarators:
+            value = declarator.initializer and self._result(declarator.initializer)
+            own = (update(declarator, initializer=value),)
+            alone = len(node.declarators) == 1
+            self._emit(update(node, declarators=own) if alone else tree.Declaration(own))
+
+    def _if(self, node: tree.If) -> None:
+        then, otherwise = body_of(node.then), body_of(node.otherwise)
+        test = node.condition
+        if isinstance(test, tree.Binary) and not otherwise and self._is_lazy(test):
+            if test.op == "&&":
+                self._if(tree.If(test.left, tree.If(test.right, node.then)))
+                return
+            if len(then) == 1 and exits(then[0]) == [then[0]] and not children(then[0]):
+                for side in (test.left, test.right):
+                    self._if(tree.If(side, replace(then[0])))
+                return
+        condition = self._value(test)
+        other = self._block(*otherwise) if otherwise else None
+        self._emit(tree.If(condition, self._block(*then), other, origin=node.origin))
+
+    def _switch(self, node: tree.Switch) -> None:
+        if branches := as_branches(node, self._names):
+            self._out += self.sequence(branches)
+        elif exits(node):
+            raise Obstacle("this switch both falls through and jumps out; end each case "
+                           "with break", node)  # fmt: skip
+        else:
+            self._emit(node)
+
+    def _loop(self, loop: tree.Loop) -> None:
+        start = self.sequence([loop.start]) if isinstance(loop, tree.For) and loop.start else []
+        step = loop.step if isinstance(loop, tree.For) else None
+        test, body = loop.condition, list(body_of(loop.body))
+        head: list[tree.Stmt] = []
+        tail: list[tree.Stmt] = []
+        while test and self._needs_statements(test):
+            last, test = test, None
+            if (
+                isinstance(last, tree.Binary)
+                and last.op == "&&"
+                and not isinstance(loop, tree.DoWhile)
+            ):
+                test, last = last.left, last.right
+            leave = statement("if (!$test) break;", test=last)
+            (tail if isinstance(loop, tree.DoWhile) else head).insert(0, leave)
+        if step and not all(self._is_plain_write(part) for part in comma_parts(step)):
+            tail, step = [tree.ExprStmt(step)], None
+        if tail and continues(loop):
+            raise Obstacle("`continue` would skip this loop's header; simplify the header", loop)
+        block = self._block(*head, *guard_names(body, [*head, *tail]), *tail)
+        if isinstance(loop, tree.For):
+            first = start.pop() if len(start) == 1 else None
+            result: tree.Loop = replace(loop, start=first, condition=test, step=step, body=block)
+        else:
+            result = replace(loop, condition=test or expression("1"), body=block)
+        self._emit(tree.Block((*start, replace(result, origin=None))) if start else result)
+
+    def _is_plain_write(self, expr: tree.Expr) -> bool:
+        parts = [child for child in children(expr) if isinstance(child, tree.Expr)]
+        return bool(variables.written_object(expr)) and not any(map(self._needs_statements, parts))
+
+    def _is_lazy(self, expr: tree.Expr) -> bool:
+        """Whether it skips an operand that must really be skipped."""
+        if isinstance(expr, tree.Binary) and expr.op in ("&&", "||"):
+            skipped, decider = [expr.right], expr.type
+        elif isinstance(expr, tree.Conditional):
+            skipped, decider = [expr.then, expr.otherwise], expr.condition.type
+        else:
+            return False
+        risky = any(self._effects.of(part) & (Effect.UNSAFE | _CHANGES) for part in skipped)
+        return risky and not isinstance(decider, t.Vector)
+
+    def _needs_statements(self, expr: tree.Expr) -> bool:
+        if expr not in self._needs:
+            own = self._is_lazy(expr) or (isinstance(expr, tree.Binary) and expr.op == ",")
+            inner = [self._needs_statements(c) for c in children(expr) if isinstance(c, tree.Expr)]
+            self._needs[expr] = own or any(inner) or bool(self._effects.of(expr) & _CHANGES)
+        return self._needs[expr]
+
+    def _effect(self, expr: tree.Expr, model: tree.ExprStmt) -> None:
+        """Evaluate for the effects alone."""
+        expr = as_written(expr)
+        if isinstance(expr, tree.Assign):
+            self._emit(update(model, expr=self._assignment(expr)))
+        elif isinstance(expr, tree.Increment) or self._writes(expr):
+            self._emit(update(model, expr=self._operands(expr)))
+        elif isinstance(expr, tree.Conditional) and self._is_lazy(expr):
+            self._if(
+                tree.If(expr.condition, tree.ExprStmt(expr.then), tree.ExprStmt(expr.otherwise))
+            )
+        elif self._is_lazy(expr) and isinstance(expr, tree.Binary):
+            test = expr.left if expr.op == "&&" else expression("!$e", e=expr.left)
+            self._if(tree.If(test, tree.ExprStmt(expr.right)))
+        else:
+            for child in children(expr):
+                if isinstance(child, tree.Expr) and self._effects.of(child) & _CHANGES:
+                    self._effect(child, tree.ExprStmt(None))
+
+    def _writes(self, expr: tree.Expr) -> bool:
+        if not isinstance(expr, tree.Call):
+            return False
+        return bool(self._effects.of(replace(expr, arguments=())) & Effect.WRITES)
+
+    def _assignment(self, write: tree.Assign) -> tree.Assign:
+        value = self._value(write.value)  # clang evaluates the right side first
+        if self._effects.of(write.target) & Effect.WRITES:
+            value = self._snapshot(value)
+        return update(write, value=value, target=self._operands(write.target))
+
+    def _result(self, expr: tree.Expr) -> tree.Expr:
+        """An initialiser, which may be a call that writes if it needs no conversion."""
+        return self._operands(expr) if self._writes(expr) else self._value(expr)
+
+    def _operands(self, expr: tree.Expr) -> tree.Expr:
+        """The same operation, on operands that are free of effects."""
+        parts = [child for child in children(expr) if isinstance(child, tree.Expr)]
+        values = []
+        for position, part in enumerate(parts):
+            value = self._value(part)
+            overtaken = any(self._effects.of(p) & Effect.WRITES for p in parts[position + 1 :])
+            values.append(self._snapshot(value) if overtaken else value)
+        remaining = iter(values)
+        return map_children(expr, lambda _: next(remaining))
+
+    def _snapshot(self, expr: tree.Expr) -> tree.Expr:
+        """Read now whatever a later call could overwrite."""
+        is_read = isinstance(expr, tree.Index | tree.Dereference | tree.Member | tree.Call)
+        escapes = isinstance(expr, tree.Name) and expr.symbol in self._escaping
+        if isinstance(expr, tree.AddressOf) or isinstance(expr.type, t.Array):
+            return expr
+        if escapes or (
+            is_read and (self._effects.of(expr) or variables.used(expr) & self._escaping)
+        ):
+            return self._held("earlier", expr)
+        return map_children(expr, lambda child: self._snapshot(child))
+
+    def _held(self, name: str, value: tree.Expr) -> tree.Expr:
+        variable = Variable(self._names.fresh(name), value.type.plain)
+        self._emit(declare(variable, value))
+        return expression("$v", v=variable)
+
+    def _value(self, expr: tree.Expr) -> tree.Expr:
+        """Emit the expression's effects, and give what is left of it."""
+        if not self._needs_statements(expr):
+            return expr
+        match expr:
+            case tree.Increment(prefix=False):
+                write = self._operands(expr)
+                assert isinstance(write, tree.Increment)
+                before = self._held("before", write.target)
+                self._emit(tree.ExprStmt(write))
+                return before
+            case tree.Assign() | tree.Increment():
+                is_assign = isinstance(expr, tree.Assign)
+                write = self._assignment(expr) if is_assign else self._operands(expr)  # type: ignore[arg-type]
+                return self._written_value(write)
+            case tree.Binary(op=","):
+                self._effect(expr.left, tree.ExprStmt(None))
+                return self._value(expr.right)
+            case tree.Binary() | tree.Conditional() if self._is_lazy(expr):
+                return self._branched(expr)
+            case tree.Call() if self._writes(expr):
+                return self._held("returned", self._operands(expr))
+        return typed(self._operands(expr))
+
+    def _written_value(self, write: tree.Expr) -> tree.Expr:
+        assert isinstance(write, tree.Assign | tree.Increment)
+        if isinstance(write.target, tree.Name):
+            self._emit(tree.ExprStmt(write))
+            return write.target
+        # Reading the object back could find another element, as in `x = a[a[0]] = 1`.
+        value = self._held("stored", new_value(write))
+        self._emit(statement("$target = $value;", target=write.target, value=value))
+        return value
+
+    def _branched(self, expr: tree.Binary | tree.Conditional) -> tree.Expr:
+        is_choice = isinstance(expr, tree.Conditional)
+        result = Variable(self._names.fresh("chosen" if is_choice else "holds"), expr.type.plain)
+        self._emit(declare(result))
+        if isinstance(expr, tree.Conditional):
+            test, values = expr.condition, [expr.then, expr.otherwise]
+        else:
+            test, values = expr.left, [expression("!!$e", e=expr.right), expression("0")]
+            values = values if expr.op == "&&" else [expression("1"), values[0]]
+        then, otherwise = (statement("$r = $v;", r=result, v=value) for value in values)
+        self._if(tree.If(test, then, otherwise))
+        return expression("$r", r=result)
+
+
+def guard_names(body: list[tree.Stmt], around: Sequence[tree.Stmt]) -> list[tree.Stmt]:
+    """`body`, in braces if it declares a name that the statements `around` it use."""
+    outer = {name.symbol.name for each in around for name in find(each, tree.Name)}
+    clashes = any(outer & declared_names(s) for s in body if isinstance(s, tree.Declaration))
+    return [tree.Block(tuple(body))] if clashes else body

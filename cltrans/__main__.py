@@ -1,0 +1,3 @@
+from cltrans.cli.main import main
+
+main()

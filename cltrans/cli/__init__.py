@@ -1,0 +1,1 @@
+"""The command line: one module a command, with parsing and display only."""

@@ -1,0 +1,57 @@
+"""The options and the output that commands share."""
+
+import inspect
+from dataclasses import fields
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cltrans.core.specs import registered
+from cltrans.frontend.options import option_words
+from cltrans.location import printable
+
+RESULTS_DIFFER, BAD_INPUT = 1, 2
+
+SourceArgument = Annotated[Path, typer.Argument(metavar="IN.cl", help="The OpenCL C file.")]
+PassOption = Annotated[
+    list[str] | None,
+    typer.Option("--pass", "-p", metavar="SPEC", help="A pass, such as widen:width=8. Repeatable."),
+]
+TargetOption = Annotated[str, typer.Option(help="gpu, nvidia, amd, intel-gpu or cpu.")]
+DefineOption = Annotated[
+    list[str] | None, typer.Option("-D", metavar="NAME[=VALUE]", help="Define a macro.")
+]
+UndefineOption = Annotated[
+    list[str] | None, typer.Option("-U", metavar="NAME", help="Undefine a macro.")
+]
+IncludeOption = Annotated[
+    list[str] | None, typer.Option("-I", metavar="DIR", help="Look for includes here.")
+]
+MoreOptions = Annotated[
+    str, typer.Option("--options", help="Further build options, such as -cl-std=CL2.0.")
+]
+
+
+def build_options(
+    defines: list[str] | None, undefines: list[str] | None, includes: list[str] | None, more: str
+) -> list[str]:
+    words = []
+    for flag, values in (("-D", defines), ("-U", undefines), ("-I", includes)):
+        for value in values or ():
+            words += [flag, f'"{value}"' if " " in value and '"' not in value else value]
+    return words + option_words(more)
+
+
+def say(text: str, *, error: bool = False) -> None:
+    typer.echo(printable(text), err=error)
+
+
+def passes_help() -> str:
+    lines = ["Passes:"]
+    for name, point in sorted(registered().items()):
+        kind = point.load()
+        options = ",".join(f"{field.name}=..." for field in fields(kind))
+        summary = (inspect.getdoc(kind) or "").partition("\n")[0]
+        lines.append(f"`{name}{':' * bool(options)}{options}` {summary}")
+    return "\n\n".join(lines)

@@ -1,0 +1,45 @@
+"""The `cltrans` command."""
+
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from cltrans.cli.apply import apply
+from cltrans.cli.common import BAD_INPUT, passes_help, say
+from cltrans.cli.compare import compare
+from cltrans.cli.explain import explain
+from cltrans.errors import Error, SourceError
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        say(f"cltrans {version('cltrans')}")
+        raise typer.Exit
+
+
+def _root(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Rewrite OpenCL C into faster, readable OpenCL C."""
+
+
+def main() -> None:
+    app = typer.Typer(
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode="markdown",
+    )
+    epilog = passes_help() if "--help" in sys.argv else None
+    app.callback(epilog=epilog)(_root)
+    for command in (apply, explain, compare):
+        app.command(epilog=epilog)(command)
+    try:
+        app(prog_name="cltrans")
+    except Error as error:
+        say(str(error) if isinstance(error, SourceError) else f"error: {error}", error=True)
+        sys.exit(BAD_INPUT)

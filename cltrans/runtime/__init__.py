@@ -1,0 +1,1 @@
+"""Building transformed source with pyopencl, and launching plans."""

@@ -1,0 +1,108 @@
+"""A `pyopencl.Program` that transforms its source as it builds."""
+
+import warnings
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any, Self
+
+import pyopencl as cl
+
+from cltrans.core.target import Target
+from cltrans.errors import FallbackWarning, UsageError
+from cltrans.frontend.options import Options, option_words
+from cltrans.frontend.unit import Source, load
+from cltrans.location import SourceFile, printable
+from cltrans.pipeline import Passes, Result, transform, undone
+from cltrans.runtime.kernel import Kernel
+
+
+class Program(cl.Program):
+    """`program.name(...)` takes the original's arguments and grid, and launches the plan.
+
+    `target` steers the passes' choices. The device's own limits and macros always hold.
+    """
+
+    def __init__(
+        self, context: cl.Context, source: Source, passes: Passes = (), *, target: Any = None
+    ) -> None:
+        self._result: Result | None = None
+        self._owner, self._passes, self._target = context, passes, target
+        self._original, self._file = source, load(source)
+        super().__init__(context, _for_driver(self._file.text))
+
+    @property
+    def result(self) -> Result:
+        """What the passes made of the source."""
+        if self._result is None:
+            raise UsageError("the program has no result until it is built")
+        return self._result
+
+    def build(
+        self,
+        options: Options = None,
+        devices: Sequence[cl.Device] | None = None,
+        cache_dir: str | None = None,
+    ) -> Self:
+        limits = [Target.of(device) for device in devices or self._owner.devices]
+        target = reduce(Target.limited_by, limits, Target.of(self._target or limits[0]))
+        result = transform(self._original, self._passes, options=options, target=target)
+        words = driver_options(self._file, options)
+        try:
+            self._build(result.source, words, devices, cache_dir)
+        except cl.Error as error:
+            if result.source == self._file.text:
+                raise
+            rejection = error
+        else:
+            self._result = result
+            return self
+        # If the fault is in the user's code, this raises with a log that has the user's lines.
+        self._build(self._file.text, words, devices, cache_dir)
+        self._result = undone(result, "the driver rejected the transformed source")
+        message = f"the driver rejected the transformed source, so the original runs:\n{rejection}"
+        warnings.warn(message, FallbackWarning, stacklevel=2)
+        return self
+
+    def _build(
+        self,
+        text: str,
+        words: list[str],
+        devices: Sequence[cl.Device] | None,
+        cache_dir: str | None,
+    ) -> None:
+        super().__init__(self._owner, _for_driver(text))
+        super().build(words, devices, cache_dir)
+
+    def __getattr__(self, name: str) -> cl.Kernel:
+        result: Result | None = self.__dict__.get("_result")
+        if result and name in result.plans and len(result.plans[name].variants) > 1:
+            return Kernel(self, result.plans[name])
+        return super().__getattr__(name)
+
+    def all_kernels(self) -> list[cl.Kernel]:
+        """The user's kernels, without the entries that passes added."""
+        plans = self.result.plans.values()
+        added = {variant.entry for plan in plans for variant in plan.variants[:-1]}
+        return [kernel for kernel in super().all_kernels() if kernel.function_name not in added]
+
+
+def plain_program(context: cl.Context, source: Source, options: Options) -> cl.Program:
+    """The source built as it is, with cltrans not involved."""
+    file = load(source)
+    program = cl.Program(context, _for_driver(file.text))
+    program.build(driver_options(file, options))
+    return program
+
+
+def driver_options(file: SourceFile, options: Options) -> list[str]:
+    """The driver gets text alone, so it must be told where a file's neighbours are."""
+    words = option_words(options)
+    if file.path is None or "include" not in file.text:
+        return words
+    folder = str(file.path.parent.resolve())
+    return ["-I", f'"{folder}"' if " " in folder else folder, *words]
+
+
+def _for_driver(text: str) -> str:
+    """Bytes that are not UTF-8 can only be in comments and strings; pyopencl rejects them."""
+    return printable(text.removeprefix("\ufeff"))

@@ -1,0 +1,1 @@
+"""Running the original beside the transformed kernel: verifying and timing."""

@@ -1,0 +1,55 @@
+"""Deciding whether two runs gave the same results."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+_TOLERANCES = {2: 4e-3, 4: 1e-5, 8: 1e-13}  # by the float's size in bytes
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    argument: str
+    index: tuple[int, ...]  # of the first element that differs
+    expected: object
+    actual: object
+    count: int
+
+    def __str__(self) -> str:
+        place = f"{self.argument}[{', '.join(map(str, self.index))}]"
+        return f"{place} is {self.actual}, not {self.expected}; {self.count:,} elements differ"
+
+
+def mismatch(
+    argument: str, expected: NDArray[Any], actual: NDArray[Any], tolerance: float | None = None
+) -> Mismatch | None:
+    wrong = _differences(expected, actual, tolerance)
+    if not wrong.any():
+        return None
+    index = tuple(map(int, np.unravel_index(np.argmax(wrong), wrong.shape)))
+    return Mismatch(argument, index, expected[index], actual[index], int(wrong.sum()))
+
+
+def _differences(
+    expected: NDArray[Any], actual: NDArray[Any], tolerance: float | None
+) -> NDArray[np.bool_]:
+    if expected.dtype.names:
+        wrong = np.zeros(expected.shape, bool)
+        # The fourth component of pyopencl's three-element vectors is undefined.
+        for name in (name for name in expected.dtype.names if not name.startswith("padding")):
+            inner = _differences(expected[name], actual[name], tolerance)
+            wrong |= inner.reshape((*expected.shape, -1)).any(axis=-1)
+        return wrong
+    if expected.dtype.kind == "c":
+        real = _differences(expected.real, actual.real, tolerance)
+        return real | _differences(expected.imag, actual.imag, tolerance)
+    unequal: NDArray[np.bool_] = np.asarray(expected != actual)
+    if expected.dtype.kind != "f" or not unequal.any():
+        return unequal
+    tolerance = _TOLERANCES[expected.itemsize] if tolerance is None else tolerance
+    # A difference of two ordinary values carries their error, however small it is itself.
+    magnitudes = np.abs(expected[np.isfinite(expected) & (expected != 0)])
+    typical = float(np.median(magnitudes)) if magnitudes.size else 0.0
+    return np.asarray(~np.isclose(actual, expected, tolerance, tolerance * typical, equal_nan=True))

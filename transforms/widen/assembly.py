@@ -47,7 +47,7 @@ def _generate(
         shop.effects.add(item.function)
     entry = build_entry(items[-1], grid, shop, width)
     clones = [clone.function for clone in shop.clones.values() if clone]
-    made = [*(item.function for item in items), *shop.accessors.values(), *clones, entry.function]
+    made = [*(item.function for item in items), *shop.support.values(), *clones, entry.function]
     _check_builtins_visible(made, analyses.module)
     return Widened(_called(made), entry.tally, lanes)
 

@@ -36,8 +36,7 @@ def decide(tally: Tally, target: Target, width: int | None) -> Decision:
     if not target.is_gpu:
         if narrow > wide:
             raise Obstacle("most of its work would run lane by lane" + advice, at)
-        lanes = min(target.native_vector_bits // 32, _MAX_LANES)
-        return Decision(2 * lanes, lanes, "two vectors fill the processor's pipelines")
+        return _for_cpu(tally, target, all_on_vectors=not narrow)
     if work[Work.DIVERGENT_LOOP]:
         raise Obstacle("on a GPU, lanes that leave a loop early would idle" + advice)
     if narrow:
@@ -46,3 +45,14 @@ def decide(tally: Tally, target: Target, width: int | None) -> Decision:
     chosen = max(2, target.native_vector_bits // 8 // widest)
     reason = f"{chosen * widest} bytes make one memory access"
     return Decision(chosen, chosen, reason, target.compute_units * _GPU_ITEMS_PER_UNIT)
+
+
+def _for_cpu(tally: Tally, target: Target, all_on_vectors: bool) -> Decision:
+    lanes = min(target.native_vector_bits // 32, _MAX_LANES)
+    vectors, reason = 2, "two vectors keep the processor's pipelines busy"
+    if all_on_vectors and not tally.work[Work.DIVERGENT_LOOP]:
+        if tally.has_loops:
+            vectors, reason = 4, "four vectors hide the latency of a loop's rounds"
+        elif max(tally.access_bytes, default=4) < 4:
+            vectors, reason = 4, "narrow elements take many to fill a cache line"
+    return Decision(vectors * lanes, lanes, reason, vectors * lanes * target.compute_units)

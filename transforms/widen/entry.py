@@ -13,13 +13,18 @@ from cltrans.syntax.check import checked
 from cltrans.syntax.symbols import Variable
 from cltrans.syntax.visit import rebound
 
-from .fast_path import Level, conjunction, for_all_lanes, peel
+from .fast_path import Level, for_all_lanes, peel
 from .lower.control import Control
 from .lower.helpers import call_clone, split_pragmas, spread_parameter
-from .lower.lanes import Lanes, call
+from .lower.lanes import Lanes, call, conjunction
 from .lower.workshop import Tally, Workshop
 from .prepare.flatten import flattened
 from .prepare.items import ItemFunction, helper_function
+
+# Unrolled, this rare path would take registers from the common one.
+_ONE_BY_ONE = """
+    for (int $lane = 0; $lane < $W; $lane++)
+        if ($first + $lane < $end) $run;"""
 
 
 @dataclass(frozen=True)
@@ -53,13 +58,14 @@ def build_entry(item: ItemFunction, grid: dict[str, Variable], shop: Workshop, w
     lowered = [control.body(level.statements) for level in levels]
     lowered[0][:0] = copies
 
-    holes: dict[str, Hole] = {**grid, "first": first, "W": width}
-    arguments = [expression("$v", v=v) for v in (*parameters, *(grid[key] for key in item.needs))]
-    one_by_one = statement(
-        "for (size_t $id = $first; $id < $first + $W && $id < $end; $id++) $run;",
-        run=call(item.function, *arguments),
-        **holes,
-    )
+    lane = lanes.counter
+    holes: dict[str, Hole] = {**grid, "first": first, "lane": lane, "W": width}
+    given_ids = {"id": "$first + $lane", "begin": "$begin", "end": "$end"}
+    arguments = [expression("$v", v=parameter) for parameter in parameters]
+    arguments += [expression(given_ids[key], **holes) for key in item.needs]
+    one_by_one = statement(_ONE_BY_ONE, run=call(item.function, *arguments), **holes)
+    assert isinstance(one_by_one, tree.For)
+    one_by_one = replace(one_by_one, hints=("#pragma unroll 1",))
     whole = expression("$first + $W <= $end", **holes)
     groups = [
         (

@@ -5,7 +5,6 @@ item that meets such a failure can hand all its lanes to the scalar code instead
 """
 
 from dataclasses import dataclass, field, replace
-from functools import reduce
 
 from cltrans.analysis import variables
 from cltrans.analysis.effects import Effect, Effects
@@ -16,7 +15,7 @@ from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.visit import as_written
 
-from .lower.lanes import shifted
+from .lower.lanes import conjunction, shifted
 
 _NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
@@ -90,10 +89,6 @@ def _split(demand: Demand) -> list[Demand]:
                 *_split(replace(demand, condition=right)),
             ]
     return [demand]
-
-
-def conjunction(tests: list[tree.Expr]) -> tree.Expr:
-    return reduce(lambda a, b: expression("$a && $b", a=a, b=b), tests)
 
 
 def for_all_lanes(demand: Demand, shapes: Uniformity, width: int) -> tree.Expr | None:

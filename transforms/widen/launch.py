@@ -8,7 +8,8 @@ from .decision import Decision
 from .lower.workshop import Tally
 
 _INT_MAX = 2**31 - 1
-_GPU_GROUP, _WARP = 256, 32
+_FEWEST_IN_A_ROW = 4  # wide items; in shorter rows, too much is left to the scalar remainder
+_GPU_GROUP = 256
 _CPU_GROUP, _CPU_GROUPS_PER_UNIT = 256, 16
 
 
@@ -24,7 +25,7 @@ def stage(decision: Decision, tally: Tally, target: Target) -> Stage:
         requires.append(apply("<=", apply("largest_buffer"), limit))
     if decision.min_items:
         requires.append(apply("<=", decision.min_items, sizes[0] * sizes[1] * sizes[2]))
-        requires.append(apply("<=", decision.width * _WARP // 2, sizes[0]))
+        requires.append(apply("<=", decision.width * _FEWEST_IN_A_ROW, sizes[0]))
     items = apply("ceil_div", sizes[0], decision.width)
     across, down = _group(items, sizes[1], sizes[2], target)
     return Stage(

@@ -12,6 +12,7 @@ from cltrans.syntax.symbols import Variable
 from cltrans.syntax.visit import as_written
 
 from ..obstacle import Obstacle
+from .addresses import run_of
 from .lanes import Lanes, Mask
 from .memory import Memory
 from .values import CallClone, Values
@@ -125,8 +126,9 @@ class Assignments:
     def _write(
         self, write: tree.Assign | tree.Increment, node: tree.ExprStmt, values: Values
     ) -> tree.Stmt | None:
-        if run := self.memory.run_of(write.target):
-            return self.memory.store(run, values.part, values.mask, values.vector(new_value(write)))
+        if run := run_of(write.target, self._lanes.shapes):
+            stored = values.vector(new_value(write))
+            return tree.ExprStmt(self.memory.access(run, values.part, values.mask, stored))
         store = self._lanes.vector_of(write.target, values.part)
         if store is None:
             return None

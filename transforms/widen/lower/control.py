@@ -14,12 +14,15 @@ from cltrans.analysis.jumps import Jump, body_of, comma_parts, exits
 from cltrans.frontend.templates import declare, expression, statement
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
-from cltrans.syntax.visit import walk
+from cltrans.syntax.printer.statements import TreePrinter
+from cltrans.syntax.visit import find, walk
 
 from ..prepare.flatten import carrying, guard_names
 from . import forms
+from .addresses import LoopAlignment
 from .assignments import Assignments
-from .lanes import Lanes, Mask
+from .lanes import Lanes, Mask, call, conjunction
+from .support import any_lane
 from .values import CallClone, inverted
 from .workshop import Work
 
@@ -70,6 +73,11 @@ class Control:
         """The jumps by which some lanes leave the statement while others go on."""
         return [jump for jump in exits(node) if jump in self._shapes.divergent]
 
+    def _any(self, mask: Mask) -> tree.Expr:
+        parts = [expression("$m", m=variable) for variable in mask]
+        joined = reduce(lambda a, b: expression("$a | $b", a=a, b=b), parts)
+        return call(any_lane(self._lanes.shop) or "any", joined)
+
     def _frame(self, role: _Role, name: str, inside: Mask | None) -> _Frame:
         mask = self._lanes.fresh(name, self._lanes.vector_type(t.INT))
         for part, variable in enumerate(mask):
@@ -101,11 +109,13 @@ class Control:
         """At the top level of a function or a loop, stop once every lane has left it."""
         frame = frames[-2] if frames[-1].role == "round" and left != {"round"} else frames[-1]
         if frame.role == "loop":
-            return [statement("if (!$any) break;", any=_any(frame.mask))]
+            return [statement("if (!$any) break;", any=self._any(frame.mask))]
         if frame.role == "function" and more:
             result = expression("$r", r=self._result[0]) if self._result else None
             return [
-                statement("if (!$any) $leave;", any=_any(frame.mask), leave=tree.Return(result))
+                statement(
+                    "if (!$any) $leave;", any=self._any(frame.mask), leave=tree.Return(result)
+                )
             ]
         return []
 
@@ -130,7 +140,7 @@ class Control:
         if not lowered:
             return []
         if not self._is_cheap(statements):
-            return [tree.If(_any(frames[-1].mask), _braced(lowered))]
+            return [tree.If(self._any(frames[-1].mask), _braced(lowered))]
         declares = any(isinstance(node, tree.Declaration) for node in statements)
         return [tree.Block(tuple(lowered))] if declares else lowered
 
@@ -230,14 +240,34 @@ class Control:
         lanes.tally.has_loops = True
         lanes.weight *= _LOOP_ROUNDS
         lanes.note(Work.DIVERGENT_LOOP, int(is_divergent))
-        lowered = self._rounds(loop, steps, frames)
+        lowered = self._versions(loop, steps, first, frames)
         lanes.weight //= _LOOP_ROUNDS
         self.assignments.memory.counters -= counters
-        if isinstance(lowered, tree.For):
-            lowered = replace(lowered, start=first)
         lanes.out.append(tree.Block((*start, lowered)) if start else lowered)
 
-    def _rounds(self, loop: tree.Loop, steps: list[tree.Expr], frames: _Frames) -> tree.Loop:
+    def _versions(
+        self, loop: tree.Loop, steps: list[tree.Expr], start: tree.Stmt | None, frames: _Frames
+    ) -> tree.Stmt:
+        """On a GPU, a test of alignment inside an innermost loop halves its speed, so it moves out."""
+        lanes, memory = self._lanes, self.assignments.memory
+        if not lanes.shop.target.is_gpu or any(find(loop.body, tree.Loop)):
+            return self._rounds(loop, steps, start, frames)
+        memory.alignment = alignment = LoopAlignment(loop, lanes.shop.effects)
+        aligned = self._rounds(loop, steps, start, frames)
+        memory.alignment = None
+        if not alignment.tests:
+            return aligned
+        memory.misaligned, weight, lanes.weight = True, lanes.weight, 0
+        other = self._rounds(loop, steps, start, frames)
+        memory.misaligned, lanes.weight = False, weight
+        distinct = {TreePrinter().bound(test): test for test in alignment.tests}
+        return tree.If(
+            conjunction([*distinct.values()]), tree.Block((aligned,)), tree.Block((other,))
+        )
+
+    def _rounds(
+        self, loop: tree.Loop, steps: list[tree.Expr], start: tree.Stmt | None, frames: _Frames
+    ) -> tree.Loop:
         test, body = loop.condition, list(body_of(loop.body))
         head: list[tree.Stmt] = []
         tail: list[tree.Stmt] = []
@@ -261,10 +291,10 @@ class Control:
                 lowered += self._sequence(tail, frames)
         else:
             lowered = self._sequence([*head, *guard_names(body, [*head, *tail]), *tail], frames)
-        result = replace(loop, condition=test, body=_braced(lowered))
+        result = replace(loop, condition=test, body=_braced(lowered), origin=None)
         if isinstance(result, tree.For):
             # Compilers warn where they cannot unroll a loop that has no bound.
-            return replace(result, step=step, hints=loop.hints if test else ())
+            return replace(result, start=start, step=step, hints=loop.hints if test else ())
         return result
 
 
@@ -287,11 +317,6 @@ def _without_last_clearing(statements: list[tree.Stmt], mask: Mask) -> list[tree
 
 def _within(mask: Mask | None, part: int, test: tree.Expr) -> tree.Expr:
     return expression("$m & $test", m=mask[part], test=test) if mask else test
-
-
-def _any(mask: Mask) -> tree.Expr:
-    parts = [expression("$m", m=variable) for variable in mask]
-    return expression("any($m)", m=reduce(lambda a, b: expression("$a | $b", a=a, b=b), parts))
 
 
 def _braced(statements: Sequence[tree.Stmt]) -> tree.Stmt:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import reduce
 from typing import TypeGuard
 
 from cltrans.analysis import variables
@@ -51,7 +52,7 @@ class Lanes:
         self.storage: dict[Symbol, tuple[Variable, ...]] = {}
         switched = {v for s in find(function, tree.Switch) for v in variables.assigned(s)}
         self._in_arrays = variables.escaping(function) | {v for v in switched if v.type == t.BOOL}
-        self._counter = Variable(names.fresh("lane"), t.INT)
+        self.counter = Variable(names.fresh("lane"), t.INT)
 
     def note(self, work: Work, amount: int = 1) -> None:
         self.tally.work[work] += amount * self.weight
@@ -147,7 +148,7 @@ class Lanes:
         self, part: int, mask: Mask | None, code: Callable[[Lane], tree.Stmt]
     ) -> tree.Stmt:
         """A loop that runs `code` for the active lanes of a part, in order."""
-        lane = self._counter
+        lane = self.counter
         body = code(lane)
         if mask:
             body = tree.If(self.component(mask[part], lane), body)
@@ -161,6 +162,10 @@ class Lanes:
 
 def shifted(value: tree.Expr, by: int) -> tree.Expr:
     return expression(f"$v {'-' if by < 0 else '+'} {abs(by)}", v=value) if by else value
+
+
+def conjunction(tests: list[tree.Expr]) -> tree.Expr:
+    return reduce(lambda a, b: expression("$a && $b", a=a, b=b), tests)
 
 
 def call(callee: tree.Function | str, *arguments: tree.Expr) -> tree.Expr:

@@ -13,6 +13,7 @@ from cltrans.syntax.check.operators import COMPARISONS, SHIFTS
 from cltrans.syntax.visit import as_written
 
 from . import forms
+from .addresses import run_of
 from .lanes import Lanes, Mask, call, has_vector
 from .memory import Memory
 from .scalar import LaneByLane
@@ -59,8 +60,8 @@ class Values:
             return self._ramp(expr, expr.type)
         if variable := self.lanes.vector_of(expr, self.part):
             return expression("$v", v=variable)
-        if run := self.memory.run_of(expr):
-            return self.memory.load(run, self.part, self.mask)
+        if run := run_of(expr, self.lanes.shapes):
+            return self.memory.access(run, self.part, self.mask)
         if isinstance(expr, tree.Call) and expr.callee:
             return self._call_clone(self, expr)
         if not forms.has_vector_form(expr):

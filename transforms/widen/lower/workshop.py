@@ -45,9 +45,13 @@ class Workshop:
     names: Names  # for functions
     local_names: Names  # forked for each function's variables
     lanes: int  # in one vector
-    # Generated functions by what they were made for, callees first. Kernels may share them.
-    accessors: dict[object, tree.Function] = field(default_factory=dict)
+    # Generated functions by what they were made for, callees first.
+    support: dict[object, tree.Function] = field(default_factory=dict)
     clones: dict[object, "Clone | None"] = field(default_factory=dict)
+
+    def add_support(self, key: object, function: tree.Function) -> None:
+        self.support[key] = function
+        self.effects.add(function)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,52 @@
+"""Running an original and its transformed version side by side."""
+
+import numpy as np
+import pyopencl as cl
+
+import cltrans
+
+
+class Pair:
+    """One source, built plainly and through cltrans."""
+
+    def __init__(self, queue, source, passes, options=None, target=None):
+        self.queue = queue
+        self.original = cl.Program(queue.context, source).build(options)
+        self.program = cltrans.Program(queue.context, source, passes, target=target).build(options)
+        self.result = self.program.result
+
+    def check(self, name, grid, args, *, local=None, offset=None, ulps=0):
+        """Every buffer must come out bit for bit the same, or floats within `ulps`."""
+        kernel = getattr(self.program, name)
+        variants = self.result.plans[name].variants
+        assert len(variants) > 1, [str(r) for r in self.result.remarks if r.kernel == name]
+        assert kernel.choose(self.queue, grid, local, (), offset)[0] is variants[0]
+        expected = launch(self.queue, cl.Kernel(self.original, name), grid, args, local, offset)
+        actual = launch(self.queue, kernel, grid, args, local, offset)
+        for position, (want, got) in enumerate(zip(expected, actual, strict=True)):
+            where = f"{name}, array {position}, grid {grid}, offset {offset}"
+            if want.dtype.kind != "f":
+                np.testing.assert_array_equal(got, want, where)
+            elif ulps:
+                step = ulps * np.finfo(want.dtype).eps
+                scale = np.median(np.abs(want[np.isfinite(want)]))
+                np.testing.assert_allclose(got, want, step, step * scale, err_msg=where)
+            else:
+                np.testing.assert_array_equal(_bits(got), _bits(want), where)
+        return expected
+
+
+def _bits(floats):
+    return np.where(np.isnan(floats), np.nan, floats).view(f"u{floats.itemsize}")
+
+
+def launch(queue, kernel, grid, args, local=None, offset=None):
+    """The arrays among `args`, as the kernel leaves them. One passed twice is one buffer."""
+    arrays = {id(arg): arg for arg in args if isinstance(arg, np.ndarray)}
+    flags = cl.mem_flags.COPY_HOST_PTR
+    buffers = {key: cl.Buffer(queue.context, flags, hostbuf=arr) for key, arr in arrays.items()}
+    kernel(queue, grid, local, *(buffers.get(id(arg), arg) for arg in args), global_offset=offset)
+    results = [np.empty_like(array) for array in arrays.values()]
+    for result, buffer in zip(results, buffers.values(), strict=True):
+        cl.enqueue_copy(queue, result, buffer)
+    return results

@@ -1,0 +1,26 @@
+"""Widened kernels make no invalid or misaligned access and have no race."""
+
+import subprocess
+import sys
+
+import pytest
+import widen_cases
+
+
+def run_clean(oclgrind, case, width, target):
+    command = [oclgrind, "--data-races", sys.executable, "-W", "ignore", widen_cases.__file__]
+    done = subprocess.run([*command, str(case), str(width), target], capture_output=True, text=True)
+    # Oclgrind exits with 0 whatever it finds.
+    assert (done.stdout, done.stderr[:3000]) == ("checked\n", "")
+
+
+@pytest.mark.parametrize(("width", "target"), [(2, "cpu"), (4, "gpu"), (8, "cpu"), (16, "gpu")])
+@pytest.mark.parametrize("name", widen_cases.SUITE_ULPS)
+def test_suite(tool, name, width, target):
+    run_clean(tool("oclgrind"), name, width, target)
+
+
+@pytest.mark.parametrize(("width", "target"), [(4, "gpu"), (16, "cpu")])
+@pytest.mark.parametrize("path", widen_cases.TRAPS, ids=lambda path: path.stem)
+def test_traps(tool, path, width, target):
+    run_clean(tool("oclgrind"), path, width, target)

@@ -1,0 +1,118 @@
+"""Widened kernels give the originals' results."""
+
+import numpy as np
+import pyopencl as cl
+import pytest
+import widen_cases
+from harness import Pair, launch
+
+i32 = np.int32
+
+
+@pytest.mark.parametrize("width", [2, 4, 8, 16])
+@pytest.mark.parametrize("name", widen_cases.SUITE_ULPS)
+def test_suite(queue, name, width):
+    widen_cases.check_suite(queue, name, width)
+
+
+@pytest.mark.parametrize("name", widen_cases.SUITE_ULPS)
+def test_suite_as_made_for_a_gpu(queue, name):
+    widen_cases.check_suite(queue, name, 4, "nvidia")
+
+
+@pytest.mark.parametrize(("width", "target"), [(2, None), (4, "gpu"), (16, "cpu")])
+@pytest.mark.parametrize("path", widen_cases.TRAPS, ids=lambda path: path.stem)
+def test_traps(queue, path, width, target):
+    widen_cases.check_traps(queue, path, width, target)
+
+
+GRID = """
+__kernel void grid(__global int *out, int width, int height)
+{
+    int x = get_global_id(0), y = get_global_id(1), z = get_global_id(2);
+    int sizes = get_global_size(0) + 10 * get_global_size(1) + 100 * get_global_size(2);
+    int offsets = get_global_offset(0) + get_global_offset(1) + get_global_offset(2);
+    out[(z * height + y) * width + x] += x + 3 * y + 7 * z + sizes + offsets + get_work_dim();
+}"""
+
+
+def test_every_grid(queue):
+    pair = Pair(queue, GRID, ["widen:width=4"])
+    args = [np.zeros(40 * 9 * 5, i32), i32(40), i32(9)]
+    pair.check("grid", (37,), args, offset=(2,))
+    pair.check("grid", (3, 7), args)
+    pair.check("grid", (30, 6, 3), args, offset=(5, 2, 1))
+    pair.check("grid", (30, 6, 4), args, local=(5, 3, 2))
+
+
+def test_two_arguments_may_be_one_buffer(queue):
+    source = """
+    __kernel void k(__global int *a, __global int *b)
+    {
+        int i = get_global_id(0);
+        a[i] += 1;
+        b[i] *= 2;
+        a[i] += b[i];
+    }"""
+    both = np.arange(50, dtype=i32)
+    (result,) = Pair(queue, source, ["widen:width=8"]).check("k", (50,), [both, both])
+    assert result[3] == 16
+
+
+def test_ids_past_int_max_run_the_original(queue):
+    source = """
+    __kernel void k(__global long *out)
+    {
+        int narrowed = get_global_id(0);
+        out[get_global_id(0) - get_global_offset(0)] = narrowed;
+    }"""
+    kernel = Pair(queue, source, ["widen:width=4"]).program.k
+    start = 2**31 - 6
+    assert kernel.choose(queue, (12,), None, (), (start,))[0].entry == "k"
+    (result,) = launch(queue, kernel, (12,), [np.zeros(12, np.int64)], offset=(start,))
+    assert list(result) == list(np.arange(start, start + 12).astype(i32))
+
+
+def test_required_group_size_is_no_obstacle(queue):
+    source = """
+    __kernel __attribute__((reqd_work_group_size(8, 1, 1))) __attribute__((vec_type_hint(int)))
+    void k(__global int *a) { a[get_global_id(0)] *= 3; }"""
+    Pair(queue, source, ["widen:width=4"]).check("k", (24,), [np.arange(24, dtype=i32)], local=(8,))
+
+
+def test_images_are_read_lane_by_lane(queue):
+    source = """
+    __kernel void k(__read_only image2d_t image, __global float *out)
+    {
+        const sampler_t nearest = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+        int x = get_global_id(0);
+        if (x % 3)
+            out[x] = 2 * read_imagef(image, nearest, (int2)(x - 1, 1)).y;
+    }"""
+    pixels = np.arange(2 * 20 * 4, dtype=np.float32).reshape(2, 20, 4)
+    layout = cl.ImageFormat(cl.channel_order.RGBA, cl.channel_type.FLOAT)
+    flags = cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR
+    image = cl.create_image(queue.context, flags, layout, (20, 2), hostbuf=pixels)
+    Pair(queue, source, ["widen:width=4"]).check("k", (21,), [image, np.zeros(21, np.float32)])
+
+
+def test_widening_twice(queue):
+    pair = Pair(queue, GRID, ["widen:width=2", "widen:width=4"])
+    assert [v.entry for v in pair.result.plans["grid"].variants] == ["grid_x2_x4", "grid_x2", "grid"]
+    pair.check("grid", (37, 2), [np.zeros(80, i32), i32(40), i32(2)], offset=(2, 0))
+
+
+def test_a_helper_keeps_the_contraction_mode_it_was_written_under(queue):
+    source = """
+    #pragma OPENCL FP_CONTRACT OFF
+    float separate(float x) { return x * x - 1.0f; }
+    #pragma OPENCL FP_CONTRACT ON
+    __kernel void k(__global float *a)
+    {
+        int i = get_global_id(0);
+        a[i] = separate(a[i]);
+    }"""
+    near_one = 1 + np.arange(64, dtype=np.float32) * np.float32(2**-16)
+    pair = Pair(queue, source, ["widen:width=4"])
+    pair.check("k", (64,), [near_one])
+    assert pair.result.source.index("separate_x4") < pair.result.source.index("FP_CONTRACT ON")

@@ -1,0 +1,110 @@
+"""The small functions that widened code calls: wide accesses and tests of a mask."""
+
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+from cltrans.frontend.templates import Hole, function
+from cltrans.syntax import tree
+from cltrans.syntax import types as t
+
+from .workshop import Workshop
+
+
+class Manner(Enum):
+    BUILTIN = auto()  # vload and vstore
+    TESTED = auto()  # a GPU splits those into elements, but an aligned pointer is one instruction
+    PACKED = auto()  # so does PoCL for narrow stores and overlapping loads, but not a packed struct
+
+
+@dataclass(frozen=True)
+class Access:
+    vector: t.Vector
+    space: str | None
+    stores: bool
+    manner: Manner
+    masked: bool = False
+    index: t.Type | None = None  # of a masked access whose index may wrap
+
+
+_PACKED = "typedef struct __attribute__((packed)) {{ $V value; }} Unaligned;"
+_WHOLE = {
+    (Manner.TESTED, False): """$V $name($P p) {{
+        if ((size_t)p % sizeof($V) == 0) return *($A)p;
+        return vload{n}(0, p); }}""",
+    (Manner.TESTED, True): """void $name($V value, $P p) {{
+        if ((size_t)p % sizeof($V) == 0) *($A)p = value;
+        else vstore{n}(value, 0, p); }}""",
+    (Manner.PACKED, False): f"""$V $name($P p) {{{{
+        {_PACKED} return ((const {{space}} Unaligned *)p)->value; }}}}""",
+    (Manner.PACKED, True): f"""void $name($V value, $P p) {{{{
+        {_PACKED} (({{space}} Unaligned *)p)->value = value; }}}}""",
+}
+# An inactive lane must not touch memory, not even to write back what it found.
+_MASKED_LOAD = """$V $name($P p, {index}$M active) {{
+    if ({all}) return {whole};
+    return ($V)({each}); }}"""
+_MASKED_STORE = """void $name($V value, $P p, {index}$M active) {{
+    if ({all}) {{ {whole}; return; }}
+    {each} }}"""
+_COMMENTS = {
+    Manner.TESTED: "One wide access where the address allows it.",
+    Manner.PACKED: "One wide access, at any address.",
+}
+
+
+def accessor(access: Access, shop: Workshop) -> tree.Function:
+    if access not in shop.support:
+        vector, space = access.vector, access.space
+        qualifiers = t.Qualifiers(space, const=not access.stores and space != "constant")
+        holes: dict[str, Hole] = {
+            "V": vector,
+            "P": t.Pointer(vector.element.qualified(qualifiers)),
+            "A": t.Pointer(vector.qualified(qualifiers)),
+        }
+        if access.masked:
+            text = _masked(access, shop, holes)
+            comment = "Touches the active lanes' elements and no others."
+        else:
+            template = _WHOLE[access.manner, access.stores]
+            text = template.format(n=vector.length, space=f"__{space}" if space else "")
+            comment = _COMMENTS[access.manner]
+        words = ["store" if access.stores else "load", *[space or "private"] * (space != "global")]
+        name = shop.names.fresh("_".join([*words, vector.name, *["if"] * access.masked]))
+        shop.add_support(access, replace(function(text, name=name, **holes), comment=comment))
+    return shop.support[access]
+
+
+def _masked(access: Access, shop: Workshop, holes: dict[str, Hole]) -> str:
+    """The template, after adding the holes that it needs."""
+    count, at = access.vector.length, "p + i" if access.index else "p"
+    holes |= {"M": t.Vector(t.INT, count), "I": access.index or t.INT}
+    if access.manner is Manner.BUILTIN:
+        whole = f"vstore{count}(value, 0, {at})" if access.stores else f"vload{count}(0, {at})"
+    else:
+        holes["whole"] = accessor(replace(access, masked=False, index=None), shop).symbol
+        whole = f"$whole(value, {at})" if access.stores else f"$whole({at})"
+    test = "all(active)"
+    if any_ := any_lane(shop):
+        holes["any"], test = any_.symbol, "!$any(~active)"
+    elements = [f"p[($I)(i + {n}u)]" if access.index else f"p[{n}]" for n in range(count)]
+    if access.stores:
+        each = " ".join(f"if (active.s{n:x}) {e} = value.s{n:x};" for n, e in enumerate(elements))
+    else:
+        each = ", ".join(f"active.s{n:x} ? {e} : 0" for n, e in enumerate(elements))
+    template = _MASKED_STORE if access.stores else _MASKED_LOAD
+    return template.format(index="$I i, " if access.index else "", all=test, whole=whole, each=each)
+
+
+def any_lane(shop: Workshop) -> tree.Function | None:
+    """A stand-in for `any`, which PoCL compiles to a chain of branches. None where that is fine."""
+    if shop.target.is_gpu or shop.lanes < 8:
+        return None
+    key = ("any", shop.lanes)
+    if key not in shop.support:
+        folded = "mask.lo | mask.hi" if shop.lanes == 16 else "mask"
+        text = f"bool $name($M mask) {{ return as_long(convert_char8({folded})) != 0; }}"
+        made = function(
+            text, name=shop.names.fresh(f"any_of_{shop.lanes}"), M=t.Vector(t.INT, shop.lanes)
+        )
+        shop.add_support(key, replace(made, comment="any(), for lanes that are 0 or -1."))
+    return shop.support[key]

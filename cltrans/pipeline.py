@@ -1,6 +1,5 @@
 """`transform()`: read the source, run the passes, check and print the result."""
 
-import difflib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
@@ -20,6 +19,7 @@ from cltrans.frontend.unit import Source, Unit, load, parse
 from cltrans.suggest import unknown
 from cltrans.syntax.check import checked
 from cltrans.syntax.depth import deep_recursion
+from cltrans.syntax.printer.diff import unified_diff
 from cltrans.syntax.symbols import Variable
 from cltrans.syntax.tree import Function, Module
 
@@ -46,11 +46,7 @@ class Result:
     def diff(self) -> str:
         """A unified diff against the input."""
         file = self._unit.file
-        lines = difflib.unified_diff(
-            _lines(file.text), _lines(self.source), file.name, f"{file.name} (transformed)"
-        )
-        missing = "\n\\ No newline at end of file\n"
-        return "".join(line if line.endswith("\n") else line + missing for line in lines)
+        return unified_diff(file.text, self.source, file.name, f"{file.name} (transformed)")
 
 
 def transform(
@@ -146,9 +142,3 @@ def _sparing_others(module: Module, context: PassContext) -> Module:
         for item in module.items
     )
     return replace(module, items=tuple(items))
-
-
-def _lines(text: str) -> list[str]:
-    """Split at line feeds alone, as `patch` does."""
-    *whole, last = text.split("\n")
-    return [line + "\n" for line in whole] + [last] * bool(last)

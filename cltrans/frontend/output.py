@@ -25,7 +25,8 @@ def source_text(unit: Unit, module: tree.Module) -> str:
         return unit.file.text
     meaning = _meaning(module)
     for reuse in (True, False):
-        text = ConservativePrinter(unit.module, unit.file, reuse).module(module)
+        printer = ConservativePrinter(unit.module, unit.file, unit.preprocessed.repeats, reuse)
+        text = printer.module(module)
         try:
             if _meaning(unit.reread(text).module) == meaning:
                 return guarded(text, unit, module)

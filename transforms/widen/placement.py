@@ -1,11 +1,14 @@
 """Where the new functions go in the module."""
 
+import re
 from dataclasses import replace
 
 from cltrans.syntax import tree
 from cltrans.syntax.visit import find
 
 from .obstacle import Obstacle
+
+_CONTRACTION_ON = re.compile(r"FP_CONTRACT (ON|DEFAULT)$|fp contract ?\(on\)$")
 
 
 def placed(
@@ -17,7 +20,7 @@ def placed(
     """
     items = module.items
     position = {function.origin: items.index(function) for function in involved}
-    pragmas = [n for n, item in enumerate(items) if _sets_float_mode(item)]
+    pragmas = _mode_changes(items)
 
     def reach(at: int) -> int:
         """The last involved function before the next pragma."""
@@ -38,8 +41,14 @@ def placed(
     return replace(module, items=tuple(result))
 
 
-def _sets_float_mode(item: tree.Stmt) -> bool:
-    return isinstance(item, tree.Pragma) and "EXTENSION" not in item.text
+def _mode_changes(items: tuple[tree.Stmt, ...]) -> list[int]:
+    """The pragmas that may change how floats are computed. Contraction is on to begin with."""
+    found: list[int] = []
+    for at, item in enumerate(items):
+        text = item.text if isinstance(item, tree.Pragma) else ""
+        if text and "EXTENSION" not in text and (found or not _CONTRACTION_ON.search(text)):
+            found.append(at)
+    return found
 
 
 def _calls(caller: tree.Function, callee: tree.Function) -> bool:

@@ -46,6 +46,7 @@ class Preprocessed:
     words: frozenset[str]  # every identifier and macro name met, in inactive branches too
     outside: Mapping[str, Macro]  # the macros that the options and the target define
     conditionals: list[Conditional]
+    repeats: Mapping[Path, list[Span]]  # by header: its `#pragma once`, and what that made idle
 
 
 def preprocess(file: SourceFile, options: BuildOptions, macros: Mapping[str, str]) -> Preprocessed:
@@ -60,7 +61,7 @@ def preprocess(file: SourceFile, options: BuildOptions, macros: Mapping[str, str
     state.set_inside.clear()
     tokens = _with_pragma_operators(state.expander.expand(state.read(file)))
     words = frozenset(state.words | {token.text for token in tokens})
-    return Preprocessed(tokens, words, outside, state.conditionals)
+    return Preprocessed(tokens, words, outside, state.conditionals, state.repeats)
 
 
 class _Preprocessor:
@@ -69,8 +70,8 @@ class _Preprocessor:
         self.words: set[str] = set()
         self.set_inside: set[str] = set()
         self.conditionals: list[Conditional] = []
+        self.repeats: dict[Path, list[Span]] = {}
         self._options = options
-        self._once: set[Path] = set()
 
     def read(self, file: SourceFile, depth: int = 0) -> Iterator[Token]:
         """The file's active tokens. Directives take effect as the reader reaches them."""
@@ -203,15 +204,17 @@ class _Preprocessor:
             except OSError as error:
                 raise line[2].error(f"cannot read {path}: {error.strerror}") from None
             place = Span(file, line[0].start, line[-1].end)
-            return (
-                None if path.resolve() in self._once else SourceFile(str(path), text, path, place)
-            )
+            if path.resolve() not in self.repeats:
+                return SourceFile(str(path), text, path, place)
+            self.repeats[path.resolve()].append(place)
+            return None
         raise line[2].error(f"cannot find '{name}'; add its folder with -I")
 
     def _pragma(self, line: list[Token]) -> Iterator[Token]:
         file, words = line[0].file, line[2:]
         if spelled(words) == "once":
-            self._once |= {file.path.resolve()} if file.path else set()
+            if file.path:
+                self.repeats[file.path.resolve()] = [Span(file, line[0].start, line[-1].end)]
             return
         if words and words[0].text in ("unroll", "clang"):
             words = [words[0], *self.expander.expand(iter(words[1:]))]

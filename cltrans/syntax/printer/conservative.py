@@ -1,6 +1,7 @@
 """Printing that keeps the user's text wherever the tree still says the same."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from cltrans.location import SourceFile, Span
@@ -45,8 +46,14 @@ class ConservativePrinter(TreePrinter):
     where the items now stand.
     """
 
-    def __init__(self, original: tree.Module, file: SourceFile, reuse: bool = True) -> None:
-        self._original, self._file, self._reuse = original, file, reuse
+    def __init__(
+        self,
+        original: tree.Module,
+        file: SourceFile,
+        repeats: Mapping[Path, list[Span]],
+        reuse: bool = True,
+    ) -> None:
+        self._original, self._file, self._repeats, self._reuse = original, file, repeats, reuse
         self.newline = file.newline
         self.step = _indent_step(original) or self.step
 
@@ -59,11 +66,24 @@ class ConservativePrinter(TreePrinter):
             edit = self._edit(place, place.span.indent)
             edits.setdefault(edit.span.file, []).append(edit)
         # A header is never written to: its changed text takes the place of its `#include`.
+        while idle := self._idle_directives(edits):
+            for span in idle:
+                edits.setdefault(span.file, []).append(_Edit(span, ""))
         while (header := max(edits, key=_include_depth)).included_at:
             text = _edited(Span(header, header.start, len(header.text)), edits.pop(header))
             inlined = _Edit(header.included_at, text.rstrip())
             edits.setdefault(header.included_at.file, []).append(inlined)
         return _edited(whole, edits[self._file])
+
+    def _idle_directives(self, edits: Mapping[SourceFile, list[_Edit]]) -> list[Span]:
+        """`#pragma once` cannot protect a header that is pasted in, so its repeats must go."""
+        done = {edit.span for each in edits.values() for edit in each}
+        paths = set()
+        for header in edits:
+            while header.included_at and header.path:
+                paths.add(header.path.resolve())
+                header = header.included_at.file
+        return [span for path in paths for span in self._repeats.get(path, ()) if span not in done]
 
     def operand(self, expr: tree.Expr, least: int, indent: str) -> str:
         expr = as_written(expr)

@@ -1,5 +1,6 @@
 """Widened kernels make no invalid or misaligned access and have no race."""
 
+import os
 import subprocess
 import sys
 
@@ -7,9 +8,14 @@ import pytest
 import widen_cases
 
 
-def run_clean(oclgrind, case, width, target):
+def run_clean(oclgrind, case, width, target, options="-w"):
     command = [oclgrind, "--data-races", sys.executable, "-W", "ignore", widen_cases.__file__]
-    done = subprocess.run([*command, str(case), str(width), target], capture_output=True, text=True)
+    done = subprocess.run(
+        [*command, str(case), str(width), target],
+        env={**os.environ, "PYOPENCL_BUILD_OPTIONS": options, "PYOPENCL_NO_CACHE": "1"},
+        capture_output=True,
+        text=True,
+    )
     # Oclgrind exits with 0 whatever it finds.
     assert (done.stdout, done.stderr[:3000]) == ("checked\n", "")
 
@@ -23,4 +29,5 @@ def test_suite(tool, name, width, target):
 @pytest.mark.parametrize(("width", "target"), [(4, "gpu"), (16, "cpu")])
 @pytest.mark.parametrize("path", widen_cases.TRAPS, ids=lambda path: path.stem)
 def test_traps(tool, path, width, target):
-    run_clean(tool("oclgrind"), path, width, target)
+    # Oclgrind misreads some of what LLVM's optimiser produces, such as negated vectors of i1.
+    run_clean(tool("oclgrind"), path, width, target, "-w -cl-opt-disable")

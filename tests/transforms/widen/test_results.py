@@ -98,7 +98,11 @@ def test_images_are_read_lane_by_lane(queue):
 
 def test_widening_twice(queue):
     pair = Pair(queue, GRID, ["widen:width=2", "widen:width=4"])
-    assert [v.entry for v in pair.result.plans["grid"].variants] == ["grid_x2_x4", "grid_x2", "grid"]
+    assert [v.entry for v in pair.result.plans["grid"].variants] == [
+        "grid_x2_x4",
+        "grid_x2",
+        "grid",
+    ]
     pair.check("grid", (37, 2), [np.zeros(80, i32), i32(40), i32(2)], offset=(2, 0))
 
 

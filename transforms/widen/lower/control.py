@@ -98,7 +98,7 @@ class Control:
                 rest = ()
             if left and not (rest and self._is_cheap_exit(rest[0])):
                 lowered += self._leave_if_empty(frames, left, bool(rest))
-                if frames[-1].role == "branch" or "round" in left:
+                if frames[-1].role in ("branch", "round"):
                     return lowered + self._guarded(rest, frames)
                 left = set()
             if not rest:
@@ -294,7 +294,9 @@ class Control:
         result = replace(loop, condition=test, body=_braced(lowered), origin=None)
         if isinstance(result, tree.For):
             # Compilers warn where they cannot unroll a loop that has no bound.
-            return replace(result, start=start, step=step, hints=loop.hints if test else ())
+            return replace(
+                result, start=start, step=step, hints=loop.hints if test and not tail else ()
+            )
         return result
 
 

@@ -21,7 +21,6 @@ from .workshop import Work
 
 # Gives the call of a helper's widened clone, or None if it has none.
 CallClone = Callable[["Values", tree.Call], tree.Expr | None]
-_SCALAR_BOUNDS = ("min", "max", "fmin", "fmax", "clamp")
 
 
 class Values:
@@ -67,7 +66,8 @@ class Values:
         if not forms.has_vector_form(expr):
             return None
         if forms.is_truth(expr):
-            return expression("-$m", m=self.truth(expr))
+            zero, one = (self._splat(expression(digit), t.INT) for digit in "01")
+            return self.blend(zero, one, self.truth(expr))
         if isinstance(expr, tree.Convert | tree.Cast):
             return self._conversion(expr)
         self.lanes.note(Work.MATHS if forms.is_costly(expr) else Work.ARITHMETIC)
@@ -188,16 +188,11 @@ class Values:
             if isinstance(test, tree.Convert):
                 test = expression("($T)$v", T=test.type, v=test)
             return self._choice(test, then, otherwise)
-        name, (first, *rest) = expr.name, expr.arguments
+        name = expr.name
         if found := re.fullmatch(r"(convert|as)_\w+?((?:_sat)?(?:_rt.)?)", name):
             name = f"{found[1]}_{self.lanes.vector_type(expr.type).name}{found[2]}"
-        keeps_scalars = name in _SCALAR_BOUNDS and all(
-            self._shape(bound).is_uniform and not isinstance(bound, tree.Convert) for bound in rest
-        )
-        arguments = [
-            self.vector(first),
-            *(rest if keeps_scalars else [self.vector(a) for a in rest]),
-        ]
+        # Scalars are spread even where an overload takes them: Oclgrind misreads those of `clamp`.
+        arguments = [self.vector(argument) for argument in expr.arguments]
         return typed(replace(expr, name=name, arguments=tuple(arguments)))
 
 

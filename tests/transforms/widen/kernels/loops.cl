@@ -114,6 +114,19 @@ KERNEL(header_is_not_read_by_nobody)
     out[i] = k;
 }
 
+KERNEL(round_is_not_run_for_nobody)
+{
+    int i = get_global_id(0);
+    for (int k = 0; k < 2; k++) {
+        if (a[i] > 0)
+            continue;
+        if (a[i] <= 0)
+            break;
+        real[0] = 1;
+    }
+    out[i] = 1;
+}
+
 KERNEL(grid_stride)
 {
     for (int i = get_global_id(0) - get_global_offset(0); i < n; i += get_global_size(0))

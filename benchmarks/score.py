@@ -1,6 +1,7 @@
-"""Score cltrans against the hand-tuned rivals: `python score.py [--tune] [FAMILY or NAME...]`.
+"""Score cltrans against the hand-tuned rivals: `python score.py [FAMILY or NAME...]`.
 
 A kernel's score is cltrans's speed-up divided by the best of the rivals' and the original's.
+The rivals are model-written.
 """
 
 import sys
@@ -32,15 +33,9 @@ class Row:
         )
 
 
-def score(queue, name: str, case: Case, source: str, rival: str, tune: bool) -> Row:
+def score(queue, name: str, case: Case, source: str, rival: str) -> Row:
     launch, options = case.launch, case.run_time_sizes
-    passes = [case.family]
-    if tune:
-        grid = {"global_size": launch.global_size, "local_size": launch.local_size}
-        passes = cltrans.tune(
-            source, name, args=launch.args, options=options, queue=queue, **grid
-        ).passes
-    program = cltrans.Program(queue.context, source, passes=passes).build(options)
+    program = cltrans.Program(queue.context, source, passes=[case.family]).build(options)
 
     runs = {"original": plain_run(queue, source, name, launch)}
     runs["cltrans"] = Run(queue, getattr(program, name), launch)
@@ -56,17 +51,17 @@ def overall(rows: list[Row]) -> float:
 
 
 def main(words: list[str]) -> None:
-    wanted = set(words) - {"--tune"}
+    wanted = set(words) or {"widen"}
     queue = profiling_queue()
     print(queue.device.name, "|", queue.device.platform.version)
     rows = []
     for name, make in CASES.items():
         family = make(np.random.default_rng(1), False).family
-        if wanted and not wanted & {name, family}:
+        if not wanted & {name, family}:
             continue
         case = make(np.random.default_rng(1), bool(queue.device.type & cl.device_type.GPU))
         sources = original_source(name), rival_source(name, family)
-        rows.append(score(queue, name, case, *sources, tune="--tune" in words))
+        rows.append(score(queue, name, case, *sources))
         print(rows[-1], flush=True)
     print(f"score {overall(rows):.2f}")
 

@@ -1,6 +1,7 @@
 """Widened kernels make no invalid or misaligned access and have no race."""
 
 import os
+import re
 import subprocess
 import sys
 
@@ -8,7 +9,7 @@ import pytest
 import widen_cases
 
 
-def run_clean(oclgrind, case, width, target, options="-w"):
+def run_clean(oclgrind, case, width, target, options=""):
     command = [oclgrind, "--data-races", sys.executable, "-W", "ignore", widen_cases.__file__]
     done = subprocess.run(
         [*command, str(case), str(width), target],
@@ -17,7 +18,8 @@ def run_clean(oclgrind, case, width, target, options="-w"):
         text=True,
     )
     # Oclgrind exits with 0 whatever it finds.
-    assert (done.stdout, done.stderr[:3000]) == ("checked\n", "")
+    findings = re.sub(r"\d+ warnings? generated.\n", "", done.stderr)
+    assert (done.stdout, findings[:3000]) == ("checked\n", "")
 
 
 @pytest.mark.parametrize(("width", "target"), [(2, "cpu"), (4, "gpu"), (8, "cpu"), (16, "gpu")])
@@ -30,4 +32,4 @@ def test_suite(tool, name, width, target):
 @pytest.mark.parametrize("path", widen_cases.TRAPS, ids=lambda path: path.stem)
 def test_traps(tool, path, width, target):
     # Oclgrind misreads some of what LLVM's optimiser produces, such as negated vectors of i1.
-    run_clean(tool("oclgrind"), path, width, target, "-w -cl-opt-disable")
+    run_clean(tool("oclgrind"), path, width, target, "-cl-opt-disable")

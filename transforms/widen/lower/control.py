@@ -248,7 +248,7 @@ class Control:
     def _versions(
         self, loop: tree.Loop, steps: list[tree.Expr], start: tree.Stmt | None, frames: _Frames
     ) -> tree.Stmt:
-        """On a GPU, a test of alignment inside an innermost loop halves its speed, so it moves out."""
+        """On a GPU, a test of alignment in an innermost loop halves its speed: make it before."""
         lanes, memory = self._lanes, self.assignments.memory
         if not lanes.shop.target.is_gpu or any(find(loop.body, tree.Loop)):
             return self._rounds(loop, steps, start, frames)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from cltrans.cli import common
-from cltrans.core.plan import LaunchPlan
+from cltrans.core.plan import LaunchPlan, Stage
 from cltrans.core.specs import registered
 from cltrans.pipeline import transform
 
@@ -43,5 +43,12 @@ def _described(plan: LaunchPlan) -> Iterator[str]:
             }
             for label, values in rows.items():
                 for position, value in enumerate(values or ()):
-                    yield f"  {'' if position else label:16}{value}"
+                    text = str(value) if label == "local size" else _abridged(value, stage)
+                    yield f"  {'' if position else label:16}{text}"
     yield f"{'otherwise ' * bool(variants)}launches {baseline.entry} as given"
+
+
+def _abridged(value: object, stage: Stage) -> str:
+    """The global size is built on the local size, which need not be spelt out again."""
+    across = stage.local_size[0] if stage.local_size else 0
+    return str(value) if isinstance(across, int) else str(value).replace(str(across), "local size")

@@ -9,7 +9,7 @@ from .lower.workshop import Tally
 
 _INT_MAX = 2**31 - 1
 _FEWEST_IN_A_ROW = 4  # wide items; in shorter rows, too much is left to the scalar remainder
-_GPU_GROUP = 256
+_GPU_GROUP, _GPU_ROWS = 256, 8
 _CPU_GROUP, _CPU_GROUPS_PER_UNIT = 256, 16
 
 
@@ -43,10 +43,11 @@ def _group(
 ) -> tuple[Formula, Formula]:
     """Powers of two, since some drivers compile a kernel again for every group size."""
     if target.is_gpu:
-        most = apply("min", apply("group_limit"), _GPU_GROUP)
+        size = apply("floor_pow2", apply("min", apply("group_limit"), _GPU_GROUP))
+        # Rows that share a group share its cache: 32 x 8 beats 256 x 1 by half on matmul.
+        widest = apply("max", size // apply("gcd", rows, _GPU_ROWS), 1)
     else:
         share = items * rows * layers // (target.compute_units * _CPU_GROUPS_PER_UNIT)
-        most = apply("min", apply("group_limit"), _CPU_GROUP, share)
-    size = apply("floor_pow2", most)
-    across = apply("min", size, apply("floor_pow2", items))
+        widest = size = apply("floor_pow2", apply("min", apply("group_limit"), _CPU_GROUP, share))
+    across = apply("min", widest, apply("floor_pow2", items))
     return across, apply("gcd", rows, size // across)

@@ -1,0 +1,41 @@
+# Each target makes the environment it needs, in .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+
+.PHONY: demo test lint cpu-driver clean
+
+demo: .venv/driver
+	$(BIN)/python examples/demo.py
+
+test: .venv/driver .venv/test
+	$(BIN)/python -m pytest --numprocesses=auto $(ARGS)
+
+lint: .venv/lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict
+	$(BIN)/python tests/layers.py
+
+# PoCL from a wheel, beside whatever drivers the system has.
+cpu-driver: .venv/base
+	$(PIP) --editable '.[cpu]'
+
+clean:
+	rm -rf .venv build dist *.egg-info
+
+.venv/base: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("cltrans needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(PIP) --editable .
+	@touch $@
+
+.venv/test .venv/lint: .venv/base
+	$(PIP) --editable '.[$(@F)]'
+	@touch $@
+
+# Never up to date, since drivers come and go. A system driver is preferred where there is one.
+.PHONY: .venv/driver
+.venv/driver: .venv/base
+	@$(BIN)/python -c 'import pyopencl as cl; assert any(p.get_devices() for p in cl.get_platforms())' \
+		2>/dev/null || $(MAKE) --no-print-directory cpu-driver

@@ -1,0 +1,107 @@
+"""`Program` stands in for `pyopencl.Program`."""
+
+import numpy as np
+import pyopencl as cl
+import pytest
+
+import cltrans
+
+SOURCE = """
+__kernel void add(__global int *a, int amount) { a[get_global_id(0)] += amount; }
+__kernel void plain(__global int *a) { a[get_local_id(0)] = 1; }
+"""
+ONE = np.int32(1)
+
+
+@pytest.fixture
+def program(queue):
+    return cltrans.Program(queue.context, SOURCE, passes=["widen:width=4"]).build()
+
+
+class Counters:
+    def __init__(self, queue, count=24):
+        self.queue, self.host = queue, np.zeros(count, np.int32)
+        self.buffer = cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=self.host)
+
+    def read(self):
+        cl.enqueue_copy(self.queue, self.host, self.buffer)
+        return list(self.host)
+
+
+def test_it_is_a_pyopencl_program_with_the_users_kernels(program):
+    assert isinstance(program, cl.Program)
+    assert isinstance(program.add, cl.Kernel)
+    assert (program.add.function_name, program.add.num_args) == ("add", 2)
+    assert sorted(kernel.function_name for kernel in program.all_kernels()) == ["add", "plain"]
+    with pytest.raises(AttributeError):
+        _ = program.missing
+
+
+def test_routes_that_bypass_the_plan_run_the_original(queue, program):
+    counters, kernel = Counters(queue), program.add
+    kernel(queue, (24,), None, counters.buffer, ONE)
+    kernel(queue, (24,), None, counters.buffer, np.int32(10))
+    cl.enqueue_nd_range_kernel(queue, kernel, (24,), None)
+    cl.Kernel(program, "add")(queue, (24,), None, counters.buffer, np.int32(100))
+    assert counters.read() == [121] * 24
+
+
+def test_pyopencls_launch_keywords(queue, program):
+    counters, kernel = Counters(queue), program.add
+    kernel.set_scalar_arg_dtypes([None, np.int32])
+    event = kernel(queue, (3,), (6,), counters.buffer, 5, g_times_l=True, global_offset=(2,))
+    kernel(queue, (0,), None, counters.buffer, 7, allow_empty_ndrange=True, wait_for=[event]).wait()
+    assert counters.read() == [0] * 2 + [5] * 18 + [0] * 4
+
+
+@pytest.mark.parametrize(
+    ("grid", "group", "count"),
+    [((24,), (1 << 20,), 1), ((24,), (4, 1), 1), ((24,), None, 0), ((24,), None, 2), (24, None, 1)],
+)
+def test_a_bad_launch_fails_as_it_does_without_cltrans(queue, program, grid, group, count):
+    arguments = [Counters(queue).buffer, *[ONE] * count]
+    with pytest.raises((cl.Error, TypeError, ValueError)) as plain:
+        cl.Kernel(program, "add")(queue, grid, group, *arguments)
+    with pytest.raises(plain.type):
+        program.add(queue, grid, group, *arguments)
+
+
+def test_the_devices_limits_hold_under_another_target(queue):
+    program = cltrans.Program(queue.context, SOURCE, ["widen:width=16"], target="nvidia").build()
+    is_limited = cltrans.Target.of(queue.device).max_vector_bits < 512
+    assert ("int16" not in program.result.source) == is_limited
+
+
+def test_a_file_finds_its_neighbours(queue, tmp_path):
+    (tmp_path / "step.h").write_text("#define STEP (2 * BASE)\n")
+    path = tmp_path / "add.cl"
+    text = '\ufeff#include "step.h"\r\n' + SOURCE.replace("+= amount", "+= STEP")
+    path.write_bytes(text.encode() + b"// caf\xe9")
+    counters = Counters(queue)
+    program = cltrans.Program(queue.context, path, ["widen:width=4"]).build(["-DBASE=3"])
+    program.add(queue, (24,), None, counters.buffer, ONE)
+    assert counters.read() == [6] * 24
+
+
+def test_a_build_log_has_the_users_line_numbers(queue):
+    source = SOURCE + "__kernel void bad(__global int *a) { __local int *p = a; *p = 1; }\n"
+    with pytest.raises(cl.RuntimeError, match=r":4:\d+"):
+        cltrans.Program(queue.context, source, ["widen:width=4"]).build()
+
+
+def test_a_macro_that_only_the_driver_knows_cannot_give_a_wrong_result(queue):
+    source = "#ifdef __clang__\n#define STEP 2\n#else\n#define STEP 9\n#endif\n"
+    program = cltrans.Program(
+        queue.context, source + SOURCE.replace("+= amount", "+= STEP"), ["widen:width=4"]
+    )
+    with pytest.warns(cltrans.FallbackWarning):
+        program.build()
+    counters = Counters(queue)
+    program.add(queue, (24,), None, counters.buffer, ONE)
+    assert counters.read() == [2] * 24
+    assert not any(remark.applied for remark in program.result.remarks)
+
+
+def test_there_is_no_result_before_the_build(queue):
+    with pytest.raises(cltrans.UsageError, match="until it is built"):
+        _ = cltrans.Program(queue.context, SOURCE).result

@@ -1,0 +1,67 @@
+"""The built wheel is whole, keeps to the layers, and transforms without a driver."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import layers
+import pytest
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    return layers.unpack_wheel(tmp_path_factory.mktemp("wheel"))
+
+
+def test_the_wheel_holds_every_module(site):
+    def modules(folder):
+        return {path.relative_to(folder) for path in folder.rglob("*.py")}
+
+    passes = {"transforms" / path for path in modules(layers.ROOT / "transforms")}
+    assert modules(site / "cltrans") == modules(layers.ROOT / "cltrans") | passes
+
+
+def test_the_layers_hold(site):
+    done = layers.lint_imports(site)
+    assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.parametrize(
+    ("module", "planted"),
+    [
+        ("syntax/tree.py", "cltrans.core.plan"),
+        ("transforms/widen/entry.py", "cltrans.runtime.program"),
+        ("runtime/kernel.py", "cltrans.transforms.widen"),
+        ("transforms/widen/entry.py", "pyopencl"),
+        ("analysis/effects.py", "pycparser"),
+    ],
+)
+def test_a_planted_import_fails_the_linter(site, tmp_path, module, planted):
+    copy = shutil.copytree(site, tmp_path / "site")
+    with (copy / "cltrans" / module).open("a") as file:
+        file.write(f"import {planted}\n")
+    done = layers.lint_imports(copy)
+    assert done.returncode == 1
+    assert f"-> {planted}" in done.stdout
+
+
+def test_apply_never_loads_pyopencl(site, tmp_path):
+    (tmp_path / "pyopencl.py").write_text("raise SystemExit('pyopencl was imported')")
+    kernel = layers.ROOT / "examples" / "kernels" / "saxpy.cl"
+    done = subprocess.run(
+        [sys.executable, "-m", "cltrans", "apply", kernel, "-p", "widen"],
+        cwd=tmp_path,
+        env={**os.environ, "PYTHONPATH": str(site)},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    assert "__kernel void saxpy_x4(" in done.stdout
+
+
+def test_importing_loads_nothing_heavy():
+    code = (
+        "import sys, cltrans; cltrans.transform; print({'pyopencl', 'networkx'} & {*sys.modules})"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -1,0 +1,115 @@
+"""What widen decides, and what it says when it declines."""
+
+import re
+from pathlib import Path
+
+import pytest
+import widen_cases
+
+import cltrans
+from cltrans.core.formula import Launch
+
+BITS = {"char": 8, "short": 16, "int": 32, "float": 32, "long": 64, "double": 64}
+
+
+def widen(body, spec="widen:width=4", before="", **arguments):
+    head = "__kernel void k(__global int *a, int n)\n{\nint i = get_global_id(0);"
+    source = f"{before}\n{head}\n{body}\n}}"
+    return source, cltrans.transform(source, [spec], **arguments)
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ("barrier(CLK_GLOBAL_MEM_FENCE); a[i] = 1;", "barrier ties the kernel"),
+        ("a[i] = get_local_id(0);", "get_local_id ties the kernel"),
+        ("__local int shared[4]; a[i] = shared[0];", "'shared' is local memory"),
+        ("a[i] = get_global_id(n);", "constant dimension"),
+        ("a[i] = amd_bfe(i, 1, 2);", "does not know the function 'amd_bfe'"),
+        ("a[i] = min(i, 2u);", "no single overload of 'min'"),
+        ("a[i] = ((volatile __global int *)a)[0];", "volatile access"),
+        ("while (atomic_cmpxchg(a, 0, 1)) {} a[i + 1] = 1; atomic_xchg(a, 0);", "may wait"),
+        ("if (a[i]) goto end; a[i] = 1; end: ;", "goto has no masked form"),
+        ("__constant int c = 3; a[i] = c;", "move it to file scope"),
+        ("float t[n]; a[i] = t[0];", "depends on a variable"),
+        ("a[a[0] ? 0 : 1] = atomic_inc(a + 2) + *(int[]){i};", "store it in a variable"),
+    ],
+)
+def test_declines_with_the_place_and_the_reason(body, reason):
+    source, result = widen(body)
+    (remark,) = result.remarks
+    assert (remark.transformation, remark.kernel, remark.applied) == ("widen", "k", False)
+    assert reason in remark.message
+    assert remark.location.line == 5
+    assert result.source == source
+    assert len(result.plans["k"].variants) == 1
+
+
+def test_declines_what_would_only_be_looped_over():
+    _, result = widen('printf("%d", i);')
+    assert "only be looped over" in result.remarks[0].message
+
+
+def test_declines_where_a_variable_hides_a_builtin_it_needs():
+    _, result = widen("int select = a[i]; if (select) select = 2; a[i] = select;")
+    assert "rename it" in result.remarks[0].message
+
+
+def test_names_the_lines_that_run_lane_by_lane():
+    _, result = widen("int x = a[i] * 2;\natomic_add(a, x);")
+    assert result.remarks[0].message.endswith("lane by lane at line 6")
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "entry"),
+    [
+        ("saxpy", "nvidia", "saxpy_x4"),
+        ("brighten", "nvidia", "brighten_x16"),
+        ("mandelbrot", "nvidia", "mandelbrot"),
+        ("mandelbrot", "cpu", "mandelbrot_x16"),
+        ("fir", "cpu", "fir_x32"),
+    ],
+)
+def test_the_width_follows_the_kernel_and_the_target(name, target, entry):
+    plan = cltrans.transform(widen_cases.SUITE / f"{name}.cl", ["widen"], target=target).plans[name]
+    assert plan.choose(Launch((4096, 4096)))[0].entry == entry
+    assert plan.choose(Launch((8,)))[0].entry == name
+
+
+def test_an_index_that_could_wrap_keeps_huge_buffers_out():
+    _, result = widen("uint u = i; a[u + n] = 1;")
+    entries = [
+        result.plans["k"].choose(Launch((64,), largest_buffer=size))[0].entry
+        for size in (4 * 2**32 - 1, 4 * 2**32)
+    ]
+    assert entries == ["k_x4", "k"]
+
+
+@pytest.mark.parametrize("width", [8, 16, 64])
+@pytest.mark.parametrize("name", ["arithmetic", "memory"])
+def test_no_vector_is_wider_than_the_target_bears(name, width):
+    source = widen_cases.TRAP_HEADER + (Path(__file__).parent / f"kernels/{name}.cl").read_text()
+    result = cltrans.transform(source, [f"widen:width={width}"], target="cpu")
+    assert all(remark.applied for remark in result.remarks)
+    vectors = re.findall(rf"({'|'.join(BITS)})(16|8|4|2)(?!\d)", result.expanded_source)
+    assert max(BITS[element] * int(length) for element, length in vectors) == 256
+
+
+def test_new_names_avoid_the_users_names_and_macros():
+    before = "#define first 1\n#if 0\n#define lane 2\n#endif\nint k_item(int end) { return end; }"
+    _, result = widen("int begin = a[i]; a[i] = k_item(begin) + first;", before=before)
+    assert "size_t first2 = begin2 + get_global_id(0) * 4;" in result.source
+    assert "k_item2(a, n, first2 + lane2);" in result.source
+
+
+@pytest.mark.parametrize(
+    "golden", sorted(Path(__file__).parent.glob("golden/*.cl")), ids=lambda path: path.stem
+)
+def test_golden_files_show_the_current_output(golden):
+    """They are for readers. Refresh one with `cltrans apply` and the options in its name."""
+    name, target, width = golden.stem.split("-")
+    source = widen_cases.HERE.parent / "examples" / "kernels" / f"{name}.cl"
+    assert (
+        cltrans.transform(source, [f"widen:width={width}"], target=target).source
+        == golden.read_text()
+    )

@@ -1,26 +1,29 @@
 """Where `break`, `continue` and `return` lead."""
 
+from weakref import WeakKeyDictionary
+
 from cltrans.syntax import tree
 from cltrans.syntax.visit import children
 
 Jump = tree.Break | tree.Continue | tree.Return
 
 
+_known_exits: WeakKeyDictionary[tree.Stmt, list[Jump]] = WeakKeyDictionary()
+
+
 def exits(statement: tree.Stmt) -> list[Jump]:
     """The jumps inside the statement that leave it."""
-    found: list[Jump] = []
-    pending: list[tuple[tree.Node, bool, bool]] = [(statement, True, True)]
-    while pending:
-        node, breaks, continues = pending.pop()
-        if isinstance(node, tree.Return):
-            found.append(node)
-        elif isinstance(node, tree.Break | tree.Continue):
-            found += [node] if (breaks if isinstance(node, tree.Break) else continues) else []
-        elif isinstance(node, tree.Stmt):
-            breaks &= not isinstance(node, tree.Loop | tree.Switch)
-            continues &= not isinstance(node, tree.Loop)
-            pending += [(child, breaks, continues) for child in children(node)]
-    return found
+    if isinstance(statement, Jump):
+        return [statement]
+    if statement not in _known_exits:
+        inner = [child for child in children(statement) if isinstance(child, tree.Stmt)]
+        caught: set[type] = (
+            {tree.Break} if isinstance(statement, tree.Loop | tree.Switch) else set()
+        )
+        caught |= {tree.Continue} if isinstance(statement, tree.Loop) else set()
+        found = [jump for child in inner for jump in exits(child) if type(jump) not in caught]
+        _known_exits[statement] = found
+    return _known_exits[statement]
 
 
 def continues(loop: tree.Loop) -> bool:

@@ -56,6 +56,7 @@ class BuildOptions:
                 if (name := word.removeprefix("-cl-std=").upper()) not in _STANDARDS:
                     raise UsageError(f"{word} is not supported; use one of {', '.join(_STANDARDS)}")
                 standard = _STANDARDS[name]
+                flags.add(word)
             else:
                 flags.add(word)
         return cls(tuple(directives), (*dirs, *_pyopencl_headers()), standard, frozenset(flags))

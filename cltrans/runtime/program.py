@@ -1,5 +1,6 @@
 """A `pyopencl.Program` that transforms its source as it builds."""
 
+import json
 import warnings
 from collections.abc import Sequence
 from functools import reduce
@@ -14,6 +15,7 @@ from cltrans.frontend.unit import Source, load
 from cltrans.location import SourceFile, printable
 from cltrans.pipeline import Passes, Result, transform, undone
 from cltrans.runtime.kernel import Kernel
+from cltrans.runtime.macros import with_driver_macros
 
 
 class Program(cl.Program):
@@ -43,21 +45,21 @@ class Program(cl.Program):
         devices: Sequence[cl.Device] | None = None,
         cache_dir: str | None = None,
     ) -> Self:
-        limits = [Target.of(device) for device in devices or self._owner.devices]
-        target = reduce(Target.limited_by, limits, Target.of(self._target or limits[0]))
+        chosen = list(devices or self._owner.devices)
+        limits = [Target.of(device) for device in chosen]
+        target = reduce(Target.limited_by, limits[::-1], Target.of(self._target or limits[0]))
+        target = with_driver_macros(target, self._file, options, self._owner, chosen[0])
         result = transform(self._original, self._passes, options=options, target=target)
         words = driver_options(self._file, options)
         try:
             self._build(result.source, words, devices, cache_dir)
         except cl.Error as error:
-            if result.source == self._file.text:
-                raise
             rejection = error
         else:
             self._result = result
             return self
         # If the fault is in the user's code, this raises with a log that has the user's lines.
-        self._build(self._file.text, words, devices, cache_dir)
+        self._build(_named(self._file), words, devices, cache_dir)
         self._result = undone(result, "the driver rejected the transformed source")
         message = f"the driver rejected the transformed source, so the original runs:\n{rejection}"
         warnings.warn(message, FallbackWarning, stacklevel=2)
@@ -101,6 +103,12 @@ def driver_options(file: SourceFile, options: Options) -> list[str]:
         return words
     folder = str(file.path.parent.resolve())
     return ["-I", f'"{folder}"' if " " in folder else folder, *words]
+
+
+def _named(file: SourceFile) -> str:
+    """The text, marked so that the driver's log gives the file's name."""
+    name = json.dumps(printable(file.name), ensure_ascii=False)
+    return f"#line 1 {name}\n{file.text[file.start :]}" if file.path else file.text
 
 
 def _for_driver(text: str) -> str:

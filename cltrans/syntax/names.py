@@ -1,7 +1,7 @@
 """Names for generated code."""
 
+from collections import Counter
 from collections.abc import Iterable
-from itertools import count
 
 from cltrans.syntax.builtins import is_builtin_name
 from cltrans.syntax.tree import Declarator, Function, Module, Node, Parameter
@@ -17,6 +17,7 @@ class Names:
 
     def __init__(self, taken: Iterable[str] = ()) -> None:
         self._taken = set(taken)
+        self._numbers: Counter[str] = Counter()
 
     @classmethod
     def of(cls, module: Module) -> "Names":
@@ -28,7 +29,9 @@ class Names:
 
     def fresh(self, wanted: str) -> str:
         stem = wanted + "_" if wanted[-1].isdigit() else wanted
-        candidates = (f"{stem}{n}" if n > 1 else wanted for n in count(1))
-        name = next(c for c in candidates if c not in self._taken and not is_builtin_name(c))
+        name = wanted
+        while name in self._taken or is_builtin_name(name):
+            self._numbers[wanted] += 1
+            name = f"{stem}{self._numbers[wanted] + 1}"
         self._taken.add(name)
         return name

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from itertools import accumulate
+from typing import TYPE_CHECKING, NamedTuple
 
 from cltrans.errors import SourceError
 from cltrans.location import SourceFile, Span
@@ -21,6 +22,13 @@ class Expansion:
     macros: dict[str, Span] = field(default_factory=dict)
 
 
+class Excerpt(NamedTuple):
+    """The user's text, inside a macro's argument, that a token stands for."""
+
+    span: Span
+    use: object = None  # the same for the tokens of one use of the argument
+
+
 @dataclass(slots=True, eq=False)
 class Token:
     kind: str  # name, number, string, char, punct, pragma or other
@@ -31,6 +39,7 @@ class Token:
     spaced: bool = False
     expansion: Expansion | None = None
     hidden: frozenset[str] = frozenset()  # macros that may not expand it again
+    excerpt: Excerpt | None = None
 
     @property
     def spelling(self) -> Span:
@@ -80,9 +89,28 @@ class Origin:
             and not self._same_expansion(last, self.last + 1)
         )
 
+    def in_argument(self) -> Span | None:
+        """The text in a macro's argument that gives these tokens, less any parentheses."""
+        first, last, stream = self.first, self.last, self.stream
+        while True:
+            start, end = stream[first].excerpt, stream[last].excerpt
+            if start and end and start.use is end.use and start.span.file is end.span.file:
+                after = stream[last + 1].excerpt if last + 1 < len(stream) else None
+                if stream[first - 1].excerpt != start and after != end:
+                    return Span(start.span.file, start.span.start, end.span.end)
+            if not self.grouped or not _encloses(stream[first : last + 1]):
+                return None
+            first, last = first + 1, last - 1
+
     def _same_expansion(self, token: Token, index: int) -> bool:
         return (
             token.expansion is not None
             and 0 <= index < len(self.stream)
             and self.stream[index].expansion is token.expansion
         )
+
+
+def _encloses(tokens: Sequence[Token]) -> bool:
+    """Whether the first token is a parenthesis that the last one closes."""
+    depths = accumulate((token.text == "(") - (token.text == ")") for token in tokens[:-1])
+    return len(tokens) > 2 and all(depths)

@@ -83,23 +83,29 @@ def test_a_file_finds_its_neighbours(queue, tmp_path):
     assert counters.read() == [6] * 24
 
 
-def test_a_build_log_has_the_users_line_numbers(queue):
-    source = SOURCE + "__kernel void bad(__global int *a) { __local int *p = a; *p = 1; }\n"
-    with pytest.raises(cl.RuntimeError, match=r":4:\d+"):
-        cltrans.Program(queue.context, source, ["widen:width=4"]).build()
+def test_a_build_log_has_the_users_file_and_line(queue, tmp_path):
+    path = tmp_path / "my kernels.cl"
+    path.write_text(SOURCE + "__kernel void bad(__global int *a) { __local int *p = a; *p = 1; }\n")
+    with pytest.raises(cl.RuntimeError, match=r"my kernels.cl:4:\d+"):
+        cltrans.Program(queue.context, path, ["widen:width=4"]).build()
 
 
-def test_a_macro_that_only_the_driver_knows_cannot_give_a_wrong_result(queue):
-    source = "#ifdef __clang__\n#define STEP 2\n#else\n#define STEP 9\n#endif\n"
-    program = cltrans.Program(
-        queue.context, source + SOURCE.replace("+= amount", "+= STEP"), ["widen:width=4"]
-    )
-    with pytest.warns(cltrans.FallbackWarning):
-        program.build()
+def stepping_by(queue, condition):
+    source = f"#if {condition}\n#define STEP 2\n#else\n#define STEP 9\n#endif\n"
+    source += SOURCE.replace("+= amount", "+= STEP")
+    program = cltrans.Program(queue.context, source, ["widen:width=4"]).build()
     counters = Counters(queue)
     program.add(queue, (24,), None, counters.buffer, ONE)
-    assert counters.read() == [2] * 24
-    assert not any(remark.applied for remark in program.result.remarks)
+    return set(counters.read()), program.result.remarks[0].applied
+
+
+def test_the_driver_is_asked_for_its_own_macros(queue):
+    assert stepping_by(queue, "defined(__clang__) && __clang_major__ > 2") == ({2}, True)
+
+
+def test_a_wrong_guess_about_the_driver_cannot_give_a_wrong_result(queue):
+    with pytest.warns(cltrans.FallbackWarning):
+        assert stepping_by(queue, "__has_builtin(__builtin_no_such_thing)") == ({9}, False)
 
 
 def test_there_is_no_result_before_the_build(queue):

@@ -1,5 +1,7 @@
 """Whether running several work-items as one can give the original's results."""
 
+import re
+
 from cltrans.analysis import Analyses
 from cltrans.analysis.effects import Effect, Effects, dimension
 from cltrans.syntax import tree
@@ -10,6 +12,7 @@ from cltrans.syntax.visit import as_written, find, walk
 
 from .obstacle import Obstacle
 
+_HARMLESS_ATTRIBUTE = re.compile(r"\w+\W+_*(aligned|unused|max_constant_size|nosvm)_*\b[^,]*")
 GRID_FUNCTIONS = ("get_global_id", "get_global_size", "get_global_offset")
 
 
@@ -73,6 +76,8 @@ def _check_call(call: tree.Call, effects: Effects) -> None:
 
 def _check_symbol(symbol: Symbol, node: tree.Node) -> None:
     type_ = symbol.type
+    if not all(_HARMLESS_ATTRIBUTE.fullmatch(attribute) for attribute in symbol.attributes):
+        raise Obstacle(f"cltrans does not know what the attribute of '{symbol.name}' does", node)
     if type_.qualifiers.space == "constant":
         raise Obstacle(f"only a kernel may declare the __constant '{symbol.name}'; "
                        "move it to file scope", node)  # fmt: skip

@@ -66,6 +66,8 @@ class DeclarationReader(ExpressionReader):
     def symbol(self, node: Any, base: t.Type) -> Symbol:
         if isinstance(hole := (self.holes or {}).get(node.name), Symbol):
             return hole
+        if getattr(node, "align", None):
+            raise self.unsupported("_Alignas", node.coord)
         type_ = self.derived(node.type, base)
         own = self.trailing_attributes(node)
         if isinstance(node, c_ast.Typedef):
@@ -81,6 +83,8 @@ class DeclarationReader(ExpressionReader):
         return (*found, *self.grammar.attributes.get(part, ()))
 
     def type_name(self, node: Any) -> t.Type:
+        if _attributes(node.quals) or self.trailing_attributes(node):
+            raise self.unsupported("an attribute in a type's name", node.coord)
         return self.derived(node.type, self.named_base(node))
 
     def named_base(self, node: Any) -> t.Type:
@@ -94,6 +98,8 @@ class DeclarationReader(ExpressionReader):
     def derived(self, node: Any, base: t.Type) -> t.Type:
         match node:
             case c_ast.TypeDecl():
+                if "_Atomic" in node.quals:
+                    raise self.unsupported("_Atomic", node.coord or 0)
                 if "pipe" in node.quals:
                     return t.Unknown(f"pipe {getattr(base, 'name', '')}").qualified(
                         _qualifiers(node.quals)
@@ -125,7 +131,8 @@ class DeclarationReader(ExpressionReader):
         size = " ".join(word for word in node.names if word not in ("signed", "unsigned", "int"))
         if size not in _INTEGER_WORDS:
             raise self.tokens[node.coord].error(f"'{' '.join(node.names)}' is not a type")
-        return (t.unsigned if "unsigned" in node.names else t.signed)(_INTEGER_WORDS[size]), None
+        integer = (t.unsigned if "unsigned" in node.names else t.signed)(_INTEGER_WORDS[size])
+        return replace(integer, alias=Typedef(" ".join(node.names), integer)), None
 
     def _definition(self, node: Any, keyword: str, members: list[tree.Node]) -> tree.Definition:
         attributes = tuple(self.grammar.attributes.get(node, ()))
@@ -212,7 +219,8 @@ class DeclarationReader(ExpressionReader):
         symbol = self.symbol(node, self.named_base(node))
         assert isinstance(symbol, Variable)
         if isinstance(symbol.type, t.Array):
-            symbol = replace(symbol, type=t.Pointer(symbol.type.element))
+            qualifiers = _qualifiers(getattr(node.type, "dim_quals", []))
+            symbol = replace(symbol, type=t.Pointer(symbol.type.element, qualifiers=qualifiers))
         if leading := _attributes(node.quals):
             symbol = replace(symbol, attributes=(*leading, *symbol.attributes))
         self.names[node.name or ""] = symbol

@@ -135,6 +135,8 @@ class ExpressionReader(Scope, ABC):
             raise self.tokens[node.coord].error("only a function can be called")
         name = named.inner
         callee = (self.holes or {}).get(name) or self.lookup(name)
+        if isinstance(callee, Symbol) and isinstance(callee.type, t.Unknown):
+            callee = callee if isinstance(callee, Signature) else None  # a block
         if callee is not None and not isinstance(callee, Signature):
             raise self.tokens[named.first].error(f"'{name}' is not a function")
         arguments = [self.expression(each) for each in (node.args.exprs if node.args else ())]

@@ -49,7 +49,27 @@ class Grammar(c_parser.CParser):  # type: ignore[misc]
             self.attributes.clear()
             self.extents.clear()
             first = self._next_index()
-            yield self._piece("item", first, self._parse_external_declaration())
+            if unread := self._unread_declaration(first):
+                yield unread
+            else:
+                yield self._piece("item", first, self._parse_external_declaration())
+
+    def _unread_declaration(self, first: int) -> Piece | None:
+        """File-scope assembly, or the declaration of a block. It holds the block's name, if any."""
+        source, at, name = self._source, first, None
+        while at < len(source) and source[at].text not in ";{(" and source[at].kind != "pragma":
+            at += 1
+        if [token.text for token in source[at : at + 2]] == ["(", "^"]:
+            name = source[closing_bracket(source, at) - 1].text
+            self._scope_stack[-1][name] = source[first].text == "typedef"
+        elif _UNREAD.get(source[first].text) != "inline assembly":
+            return None
+        return self._skipped(first, self._end_of_clause(at), name)
+
+    def _skipped(self, first: int, last: int, inner: Any) -> Piece:
+        while self._advance().column < last:
+            pass
+        return self._piece("opaque", first, inner)
 
     def statements(self) -> list[Any]:
         return self._whole(self._parse_block_item_list())  # type: ignore[no-any-return]
@@ -203,10 +223,7 @@ class Grammar(c_parser.CParser):  # type: ignore[misc]
     def _parse_compound_statement(self, *, new_scope: bool = True) -> Any:
         first = self._next_index()
         if not new_scope and (reason := self._unread_construct(first)):
-            last = closing_bracket(self._source, first)
-            while self._advance().column < last:
-                pass
-            return self._piece("opaque", first, reason)
+            return self._skipped(first, closing_bracket(self._source, first), reason)
         block = super()._parse_compound_statement(new_scope=new_scope)
         return self._piece("block", first, block.block_items or [])
 
@@ -255,7 +272,7 @@ class Grammar(c_parser.CParser):  # type: ignore[misc]
         return self._piece("statement", first, (node, tuple(hints)))
 
     def _end_of_clause(self, at: int) -> int:
-        while self._source[at].text != ";":
+        while at < len(self._source) and self._source[at].text != ";":
             at = closing_bracket(self._source, at) if self._source[at].text == "{" else at + 1
         return at
 

@@ -10,7 +10,7 @@ from cltrans.frontend.parser.scope import Unsupported
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check import assigned
-from cltrans.syntax.symbols import Signature
+from cltrans.syntax.symbols import Signature, Typedef, Variable
 from cltrans.syntax.tokens import Origin
 
 
@@ -19,9 +19,15 @@ class Reader(DeclarationReader):
 
     def item(self, piece: Piece) -> list[tree.Stmt]:
         """What a declaration or definition gives, at file scope or in a block."""
+        origin = self.origin(piece.first, piece.last)
+        if piece.kind == "opaque":
+            if name := piece.inner:
+                is_type = self.tokens[piece.first].text == "typedef"
+                self.names[name] = (Typedef if is_type else Variable)(name, t.Unknown(name))
+            text = self._unread(piece.first, piece.last)
+            return [self.sealed(tree.Opaque(text, "a block or assembly", origin=origin))]
         if not piece.inner:
             return []
-        origin = self.origin(piece.first, piece.last)
         first = piece.inner[0]
         if isinstance(first, c_ast.Pragma):
             return [self.sealed(tree.Pragma(first.string, origin=origin))]

@@ -1,5 +1,5 @@
 """The C preprocessor, on tokens that remember where they came from."""
 
-from cltrans.frontend.preprocess.directives import Preprocessed, preprocess
+from cltrans.frontend.preprocess.directives import Preprocessed, preprocess, undefined_in_conditions
 
-__all__ = ["Preprocessed", "preprocess"]
+__all__ = ["Preprocessed", "preprocess", "undefined_in_conditions"]

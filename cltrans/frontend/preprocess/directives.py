@@ -1,20 +1,28 @@
 """Carrying out directives: includes, definitions, conditionals and pragmas."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 
+from cltrans.errors import SourceError
 from cltrans.frontend.options import BuildOptions
 from cltrans.frontend.preprocess.conditions import holds
 from cltrans.frontend.preprocess.lexer import lex, spelled, tokens_of
 from cltrans.frontend.preprocess.macros import Expander, Macro
-from cltrans.frontend.preprocess.predefined import is_standard_macro, predefined_source
+from cltrans.frontend.preprocess.predefined import (
+    FEATURE_TESTS,
+    has_feature,
+    is_standard_macro,
+    predefined_source,
+)
 from cltrans.location import SourceFile, Span, decode
 from cltrans.syntax.tokens import Token
 
 MAX_INCLUDE_DEPTH = 200
-_FEATURE_TESTS = ("__has_builtin", "__has_attribute", "__has_extension", "__has_feature")
 _OPENERS = ("if", "ifdef", "ifndef")
 
 
@@ -51,27 +59,40 @@ class Preprocessed:
 
 def preprocess(file: SourceFile, options: BuildOptions, macros: Mapping[str, str]) -> Preprocessed:
     """`macros` are the device's predefined ones."""
-    state = _Preprocessor(options)
-    for outer in (
-        SourceFile("<target>", predefined_source(options, macros)),
-        SourceFile("<build options>", "\n".join(options.directives)),
-    ):
-        state.expander.expand(state.read(outer))
-    outside = dict(state.expander.macros)
-    state.set_inside.clear()
+    state = _Preprocessor(options, macros)
     tokens = _with_pragma_operators(state.expander.expand(state.read(file)))
     words = frozenset(state.words | {token.text for token in tokens})
-    return Preprocessed(tokens, words, outside, state.conditionals, state.repeats)
+    return Preprocessed(tokens, words, state.outside, state.conditionals, state.repeats)
+
+
+def undefined_in_conditions(
+    file: SourceFile, options: BuildOptions, macros: Mapping[str, str]
+) -> set[str]:
+    """The names that conditions found undefined, up to the first error, which they may explain."""
+    state = _Preprocessor(options, macros)
+    with suppress(SourceError):
+        for _ in state.read(file):
+            pass
+    tests = (test for conditional in state.conditionals for test in conditional.tests)
+    consulted = {name for test in tests for name in test.outside}
+    return {n for n in consulted - state.outside.keys() if not is_standard_macro(n, state.outside)}
 
 
 class _Preprocessor:
-    def __init__(self, options: BuildOptions) -> None:
+    def __init__(self, options: BuildOptions, macros: Mapping[str, str]) -> None:
         self.expander = Expander()
         self.words: set[str] = set()
         self.set_inside: set[str] = set()
         self.conditionals: list[Conditional] = []
         self.repeats: dict[Path, list[Span]] = {}
         self._options = options
+        for outer in (
+            SourceFile("<target>", predefined_source(options, macros)),
+            SourceFile("<build options>", "\n".join(options.directives)),
+        ):
+            self.expander.expand(self.read(outer))
+        self.outside = dict(self.expander.macros)
+        self.set_inside.clear()
 
     def read(self, file: SourceFile, depth: int = 0) -> Iterator[Token]:
         """The file's active tokens. Directives take effect as the reader reaches them."""
@@ -168,11 +189,14 @@ class _Preprocessor:
                     raise token.error("'defined' needs a macro name")
                 consulted.add(name.text)
                 answer = self._is_defined(name.text)
-            elif token.text in _FEATURE_TESTS and token.text not in self.expander.macros:
+            elif token.text in FEATURE_TESTS and token.text not in self.expander.macros:
                 consulted.add(token.text)
-                answer = False  # so that the source takes its portable branch
-                if not any(skipped.text == ")" for skipped in tokens):
+                asked = list(takewhile(lambda inner: inner.text != ")", tokens))
+                if len(asked) < 2 or asked[0].text != "(":
                     raise token.error(f"'{token.text}' needs an argument in parentheses")
+                answer = has_feature(token.text, spelled(asked[1:]))
+                if token.text == "__has_include":
+                    answer = self._find(token, asked[1:]) is not None
             else:
                 yield token
                 continue
@@ -180,35 +204,35 @@ class _Preprocessor:
                         expansion=token.expansion)  # fmt: skip
 
     def _is_defined(self, name: str) -> bool:
-        if name in self.expander.macros or name in _FEATURE_TESTS:
+        if name in self.expander.macros or name in FEATURE_TESTS:
             return True
         return name not in self.set_inside and is_standard_macro(name, self.expander.macros)
 
-    def _header(self, line: list[Token], depth: int) -> SourceFile | None:
-        directive, words = line[1], line[2:]
+    def _find(self, directive: Token, words: list[Token]) -> Path | None:
         if words and words[0].kind == "name":
             words = self.expander.expand(iter(words))
         found = re.match(r'"([^"]+)"|<([^>]+)>', spelled(words))
         if not found:
-            raise directive.error('#include needs "FILE" or <FILE>')
+            raise directive.error('expected "FILE" or <FILE> here')
+        beside = [directive.file.path.parent] if directive.file.path and found[1] else []
+        folders = (*beside, *self._options.include_dirs, Path())
+        paths = (folder / (found[1] or found[2]) for folder in folders)
+        return next(filter(os.path.isfile, paths), None)
+
+    def _header(self, line: list[Token], depth: int) -> SourceFile | None:
+        path = self._find(line[1], line[2:])
+        if path is None:
+            raise line[2].error(f"cannot find {spelled(line[2:])}; add its folder with -I")
         if depth >= MAX_INCLUDE_DEPTH:
-            raise directive.error(f"includes nest more than {MAX_INCLUDE_DEPTH} deep")
-        name, file = found[1] or found[2], directive.file
-        beside = [file.path.parent] if file.path and found[1] else []
-        for folder in (*beside, *self._options.include_dirs, Path()):
-            path = folder / name
-            try:
-                if not path.is_file():
-                    continue
-                text = decode(path.read_bytes())
-            except OSError as error:
-                raise line[2].error(f"cannot read {path}: {error.strerror}") from None
-            place = Span(file, line[0].start, line[-1].end)
-            if path.resolve() not in self.repeats:
-                return SourceFile(str(path), text, path, place)
+            raise line[2].error(f"includes nest more than {MAX_INCLUDE_DEPTH} deep")
+        place = Span(line[0].file, line[0].start, line[-1].end)
+        if path.resolve() in self.repeats:
             self.repeats[path.resolve()].append(place)
             return None
-        raise line[2].error(f"cannot find '{name}'; add its folder with -I")
+        try:
+            return SourceFile(str(path), decode(path.read_bytes()), path, place)
+        except OSError as error:
+            raise line[2].error(f"cannot read {path}: {error.strerror}") from None
 
     def _pragma(self, line: list[Token]) -> Iterator[Token]:
         file, words = line[0].file, line[2:]

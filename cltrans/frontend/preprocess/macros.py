@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from cltrans.frontend.preprocess.lexer import spelled, tokens_of
 from cltrans.location import Span
-from cltrans.syntax.tokens import Expansion, Token
+from cltrans.syntax.tokens import Excerpt, Expansion, Token
 
-MAX_EXPANDED_TOKENS = 2_000_000
+MAX_EXPANDED_TOKENS = 1_000_000
 _PLACE_MACROS = ("__LINE__", "__FILE__")
 
 
@@ -69,9 +69,10 @@ class Expander:
             if site is None and last.site.file is call.span.file and last.site.end > call.span.end:
                 call.span = Span(call.span.file, call.span.start, last.site.end)
             hidden = (token.hidden & last.hidden) | {token.text}
+            excerpt = _excerpt(token, last) if site else token.excerpt
             result = [
                 Token(t.kind, t.text, t.file, t.start, t.end, t.spaced, call,
-                      t.hidden | hidden if t.hidden else hidden)
+                      t.hidden | hidden if t.hidden else hidden, t.excerpt or excerpt)
                 for t in self._substitute(macro, arguments, call)
             ]  # fmt: skip
             if result:
@@ -107,7 +108,8 @@ class Expander:
                 elif "##" not in (before, after):
                     if token.text not in expanded:
                         expanded[token.text] = self.expand(iter(piece), call)
-                    piece = expanded[token.text]
+                    use = object()
+                    piece = [_used(each, use) for each in expanded[token.text]]
                 if piece and body[at - 1] != "#":
                     piece = [_respaced(piece[0], token.spaced), *piece[1:]]
             if before == "##" and previous:
@@ -152,7 +154,22 @@ def _respelled(token: Token, kind: str, text: str) -> Token:
 
 
 def _respaced(t: Token, spaced: bool) -> Token:
-    return Token(t.kind, t.text, t.file, t.start, t.end, spaced, t.expansion, t.hidden)
+    return Token(t.kind, t.text, t.file, t.start, t.end, spaced, t.expansion, t.hidden, t.excerpt)
+
+
+def _excerpt(name: Token, last: Token) -> Excerpt | None:
+    """For a macro call that is written out in another's argument."""
+    is_written = name.expansion is None and last.expansion is None and name.file is last.file
+    return Excerpt(Span(name.file, name.start, last.end)) if is_written else name.excerpt
+
+
+def _used(token: Token, use: object) -> Token:
+    excerpt = token.excerpt or (None if token.expansion else Excerpt(token.spelling))
+    if excerpt is None or excerpt.use is not None:
+        return token
+    copy = _respaced(token, token.spaced)
+    copy.excerpt = Excerpt(excerpt.span, use)
+    return copy
 
 
 def _quoted(text: str) -> str:

@@ -7,6 +7,13 @@ from cltrans.syntax import types as t
 from cltrans.syntax.builtins import CONSTANTS
 
 _VERSIONS = (100, 110, 120, 200, 300)
+FEATURE_TESTS = tuple(f"__has_{w}" for w in "builtin attribute extension feature include".split())
+_FEATURES = {
+    "__opencl_c_fp64": "cl_khr_fp64",
+    "__opencl_c_images": "__IMAGE_SUPPORT__",
+    "__opencl_c_int64": "__OPENCL_VERSION__",
+}
+_ONE_VENDORS = ("amd", "nvvm", "ptx", "ia32", "arm", "intel", "IB_")
 _KERNEL_EXEC = (
     "(X, type) __kernel __attribute__((work_group_size_hint(X, 1, 1)))"
     " __attribute__((vec_type_hint(type)))"
@@ -16,10 +23,21 @@ _KERNEL_EXEC = (
 def predefined_source(options: BuildOptions, device_macros: Mapping[str, str]) -> str:
     macros = {f"CL_VERSION_{v // 100}_{v // 10 % 10}": str(v) for v in _VERSIONS}
     macros["__OPENCL_C_VERSION__"] = str(options.standard)
+    if options.standard == 300:
+        macros |= {name: "1" for name, needs in _FEATURES.items() if needs in device_macros}
+    if options.standard >= 200:
+        macros |= {"ATOMIC_VAR_INIT(value)": "(value)", "ATOMIC_FLAG_INIT": "0"}
     if "-cl-fast-relaxed-math" in options.flags:
         macros["__FAST_RELAXED_MATH__"] = "1"
     lines = [f"#define {name} {value}" for name, value in {**macros, **device_macros}.items()]
     return "\n".join([*lines, *(f"#define {n}kernel_exec{_KERNEL_EXEC}" for n in ("", "__"))])
+
+
+def has_feature(test: str, subject: str) -> bool:
+    """A guess, which the output's guards check. Every current driver is built on clang."""
+    is_general = not any(vendor in subject for vendor in _ONE_VENDORS)
+    is_builtin = test == "__has_builtin" and subject.startswith("__builtin_")
+    return is_general and (is_builtin or test == "__has_attribute")
 
 
 def is_standard_macro(name: str, defined: Container[str]) -> bool:

@@ -106,23 +106,23 @@ _RELATIONAL: list[Row] = [
     ),
 ]
 
-_ROUNDINGS = ("", "_rte", "_rtz", "_rtp", "_rtn")
 _MEMORY: list[Row] = [
     (Kind.READS, _NUMBERS, _ANY, "void(T*,size_t)", "prefetch"),
     (Kind.COLLECTIVE, _NONE, _ONE, "event_t(?,?,size_t,?)", "async_work_group_copy"),
     (Kind.COLLECTIVE, _NONE, _ONE, "event_t(?,?,size_t,size_t,?)", "async_work_group_strided_copy"),
     (Kind.COLLECTIVE, _NONE, _ONE, "void(int,?)", "wait_group_events"),
     (Kind.WRITES, _NONE, _ONE, "int(...)", "printf"),
+    (Kind.PURE, _NONE, _ONE, "void*(?)", "to_global to_local to_private"),
     (Kind.PURE, _NONE, _ONE, "cl_mem_fence_flags(?)", "get_fence"),
 ]
 for _length in _ANY:
     _suffix = str(_length) if _length > 1 else ""
-    _stores = _prefixed(f"vstore_half{_suffix} vstorea_half{_suffix}", " ".join(_ROUNDINGS))
+    _forms = f"_half{_suffix} a_half{_suffix}" if _suffix else "_half"
+    _stores = _prefixed("vstore", _forms)
     _MEMORY += [
-        (Kind.READS, _FLOAT, (_length,), "T(size_t,half*)",
-            f"vload_half{_suffix} vloada_half{_suffix}"),
+        (Kind.READS, _FLOAT, (_length,), "T(size_t,half*)", _prefixed("vload", _forms)),
         (Kind.WRITES, t.FLOATS[1:], (_length,), "void(T,size_t,half*)",
-            f"vstore_half{_suffix} vstorea_half{_suffix} {_stores}"),
+            f"{_stores} {_prefixed(_stores, '_rte _rtz _rtp _rtn')}"),
     ]  # fmt: skip
     if _suffix:
         _MEMORY += [
@@ -130,26 +130,28 @@ for _length in _ANY:
             (Kind.WRITES, _NUMBERS, (_length,), "void(T,size_t,S*)", f"vstore{_suffix}"),
         ]
 
-_ATOMIC: list[Row] = [
-    (Kind.ATOMIC, _WORDS, _ONE, "T(T*)", _prefixed("atomic_ atom_", "inc dec")),
-    (Kind.ATOMIC, _WORDS, _ONE, "T(T*,T)",
-        _prefixed("atomic_ atom_", "add sub min max and or xor xchg")),
-    (Kind.ATOMIC, _FLOAT, _ONE, "T(T*,T)", "atomic_xchg atom_xchg"),
-    (Kind.ATOMIC, _WORDS, _ONE, "T(T*,T,T)", "atomic_cmpxchg atom_cmpxchg"),
-]  # fmt: skip
+_ATOMIC: list[Row] = [(Kind.ATOMIC, _FLOAT, _ONE, "T(T*,T)", "atomic_xchg")]
+for _prefix, _elements in (("atomic_", _WORDS[:2]), ("atom_", _WORDS)):
+    for _signature, _names in {
+        "T(T*)": "inc dec",
+        "T(T*,T)": "add sub min max and or xor xchg",
+        "T(T*,T,T)": "cmpxchg",
+    }.items():
+        _ATOMIC.append((Kind.ATOMIC, _elements, _ONE, _signature, _prefixed(_prefix, _names)))
 for _atomic, _value in ATOMICS.items():
-    for _signature, _names in (
-        (f"void({_atomic}*,{_value},...)", "init store"),
-        (f"{_value}({_atomic}*,...)", "load flag_test_and_set"),
-        (f"void({_atomic}*,...)", "flag_clear"),
-        (f"{_value}({_atomic}*,{_value},...)",
-            "exchange " + _prefixed("fetch_", "add sub or xor and min max")),
-        (f"bool({_atomic}*,?,{_value},...)", _prefixed("compare_exchange_", "strong weak")),
-    ):  # fmt: skip
+    _fetches = "" if _value in ("float", "double") else "add sub or xor and min max"
+    _operations = {
+        f"void({_atomic}*,{_value},...)": "init store",
+        f"{_value}({_atomic}*,...)": "load",
+        f"{_value}({_atomic}*,{_value},...)": "exchange " + _prefixed("fetch_", _fetches),
+        f"bool({_atomic}*,?,{_value},...)": _prefixed("compare_exchange_", "strong weak"),
+    }
+    if _atomic == "atomic_flag":
+        _operations = {"bool(?,...)": "flag_test_and_set", "void(?,...)": "flag_clear"}
+    for _signature, _names in _operations.items():
         _plain = _prefixed("atomic_", _names)
-        _ATOMIC.append(
-            (Kind.ATOMIC, _NONE, _ONE, _signature, f"{_plain} {_prefixed(_plain, '_explicit')}")
-        )
+        _names = f"{_plain} {_prefixed(_plain, '_explicit')}"
+        _ATOMIC.append((Kind.ATOMIC, _NONE, _ONE, _signature, _names))
 
 _GROUPS = "work_group_ sub_group_"
 _WORK_ITEM: list[Row] = [
@@ -165,7 +167,8 @@ _WORK_ITEM: list[Row] = [
     (Kind.FENCE, _NONE, _ONE, "void(cl_mem_fence_flags,...)",
         "mem_fence read_mem_fence write_mem_fence atomic_work_item_fence"),
     (Kind.COLLECTIVE, _NONE, _ONE, "int(int)", _prefixed(_GROUPS, "all any")),
-    (Kind.COLLECTIVE, (*_WORDS, *t.FLOATS), _ONE, "T(T,...)", _prefixed(_GROUPS, "broadcast")),
+    (Kind.COLLECTIVE, (*_WORDS, *t.FLOATS), _ONE, "T(T,size_t,...)", "work_group_broadcast"),
+    (Kind.COLLECTIVE, (*_WORDS, *t.FLOATS), _ONE, "T(T,uint)", "sub_group_broadcast"),
     (Kind.COLLECTIVE, (*_WORDS, *t.FLOATS), _ONE, "T(T)", _prefixed(
         _prefixed(_GROUPS, "reduce_ scan_inclusive_ scan_exclusive_"), "add min max")),
 ]  # fmt: skip
@@ -184,6 +187,8 @@ for _shape, _rank in {
     if _shape.startswith("2d"):
         _IMAGE.append((Kind.PURE, _NONE, _ONE, f"int2({_image})", "get_image_dim"))
     for _suffix, _texel in {"f": "float", "h": "half", "i": "int", "ui": "uint"}.items():
+        if not _width and _suffix != "f":
+            continue
         _pixel, _read = _texel + _width, f"read_image{_suffix}"
         _IMAGE += [
             (Kind.READS, (t.INT, t.FLOAT), (_rank,), f"{_pixel}({_image},?,T)", _read),

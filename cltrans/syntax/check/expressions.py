@@ -180,7 +180,10 @@ def _builtin_call(expr: tree.Call) -> _Changes:
         else read(argument)
         for position, argument in enumerate(expr.arguments)
     )
-    return {"arguments": arguments, "type": overload.result if overload else t.UNKNOWN}
+    result = overload.result if overload else t.UNKNOWN
+    if isinstance(result, t.Pointer) and isinstance(given := arguments[0].type, t.Pointer):
+        result = t.Pointer(given.target.qualified(t.Qualifiers(expr.name.removeprefix("to_"))))
+    return {"arguments": arguments, "type": result}
 
 
 def _vector_literal(expr: tree.VectorLiteral) -> _Changes:
@@ -204,7 +207,7 @@ def _compound_literal(expr: tree.CompoundLiteral) -> _Changes:
 
 def _size_of(expr: tree.SizeOf) -> _Changes:
     subject = as_written(expr.operand).type if expr.operand else expr.subject
-    return {"subject": subject, "type": t.INT if expr.op == "vec_step" else SIZE_T}
+    return {"subject": subject, "type": SIZE_T}
 
 
 _RULES: dict[type[tree.Expr], Callable[[Any], _Changes]] = {

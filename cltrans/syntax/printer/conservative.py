@@ -90,6 +90,9 @@ class ConservativePrinter(TreePrinter):
         text = self._from_source(expr, indent)
         if text is not None and expr.origin and expr.origin.grouped:
             return text
+        if text is None and self._reuse and expr.origin and expr.origin.parsed is expr:
+            span = expr.origin.in_argument()
+            text = span.text if span else None
         text = self.expression(expr, indent) if text is None else text
         return f"({text})" if precedence(expr) < least else text
 

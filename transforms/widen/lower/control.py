@@ -7,6 +7,7 @@ uniform loads and divisions inside it need no mask.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import islice
 from typing import Literal
 
 from cltrans.analysis import variables
@@ -126,7 +127,7 @@ class Control:
     def _is_cheap(self, statements: Sequence[tree.Stmt]) -> bool:
         if not all(self._lanes.shop.effects.is_safe(node) for node in statements):
             return False
-        nodes = [inner for node in statements for inner in walk(node)]
+        nodes = list(islice(walk(tree.Block(tuple(statements))), _CHEAP_BRANCH + 1))
         return len(nodes) <= _CHEAP_BRANCH and not any(
             forms.is_costly(node)
             or (isinstance(node, tree.Call) and node.callee)
@@ -139,6 +140,14 @@ class Control:
         lowered = self._sequence(statements, frames)
         if not lowered:
             return []
+        # An `else if` guards its own branches, so a long chain need not nest.
+        test = _sole_test(statements)
+        if (
+            test
+            and statements[0] in self._shapes.divergent
+            and self._is_cheap([tree.ExprStmt(test)])
+        ):
+            return lowered
         if not self._is_cheap(statements):
             return [tree.If(self._any(frames[-1].mask), _braced(lowered))]
         declares = any(isinstance(node, tree.Declaration) for node in statements)
@@ -158,7 +167,9 @@ class Control:
             case tree.If():
                 then = _braced(self._sequence(body_of(node.then), frames))
                 otherwise = self._sequence(body_of(node.otherwise), frames)
-                out.append(tree.If(node.condition, then, _braced(otherwise) if otherwise else None))
+                chains = len(otherwise) == 1 and isinstance(otherwise[0], tree.If)
+                other = otherwise[0] if chains else _braced(otherwise) if otherwise else None
+                out.append(tree.If(node.condition, then, other))
             case tree.Loop():
                 self._loop(node, frames)
             case tree.Switch():
@@ -298,6 +309,11 @@ class Control:
                 result, start=start, step=step, hints=loop.hints if test and not tail else ()
             )
         return result
+
+
+def _sole_test(statements: Sequence[tree.Stmt]) -> tree.Expr | None:
+    first = statements[0] if len(statements) == 1 else None
+    return first.condition if isinstance(first, tree.If) else None
 
 
 def _sole_jump(node: tree.Stmt) -> Jump | None:

@@ -17,7 +17,6 @@ from cltrans.frontend import output
 from cltrans.frontend.options import BuildOptions, Options
 from cltrans.frontend.unit import Source, Unit, load, parse
 from cltrans.suggest import unknown
-from cltrans.syntax.check import checked
 from cltrans.syntax.depth import deep_recursion
 from cltrans.syntax.printer.diff import unified_diff
 from cltrans.syntax.symbols import Variable
@@ -63,6 +62,7 @@ def transform(
     plans = _baselines(unit.module)
     remarks: list[Remark] = []
     waiting, text = list(plans), unit.file.text
+    writer = output.Output(unit)
     with deep_recursion():
         analyses = Analyses(unit.module)
         _ = analyses.call_graph  # reports recursion
@@ -70,8 +70,8 @@ def transform(
             selected = [name for name in waiting if fnmatchcase(name, pattern)]
             waiting = [name for name in waiting if name not in selected]
             for each in pipeline if selected or pattern == "*" else ():
-                context = PassContext(each.name, target, analyses, selected, plans, remarks)
-                if changed := _run(each, context, unit):
+                context = PassContext(each.name, target, analyses, selected, plans, remarks, writer)
+                if changed := _run(each, context, writer):
                     analyses, text = changed
     return Result(text, plans, remarks, unit, analyses.module)
 
@@ -109,7 +109,9 @@ def _pipelines(passes: Passes) -> dict[str, list[Transformation]]:
     }
 
 
-def _run(each: Transformation, context: PassContext, unit: Unit) -> tuple[Analyses, str] | None:
+def _run(
+    each: Transformation, context: PassContext, writer: output.Output
+) -> tuple[Analyses, str] | None:
     """The module after the pass, type-checked again, and its text. None if nothing changed."""
     before = context.analyses.module
     try:
@@ -119,11 +121,9 @@ def _run(each: Transformation, context: PassContext, unit: Unit) -> tuple[Analys
         module = _sparing_others(module, context)
         if module.items == before.items:
             return None
-        kept = set(before.items)
-        items = tuple(item if item in kept else checked(item) for item in module.items)
-        analyses = Analyses(replace(module, items=items))
+        module, text = writer.checked(module)
+        analyses = Analyses(module)
         _ = analyses.call_graph
-        text = output.source_text(unit, analyses.module)
     except SourceError as error:
         raise PassError(f"the pass '{each.name}' produced invalid code:\n{error}") from error
     kernels = {kernel.name for kernel in module.kernels}

@@ -51,26 +51,34 @@ class Uniformity:
         function: tree.Function,
         arguments: tuple[Shape, ...],
         effects: Effects,
-        callees: "dict[tuple[str, tuple[Shape, ...]], Shape] | None" = None,
+        has_idle_lanes: bool = False,
+        callees: dict[object, Shape] | None = None,
     ) -> None:
+        """`has_idle_lanes` says that some lanes may be parked in the caller."""
         assert function.body
         self.divergent: set[tree.Stmt] = set()  # branches, loops and jumps that part the lanes
         self.continued: set[tree.Loop] = set()  # loops whose `continue` parks lanes
         self.masked_writes: set[tree.Expr] = set()  # assignments that must spare parked lanes
-        self.escaping = {v for v in variables.escaping(function) if not v.type.qualifiers.const}
+        self.has_idle_lanes = has_idle_lanes
+        self._escaping = variables.escaping(function)
         self.locals = set(variables.declared(function))
         self._effects, self._callees = effects, {} if callees is None else callees
         self._live = Liveness(function.body)
         self._returned: Shape | None = None
         self._variables: dict[Symbol, Shape] = {
-            parameter.symbol: shape
-            for parameter, shape in zip(function.parameters, arguments, strict=True)
-        } | dict.fromkeys(self.escaping & self.locals, VARYING)
+            variable: VARYING
+            for variable in self._escaping & self.locals
+            if not variable.type.qualifiers.const
+        }
+        for parameter, shape in zip(function.parameters, arguments, strict=True):
+            self._give(parameter.symbol, shape)
         previous = None
         while previous != (state := self._state()):
             previous = state
             self._shapes: dict[tree.Expr, Shape] = {}
+            self._some_left = self._idle = has_idle_lanes
             self._statement(function.body, _Place())
+        self._idle = True
 
     def _state(self) -> object:
         return dict(self._variables), len(self.divergent), len(self.continued)
@@ -85,7 +93,11 @@ class Uniformity:
     def of(self, expr: tree.Expr) -> Shape:
         shape = self._shapes.get(expr)
         if shape is None:
-            shape = self._shapes[expr] = self._expression(expr)
+            shape = self._expression(expr)
+            if self._idle and shape.is_affine and _may_overflow(expr, shape):
+                # An idle first lane computes what it never would have, and that may overflow.
+                shape = replace(shape, exact=False)
+            self._shapes[expr] = shape
         return shape
 
     def _expression(self, expr: tree.Expr) -> Shape:
@@ -128,13 +140,22 @@ class Uniformity:
         callee = self._effects.definition(call)
         if not callee or VARYING in arguments or not _is_formula(callee, self._effects):
             return VARYING
-        if (key := (callee.name, arguments)) not in self._callees:
-            inner = Uniformity(callee, arguments, self._effects, self._callees)
+        if (key := (callee.name, arguments, self._idle)) not in self._callees:
+            inner = Uniformity(callee, arguments, self._effects, self._idle, self._callees)
             self._callees[key] = inner._returned or VARYING
         return self._callees[key] if self._callees[key].is_affine else VARYING
 
     def _give(self, symbol: Symbol, shape: Shape) -> None:
+        if shape.is_affine and symbol in self._escaping:
+            shape = VARYING  # each lane needs an address of its own
         self._variables[symbol] = self._variables.get(symbol, shape) | shape
+
+    def _evaluate(self, node: tree.Node | None, place: _Place) -> None:
+        """Settle the shapes of an expression, or of a statement's own, where they stand."""
+        self._idle = place.parted or self._some_left
+        for part in [node] if isinstance(node, tree.Expr) else children(node) if node else ():
+            if isinstance(part, tree.Expr):
+                self.of(part)
 
     def _writes(self, expr: tree.Expr | None, place: _Place) -> None:
         for write in comma_parts(expr):
@@ -152,6 +173,8 @@ class Uniformity:
             self._give(variable, shape)
 
     def _statement(self, node: tree.Stmt | None, place: _Place) -> None:
+        if not isinstance(node, tree.Loop):
+            self._evaluate(node, place)
         match node:
             case tree.Block():
                 for statement in node.statements:
@@ -178,6 +201,7 @@ class Uniformity:
                 shape = self.of(node.value) if node.value and not place.parted else VARYING
                 self._returned = (self._returned or shape) | shape
                 self.divergent |= {node, *place.loops} if place.parted else set()
+                self._some_left |= place.parted
 
     def _if(self, node: tree.If, place: _Place) -> None:
         then = otherwise = place
@@ -192,19 +216,21 @@ class Uniformity:
     def _loop(self, loop: tree.Loop, place: _Place) -> None:
         step = loop.step if isinstance(loop, tree.For) else None
         self._statement(loop.start if isinstance(loop, tree.For) else None, place)
+        if loop in self.divergent:
+            place = _parted(place, self._live.after[loop])
+        self._evaluate(loop, place)
         if loop.condition and not self.of(loop.condition).is_uniform:
             self.divergent.add(loop)
         # Varying work between two rounds is written at the body's end, which `continue` would skip.
         between = [loop.condition] if isinstance(loop, tree.DoWhile) else comma_parts(step)
         if any(part and not self.runs_once(part) for part in between) and continues(loop):
             self.continued.add(loop)
-        if loop in self.divergent:
-            place = _parted(place, self._live.after[loop])
         place = replace(place, loops=(*place.loops, loop), parted_in_loop=False)
         parked_by_continue = loop in self.continued
         self._statement(
             loop.body, _parted(place, self._live.at_continue[loop]) if parked_by_continue else place
         )
+        self._evaluate(step, place)
         self._writes(step, place)
 
     def runs_once(self, expr: tree.Expr) -> bool:
@@ -215,6 +241,10 @@ class Uniformity:
         if variable is not None and variable in self.locals:
             return not self.of_variable(variable).is_varying
         return expr.op == "=" and (self.of(expr.target) | self.of(new_value(expr))).is_uniform
+
+
+def _may_overflow(expr: tree.Expr, shape: Shape) -> bool:
+    return expr.type == t.INT and not shape.bounded and not isinstance(expr, tree.Name)
 
 
 def _parted(place: _Place, readable: Live) -> _Place:

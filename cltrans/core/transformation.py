@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection
-from dataclasses import MISSING, dataclass, field, fields
+from dataclasses import MISSING, dataclass, fields
 from typing import ClassVar
 
 from cltrans.analysis import Analyses
 from cltrans.core.plan import LaunchPlan, Stage, Variant
 from cltrans.core.remark import Remark
 from cltrans.core.target import Target
+from cltrans.frontend.output import Output
 from cltrans.syntax.tree import Function, Module, Node
 
 
@@ -38,7 +39,12 @@ class PassContext:
     analyses: Analyses  # of the module that the pass was given
     selected: Collection[str]  # the user's names of the kernels that the pass is meant for
     plans: dict[str, LaunchPlan]
-    remarks: list[Remark] = field(default_factory=list)
+    remarks: list[Remark]
+    _output: Output
+
+    def check(self, module: Module) -> None:
+        """Raise a `SourceError` if the pipeline would reject `module`."""
+        self._output.checked(module)
 
     @property
     def kernels(self) -> list[Function]:

@@ -1,9 +1,13 @@
 """Printing a changed module, and making sure that the text says what the tree says."""
 
+from dataclasses import replace
+
 from cltrans.errors import SourceError
 from cltrans.frontend.guards import guarded
 from cltrans.frontend.unit import Unit
 from cltrans.syntax import tree
+from cltrans.syntax import types as t
+from cltrans.syntax.check import checked
 from cltrans.syntax.printer.conservative import ConservativePrinter
 from cltrans.syntax.printer.declarators import type_name
 from cltrans.syntax.printer.statements import TreePrinter
@@ -16,11 +20,26 @@ def expanded(module: tree.Module) -> str:
     return TreePrinter().module(module)
 
 
-def source_text(unit: Unit, module: tree.Module) -> str:
-    """The text closest to the user's that reads back as `module`.
+class Output:
+    """Turns a unit's changed modules into text, and remembers the last."""
 
-    Raises `SourceError` if none does, which means that the tree is not valid OpenCL C.
-    """
+    def __init__(self, unit: Unit) -> None:
+        self._unit = unit
+        self._items, self._module, self._text = unit.module.items, unit.module, unit.file.text
+
+    def checked(self, module: tree.Module) -> tuple[tree.Module, str]:
+        """The module with its types derived again, and its text. `SourceError` if it is invalid."""
+        if module.items != self._items:
+            known = set(self._module.items)
+            items = tuple(item if item in known else checked(item) for item in module.items)
+            typed = replace(module, items=items)
+            self._text = _source_text(self._unit, typed)
+            self._items, self._module = module.items, typed
+        return self._module, self._text
+
+
+def _source_text(unit: Unit, module: tree.Module) -> str:
+    """The text closest to the user's that reads back as `module`."""
     if module.items == unit.module.items:
         return unit.file.text
     meaning = _meaning(module)
@@ -48,7 +67,22 @@ def _meaning(module: tree.Module) -> tuple[str, list[tuple[int, str]]]:
         for node in walk(item):
             if isinstance(node, tree.Declarator | tree.Parameter):
                 own[node.symbol] = len(bindings)
-                bindings.append((-1, type_name(node.symbol.type)))
+                bindings.append((-1, _identity(node.symbol.type)))
             elif isinstance(node, tree.Name):
                 bindings.append((own.get(node.symbol, -1), ""))
+            elif isinstance(node, tree.Cast | tree.VectorLiteral | tree.CompoundLiteral):
+                bindings.append((-1, _identity(node.type)))
+            elif isinstance(node, tree.SizeOf):
+                bindings.append((-1, _identity(node.subject)))
     return TreePrinter().module(module), bindings
+
+
+def _identity(type_: t.Type, nested: bool = False) -> str:
+    """What a type is, whatever it is called: an inner typedef or tag may have taken its name."""
+    if isinstance(type_, t.Pointer):
+        return f"{_identity(type_.target, nested)} {type_.space} *"
+    if isinstance(type_, t.Array):
+        return f"{_identity(type_.element, nested)} [{type_.length}]"
+    if isinstance(type_, t.Record) and not nested:
+        return str([(name, _identity(each, True)) for name, each in type_.layout.fields or ()])
+    return type_name(replace(type_.plain, alias=None))

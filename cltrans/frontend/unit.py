@@ -60,7 +60,7 @@ def parse(file: SourceFile, options: BuildOptions, device_macros: Mapping[str, s
         grammar = Grammar(preprocessed.tokens, TYPE_NAMES, options.standard)
         reader = Reader(grammar, preprocessed.tokens, dialect)
         items = [item for piece in grammar.items() for item in reader.item(piece)]
-    module = Module(tuple(items), preprocessed.words)
+    module = Module(tuple(items), preprocessed.words, preprocessed.macros)
     return Unit(file, options, device_macros, preprocessed, module)
 
 

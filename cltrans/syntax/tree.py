@@ -344,6 +344,7 @@ class Module(Node):
     child_fields = ("items",)
     items: tuple[Stmt, ...]
     reserved: frozenset[str] = frozenset()  # every word and macro of the source, inactive or not
+    macros: frozenset[str] = frozenset()  # the names that are ever defined
 
     @cached_property
     def functions(self) -> dict[str, Function]:

@@ -52,8 +52,10 @@ class Type:
         """The type of a value read from an object of this type."""
         if self.qualifiers is UNQUALIFIED:
             return self
-        keeps_name = self.alias and self.alias.type.qualifiers == UNQUALIFIED
-        return replace(self, qualifiers=UNQUALIFIED, alias=self.alias if keeps_name else None)
+        alias = self.alias
+        while alias and alias.type.qualifiers != UNQUALIFIED:
+            alias = alias.type.alias
+        return replace(self, qualifiers=UNQUALIFIED, alias=alias)
 
     @property
     def size(self) -> int | None:

@@ -65,6 +65,7 @@ def test_published_kernels(units, package):
 def test_published_kernels_still_compile_when_widened(units, package):
     for unit in sample(units, package):
         result = cltrans.transform(unit.path, ["widen:width=4"], options=list(unit.options))
+        assert not any("would not be valid" in remark.message for remark in result.remarks)
         clang_oracle.clang(result.source, "-fsyntax-only", f"-I{unit.path.parent}", *unit.options)
 
 

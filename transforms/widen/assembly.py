@@ -8,12 +8,14 @@ from cltrans.core.target import Target
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.names import Names, declared_names
-from cltrans.syntax.visit import find
+from cltrans.syntax.visit import children, find
 
 from .entry import build_entry
 from .lower.workshop import Tally, Workshop
 from .obstacle import Obstacle
 from .prepare.items import grid_variables, item_functions
+
+_MAX_NESTING = 200  # clang stops at 256 brackets
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,9 @@ def _generate(
 ) -> Widened:
     local_names = names.fork()
     grid = grid_variables(local_names)
-    shop = Workshop(target, Effects(analyses.module), names, local_names, lanes)
+    shop = Workshop(
+        target, Effects(analyses.module), names, local_names, analyses.module.macros, lanes
+    )
     items = item_functions(kernel, analyses, names, grid)
     for item in items:
         shop.effects.add(item.function)
@@ -49,6 +53,9 @@ def _generate(
     clones = [clone.function for clone in shop.clones.values() if clone]
     made = [*(item.function for item in items), *shop.support.values(), *clones, entry.function]
     _check_builtins_visible(made, analyses.module)
+    for function in made:
+        if _nesting(function) > _MAX_NESTING:
+            raise Obstacle("its branches would nest deeper than compilers allow", function)
     return Widened(_called(made), entry.tally, lanes)
 
 
@@ -71,6 +78,11 @@ def _check_builtins_visible(made: list[tree.Function], module: tree.Module) -> N
             raise Obstacle(
                 f"the source's own '{min(hidden)}' hides the built-in; rename it", function
             )
+
+
+def _nesting(node: tree.Node) -> int:
+    inner = [_nesting(child) for child in children(node) if isinstance(child, tree.Stmt)]
+    return isinstance(node, tree.Block) + max(inner, default=0)
 
 
 def _widest_vector(functions: list[tree.Function]) -> int:

@@ -9,7 +9,9 @@ from .obstacle import Obstacle
 
 _MAX_LANES = 16
 _MATHS_COST = 10  # in plain operations
-_GPU_ITEMS_PER_UNIT = 1024
+_GPU_ITEMS_PER_UNIT = 4096
+# For one widened item. A CPU's stack overflows, and a GPU reserves it for every thread it can hold.
+_PRIVATE_BYTES = {"cpu": 256 << 10, "gpu": 16 << 10}
 
 
 @dataclass(frozen=True)
@@ -18,10 +20,21 @@ class Decision:
     lanes: int  # in one vector; the rest of the width takes further vectors
     reason: str
     min_items: int = 0  # smaller launches run the original
+    whole_rows: bool = False  # and so do those whose rows are no multiple of the width
 
 
 def decide(tally: Tally, target: Target, width: int | None) -> Decision:
     """Raises an `Obstacle` where widening would lose. `tally` is from a trial widening."""
+    decision = _choose(tally, target, width)
+    needed = decision.width * tally.private_bytes
+    if needed > _PRIVATE_BYTES["gpu" if target.is_gpu else "cpu"]:
+        raise Obstacle(
+            f"at width {decision.width} its private arrays would take {needed >> 10} KiB"
+        )
+    return decision
+
+
+def _choose(tally: Tally, target: Target, width: int | None) -> Decision:
     work = tally.work
     wide = work[Work.ARITHMETIC] + _MATHS_COST * work[Work.MATHS] + work[Work.WIDE_ACCESS]
     narrow = work[Work.GATHER] + work[Work.PER_LANE]
@@ -44,7 +57,8 @@ def decide(tally: Tally, target: Target, width: int | None) -> Decision:
     widest = max(tally.access_bytes, default=4)
     chosen = max(2, target.native_vector_bits // 8 // widest)
     reason = f"{chosen * widest} bytes make one memory access"
-    return Decision(chosen, chosen, reason, target.compute_units * _GPU_ITEMS_PER_UNIT)
+    fewest = target.compute_units * _GPU_ITEMS_PER_UNIT
+    return Decision(chosen, chosen, reason, fewest, whole_rows=tally.has_aligned_loops)
 
 
 def _for_cpu(tally: Tally, target: Target, all_on_vectors: bool) -> Decision:

@@ -75,7 +75,11 @@ def _guard(
     behind = rest if leaves else list(then)
     if testable < len(demands):
         others = [d.condition if d.outcome else expression("!$c", c=d.condition) for d in demands]
-        behind = [tree.If(conjunction(others[testable:]), tree.Block(tuple(behind)))]
+        met = conjunction(others[testable:])
+        if leaves:
+            behind = [tree.If(expression("!$c", c=met), node.then), *behind]
+        else:
+            behind = [tree.If(met, node.then)]
     return demands[:testable], behind
 
 

@@ -27,6 +27,8 @@ def stage(decision: Decision, tally: Tally, target: Target) -> Stage:
         requires.append(apply("<=", decision.min_items, sizes[0] * sizes[1] * sizes[2]))
         requires.append(apply("<=", decision.width * _FEWEST_IN_A_ROW, sizes[0]))
     items = apply("ceil_div", sizes[0], decision.width)
+    if decision.whole_rows:
+        requires.append(apply("<=", items * decision.width, sizes[0]))
     across, down = _group(items, sizes[1], sizes[2], target)
     return Stage(
         requires=tuple(requires),

@@ -13,6 +13,7 @@ from cltrans.frontend.parser.retag import closing_bracket, retag
 from cltrans.syntax.tokens import Token
 
 _UNREAD = {
+    "...": "a range",
     **dict.fromkeys(("asm", "__asm", "__asm__"), "inline assembly"),
     **dict.fromkeys(("typeof", "__typeof", "__typeof__", "__auto_type"), "typeof"),
     **{

@@ -52,6 +52,7 @@ class Conditional:
 class Preprocessed:
     tokens: list[Token]
     words: frozenset[str]  # every identifier and macro name met, in inactive branches too
+    macros: frozenset[str]  # every name that is defined at some point
     outside: Mapping[str, Macro]  # the macros that the options and the target define
     conditionals: list[Conditional]
     repeats: Mapping[Path, list[Span]]  # by header: its `#pragma once`, and what that made idle
@@ -62,7 +63,8 @@ def preprocess(file: SourceFile, options: BuildOptions, macros: Mapping[str, str
     state = _Preprocessor(options, macros)
     tokens = _with_pragma_operators(state.expander.expand(state.read(file)))
     words = frozenset(state.words | {token.text for token in tokens})
-    return Preprocessed(tokens, words, state.outside, state.conditionals, state.repeats)
+    defined = frozenset(state.set_inside | state.outside.keys())
+    return Preprocessed(tokens, words, defined, state.outside, state.conditionals, state.repeats)
 
 
 def undefined_in_conditions(

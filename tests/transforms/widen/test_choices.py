@@ -31,6 +31,7 @@ def widen(body, spec="widen:width=4", before="", **arguments):
         ("while (atomic_cmpxchg(a, 0, 1)) {} a[i + 1] = 1; atomic_xchg(a, 0);", "may wait"),
         ("if (a[i]) goto end; a[i] = 1; end: ;", "goto has no masked form"),
         ("__constant int c = 3; a[i] = c;", "move it to file scope"),
+        ("struct S { const int x; } s; a[i] = a[i] + (&s)->x;", "cannot be held once"),
         ("float t[n]; a[i] = t[0];", "depends on a variable"),
         ("a[a[0] ? 0 : 1] = atomic_inc(a + 2) + *(int[]){i};", "store it in a variable"),
     ],
@@ -53,6 +54,35 @@ def test_declines_what_would_only_be_looped_over():
 def test_declines_where_a_variable_hides_a_builtin_it_needs():
     _, result = widen("int select = a[i]; if (select) select = 2; a[i] = select;")
     assert "rename it" in result.remarks[0].message
+
+
+def test_declines_where_private_arrays_would_overflow_the_stack():
+    _, result = widen(
+        "float t[65536]; t[n] = a[i]; a[i] = t[0] + 1;", "widen:width=16", target="cpu"
+    )
+    assert "would take 4096 KiB" in result.remarks[0].message
+
+
+def test_a_kernel_whose_output_would_be_invalid_does_not_cost_the_file():
+    good = "struct S { int x; }; __kernel void good(__global int *a) { a[get_global_id(0)] = 1; }"
+    _, result = widen(
+        "struct S s; { struct S { long y[3]; }; a[i] = sizeof s + a[i]; }", before=good
+    )
+    assert [(r.kernel, r.applied) for r in result.remarks] == [("good", True), ("k", False)]
+
+
+@pytest.mark.parametrize("macro", ["value", "active", "p", "mask", "Unaligned"])
+def test_support_functions_avoid_macros(macro):
+    body = "if (a[i] > 0) a[i] = a[i + 1];"
+    _, result = widen(body, "widen:width=8", options=f"-D{macro}=7", target="cpu")
+    assert result.remarks[0].applied
+
+
+@pytest.mark.parametrize("selector", ["n", "a[i]"])
+def test_a_long_switch_does_not_nest(selector):
+    cases = "".join(f"case {n}: x = {n * n}; break;" for n in range(300))
+    _, result = widen(f"int x = 0; switch ({selector}) {{ {cases} }} a[i] = x;")
+    assert result.remarks[0].applied
 
 
 def test_names_the_lines_that_run_lane_by_lane():

@@ -62,7 +62,7 @@ class Assignments:
             while isinstance(value, tree.InitList):
                 value = value.items[0] if value.items else None
             # Inactive lanes flow through arithmetic, so they must hold something.
-            filled = self._guarded_value(value, values) if value else expression("0")
+            filled = values.operand(value) if value else expression("0")
             lanes.out.append(declare(store, filled))
         elif value and (isinstance(value, tree.InitList) or isinstance(value.type, t.Array)):
             if values.mask and not lanes.shop.effects.is_safe(value):
@@ -78,19 +78,6 @@ class Assignments:
                 stand_in = Variable(store.name, store.type.element)
                 lanes.storage[stand_in] = (store,) * len(lanes.parts)
                 values.by_lane.run(statement("$x = $v;", x=stand_in, v=value))
-
-    def _guarded_value(self, value: tree.Expr, values: Values) -> tree.Expr:
-        result = values.operand(value)
-        test = self._part_is_active(values)
-        if test and self._lanes.shop.effects.of(result) & Effect.WRITES:
-            return expression("$test ? $v : ($V)(0)", test=test, v=result, V=result.type.plain)
-        return result
-
-    def _part_is_active(self, values: Values) -> tree.Expr | None:
-        """A helper that writes expects an active lane, and only the parts together have one."""
-        if values.mask and len(values.mask) > 1:
-            return expression("any($m)", m=values.mask[values.part])
-        return None
 
     def _once(self, node: tree.Stmt) -> None:
         if self._lanes.shop.effects.of(node) & Effect.READS:
@@ -110,18 +97,12 @@ class Assignments:
             if isinstance(expr, tree.Assign | tree.Increment):
                 lowered = self._write(expr, node, values)
             elif isinstance(expr, tree.Call) and expr.callee:
-                lowered = self._call(expr, values)
+                clone = self._call_clone(values, expr)
+                lowered = tree.ExprStmt(clone) if clone else None
             if lowered:
                 self._lanes.out.append(lowered)
             else:
                 values.by_lane.run(node)
-
-    def _call(self, expr: tree.Call, values: Values) -> tree.Stmt | None:
-        clone = self._call_clone(values, expr)
-        if clone is None:
-            return None
-        test = self._part_is_active(values)
-        return tree.If(test, tree.ExprStmt(clone)) if test else tree.ExprStmt(clone)
 
     def _write(
         self, write: tree.Assign | tree.Increment, node: tree.ExprStmt, values: Values

@@ -74,7 +74,7 @@ class Control:
         """The jumps by which some lanes leave the statement while others go on."""
         return [jump for jump in exits(node) if jump in self._shapes.divergent]
 
-    def _any(self, mask: Mask) -> tree.Expr:
+    def any(self, mask: Mask) -> tree.Expr:
         parts = [expression("$m", m=variable) for variable in mask]
         joined = reduce(lambda a, b: expression("$a | $b", a=a, b=b), parts)
         return call(any_lane(self._lanes.shop) or "any", joined)
@@ -110,13 +110,11 @@ class Control:
         """At the top level of a function or a loop, stop once every lane has left it."""
         frame = frames[-2] if frames[-1].role == "round" and left != {"round"} else frames[-1]
         if frame.role == "loop":
-            return [statement("if (!$any) break;", any=self._any(frame.mask))]
+            return [statement("if (!$any) break;", any=self.any(frame.mask))]
         if frame.role == "function" and more:
             result = expression("$r", r=self._result[0]) if self._result else None
             return [
-                statement(
-                    "if (!$any) $leave;", any=self._any(frame.mask), leave=tree.Return(result)
-                )
+                statement("if (!$any) $leave;", any=self.any(frame.mask), leave=tree.Return(result))
             ]
         return []
 
@@ -149,7 +147,7 @@ class Control:
         ):
             return lowered
         if not self._is_cheap(statements):
-            return [tree.If(self._any(frames[-1].mask), _braced(lowered))]
+            return [tree.If(self.any(frames[-1].mask), _braced(lowered))]
         declares = any(isinstance(node, tree.Declaration) for node in statements)
         return [tree.Block(tuple(lowered))] if declares else lowered
 
@@ -268,6 +266,7 @@ class Control:
         memory.alignment = None
         if not alignment.tests:
             return aligned
+        lanes.tally.has_aligned_loops = True
         memory.misaligned, weight, lanes.weight = True, lanes.weight, 0
         other = self._rounds(loop, steps, start, frames)
         memory.misaligned, lanes.weight = False, weight

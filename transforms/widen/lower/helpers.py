@@ -1,10 +1,11 @@
 """Clones of helper functions, one for each way in which their arguments vary."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
+from cltrans.analysis.effects import Effect
 from cltrans.analysis.shapes import Shape
 from cltrans.analysis.uniformity import Uniformity
-from cltrans.frontend.templates import expression
+from cltrans.frontend.templates import expression, statement
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check import checked
@@ -20,6 +21,14 @@ from .values import Values
 from .workshop import Clone, Workshop
 
 
+@dataclass(frozen=True)
+class _Use:
+    shapes: tuple[Shape, ...]
+    has_idle_lanes: bool
+    masked: bool  # the clone is told which lanes are active
+    may_be_empty: bool
+
+
 def call_clone(values: Values, expr: tree.Call) -> tree.Expr | None:
     """The call for one part's lanes. None if the helper has to be called lane by lane."""
     lanes, shop = values.lanes, values.lanes.shop
@@ -30,11 +39,17 @@ def call_clone(values: Values, expr: tree.Call) -> tree.Expr | None:
         return None
     if any(shape.is_varying and not has_vector(argument.type) for argument, shape in pairs):
         return None
-    masked = values.mask is not None and not shop.effects.is_safe(helper)
-    key = (helper.name, shapes, masked, shop.lanes)
+    use = _Use(
+        shapes,
+        has_idle_lanes=values.mask is not None or lanes.shapes.has_idle_lanes,
+        masked=values.mask is not None and not shop.effects.is_safe(helper),
+        # Only the parts together are sure to have an active lane.
+        may_be_empty=len(values.mask or ()) > 1 and Effect.WRITES in shop.effects.of(helper),
+    )
+    key = (helper.name, use)
     if key not in shop.clones:
         try:
-            shop.clones[key] = _clone(helper, shapes, masked, shop)
+            shop.clones[key] = _clone(helper, use, shop)
         except Obstacle:
             shop.clones[key] = None
     clone = shop.clones[key]
@@ -45,27 +60,34 @@ def call_clone(values: Values, expr: tree.Call) -> tree.Expr | None:
         values.vector(argument) if shape.is_varying else lanes.view(argument, values.part, 0)
         for argument, shape in pairs
     ]
-    arguments += [expression("$m", m=values.mask[values.part])] if masked and values.mask else []
+    arguments += (
+        [expression("$m", m=values.mask[values.part])] if use.masked and values.mask else []
+    )
     return call(clone.function, *arguments)
 
 
-def _clone(helper: tree.Function, shapes: tuple[Shape, ...], masked: bool, shop: Workshop) -> Clone:
+def _clone(helper: tree.Function, use: _Use, shop: Workshop) -> Clone:
     names = shop.local_names.fork()
     flat = flattened(helper, shop.effects, names)
-    lanes = Lanes(flat, Uniformity(flat, shapes, shop.effects), shop, names, parts=1)
+    lanes = Lanes(
+        flat, Uniformity(flat, use.shapes, shop.effects, use.has_idle_lanes), shop, names, parts=1
+    )
     control = Control(lanes, call_clone, helper.symbol.type)
     with lanes.collecting() as prologue:
         parameters = [
             _received(parameter, shape, lanes, control)
-            for parameter, shape in zip(flat.parameters, shapes, strict=True)
+            for parameter, shape in zip(flat.parameters, use.shapes, strict=True)
         ]
-    mask = lanes.fresh("active", lanes.vector_type(t.INT)) if masked else None
+    mask = lanes.fresh("active", lanes.vector_type(t.INT)) if use.masked else None
     pragmas, statements = split_pragmas(flat)
-    body = tree.Block((*pragmas, *prologue, *control.body(statements, mask)))
     result = t.VOID if helper.symbol.type == t.VOID else lanes.vector_type(helper.symbol.type)
+    if mask and use.may_be_empty:
+        leave = "return;" if result == t.VOID else "return 0;"
+        prologue.insert(0, statement(f"if (!$any) {leave}", any=control.any(mask)))
+    body = tree.Block((*pragmas, *prologue, *control.body(statements, mask)))
     name = shop.names.fresh(f"{helper.name}_x{shop.lanes}")
     function = helper_function(helper, name, result, [*parameters, *(mask or ())], body)
-    whom = f"the active ones of {shop.lanes}" if masked else shop.lanes
+    whom = f"the active ones of {shop.lanes}" if use.masked else shop.lanes
     function = checked(replace(function, comment=f"{helper.name}, for {whom} work-items at once."))
     shop.effects.add(function)
     return Clone(helper, function, lanes.tally)

@@ -20,12 +20,20 @@ from cltrans.syntax.visit import N, find, rewrite
 from ..obstacle import Obstacle
 from .workshop import Tally, Work, Workshop
 
+_UNKNOWN_SIZE = 1024  # bytes, guessed for a struct whose layout an attribute changes
+
 Lane = int | Variable  # a fixed lane, or the counter of a loop over them
 Mask = tuple[Variable, ...]  # for each part, -1 in the lanes that are active
 
 
 def has_vector(type_: t.Type) -> TypeGuard[t.Scalar]:
     return isinstance(type_, t.Scalar) and type_.bits <= 64
+
+
+def _has_const_part(type_: t.Type) -> bool:
+    """Such a struct can be initialised, but not assigned lane by lane."""
+    fields = (type_.layout.fields or []) if isinstance(type_, t.Record) else []
+    return any(member.qualifiers.const or _has_const_part(member) for _, member in fields)
 
 
 def writable(type_: t.Type) -> t.Type:
@@ -86,12 +94,14 @@ class Lanes:
 
     def allocate(self, symbol: Symbol, at: tree.Node, rename: bool = False) -> tuple[Variable, ...]:
         """The storage of a varying variable. It keeps its name where it can."""
-        if symbol.attributes or isinstance(symbol.type, t.Handle):
+        if symbol.attributes or isinstance(symbol.type, t.Handle) or _has_const_part(symbol.type):
             raise Obstacle(f"'{symbol.name}' cannot be held once for each lane", at)
         type_: t.Type = t.Array(writable(symbol.type), self.count)
         if has_vector(symbol.type) and symbol not in self._in_arrays:
             const = t.Qualifiers(const=symbol.type.qualifiers.const)
             type_ = self.vector_type(symbol.type).qualified(const)
+        else:
+            self.tally.hold(symbol.type.size or _UNKNOWN_SIZE)
         if rename or len(self.parts) > 1:
             self.storage[symbol] = self.fresh(symbol.name + "_lanes" * rename, type_)
         else:

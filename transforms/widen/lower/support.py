@@ -1,11 +1,13 @@
 """The small functions that widened code calls: wide accesses and tests of a mask."""
 
+import re
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from cltrans.frontend.templates import Hole, function
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
+from cltrans.syntax.names import Names
 
 from .workshop import Workshop
 
@@ -70,7 +72,7 @@ def accessor(access: Access, shop: Workshop) -> tree.Function:
             comment = _COMMENTS[access.manner]
         words = ["store" if access.stores else "load", *[space or "private"] * (space != "global")]
         name = shop.names.fresh("_".join([*words, vector.name, *["if"] * access.masked]))
-        shop.add_support(access, replace(function(text, name=name, **holes), comment=comment))
+        shop.add_support(access, _function(text, name, comment, shop, holes))
     return shop.support[access]
 
 
@@ -103,8 +105,17 @@ def any_lane(shop: Workshop) -> tree.Function | None:
     if key not in shop.support:
         folded = "mask.lo | mask.hi" if shop.lanes == 16 else "mask"
         text = f"bool $name($M mask) {{ return as_long(convert_char8({folded})) != 0; }}"
-        made = function(
-            text, name=shop.names.fresh(f"any_of_{shop.lanes}"), M=t.Vector(t.INT, shop.lanes)
-        )
-        shop.add_support(key, replace(made, comment="any(), for lanes that are 0 or -1."))
+        name, comment = shop.names.fresh(f"any_of_{shop.lanes}"), "any(), for lanes of 0 or -1."
+        holes: dict[str, Hole] = {"M": t.Vector(t.INT, shop.lanes)}
+        shop.add_support(key, _function(text, name, comment, shop, holes))
     return shop.support[key]
+
+
+def _function(
+    text: str, name: str, comment: str, shop: Workshop, holes: dict[str, Hole]
+) -> tree.Function:
+    """The function sees nothing of the user's, so its own words need only avoid macros."""
+    names = Names(shop.macros)
+    words = {word: names.fresh(word) for word in ("p", "i", "value", "active", "mask", "Unaligned")}
+    text = re.sub(r"(?<![$\w])\w+", lambda found: words.get(found[0], found[0]), text)
+    return replace(function(text, name=name, **holes), comment=comment)

@@ -29,7 +29,8 @@ _CHANGES = Effect.ASSIGNS | Effect.WRITES
 def flattened(function: tree.Function, effects: Effects, names: Names) -> tree.Function:
     assert function.body
     _check_structure(function.body)
-    body = rewrite(function.body, _without_sized_operand)
+    own = set(variables.declared(function))
+    body = rewrite(function.body, lambda node: _without_sized_variable(node, own))
     flattener = _Flattener(effects, names, variables.escaping(function))
     return checked(replace(function, body=tree.Block(tuple(flattener.sequence(body.statements)))))
 
@@ -49,9 +50,9 @@ def _check_structure(body: tree.Block) -> None:
             raise Obstacle("lanes cannot share this temporary; store it in a variable", target)
 
 
-def _without_sized_operand(node: tree.Node) -> tree.Node:
+def _without_sized_variable(node: tree.Node, own: set[Variable]) -> tree.Node:
     """`sizeof x` must not see what `x` becomes."""
-    if isinstance(node, tree.SizeOf) and node.operand:
+    if isinstance(node, tree.SizeOf) and variables.used(node) & own:
         return tree.SizeOf(node.op, node.subject.plain, type=node.type)
     return node
 
@@ -234,8 +235,12 @@ class _Flattener:
         values = []
         for position, part in enumerate(parts):
             value = self._value(part)
-            overtaken = any(self._effects.of(p) & Effect.WRITES for p in parts[position + 1 :])
-            values.append(self._snapshot(value) if overtaken else value)
+            later = [p for p in parts[position + 1 :] if self._effects.of(p) & _CHANGES]
+            if any(self._effects.of(p) & Effect.WRITES for p in later):
+                value = self._snapshot(value)
+            if any(variables.used(value) & variables.assigned(p) for p in later):
+                value = self._held("earlier", value)  # as in `{++k, ++k}`
+            values.append(value)
         remaining = iter(values)
         return map_children(expr, lambda _: next(remaining))
 
@@ -307,5 +312,10 @@ class _Flattener:
 def guard_names(body: list[tree.Stmt], around: Sequence[tree.Stmt]) -> list[tree.Stmt]:
     """`body`, in braces if it declares a name that the statements `around` it use."""
     outer = {name.symbol.name for each in around for name in find(each, tree.Name)}
-    clashes = any(outer & declared_names(s) for s in body if isinstance(s, tree.Declaration))
-    return [tree.Block(tuple(body))] if clashes else body
+    outer |= {call.name for each in around for call in find(each, tree.Call)}
+    declarations = [each for each in body if isinstance(each, tree.Declaration)]
+    clashes = any(
+        outer & declared_names(each) or each.definition or "typedef" in each.specifiers
+        for each in declarations
+    )
+    return [tree.Block(tuple(body))] if around and clashes else body

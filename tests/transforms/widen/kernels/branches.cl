@@ -143,3 +143,44 @@ KERNEL(only_one_item)
     if (a[get_global_id(0)] > 19)
         real[1] = 4;
 }
+
+#define NEXT(s) (s = s * 1664525u + 1013904223u)
+
+KERNEL(effects_in_lists)
+{
+    int i = get_global_id(0), k = a[i];
+    uint seed = a[i];
+    uint2 pair = (uint2)(NEXT(seed), NEXT(seed));
+    int steps[3] = {++k, ++k, ++k};
+    out[i] = pair.x - pair.y + steps[0] * steps[1] + steps[2];
+}
+
+int descending(int i) { return INT_MAX - (i - 5); }
+
+KERNEL(idle_first_lane_would_overflow)
+{
+    int i = get_global_id(0);
+    long wide = 0, called = 0;
+    if (i >= 5) {
+        long direct = INT_MAX - (i - 5);
+        wide = direct;
+        called = descending(i);
+    }
+    out[i] = (wide >> 20) + (called >> 24);
+    if (i < 6 || a[i] > 100)
+        return;
+    real[i] = (long)(INT_MAX - (i - 6));
+}
+
+KERNEL(padded_guard_with_a_varying_part)
+{
+    int i = get_global_id(0), v = a[i % n], left = n;
+    if (i >= n || v == 0)
+        return;
+    while (left > 9) {
+        left /= 2;
+        if (left == 3)
+            return;
+    }
+    out[i] = left;
+}

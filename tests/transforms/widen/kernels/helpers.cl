@@ -95,6 +95,19 @@ KERNEL(out_parameters)
     real[i] = s.weight;
 }
 
+int peek(const int *p) { return *p; }
+int count_call(__global int *p) { p[0] = p[0] + 1; return 1; }
+
+KERNEL(one_lane_fills_an_escaping_variable)
+{
+    const int i = get_global_id(0);
+    if (i == 20) {
+        int x = count_call(out);
+        out[1] = peek(&x);
+    }
+    real[i] = peek(&i) + a[i];
+}
+
 KERNEL(callee) { out[get_global_id(0)] = a[get_global_id(0)] + 1; }
 
 KERNEL(calls_a_kernel)

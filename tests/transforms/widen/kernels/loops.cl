@@ -144,6 +144,18 @@ KERNEL(shadowed_counter)
     out[i] = sum;
 }
 
+typedef int step_t;
+
+KERNEL(shadowed_type_and_builtin)
+{
+    int i = get_global_id(0);
+    for (int s = a[i] & 7; s < 20; s += (step_t)258 + max(s, 1)) {
+        typedef char step_t;
+        step_t max = 1;
+        out[i] += max;
+    }
+}
+
 KERNEL(aligned_or_not)
 {
     int i = get_global_id(0);

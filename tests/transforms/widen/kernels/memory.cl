@@ -3,6 +3,17 @@
 __constant int table[8] = {3, 1, 4, 1, 5, 9, 2, 6};
 typedef struct __attribute__((packed)) { char tag; int values[8]; } Packed;
 
+__constant struct { int x; } nameless[2] = {{1}, {2}};
+typedef struct { int x; } Box;
+typedef const Box FixedBox;
+
+KERNEL(types_without_a_plain_name)
+{
+    int i = get_global_id(0);
+    FixedBox box = {a[i]};
+    out[i] = box.x + sizeof(nameless) / sizeof(nameless[0]);
+}
+
 KERNEL(gather_and_scatter)
 {
     int i = get_global_id(0);

@@ -22,6 +22,8 @@ from cltrans.syntax.printer.diff import unified_diff
 from cltrans.syntax.symbols import Variable
 from cltrans.syntax.tree import Function, Module
 
+_EXPANDED = "; the whole file is printed expanded, since a macro would change the new code"
+
 Pass = Transformation | str
 Passes = Pass | Iterable[Pass] | Mapping[str, Pass | Iterable[Pass]]
 
@@ -57,23 +59,22 @@ def transform(
     gives each kernel the list of the first name pattern that it matches. `options` are the build
     options, as pyopencl takes them. `target` is a name, a `Target` or a `pyopencl.Device`.
     """
-    pipelines, target = _pipelines(passes), Target.of(target)
+    by_pattern, target = pipelines(passes), Target.of(target)
     unit = parse(load(source), BuildOptions.read(options), dict(target.macros))
-    plans = _baselines(unit.module)
-    remarks: list[Remark] = []
-    waiting, text = list(plans), unit.file.text
-    writer = output.Output(unit)
     with deep_recursion():
-        analyses = Analyses(unit.module)
-        _ = analyses.call_graph  # reports recursion
-        for pattern, pipeline in pipelines.items():
+        state = _State(unit, target)
+        waiting = list(state.plans)
+        for pattern, pipeline in by_pattern.items():
             selected = [name for name in waiting if fnmatchcase(name, pattern)]
             waiting = [name for name in waiting if name not in selected]
-            for each in pipeline if selected or pattern == "*" else ():
-                context = PassContext(each.name, target, analyses, selected, plans, remarks, writer)
-                if changed := _run(each, context, writer):
-                    analyses, text = changed
-    return Result(text, plans, remarks, unit, analyses.module)
+            is_stray = pattern != "*" and not any(fnmatchcase(n, pattern) for n in state.plans)
+            for each in pipeline:
+                if is_stray:
+                    message = "no kernel has such a name"
+                    state.remarks.append(Remark(each.name, pattern, False, None, message))
+                elif selected or pattern == "*":
+                    state.run(each, selected)
+    return Result(state.text, state.plans, state.remarks, unit, state.analyses.module)
 
 
 def parameters(result: Result, kernel: str) -> list[Variable]:
@@ -96,7 +97,8 @@ def _baselines(module: Module) -> dict[str, LaunchPlan]:
     return {k.name: LaunchPlan(k.name, (Variant(k.name),)) for k in module.kernels}
 
 
-def _pipelines(passes: Passes) -> dict[str, list[Transformation]]:
+def pipelines(passes: Passes) -> dict[str, list[Transformation]]:
+    """The passes as objects, by kernel name pattern."""
     by_pattern = passes if isinstance(passes, Mapping) else {"*": passes or ()}
     return {
         pattern: [
@@ -109,36 +111,49 @@ def _pipelines(passes: Passes) -> dict[str, list[Transformation]]:
     }
 
 
-def _run(
-    each: Transformation, context: PassContext, writer: output.Output
-) -> tuple[Analyses, str] | None:
-    """The module after the pass, type-checked again, and its text. None if nothing changed."""
-    before = context.analyses.module
-    try:
-        module = each.apply(before, context)
-        if not isinstance(module, Module):
-            raise PassError(f"the pass '{each.name}' returned {module!r} instead of a Module")
-        module = _sparing_others(module, context)
-        if module.items == before.items:
-            return None
-        module, text = writer.checked(module)
-        analyses = Analyses(module)
-        _ = analyses.call_graph
-    except SourceError as error:
-        raise PassError(f"the pass '{each.name}' produced invalid code:\n{error}") from error
-    kernels = {kernel.name for kernel in module.kernels}
-    if lost := {v.entry for plan in context.plans.values() for v in plan.variants} - kernels:
-        raise PassError(f"the pass '{each.name}' left no kernel called '{min(lost)}'")
-    return analyses, text
+class _State:
+    """What the passes so far have made of a unit."""
 
+    def __init__(self, unit: Unit, target: Target) -> None:
+        self.text, self.plans = unit.file.text, _baselines(unit.module)
+        self.remarks: list[Remark] = []
+        self.analyses = Analyses(unit.module)
+        self._target, self._output = target, output.Output(unit)
+        _ = self.analyses.call_graph  # reports recursion
 
-def _sparing_others(module: Module, context: PassContext) -> Module:
-    """Undo what a pass did to kernels that it was not selected for."""
-    before = context.analyses.module.functions
-    others = (plan for name, plan in context.plans.items() if name not in context.selected)
-    spared = {variant.entry: before[variant.entry] for plan in others for variant in plan.variants}
-    items = (
-        spared.get(item.name, item) if isinstance(item, Function) and item.body else item
-        for item in module.items
-    )
-    return replace(module, items=tuple(items))
+    def run(self, each: Transformation, selected: list[str]) -> None:
+        """Run a pass, and check its module."""
+        remarks: list[Remark] = []
+        context = PassContext(
+            self._target, self.analyses, each.name, selected, self.plans, remarks, self._output
+        )
+        try:
+            module = each.apply(self.analyses.module, context)
+            if not isinstance(module, Module):
+                raise PassError(f"the pass '{each.name}' returned {module!r} instead of a Module")
+            module = self._sparing_others(module, selected)
+            if module.items != self.analyses.module.items:
+                module, self.text = self._output.checked(module)
+                self.analyses = Analyses(module)
+                _ = self.analyses.call_graph
+        except SourceError as error:
+            raise PassError(f"the pass '{each.name}' produced invalid code:\n{error}") from error
+        entries = {variant.entry for plan in self.plans.values() for variant in plan.variants}
+        if lost := entries - {kernel.name for kernel in module.kernels}:
+            raise PassError(f"the pass '{each.name}' left no kernel called '{min(lost)}'")
+        note = _EXPANDED * self._output.is_expanded
+        self.remarks += [replace(r, message=r.message + note * r.applied) for r in remarks]
+
+    def _sparing_others(self, module: Module, selected: list[str]) -> Module:
+        """Undo what a pass did to kernels that it was not selected for, and to their helpers."""
+        before, graph = self.analyses.module.functions, self.analyses.call_graph
+        others = (plan for name, plan in self.plans.items() if name not in selected)
+        entries = (before[variant.entry] for plan in others for variant in plan.variants)
+        spared = {
+            function.name: function for entry in entries for function in graph.reachable(entry)
+        }
+        items = (
+            spared.get(item.name, item) if isinstance(item, Function) and item.body else item
+            for item in module.items
+        )
+        return replace(module, items=tuple(items))

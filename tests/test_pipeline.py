@@ -85,6 +85,16 @@ def test_patterns_choose_kernels_and_the_first_match_wins():
     ]
 
 
+def test_a_helper_that_another_kernel_shares_is_spared():
+    source = "float h(float x) { return x * 2.0f; }\n" + SOURCE.replace("*= 2.0f", "= h(1)")
+    assert "return x * 2.0f;" in cltrans.transform(source, {"twice": [Rescale(3)]}).source
+
+
+def test_a_pattern_that_matches_nothing_gets_a_remark():
+    (remark,) = cltrans.transform(SOURCE, {"twise": ["widen"]}).remarks
+    assert (remark.kernel, remark.applied) == ("twise", False)
+
+
 def test_types_are_derived_again_between_passes(queue):
     source = "__kernel void k(__global int *a) { int i = get_global_id(0); a[i] = a[i] / 2 * 4; }"
 

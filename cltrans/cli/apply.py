@@ -32,13 +32,14 @@ def apply(
     result = transform(source, passes or (), options=options, target=target)
     for remark in result.remarks if passes else ["no pass given with -p, so nothing changes"]:
         common.say(str(remark), error=True)
-    if output is None:
-        sys.stdout.buffer.write(encode(result.source))
-        return
     try:
-        _write(output, encode(result.source))
+        if output is None:
+            with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
+                stream.write(encode(result.source))
+        else:
+            _write(output, encode(result.source))
     except OSError as error:
-        raise UsageError(f"cannot write {output}: {error.strerror}") from None
+        raise UsageError(f"cannot write {output or 'the output'}: {error.strerror}") from None
 
 
 def _write(path: Path, data: bytes) -> None:

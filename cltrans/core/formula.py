@@ -71,10 +71,13 @@ class Formula:
         if self.op not in _INFIX:
             listed = ", ".join(map(str, self.operands))
             return f"{self.op}({listed})" if listed else self.op
-        looser = list(_INFIX)[: list(_INFIX).index(self.op)] if self.op != "<=" else []
-        grouped = [isinstance(o, Formula) and o.op in looser for o in self.operands]
-        pairs = zip(self.operands, grouped, strict=True)
-        return f" {self.op} ".join(f"({o})" if group else str(o) for o, group in pairs)
+        texts = []
+        for position, operand in enumerate(self.operands):
+            inner = operand.op if isinstance(operand, Formula) else ""
+            chains = inner == self.op and position == 0
+            groups = inner in _INFIX and not chains and (self.op != "<=" or inner == "<=")
+            texts.append(f"({operand})" if groups else str(operand))
+        return f" {self.op} ".join(texts)
 
 
 Value = Formula | int

@@ -20,6 +20,8 @@ def registered() -> dict[str, EntryPoint]:
 
 def as_transformation(spec: Transformation | str) -> Transformation:
     if isinstance(spec, Transformation):
+        if not hasattr(spec, "name"):
+            raise UsageError(f"the pass {type(spec).__name__} needs a `name`")
         return spec
     if not isinstance(spec, str):
         raise UsageError(f"a pass is a Transformation object or a spec string, not {spec!r}")

@@ -19,7 +19,7 @@ _COMMON_MACROS = (
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Target:
     name: str
     is_gpu: bool
@@ -56,11 +56,13 @@ class Target:
 _NAMED = {
     target.name: target
     for target in (
-        Target("gpu", is_gpu=True),
-        Target("nvidia", is_gpu=True, compute_units=128),
-        Target("amd", is_gpu=True),
-        Target("intel-gpu", is_gpu=True),
-        Target("cpu", is_gpu=False, max_vector_bits=256, native_vector_bits=256, compute_units=8),
+        Target(name="gpu", is_gpu=True),
+        Target(name="nvidia", is_gpu=True, compute_units=128),
+        Target(name="amd", is_gpu=True),
+        Target(name="intel-gpu", is_gpu=True),
+        Target(
+            name="cpu", is_gpu=False, max_vector_bits=256, native_vector_bits=256, compute_units=8
+        ),
     )
 }
 

@@ -9,6 +9,7 @@ from cltrans.analysis import Analyses
 from cltrans.core.plan import LaunchPlan, Stage, Variant
 from cltrans.core.remark import Remark
 from cltrans.core.target import Target
+from cltrans.errors import PassError
 from cltrans.frontend.output import Output
 from cltrans.syntax.tree import Function, Module, Node
 
@@ -34,12 +35,12 @@ class Transformation(ABC):
 class PassContext:
     """One pass's view of the pipeline."""
 
-    transformation: str
     target: Target
     analyses: Analyses  # of the module that the pass was given
-    selected: Collection[str]  # the user's names of the kernels that the pass is meant for
-    plans: dict[str, LaunchPlan]
-    remarks: list[Remark]
+    _name: str
+    _selected: Collection[str]  # the user's names of the kernels that the pass is meant for
+    _plans: dict[str, LaunchPlan]
+    _remarks: list[Remark]
     _output: Output
 
     def check(self, module: Module) -> None:
@@ -50,7 +51,7 @@ class PassContext:
     def kernels(self) -> list[Function]:
         """What to work on: for each selected kernel, the entry that earlier passes left first."""
         functions = self.analyses.module.functions
-        entries = (self.plans[name].variants[0].entry for name in self.selected)
+        entries = (self._plans[name].variants[0].entry for name in self._selected)
         return [functions[entry] for entry in entries if entry in functions]
 
     def remark(
@@ -59,17 +60,20 @@ class PassContext:
         plan = self._plan(kernel)
         location = (at and at.location) or kernel.location
         name = plan.kernel if plan else kernel.name
-        self.remarks.append(Remark(self.transformation, name, applied, location, message))
+        self._remarks.append(Remark(self._name, name, applied, location, message))
 
     def add_variant(self, kernel: Function, entry: str, stage: Stage) -> None:
         """Have `entry` launched in place of `kernel` whenever the stage's requirements hold."""
         plan = self._plan(kernel)
-        assert plan, f"{kernel.name} is not the entry of any plan"
+        if plan is None:
+            raise PassError(f"the pass '{self._name}' added a variant to a function with no plan")
         at = [variant.entry for variant in plan.variants].index(kernel.name)
         new = Variant(entry, (*plan.variants[at].stages, stage))
         variants = (*plan.variants[:at], new, *plan.variants[at:])
-        self.plans[plan.kernel] = LaunchPlan(plan.kernel, variants)
+        self._plans[plan.kernel] = LaunchPlan(plan.kernel, variants)
 
     def _plan(self, kernel: Function) -> LaunchPlan | None:
-        owners = (p for p in self.plans.values() if any(v.entry == kernel.name for v in p.variants))
+        owners = (
+            p for p in self._plans.values() if any(v.entry == kernel.name for v in p.variants)
+        )
         return next(owners, None)

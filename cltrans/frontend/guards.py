@@ -4,113 +4,62 @@ A rewrite bakes in what macros meant when it ran: a type, a stride, the taken si
 Building it with other `-D` options, or on a device that predefines others, must fail loudly.
 """
 
-from collections.abc import Iterator
-
-from cltrans.frontend.preprocess.directives import Conditional, Test
+from cltrans.errors import SourceError
+from cltrans.frontend.preprocess.conditions import holds
+from cltrans.frontend.preprocess.directives import Test
 from cltrans.frontend.preprocess.lexer import spelled
 from cltrans.frontend.preprocess.macros import Macro
-from cltrans.frontend.preprocess.predefined import is_standard_macro
+from cltrans.frontend.preprocess.predefined import UNGUARDED, is_standard_macro
+from cltrans.frontend.reliance import Reliance
 from cltrans.frontend.unit import Unit
-from cltrans.location import Span
-from cltrans.syntax import tree
-from cltrans.syntax.builtins import TYPE_NAMES
+from cltrans.syntax import types as t
+from cltrans.syntax.builtins import TYPE_NAMES, is_builtin_name
 from cltrans.syntax.literals import read_number
 from cltrans.syntax.names import Names
-from cltrans.syntax.visit import find, walk
 
-_TYPE_WORDS = frozenset({"signed", "unsigned", "struct", "union", "enum", *TYPE_NAMES})
+_HEADING = "// The code below holds for these macros only. For others, run cltrans again."
+_NUMERIC_WORDS = {"signed", "unsigned"} | {
+    name
+    for name, type_ in TYPE_NAMES.items()
+    if t.element_of(type_) in (*t.INTEGERS, t.FLOAT, t.DOUBLE)
+}
 
 
-def guarded(text: str, unit: Unit, module: tree.Module, everything: bool = False) -> str:
-    """`text` with its guards. `everything` says that no macro is left in it."""
-    items = list(unit.module.items) if everything else _relied_on(unit.module, module)
-    origins = [item.origin for item in items if item.origin]
-    tokens = [token for origin in origins for token in origin.tokens]
-    calls = dict.fromkeys(token.expansion for token in tokens if token.expansion)
-    used = {pair: None for call in calls for pair in call.macros.items()}
-    outside = unit.preprocessed.outside
-    by_value = [n for n, place in used if n in outside and outside[n].name.spelling == place]
-    words = {name for name, _ in used} | {token.text for token in tokens}
-    spared = [f for f in unit.module.functions.values() if f not in set(items)]
-
-    conditions, checks = [], []
-    for test in _tests(unit, words, [f.origin.span for f in spared if f.origin]):
-        if not test.inside and not any(is_standard_macro(n, ()) for n in test.outside):
+def guarded(text: str, unit: Unit, reliance: Reliance, names: Names) -> str:
+    conditions, by_value = [], [name for name in reliance.macros if name not in UNGUARDED]
+    for test in reliance.tests:
+        consulted = [name for name in sorted(test.outside) if not is_standard_macro(name, ())]
+        if not test.inside and len(consulted) == len(test.outside):
             conditions.append(_failure(test))
         else:
-            by_value += [name for name in sorted(test.outside) if not is_standard_macro(name, ())]
-    names = Names.of(module)
+            by_value += consulted
+    checks = []
     for name in dict.fromkeys(by_value):
-        condition, check = _value_guard(name, outside.get(name), names, unit)
-        conditions.append(condition)
-        checks += [check] if check else []
-    return _assembled(text, unit, list(dict.fromkeys(conditions)), checks)
-
-
-def _assembled(text: str, unit: Unit, conditions: list[str], checks: list[tuple[str, str]]) -> str:
-    head: list[str] = []
-    tail: list[str] = []
-    for condition in conditions:
-        quoted = condition.replace("\\", "").replace('"', "'")
-        message = f'#error "cltrans did not transform this file for: {quoted}"'
-        head += [f"#if {condition}", message, "#endif"]
-    for place, check in checks:
-        (head if place == "head" else tail).append(check)
-    newline, start = unit.file.newline, unit.file.start
-    if head:
-        head = [
-            "// The code below holds for these macros only. For others, run cltrans again.",
-            *head,
-        ]
-        text = text[:start] + newline.join([*head, "", text[start:]])
-    return newline.join([text, *tail, ""]) if tail else text
-
-
-def _relied_on(original: tree.Module, module: tree.Module) -> list[tree.Stmt]:
-    """The original items that the changes were derived from."""
-    kept = set(original.items)
-    changed = [item for item in module.items if item not in kept]
-    owner = {node.origin: item for item in original.items for node in walk(item) if node.origin}
-    found = {
-        owner[n.origin] for item in changed for n in walk(item) if n.origin in owner and n.origin
-    }
-    found |= kept - set(module.items)
-    pending = [*changed, *found]
-    called: set[str] = set()
-    while pending:
-        for name in {call.name for call in find(pending.pop(), tree.Call)} - called:
-            called.add(name)
-            pending += [original.functions[name]] if name in original.functions else []
-    return [
-        item
-        for item in original.items
-        if item in found or not isinstance(item, tree.Function) or item.name in called
-    ]
-
-
-def _tests(unit: Unit, words: set[str], spared: list[Span]) -> Iterator[Test]:
-    """The conditions on outside macros that decided what those items say."""
-    pending = [c for c in unit.preprocessed.conditionals if not _is_include_guard(c, words)]
-    relevant: list[Conditional] = []
-    while found := [c for c in pending if c.defines & words or _decides_code(c, spared)]:
-        relevant += found
-        pending = [c for c in pending if c not in found]
-        words = words.union(*(test.inside | test.outside for c in found for test in c.tests))
-    return (test for c in relevant for test in c.tests if test.outside)
-
-
-def _decides_code(conditional: Conditional, spared: list[Span]) -> bool:
-    at = conditional.opening.spelling
-    return conditional.has_code and not any(
-        span.file is at.file and span.start <= at.start < span.end for span in spared
+        macro = unit.preprocessed.outside.get(name)
+        if macro is None:
+            conditions.append(f"defined({name})")
+        elif _is_integer(macro):
+            value = spelled(macro.body) if len(macro.body) == 1 else f"({spelled(macro.body)})"
+            conditions.append(f"!defined({name}) || ({name}) != {value}")
+        else:
+            conditions.append(f"!defined({name})")
+            checks += _check(macro, names.fresh(f"cltrans_expects_{name}"), unit)
+    lines = [line for condition in dict.fromkeys(conditions) for line in _refusal(condition)]
+    if not lines:
+        return text
+    start = unit.file.start
+    return text[:start] + unit.file.newline.join(
+        [_HEADING, *lines, *checks, "#line 1", text[start:]]
     )
 
 
-def _is_include_guard(conditional: Conditional, words: set[str]) -> bool:
-    if conditional.opening.text != "ifndef" or conditional.has_else or not conditional.tests:
-        return False
-    (name,) = conditional.tests[0].outside | conditional.tests[0].inside
-    return conditional.has_code and name in conditional.defines and name not in words
+def _refusal(condition: str, about: str | None = None) -> list[str]:
+    quoted = (about or condition).replace("\\", "").replace('"', "'")
+    return [
+        f"#if {condition}",
+        f'#error "cltrans did not transform this file for: {quoted}"',
+        "#endif",
+    ]
 
 
 def _failure(test: Test) -> str:
@@ -123,43 +72,44 @@ def _failure(test: Test) -> str:
     return f"!{test.text}" if lone and test.text.startswith("defined(") else f"!({test.text})"
 
 
-def _value_guard(
-    name: str, macro: Macro | None, names: Names, unit: Unit
-) -> tuple[str, tuple[str, str] | None]:
-    """An `#if` condition that rejects another value, and a check for what `#if` cannot see."""
-    if macro is None:
-        return f"defined({name})", None
-    undefined, body, value = f"!defined({name})", macro.body, spelled(macro.body)
-    if macro.parameters is not None or not body:
-        return undefined, None
-    numbers = [read_number(token.text) for token in body if token.kind == "number"]
-    operators = all(token.text in "+-*/%()<<>>&|^~" for token in body if token.kind != "number")
-    check = names.fresh(f"cltrans_expects_{name}")
-    if numbers and operators and None not in numbers:
-        if all(number and isinstance(number[0], int) for number in numbers):
-            expected = value if len(body) == 1 else f"({value})"
-            return f"{undefined} || ({name}) != {expected}", None
-        same = f"({name}) == ({value}) && sizeof({name}) == sizeof({value})"
-        return undefined, ("head", f"enum {{ {check} = 1 / ({same}) }};")
-    typedefs = {d.symbol.name for d in _file_typedefs(unit.module)}
-    if body[0].text in _TYPE_WORDS | typedefs:
-        # Two prototypes conflict unless their types are the same.
-        place = "head" if all(t.text in TYPE_NAMES or "signed" in t.text for t in body) else "tail"
-        return undefined, (place, f"void {check}({name} *); void {check}({value} *);")
-    if len(body) == 1 and body[0].kind == "name" and value not in unit.preprocessed.outside:
-        lines = [
-            f"#define {check}_is_{value} 1",
-            f"#define {check}_paste(word) {check}_is_##word",
-            f"#define {check}(word) {check}_paste(word)",
-            f"#if !{check}({name})",
-            f'#error "cltrans transformed this file for {name}={value}"',
-            "#endif",
-        ]
-        is_macro = is_standard_macro(value, unit.preprocessed.outside)
-        return undefined, None if is_macro else ("head", unit.file.newline.join(lines))
-    return undefined, None
+def _is_integer(macro: Macro) -> bool:
+    if macro.parameters is not None or any(token.kind == "name" for token in macro.body):
+        return False
+    try:
+        holds(macro.name, macro.body)
+    except SourceError:
+        return False
+    return True
 
 
-def _file_typedefs(module: tree.Module) -> list[tree.Declarator]:
-    declarations = [item for item in module.items if isinstance(item, tree.Declaration)]
-    return [d for each in declarations if "typedef" in each.specifiers for d in each.declarators]
+def _check(macro: Macro, check: str, unit: Unit) -> list[str]:
+    """Lines that compile only while a macro that `#if` cannot evaluate stays the same."""
+    name, value, words = macro.name.text, spelled(macro.body), [w.text for w in macro.body]
+    if macro.parameters is None and words:
+        number = read_number(value.strip("()-"))
+        if number and number[1] in (t.FLOAT, t.DOUBLE):
+            same = f"({name}) == ({value}) && sizeof({name}) == sizeof({value})"
+            return [f"enum {{ {check} = 1 / ({same}) }};"]
+        if _NUMERIC_WORDS.issuperset(words):
+            # Two prototypes conflict unless their types are the same.
+            return [f"void {check}({name} *); void {check}({value} *);"]
+        outside = unit.preprocessed.outside
+        # Drivers may define their built-ins' names as macros, which pasting would expand.
+        if (
+            value.isidentifier()
+            and value in unit.module.reserved - outside.keys()
+            and not is_builtin_name(value)
+        ):
+            return [
+                f"#define {check}_is_{value} 1",
+                f"#define {check}_paste(word) {check}_is_##word",
+                f"#define {check}(word) {check}_paste(word)",
+                *_refusal(f"!{check}({name})", f"{name} other than {value}"),
+            ]
+    # Where the error is switched off, as by -w, the whole file keeps the old definition.
+    return [
+        "#pragma clang diagnostic push",
+        '#pragma clang diagnostic error "-Wmacro-redefined"',
+        f"#define {macro.definition} // cltrans transformed this file for this definition",
+        "#pragma clang diagnostic pop",
+    ]

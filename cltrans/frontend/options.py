@@ -15,8 +15,10 @@ _STANDARDS = {"CL1.0": 100, "CL1.1": 110, "CL1.2": 120, "CL2.0": 200, "CL3.0": 3
 
 def option_words(options: Options) -> list[str]:
     try:
-        return shlex.split(options) if isinstance(options, str) else list(options or ())
-    except ValueError as error:
+        if isinstance(options, str | bytes):
+            return shlex.split(os.fsdecode(options))
+        return [os.fsdecode(word) for word in options or ()]
+    except (TypeError, ValueError) as error:
         raise UsageError(f"cannot read the build options {options!r}: {error}") from None
 
 

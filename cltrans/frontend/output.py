@@ -1,18 +1,24 @@
 """Printing a changed module, and making sure that the text says what the tree says."""
 
+import re
+from contextlib import suppress
 from dataclasses import replace
 
 from cltrans.errors import SourceError
 from cltrans.frontend.guards import guarded
+from cltrans.frontend.reliance import reliance, sources_of_changes
 from cltrans.frontend.unit import Unit
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check import checked
+from cltrans.syntax.names import Names
 from cltrans.syntax.printer.conservative import ConservativePrinter
 from cltrans.syntax.printer.declarators import type_name
 from cltrans.syntax.printer.statements import TreePrinter
 from cltrans.syntax.symbols import Symbol
 from cltrans.syntax.visit import walk
+
+_UNSIGNED = re.compile(r"\bunsigned(?: (char|short|long))?(?: int)?\b")
 
 
 def expanded(module: tree.Module) -> str:
@@ -25,6 +31,7 @@ class Output:
 
     def __init__(self, unit: Unit) -> None:
         self._unit = unit
+        self.is_expanded = False  # the last text could not keep the user's
         self._items, self._module, self._text = unit.module.items, unit.module, unit.file.text
 
     def checked(self, module: tree.Module) -> tuple[tree.Module, str]:
@@ -33,28 +40,27 @@ class Output:
             known = set(self._module.items)
             items = tuple(item if item in known else checked(item) for item in module.items)
             typed = replace(module, items=items)
-            self._text = _source_text(self._unit, typed)
+            self._text, self.is_expanded = _source_text(self._unit, typed)
             self._items, self._module = module.items, typed
         return self._module, self._text
 
 
-def _source_text(unit: Unit, module: tree.Module) -> str:
-    """The text closest to the user's that reads back as `module`."""
+def _source_text(unit: Unit, module: tree.Module) -> tuple[str, bool]:
+    """The text closest to the user's that reads back as `module`, and whether it is expanded."""
     if module.items == unit.module.items:
-        return unit.file.text
-    meaning = _meaning(module)
+        return unit.file.text, False
+    meaning, names = _meaning(module), Names.of(module)
     for reuse in (True, False):
         printer = ConservativePrinter(unit.module, unit.file, unit.preprocessed.repeats, reuse)
         text = printer.module(module)
-        try:
+        with suppress(SourceError):
             if _meaning(unit.reread(text).module) == meaning:
-                return guarded(text, unit, module)
-        except SourceError:
-            continue
+                sources = sources_of_changes(unit.module, module)
+                return guarded(text, unit, reliance(unit, sources), names), False
     text = expanded(module)
     if _meaning(unit.reread(text).module) != meaning:
         raise SourceError("a name in the new code refers to another declaration than was meant")
-    return guarded(text, unit, module, everything=True)
+    return guarded(text, unit, reliance(unit, unit.module.items), names), True
 
 
 def _meaning(module: tree.Module) -> tuple[str, list[tuple[int, str]]]:
@@ -74,7 +80,8 @@ def _meaning(module: tree.Module) -> tuple[str, list[tuple[int, str]]]:
                 bindings.append((-1, _identity(node.type)))
             elif isinstance(node, tree.SizeOf):
                 bindings.append((-1, _identity(node.subject)))
-    return TreePrinter().module(module), bindings
+    # `#define ulong unsigned long` changes a spelling, and nothing else.
+    return _UNSIGNED.sub(lambda found: f"u{found[1] or 'int'}", expanded(module)), bindings
 
 
 def _identity(type_: t.Type, nested: bool = False) -> str:

@@ -1,6 +1,5 @@
 """A `pyopencl.Program` that transforms its source as it builds."""
 
-import json
 import warnings
 from collections.abc import Sequence
 from functools import reduce
@@ -10,10 +9,10 @@ import pyopencl as cl
 
 from cltrans.core.target import Target
 from cltrans.errors import FallbackWarning, UsageError
-from cltrans.frontend.options import Options, option_words
+from cltrans.frontend.options import Options
 from cltrans.frontend.unit import Source, load
-from cltrans.location import SourceFile, printable
-from cltrans.pipeline import Passes, Result, transform, undone
+from cltrans.pipeline import Passes, Result, pipelines, transform, undone
+from cltrans.runtime.driver_input import driver_options, driver_text, named_text
 from cltrans.runtime.kernel import Kernel
 from cltrans.runtime.macros import with_driver_macros
 
@@ -28,9 +27,9 @@ class Program(cl.Program):
         self, context: cl.Context, source: Source, passes: Passes = (), *, target: Any = None
     ) -> None:
         self._result: Result | None = None
-        self._owner, self._passes, self._target = context, passes, target
+        self._owner, self._passes, self._target = context, pipelines(passes), target
         self._original, self._file = source, load(source)
-        super().__init__(context, _for_driver(self._file.text))
+        super().__init__(context, driver_text(self._file.text))
 
     @property
     def result(self) -> Result:
@@ -50,16 +49,15 @@ class Program(cl.Program):
         target = reduce(Target.limited_by, limits[::-1], Target.of(self._target or limits[0]))
         target = with_driver_macros(target, self._file, options, self._owner, chosen[0])
         result = transform(self._original, self._passes, options=options, target=target)
-        words = driver_options(self._file, options)
         try:
-            self._build(result.source, words, devices, cache_dir)
+            self._build(result.source, options, devices, cache_dir)
         except cl.Error as error:
             rejection = error
         else:
             self._result = result
             return self
         # If the fault is in the user's code, this raises with a log that has the user's lines.
-        self._build(_named(self._file), words, devices, cache_dir)
+        self._build(named_text(self._file), options, devices, cache_dir)
         self._result = undone(result, "the driver rejected the transformed source")
         message = f"the driver rejected the transformed source, so the original runs:\n{rejection}"
         warnings.warn(message, FallbackWarning, stacklevel=2)
@@ -68,12 +66,13 @@ class Program(cl.Program):
     def _build(
         self,
         text: str,
-        words: list[str],
+        options: Options,
         devices: Sequence[cl.Device] | None,
         cache_dir: str | None,
     ) -> None:
-        super().__init__(self._owner, _for_driver(text))
-        super().build(words, devices, cache_dir)
+        super().__init__(self._owner, driver_text(text))
+        with driver_options(self._file, options) as words:
+            super().build(words, devices, cache_dir)
 
     def __getattr__(self, name: str) -> cl.Kernel:
         result: Result | None = self.__dict__.get("_result")
@@ -87,30 +86,19 @@ class Program(cl.Program):
         added = {variant.entry for plan in plans for variant in plan.variants[:-1]}
         return [kernel for kernel in super().all_kernels() if kernel.function_name not in added]
 
+    @property
+    def kernel_names(self) -> str:  # type: ignore[override]
+        return ";".join(kernel.function_name for kernel in self.all_kernels())
+
+    @property
+    def num_kernels(self) -> int:  # type: ignore[override]
+        return len(self.all_kernels())
+
 
 def plain_program(context: cl.Context, source: Source, options: Options) -> cl.Program:
-    """The source built as it is, with cltrans not involved."""
+    """The source built as it is, with no pass involved."""
     file = load(source)
-    program = cl.Program(context, _for_driver(file.text))
-    program.build(driver_options(file, options))
+    program = cl.Program(context, driver_text(file.text))
+    with driver_options(file, options) as words:
+        program.build(words)
     return program
-
-
-def driver_options(file: SourceFile, options: Options) -> list[str]:
-    """The driver gets text alone, so it must be told where a file's neighbours are."""
-    words = option_words(options)
-    if file.path is None or "include" not in file.text:
-        return words
-    folder = str(file.path.parent.resolve())
-    return ["-I", f'"{folder}"' if " " in folder else folder, *words]
-
-
-def _named(file: SourceFile) -> str:
-    """The text, marked so that the driver's log gives the file's name."""
-    name = json.dumps(printable(file.name), ensure_ascii=False)
-    return f"#line 1 {name}\n{file.text[file.start :]}" if file.path else file.text
-
-
-def _for_driver(text: str) -> str:
-    """Bytes that are not UTF-8 can only be in comments and strings; pyopencl rejects them."""
-    return printable(text.removeprefix("\ufeff"))

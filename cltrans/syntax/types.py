@@ -223,10 +223,6 @@ def element_of(type_: Type) -> Type:
     return type_.element if isinstance(type_, Vector) else type_
 
 
-def shaped_like(model: Type, element: Scalar) -> Scalar | Vector:
-    return Vector(element, model.length) if isinstance(model, Vector) else element
-
-
 def signed(bits: int) -> Scalar:
     return _INTEGER_BY_SHAPE[bits, "signed"]
 

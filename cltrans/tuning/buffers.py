@@ -8,18 +8,23 @@ import pyopencl as cl
 from numpy.typing import NDArray
 
 from cltrans.errors import UsageError
+from cltrans.syntax.symbols import Variable
+from cltrans.syntax.types import Pointer
 
 
 class DeviceArguments:
-    """Each numpy array gets a buffer, and one that is passed twice gets the same."""
+    """Each array for a pointer gets a buffer, and one that is passed twice gets the same."""
 
-    def __init__(self, queue: cl.CommandQueue, args: Sequence[Any]) -> None:
+    def __init__(
+        self, queue: cl.CommandQueue, args: Sequence[Any], parameters: Sequence[Variable]
+    ) -> None:
         self._queue = queue
         self._arrays: dict[int, tuple[NDArray[Any], cl.Buffer]] = {}  # by first position
         self.values = list(args)
         positions: dict[int, int] = {}
         for position, argument in enumerate(args):
-            if isinstance(argument, np.ndarray):
+            # pyopencl's vector and struct values are arrays too.
+            if isinstance(argument, np.ndarray) and isinstance(parameters[position].type, Pointer):
                 first = positions.setdefault(id(argument), position)
                 if first == position:
                     host = argument if argument.flags.forc else np.ascontiguousarray(argument)

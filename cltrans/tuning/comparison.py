@@ -72,7 +72,8 @@ def compare(
     queue.finish()
     queue = cl.CommandQueue(queue.context, queue.device, _PROFILING)
     program = Program(queue.context, source, passes, target=target).build(options, [queue.device])
-    names = [parameter.name for parameter in parameters(program.result, kernel)]
+    signature = parameters(program.result, kernel)
+    names = [parameter.name for parameter in signature]
     if len(args) != len(names):
         raise UsageError(
             f"{kernel} takes {len(names)} arguments ({', '.join(names)}), not {len(args)}"
@@ -80,7 +81,7 @@ def compare(
     original = cl.Kernel(plain_program(queue.context, source, options), kernel)
     # Not `getattr`: a kernel may be called `source` or `build`, like the program's own members.
     transformed = Kernel(program, program.result.plans[kernel])
-    arguments = DeviceArguments(queue, args)
+    arguments = DeviceArguments(queue, args, signature)
 
     def seconds(version: Any) -> float:
         arguments.restore()

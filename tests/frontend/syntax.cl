@@ -28,7 +28,7 @@ everything(input in, global float4 *__private restrict out, __const unsigned lon
     half h = 1.5h + halves[0];
     pair two = (pair)(x, -NEGATIVE);
     int grid[2][3] = {{1}, 2, 3}, count = vec_step(float3) + vec_step(v) - -1 + - -n;
-    struct outer o = {.in.s[1] = 2, .level = TOP};
+    struct outer o = {.in.s[1] = 2, .level = TOP, .f = 1};
     complex_t z = (complex_t){.im = 1}, zs[2];
     enum signs sign_of = n ? MINUS : PLUS;
     signed char tiny = '\377';

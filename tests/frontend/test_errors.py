@@ -31,6 +31,7 @@ def error_of(source, **arguments):
         ("void f(int x) { @x[0] = 1; }", "not a pointer"),
         ("void g(int); void f(void) { @g(1, 2); }", "takes 1 arguments, not 2"),
         ("void f(void) { float4 v = @(float4)(1, 2); }", "needs 4 values, not 2"),
+        ("void f(@int) {}", "needs a name"),
         ("int x = @09;", "not a valid number"),
         ("int x = @`;", "stray '`'"),
         ('int x = @"open;', "never closed"),

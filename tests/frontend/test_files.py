@@ -73,3 +73,13 @@ def test_deep_code(name):
     result = cltrans.transform(DEEP[name], ["widen:width=4"])
     assert result.remarks[0].applied
     assert "k_x4" in result.expanded_source
+
+
+@pytest.mark.parametrize(
+    "body", ["a[i] = x ?: 1;", "switch (x) { case 0 ... 9: a[i] = 1; }", "a[i] = ({ x; });"]
+)
+def test_an_extension_costs_only_its_function(body):
+    result = cltrans.transform(
+        kernel(body) + CLEAN.replace(" k(", " other(").join("\n\n"), ["widen:width=4"]
+    )
+    assert [(r.kernel, r.applied) for r in result.remarks] == [("k", False), ("other", True)]

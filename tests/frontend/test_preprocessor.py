@@ -35,6 +35,8 @@ CASES = {
     "feature tests": "#if defined(__has_builtin) && __has_builtin(__builtin_expect)\nyes\n#endif\n"
     '#if __has_builtin(__builtin_amdgcn_rcp) || __has_include("none.h")\nno\n#endif',
     "pragmas": '#define unroll _Pragma("unroll 4")\nunroll x;\n#pragma OPENCL FP_CONTRACT OFF\ny;',
+    "macro stack": '#define X 1\n#pragma push_macro("X")\n#undef X\n#define X 2\nX\n#pragma pop_macro("X")\nX',
+    "line": "#line 100\n__LINE__\n__LINE__",
     "options": "A B C(2) D\n#ifdef GONE\nno\n#endif",
 }  # fmt: skip
 OPTIONS = ["-DA", "-D", "B=2+3", "-DC(x)=x*x", "-DD=", "-DGONE", "-UGONE"]

@@ -33,6 +33,7 @@ def test_it_is_a_pyopencl_program_with_the_users_kernels(program):
     assert isinstance(program.add, cl.Kernel)
     assert (program.add.function_name, program.add.num_args) == ("add", 2)
     assert sorted(kernel.function_name for kernel in program.all_kernels()) == ["add", "plain"]
+    assert (program.num_kernels, len(program.kernel_names.split(";"))) == (2, 2)
     with pytest.raises(AttributeError):
         _ = program.missing
 
@@ -73,6 +74,7 @@ def test_the_devices_limits_hold_under_another_target(queue):
 
 
 def test_a_file_finds_its_neighbours(queue, tmp_path):
+    (tmp_path := tmp_path / "my kernels").mkdir()
     (tmp_path / "step.h").write_text("#define STEP (2 * BASE)\n")
     path = tmp_path / "add.cl"
     text = '\ufeff#include "step.h"\r\n' + SOURCE.replace("+= amount", "+= STEP")
@@ -81,6 +83,15 @@ def test_a_file_finds_its_neighbours(queue, tmp_path):
     program = cltrans.Program(queue.context, path, ["widen:width=4"]).build(["-DBASE=3"])
     program.add(queue, (24,), None, counters.buffer, ONE)
     assert counters.read() == [6] * 24
+
+
+def test_bytes_in_strings_reach_the_driver(queue):
+    source = b'__kernel void k(__global int *a) { a[get_global_id(0)] = (uchar)"\xe9"[0]; }'
+    counters = Counters(queue)
+    cltrans.Program(queue.context, source, ["widen:width=4"]).build().k(
+        queue, (24,), None, counters.buffer
+    )
+    assert counters.read() == [0xE9] * 24
 
 
 def test_a_build_log_has_the_users_file_and_line(queue, tmp_path):

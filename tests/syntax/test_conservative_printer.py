@@ -68,6 +68,47 @@ def test_inserting_and_removing_statements():
     assert replaced == SOURCE.replace("x = x*TILE /* inside */ -7;", "barrier(0);")
 
 
+def test_comments_go_with_their_statement():
+    first = "    /* why */\n    x = x*TILE /* inside */ -7;   // trailing\n"
+    prepended = rewritten(SOURCE, with_statements(lambda a, b, c: (statement("x0();"), a, b, c)))
+    assert prepended == SOURCE.replace(first, "    x0();\n" + first)
+    swapped = rewritten(SOURCE, with_statements(lambda a, b, c: (b, a, c)))
+    assert swapped == SOURCE.replace(first + "    x++;\n", "    x++;\n" + first)
+    wrapped = rewritten(SOURCE, with_statements(lambda a, b, c: (tree.Block((a,)), b, c)))
+    assert [wrapped.count(word) for word in ("why", "inside", "trailing")] == [1, 1, 1]
+
+
+def test_a_comment_whose_place_is_gone_moves_above_its_statement():
+    output = rewritten(
+        SOURCE, lambda n: replace(n, op="+") if getattr(n, "op", "") == "-" else None
+    )
+    assert "    /* inside */\n    x = x*TILE + 7;   // trailing\n" in output
+
+
+def test_adding_a_parameter_and_changing_a_length():
+    source = "kernel void k(global int *a, // input\n              int n)\n{\n    int t[4*4];\n}\n"
+
+    def change(node):
+        if isinstance(node, tree.Declarator):
+            return replace(
+                node, symbol=replace(node.symbol, type=replace(node.symbol.type, length=17))
+            )
+        if isinstance(node, tree.Function):
+            extra = tree.Parameter(replace(node.parameters[1].symbol, name="m"))
+            return replace(node, parameters=(*node.parameters, extra))
+        return None
+
+    assert rewritten(source, change) == source.replace("int n", "int n, int m").replace("4*4", "17")
+
+
+@pytest.mark.parametrize(("macro", "kept"), [("ulong unsigned long", True), ("size_t int", False)])
+def test_a_macro_for_a_word_of_the_new_code(macro, kept):
+    source = f"#define {macro}\n__kernel void k(__global int *a) {{ a[get_global_id(0)] = 1; }}\n"
+    result = cltrans.transform(source, ["widen:width=4"])
+    assert result.source.startswith(source) == kept
+    assert ("printed expanded" in result.remarks[0].message) != kept
+
+
 def test_a_change_inside_a_macro_expands_that_call_alone():
     source = "#define N 3\n#define ADD(a) (a + 7)\nint f(int x) { return N * ADD(x) + N; }\n"
     assert rewritten(source, seven_becomes("8")) == source.replace("ADD(x)", "(x + 8)")
@@ -120,44 +161,3 @@ def test_one_kernel_of_many_adds_only_what_it_needs():
     assert result.source.endswith(after)
     added = clang_oracle.module_of(result.source, ["-DOTHER=3"]).functions.keys()
     assert list(added) == "unused twice one two two_item twice_x4 two_x4 three".split()
-
-
-GUARDED = """\
-#ifndef STRIDE
-#define STRIDE 1
-#endif
-__kernel void k(__global T *a)
-{
-    int i = get_global_id(0);
-#ifdef NEGATE
-    a[i] = -a[i];
-#endif
-    a[i * STRIDE + SHIFT] = F(a[i]) * (float)EPS;
-}
-"""
-GIVEN = {"T": "float", "SHIFT": "2", "F": "fabs", "EPS": "1e-3f", "UNUSED": "1"}
-
-
-def options(**changes):
-    return [f"-D{name}={value}" for name, value in (GIVEN | changes).items()]
-
-
-@pytest.mark.parametrize(
-    "changes",
-    [
-        {"T": "double"},
-        {"SHIFT": "3"},
-        {"F": "sqrt"},
-        {"EPS": "1e-4f"},
-        {"STRIDE": "2"},
-        {"NEGATE": "1"},
-    ],
-    ids=str,
-)
-def test_output_does_not_build_with_other_macros_than_it_was_made_for(tool, changes):
-    tool("clang-15")
-    output = cltrans.transform(GUARDED, ["widen:width=4"], options=options()).source
-    clang_oracle.clang(output, "-fsyntax-only", *options(UNUSED="2"))
-    clang_oracle.clang(GUARDED, "-fsyntax-only", *options(**changes))
-    with pytest.raises(clang_oracle.Rejected, match="cltrans"):
-        clang_oracle.clang(output, "-fsyntax-only", *options(**changes))

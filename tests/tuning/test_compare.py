@@ -3,6 +3,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyopencl as cl
 import pytest
+from pyopencl import cltypes
 
 import cltrans
 from cltrans.frontend.templates import expression
@@ -43,6 +44,15 @@ def test_a_wrong_pass_is_caught(queue):
     )
     assert not report.matches
     assert "a[5, 1] is 0, not 1; 2 elements differ" in str(report)
+
+
+def test_a_vector_value_is_passed_by_value(queue):
+    source = SOURCE.replace("*a)", "*a, int2 by)").replace("i > 40", "by.y == 2 && i > 40")
+    args = [np.zeros(64, np.int32), cltypes.make_int2(1, 2)]
+    report = cltrans.compare(
+        source, "build", [OffByTwo()], global_size=(64,), args=args, queue=queue
+    )
+    assert report.mismatches[0].count == 2
 
 
 def test_what_cannot_be_compared_is_refused(queue):

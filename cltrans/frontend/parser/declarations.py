@@ -165,7 +165,7 @@ class DeclarationReader(ExpressionReader):
         attributed = any(m.specifiers or any(d.symbol.attributes for d in m.declarators)
                          for m in members)  # fmt: skip
         record.layout.fields = fields
-        record.layout.natural = not (attributed or definition.attributes)
+        record.layout.natural = not (attributed or definition.attributes or self.packs)
         return record, definition
 
     def _enum(self, node: Any) -> tuple[t.Type, tree.Definition | None]:

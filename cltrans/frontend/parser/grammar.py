@@ -14,6 +14,7 @@ from cltrans.syntax.tokens import Token
 
 _UNREAD = {
     "...": "a range",
+    "__extension__": "__extension__",
     **dict.fromkeys(("asm", "__asm", "__asm__"), "inline assembly"),
     **dict.fromkeys(("typeof", "__typeof", "__typeof__", "__auto_type"), "typeof"),
     **{
@@ -236,6 +237,8 @@ class Grammar(c_parser.CParser):  # type: ignore[misc]
                 return _UNREAD[token.text]
             if token.text == "^" and before in ("(", ",", "="):
                 return "a block"
+            if (before, token.text) == ("?", ":"):
+                return "the operator ?:"
             before = token.text
         return None
 

@@ -4,6 +4,7 @@ from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 
 from cltrans.errors import SourceError
 from cltrans.frontend.parser.grammar import Grammar
@@ -38,6 +39,11 @@ class Scope:
         self.holes = holes
         self.names: ChainMap[str, Symbol] = ChainMap()
         self.tags: ChainMap[str, t.Type] = ChainMap()
+
+    @cached_property
+    def packs(self) -> bool:
+        """Whether `#pragma pack` may move the members of structs."""
+        return any(token.text.startswith("#pragma pack") for token in self.tokens)
 
     @contextmanager
     def nested(self) -> Iterator[None]:

@@ -55,6 +55,8 @@ class Reader(DeclarationReader):
         self.names[symbol.name] = symbol
         block = None
         if body:
+            if unnamed := next((p for p in parameters if not p.symbol.name), None):
+                raise unnamed.error("a parameter of a function's definition needs a name")
             self._result = symbol.type
             with self.nested():
                 self.names.update({p.symbol.name: p.symbol for p in parameters})

@@ -23,6 +23,7 @@ from cltrans.location import SourceFile, Span, decode
 from cltrans.syntax.tokens import Token
 
 MAX_INCLUDE_DEPTH = 200
+_MACRO_STACK = re.compile(r'(push|pop)_macro ?\( ?"(\w+)" ?\)')
 _OPENERS = ("if", "ifdef", "ifndef")
 
 
@@ -43,7 +44,9 @@ class Conditional:
     opening: Token
     tests: list[Test] = field(default_factory=list)
     defines: set[str] = field(default_factory=set)
+    end: int = 0  # in the opening's file
     has_code: bool = False
+    has_include: bool = False
     taken: bool = False
     has_else: bool = False
 
@@ -87,6 +90,7 @@ class _Preprocessor:
         self.set_inside: set[str] = set()
         self.conditionals: list[Conditional] = []
         self.repeats: dict[Path, list[Span]] = {}
+        self._stacks: dict[str, list[Macro | None]] = {}
         self._options = options
         for outer in (
             SourceFile("<target>", predefined_source(options, macros)),
@@ -117,7 +121,7 @@ class _Preprocessor:
             if name in ("define", "undef") and words:
                 _note(open_, words[0].text)
             elif name == "include" or (name == "pragma" and "EXTENSION" not in spelled(words)):
-                _note(open_, None)
+                _note(open_, None, includes=name == "include")
             if active and name == "include":
                 if header := self._header(line, depth):
                     yield from self.read(header, depth + 1)
@@ -139,7 +143,13 @@ class _Preprocessor:
             self.set_inside.add(name)
         elif directive.text == "error":
             raise directive.error(f"#error {spelled(words)}")
-        elif directive.text not in ("line", "warning") and directive.kind != "number":
+        elif directive.text == "line" or directive.kind == "number":
+            given = [directive] if directive.kind == "number" else self.expander.expand(iter(words))
+            if not given or not re.fullmatch(r"[0-9]{1,10}", given[0].text):
+                raise directive.error("#line needs a line number")
+            following = directive.spelling.location.line + 1
+            self.expander.line_shifts[directive.file] = int(given[0].text) - following
+        elif directive.text not in ("warning", "ident"):
             raise directive.error(f"unknown directive #{directive.text}")
 
     def _branch(
@@ -153,7 +163,7 @@ class _Preprocessor:
             raise directive.error(f"#{directive.text} without #if")
         current = open_[-1]
         if directive.text == "endif":
-            open_.pop()
+            open_.pop().end = directive.end
             return min(active_depth, len(open_))
         if current.has_else:
             raise directive.error(f"#{directive.text} after #else")
@@ -242,16 +252,28 @@ class _Preprocessor:
             if file.path:
                 self.repeats[file.path.resolve()] = [Span(file, line[0].start, line[-1].end)]
             return
+        if found := _MACRO_STACK.fullmatch(spelled(words)):
+            self._stack_macro(found[1], found[2])
+            return
         if words and words[0].text in ("unroll", "clang"):
             words = [words[0], *self.expander.expand(iter(words[1:]))]
         yield Token("pragma", f"#pragma {spelled(words)}", file, line[0].start, line[-1].end)
 
+    def _stack_macro(self, action: str, name: str) -> None:
+        macros, stack = self.expander.macros, self._stacks.setdefault(name, [])
+        if action == "push":
+            stack.append(macros.get(name))
+        elif stack:
+            macros.pop(name, None)
+            macros |= {name: saved} if (saved := stack.pop()) else {}
 
-def _note(open_: list[Conditional], defined: str | None) -> None:
+
+def _note(open_: list[Conditional], defined: str | None, includes: bool = False) -> None:
     """Record what the open conditionals hold: a macro's definition, or else code."""
     for conditional in open_:
         if defined is None:
             conditional.has_code = True
+            conditional.has_include |= includes
         else:
             conditional.defines.add(defined)
 
@@ -274,6 +296,8 @@ def _with_pragma_operators(tokens: list[Token]) -> list[Token]:
         if (opening.text, string.kind, closing.text) != ("(", "string", ")"):
             raise token.error("_Pragma needs a string in parentheses")
         text = "#pragma " + re.sub(r'\\(["\\])', r"\1", string.text[1:-1])
+        if _MACRO_STACK.search(text):
+            raise token.error("write push_macro and pop_macro as #pragma lines")
         end = token.end if token.expansion else closing.site.end
         output.append(Token("pragma", text, token.file, token.start, end, True, token.expansion))
     return output

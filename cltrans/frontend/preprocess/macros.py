@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from cltrans.frontend.preprocess.lexer import spelled, tokens_of
-from cltrans.location import Span
+from cltrans.location import SourceFile, Span
 from cltrans.syntax.tokens import Excerpt, Expansion, Token
 
 MAX_EXPANDED_TOKENS = 1_000_000
@@ -17,6 +17,15 @@ class Macro:
     parameters: tuple[str, ...] | None  # None where it is not function-like
     variadic: bool
     body: list[Token]
+
+    @property
+    def definition(self) -> str:
+        """What follows `#define`."""
+        listed = (
+            ", ".join(self.parameters or ()).removesuffix("__VA_ARGS__") + "..." * self.variadic
+        )
+        head = self.name.text if self.parameters is None else f"{self.name.text}({listed})"
+        return f"{head} {spelled(self.body)}".rstrip()
 
     @classmethod
     def read(cls, directive: Token, words: list[Token]) -> "Macro":
@@ -43,6 +52,7 @@ class Expander:
 
     def __init__(self) -> None:
         self.macros: dict[str, Macro] = {}
+        self.line_shifts: dict[SourceFile, int] = {}  # what `#line` adds to a line's number
         self._produced = 0
 
     def expand(self, tokens: Iterator[Token], site: Expansion | None = None) -> list[Token]:
@@ -84,9 +94,10 @@ class Expander:
         return output
 
     def _place(self, token: Token, site: Expansion | None) -> Token:
-        where = (site.span if site else token.site).location
+        span = site.span if site else token.site
+        where = span.location
         if token.text == "__LINE__":
-            return _respelled(token, "number", str(where.line))
+            return _respelled(token, "number", str(where.line + self.line_shifts.get(span.file, 0)))
         return _respelled(token, "string", _quoted(where.file))
 
     def _substitute(self, macro: Macro, given: list[list[Token]], call: Expansion) -> list[Token]:

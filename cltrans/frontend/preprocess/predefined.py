@@ -6,6 +6,8 @@ from cltrans.frontend.options import BuildOptions
 from cltrans.syntax import types as t
 from cltrans.syntax.builtins import CONSTANTS
 
+# Drivers spell these differently but mean the same, so the output does not guard them.
+UNGUARDED = ("kernel_exec", "__kernel_exec", "ATOMIC_VAR_INIT", "ATOMIC_FLAG_INIT")
 _VERSIONS = (100, 110, 120, 200, 300)
 FEATURE_TESTS = tuple(f"__has_{w}" for w in "builtin attribute extension feature include".split())
 _FEATURES = {

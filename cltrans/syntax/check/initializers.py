@@ -63,14 +63,24 @@ def _braced(values: tree.InitList, type_: t.Type) -> tree.InitList:
 
 def _designated(item: tree.Designated, type_: t.Type) -> list[tuple[t.Type, int]]:
     cursor = []
-    for step in item.path:
+    steps = list(item.path)
+    while steps:
+        step = steps.pop(0)
         position = _position(type_, step)
+        if position is None and (position := _anonymous_holder(type_, step)) is not None:
+            steps.insert(0, step)
         inner = None if position is None else _slot(type_, position)
         if position is None or inner is None:
             raise item.error(f"there is no member '{step}' to initialise")
         cursor.append((type_, position))
         type_ = inner
     return cursor
+
+
+def _anonymous_holder(record: t.Type, name: str | int) -> int | None:
+    fields = (record.layout.fields or []) if isinstance(record, t.Record) else []
+    inner = ((n, member) for n, (own, member) in enumerate(fields) if not own)
+    return next((n for n, m in inner if isinstance(m, t.Record) and m.member(str(name))), None)
 
 
 def _descend(cursor: list[tuple[t.Type, int]], value: tree.Expr) -> t.Type | None:

@@ -9,11 +9,11 @@ from cltrans.syntax.tree import Stmt
 
 @dataclass(frozen=True)
 class Place:
-    """Statements that replace the text of `span`, or follow it if `appended`."""
+    """The statements that now stand where `old` did, in the text of `span`."""
 
     span: Span
-    statements: Sequence[Stmt]
-    appended: bool
+    old: Sequence[Stmt]
+    new: Sequence[Stmt]
 
 
 def align(old: Sequence[Stmt], new: Sequence[Stmt]) -> list[Place]:
@@ -39,12 +39,8 @@ def align(old: Sequence[Stmt], new: Sequence[Stmt]) -> list[Place]:
         at, homeless = home, []
     placed[min(at + 1, len(runs) - 1)] += homeless
 
-    places = []
-    for (span, members), statements in zip(runs, placed, strict=True):
-        if statements != members:
-            appended = statements[: len(members)] == members
-            places.append(Place(span, statements[len(members) * appended :], appended))
-    return places
+    pairs = zip(runs, placed, strict=True)
+    return [Place(span, members, now) for (span, members), now in pairs if now != members]
 
 
 def _runs(statements: Sequence[Stmt]) -> list[tuple[Span, list[Stmt]]]:

@@ -1,6 +1,7 @@
 """Printing that keeps the user's text wherever the tree still says the same."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from cltrans.syntax.printer.alignment import Place, align
 from cltrans.syntax.printer.expressions import precedence
 from cltrans.syntax.printer.statements import TreePrinter
 from cltrans.syntax.tokens import Origin
-from cltrans.syntax.visit import as_written
+from cltrans.syntax.visit import as_written, find
 
 
 class _Edit(NamedTuple):
@@ -62,8 +63,7 @@ class ConservativePrinter(TreePrinter):
         if not self._original.items:
             return whole.text + (self.newline + super().module(module) if module.items else "")
         edits: dict[SourceFile, list[_Edit]] = {self._file: []}
-        for place in align(self._original.items, module.items):
-            edit = self._edit(place, place.span.indent)
+        for edit in self._sequence_edits(align(self._original.items, module.items)):
             edits.setdefault(edit.span.file, []).append(edit)
         # A header is never written to: its changed text takes the place of its `#include`.
         while idle := self._idle_directives(edits):
@@ -97,12 +97,17 @@ class ConservativePrinter(TreePrinter):
         return f"({text})" if precedence(expr) < least else text
 
     def nested(self, node: tree.Node, indent: str) -> str:
-        text = self._from_source(node, indent)
+        text, origin = self._from_source(node, indent), node.origin
         if text is None:
-            return self.statement(node, indent)
-        grew = node.origin is not None and len(text) > len(node.origin.span.text)
-        simple = isinstance(node, tree.ExprStmt | tree.Declaration | tree.Return)
-        return self.fitted(text, indent) if grew and simple else text
+            text = self.statement(node, indent)
+        elif origin and len(text) > len(origin.span.text):
+            is_simple = isinstance(node, tree.ExprStmt | tree.Declaration | tree.Return)
+            text = self.fitted(text, indent) if is_simple else text
+        if not isinstance(node, tree.Stmt) or node.comment or not origin or origin.parsed is node:
+            return text
+        # Comments whose place inside the statement has gone move above it.
+        lost = [span.text for span in trivia.inside(origin) if span.text not in text]
+        return (self.newline + indent).join([*lost, text])
 
     def stands_apart(self, before: tree.Stmt, statement: tree.Stmt) -> bool:
         spaced = statement.origin is not None and trivia.follows_blank_line(statement.origin)
@@ -140,7 +145,14 @@ class ConservativePrinter(TreePrinter):
             places = align(old.statements, new.statements)
             if not old.statements or not all(_inside(place.span, span) for place in places):
                 return None
-            return [self._edit(place, place.span.indent) for place in places]
+            return self._sequence_edits(places)
+        if isinstance(old, tree.Function) and isinstance(new, tree.Function):
+            count = len(old.parameters)
+            last = old.parameters[-1].origin if count else None
+            if last and last.exact and (added := new.parameters[count:]):
+                text = "".join(", " + self.nested(parameter, "") for parameter in added)
+                edits.append(_Edit(last.span._replace(start=last.span.end), text))
+                new = replace(new, parameters=new.parameters[:count])
         before, after = _Outline(old), _Outline(new)
         if before.text != after.text:
             return None
@@ -162,21 +174,41 @@ class ConservativePrinter(TreePrinter):
                 edits.append(_Edit(origin.span, self.nested(now, _home_indent(origin))))
         return edits
 
-    def _edit(self, place: Place, indent: str) -> _Edit:
-        span = place.span
-        if not place.statements:
-            return _Edit(_with_its_line(span), "")
-        if place.appended:
-            end = trivia.trailing(span).end
-            gap = self.newline * (1 + isinstance(place.statements[0], tree.Function))
-            return _Edit(Span(span.file, end, end), gap + self.sequence(place.statements, indent))
-        # The comments of the statement that stood here stay where they are.
-        first, *rest = place.statements
-        text = self.nested(first, indent) if not first.comment else self.commented(first, indent)
-        if rest:
-            text += self.newline * (1 + isinstance(rest[0], tree.Function))
-            text += self.sequence(rest, indent)
-        return _Edit(span, text)
+    def _sequence_edits(self, places: list[Place]) -> list[_Edit]:
+        """A statement's comments stay where they are, unless it moves and takes them along."""
+        settled = {place.new[0] for place in places if _stays(place)}
+        moved = {
+            inner.origin
+            for place in places
+            for statement in place.new
+            if statement not in settled and not statement.comment
+            for inner in find(statement, tree.Stmt)
+        }
+        edits = []
+        for place in places:
+            span, new, first = place.span, list(place.new), place.old[0].origin
+            indent, end = span.indent, trivia.trailing(span).end
+            if new[: len(place.old)] == place.old:
+                new = new[len(place.old) :]
+            elif first and first in moved and not _stays(place):
+                comments = trivia.leading(first)
+                span = Span(span.file, comments[0].start if comments else span.start, end)
+                text = self.sequence(new, indent).removeprefix(indent)
+                edits.append(_Edit(span if new else _with_its_line(span), text))
+                continue
+            elif new:
+                printed = self.commented if new[0].comment else self.nested
+                edits.append(_Edit(span, printed(new.pop(0), indent)))
+            else:
+                edits.append(_Edit(_with_its_line(span), ""))
+            if new:
+                gap = self.newline * (1 + isinstance(new[0], tree.Function))
+                edits.append(_Edit(Span(span.file, end, end), gap + self.sequence(new, indent)))
+        return edits
+
+
+def _stays(place: Place) -> bool:
+    return bool(place.new) and place.new[0].origin is place.old[0].origin
 
 
 def _home_indent(origin: Origin) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from cltrans.syntax import types as t
+from cltrans.syntax.evaluate import integer_value
 
 if TYPE_CHECKING:
     from cltrans.syntax.tree import Expr
@@ -30,8 +31,10 @@ def declaration_parts(
             name = "*" + " ".join([*_qualifier_words(type_), name]).strip()
             type_ = type_.target
         else:
-            length = "" if type_.length is None else type_.length
-            size = bound(type_.bound) if bound and type_.bound else length
+            size = "" if type_.length is None else str(type_.length)
+            # A pass may have changed the length and left the old bound.
+            if bound and type_.bound and type_.length in (None, integer_value(type_.bound)):
+                size = bound(type_.bound)
             name = f"({name})[{size}]" if name.startswith("*") else f"{name}[{size}]"
             type_ = type_.element
     return " ".join([*_qualifier_words(type_), body or _base_name(type_)]), name

@@ -1,9 +1,11 @@
 """The comments and blank lines around a statement's tokens."""
 
 import re
+from itertools import pairwise
 
 from cltrans.location import LINE_BREAK, Span
 from cltrans.syntax.tokens import Origin
+from cltrans.syntax.tree import Block, DoWhile
 
 _COMMENT = r"//(?:\\\r?\n|[^\r\n])*|/\*(?:[^*]|\*(?!/))*\*/"
 _TRAILING = re.compile(rf"(?:[ \t]*(?:{_COMMENT}))+(?=[ \t]*(?:[\r\n]|\Z))")
@@ -36,6 +38,25 @@ def leading(origin: Origin) -> list[Span]:
         else:
             comments.clear()
     return comments
+
+
+def inside(origin: Origin) -> list[Span]:
+    """The one-line comments among a statement's own tokens, which end where its body begins."""
+    node = origin.parsed
+    body = getattr(node, "body", None) or getattr(node, "then", None)
+    if not origin.exact or isinstance(node, Block | DoWhile):
+        return []
+    last = (
+        body.origin.first - (not isinstance(body, Block)) if body and body.origin else origin.last
+    )
+    sites = [token.site for token in origin.stream[origin.first : last + 1]]
+    return [
+        Span(left.file, *found.span())
+        for left, right in pairwise(sites)
+        if left.file is right.file and right.start - left.end > 2
+        for found in re.compile(_COMMENT).finditer(left.file.text, left.end, right.start)
+        if not LINE_BREAK.search(found[0])
+    ]
 
 
 def follows_blank_line(origin: Origin) -> bool:

@@ -96,6 +96,15 @@ def test_images_are_read_lane_by_lane(queue):
     Pair(queue, source, ["widen:width=4"]).check("k", (21,), [image, np.zeros(21, np.float32)])
 
 
+def test_the_size_of_a_packed_struct_is_not_guessed(queue):
+    source = """
+    #pragma pack(push, 1)
+    struct P { char c; int x; };
+    #pragma pack(pop)
+    __kernel void k(__global int *a) { int i = get_global_id(0); a[i * (int)(sizeof(struct P) - 7) + 40] = i * a[41]; }"""
+    Pair(queue, source, ["widen:width=4"]).check("k", (20,), [np.arange(64, dtype=i32)])
+
+
 def test_widening_twice(queue):
     pair = Pair(queue, GRID, ["widen:width=2", "widen:width=4"])
     assert [v.entry for v in pair.result.plans["grid"].variants] == [

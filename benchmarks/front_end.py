@@ -1,5 +1,6 @@
 """The front end's speed on published kernels, and how it scales: `python front_end.py`."""
 
+import gc
 import time
 import tracemalloc
 from pathlib import Path
@@ -12,6 +13,7 @@ KERNELS = Path(__file__).parent / "kernels"
 
 
 def seconds(source: str | Path, options: tuple[str, ...] = ()) -> float:
+    gc.collect()  # or this run would pay for freeing the last one's tree
     start = time.process_time()
     cltrans.transform(source, [], options=options)
     return time.process_time() - start

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import corpus
 import numpy as np
 import pyopencl as cl
+from choices import outcome
 from measure import profiling_queue
 
 import cltrans
@@ -58,10 +59,10 @@ def jobs(side: int) -> list[Job]:
     ]
 
 
-def outcome(job: Job, unit: corpus.Unit, spec: str, queue: cl.CommandQueue) -> tuple[str, bool]:
+def compared(job: Job, unit: corpus.Unit, spec: str, queue: cl.CommandQueue) -> cltrans.Report:
     replaced = tuple(option.partition("=")[0] + "=" for option in job.options)
     options = [option for option in unit.options if not option.startswith(replaced)]
-    report = cltrans.compare(
+    return cltrans.compare(
         unit.path,
         job.kernel,
         {job.kernel: [spec]},
@@ -70,11 +71,6 @@ def outcome(job: Job, unit: corpus.Unit, spec: str, queue: cl.CommandQueue) -> t
         options=[*options, *job.options],
         queue=queue,
     )
-    if not report.matches:
-        return f"WRONG: {report.mismatches[0]}", False
-    if report.entry == job.kernel:
-        return "left alone", True
-    return f"{report.entry.removeprefix(job.kernel + '_'):>3} {report.speedup:5.2f}x", True
 
 
 def main(names: list[str]) -> int:
@@ -87,10 +83,10 @@ def main(names: list[str]) -> int:
     verdicts = []
     for job in jobs(8192 if is_gpu else 2048):
         if not names or job.kernel in names:
-            cells = [outcome(job, units[job.unit], spec, queue) for spec in specs]
+            reports = [compared(job, units[job.unit], spec, queue) for spec in specs]
             label = f"{job.unit.partition('/')[0]} {job.kernel}"
-            print(f"{label:40}" + "".join(f"{text:16}" for text, _ in cells), flush=True)
-            verdicts += [right for _, right in cells]
+            print(f"{label:40}" + "".join(f"{outcome(r):16}" for r in reports), flush=True)
+            verdicts += [report.matches for report in reports]
     return int(not all(verdicts))
 
 

@@ -9,6 +9,8 @@ from .obstacle import Obstacle
 
 _MAX_LANES = 16
 _MATHS_COST = 10  # in plain operations
+_BY_ELEMENT_COST = 2  # of an access that a CPU takes apart
+_MANY_MASKED_ACCESSES = 8  # one in a loop counts as this many
 _GPU_ITEMS_PER_UNIT = 4096
 # For one widened item. A CPU's stack overflows, and a GPU reserves it for every thread it can hold.
 _PRIVATE_BYTES = {"cpu": 256 << 10, "gpu": 16 << 10}
@@ -36,10 +38,10 @@ def decide(tally: Tally, target: Target, width: int | None) -> Decision:
 
 def _choose(tally: Tally, target: Target, width: int | None) -> Decision:
     work = tally.work
-    wide = work[Work.ARITHMETIC] + _MATHS_COST * work[Work.MATHS] + work[Work.WIDE_ACCESS]
+    arithmetic = work[Work.ARITHMETIC] + _MATHS_COST * work[Work.MATHS]
     narrow = work[Work.GATHER] + work[Work.PER_LANE]
     at = tally.per_lane[0] if tally.per_lane else None
-    if not wide:
+    if not (arithmetic or work[Work.WIDE_ACCESS]):
         raise Obstacle("nothing in it has a vector form, so it would only be looped over", at)
     if width is not None:
         return Decision(width, min(width, _MAX_LANES), "as asked")
@@ -47,11 +49,14 @@ def _choose(tally: Tally, target: Target, width: int | None) -> Decision:
     if target.vectorizes_itself:
         raise Obstacle("this driver vectorises across work-items itself" + advice)
     if not target.is_gpu:
-        if narrow > wide:
+        taken_apart = work[Work.GATHER] + work[Work.RAGGED_ACCESS]
+        if _BY_ELEMENT_COST * taken_apart + work[Work.PER_LANE] >= max(arithmetic, 1):
             raise Obstacle("most of its work would run lane by lane" + advice, at)
         return _for_cpu(tally, target, all_on_vectors=not narrow)
-    if work[Work.DIVERGENT_LOOP]:
-        raise Obstacle("on a GPU, lanes that leave a loop early would idle" + advice)
+    if work[Work.DIVERGENCE]:
+        raise Obstacle("on a GPU, lanes would idle through a loop or costly maths" + advice)
+    if work[Work.MASKED_ACCESS] >= _MANY_MASKED_ACCESSES:
+        raise Obstacle("on a GPU, its many masked accesses would cost more than they save" + advice)
     if narrow:
         raise Obstacle("on a GPU, work done lane by lane loses its coalescing" + advice, at)
     widest = max(tally.access_bytes, default=4)
@@ -64,7 +69,7 @@ def _choose(tally: Tally, target: Target, width: int | None) -> Decision:
 def _for_cpu(tally: Tally, target: Target, all_on_vectors: bool) -> Decision:
     lanes = min(target.native_vector_bits // 32, _MAX_LANES)
     vectors, reason = 2, "two vectors keep the processor's pipelines busy"
-    if all_on_vectors and not tally.work[Work.DIVERGENT_LOOP]:
+    if all_on_vectors and not tally.work[Work.DIVERGENCE]:
         if tally.has_loops:
             vectors, reason = 4, "four vectors hide the latency of a loop's rounds"
         elif max(tally.access_bytes, default=4) < 4:

@@ -106,6 +106,25 @@ def test_the_width_follows_the_kernel_and_the_target(name, target, entry):
     assert plan.choose(Launch((8,)))[0].entry == name
 
 
+@pytest.mark.parametrize(
+    ("body", "on_cpu", "on_gpu"),
+    [
+        ("a[i] = a[i] * 2 + 1;", True, True),
+        ("a[i] = a[n + (a[i] & 255)];", False, False),
+        ("if (a[i] > 5) a[i] = 1;", False, True),
+        ("float x = a[i]; if (x > 9) x = sin(x); a[i] = x;", True, False),
+        (
+            "int s = 0; for (int k = -2; k < 3; k++) if (i + k >= 0) s += a[n + i + k]; a[i] = s;",
+            True,
+            False,
+        ),
+    ],
+)
+def test_leaves_alone_what_is_measured_to_lose(body, on_cpu, on_gpu):
+    applied = [widen(body, "widen", target=t)[1].remarks[0].applied for t in ("cpu", "gpu")]
+    assert applied == [on_cpu, on_gpu]
+
+
 def test_an_index_that_could_wrap_keeps_huge_buffers_out():
     _, result = widen("uint u = i; a[u + n] = 1;")
     entries = [

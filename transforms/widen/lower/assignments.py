@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from cltrans.analysis.effects import Effect, may_trap
+from cltrans.analysis.effects import may_trap
 from cltrans.analysis.uniformity import new_value
 from cltrans.frontend.templates import declare, expression, statement
 from cltrans.syntax import tree
@@ -16,7 +16,6 @@ from .addresses import run_of
 from .lanes import Lanes, Mask
 from .memory import Memory
 from .values import CallClone, Values
-from .workshop import Work
 
 
 class Assignments:
@@ -33,7 +32,7 @@ class Assignments:
         lanes = self._lanes
         varying = [d for d in node.declarators if lanes.shapes.of_variable(d.symbol).is_varying]
         if not varying:
-            self._once(node)
+            lanes.out.append(node)
         elif node.definition:
             stored = [
                 tree.Declarator(symbol)
@@ -79,18 +78,13 @@ class Assignments:
                 lanes.storage[stand_in] = (store,) * len(lanes.parts)
                 values.by_lane.run(statement("$x = $v;", x=stand_in, v=value))
 
-    def _once(self, node: tree.Stmt) -> None:
-        if self._lanes.shop.effects.of(node) & Effect.READS:
-            self._lanes.note(Work.SHARED, len(self._lanes.parts))
-        self._lanes.out.append(node)
-
     def effect(self, node: tree.ExprStmt, mask: Mask | None) -> None:
         """An assignment, an increment or a call that writes."""
         expr = node.expr
         if expr is None:
             return
         if self._lanes.shapes.runs_once(expr):
-            self._once(node)
+            self._lanes.out.append(node)
             return
         for values in self.values(mask):
             lowered = None

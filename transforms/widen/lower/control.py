@@ -161,7 +161,9 @@ class Control:
             case tree.Block():
                 out.append(tree.Block(tuple(self._sequence(node.statements, frames))))
             case tree.If() if node in self._shapes.divergent:
+                was_ragged = self._lanes.is_ragged
                 self._divergent_if(node, frames)
+                self._lanes.is_ragged = was_ragged or (self._lanes.is_ragged and bool(exits(node)))
             case tree.If():
                 then = _braced(self._sequence(body_of(node.then), frames))
                 otherwise = self._sequence(body_of(node.otherwise), frames)
@@ -205,6 +207,7 @@ class Control:
     def _divergent_if(self, node: tree.If, frames: _Frames) -> None:
         lanes, mask = self._lanes, frames[-1].mask if frames else None
         tests = [values.truth(node.condition) for values in self.assignments.values(mask)]
+        lanes.is_ragged |= not self._depends_on_ids_alone(node.condition)
         jump = _sole_jump(node)
         if jump and frames[-1].role == _LEAVES[type(jump)]:
             self._part_ways(jump, tests, frames)
@@ -225,6 +228,14 @@ class Control:
         for own, branch in branches:
             lowered = self._guarded(body_of(branch), (*frames, _Frame("branch", own)))
             lanes.out.extend(_without_last_clearing(lowered, own))
+
+    def _depends_on_ids_alone(self, test: tree.Expr) -> bool:
+        parts = walk(test, lambda node: isinstance(node, tree.Expr) and forms.is_truth(node))
+        return all(
+            forms.is_truth(part) or not self._shapes.of(part).is_varying
+            for part in parts
+            if isinstance(part, tree.Expr)
+        )
 
     def _loop(self, loop: tree.Loop, frames: _Frames) -> None:
         lanes, is_divergent = self._lanes, loop in self._shapes.divergent
@@ -248,8 +259,10 @@ class Control:
         self.assignments.memory.counters |= counters
         lanes.tally.has_loops = True
         lanes.weight *= _LOOP_ROUNDS
-        lanes.note(Work.DIVERGENT_LOOP, int(is_divergent))
+        lanes.note(Work.DIVERGENCE, is_divergent or lanes.is_ragged)
+        was_ragged = lanes.is_ragged
         lowered = self._versions(loop, steps, first, frames)
+        lanes.is_ragged = was_ragged or (lanes.is_ragged and bool(exits(loop)))
         lanes.weight //= _LOOP_ROUNDS
         self.assignments.memory.counters -= counters
         lanes.out.append(tree.Block((*start, lowered)) if start else lowered)

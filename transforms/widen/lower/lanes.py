@@ -57,6 +57,7 @@ class Lanes:
         self.count, self.parts = shop.lanes, range(parts)
         self.out: list[tree.Stmt] = []
         self.tally, self.weight = Tally(), 1
+        self.is_ragged = False  # the current mask depends on data, not only on the lanes' ids
         self.storage: dict[Symbol, tuple[Variable, ...]] = {}
         switched = {v for s in find(function, tree.Switch) for v in variables.assigned(s)}
         self._in_arrays = variables.escaping(function) | {v for v in switched if v.type == t.BOOL}

@@ -24,6 +24,8 @@ class Memory:
         """A load of one part's elements, or a store if there is a value."""
         lanes, vector = self._lanes, self._lanes.vector_type(run.element)
         lanes.note(Work.WIDE_ACCESS)
+        lanes.note(Work.MASKED_ACCESS, bool(mask))
+        lanes.note(Work.RAGGED_ACCESS, bool(mask) and lanes.is_ragged)
         lanes.tally.access_bytes.add(run.element.size)
         lanes.tally.wrapping_bytes |= {run.element.size} if run.wraps else set()
         if not mask and self.alignment and self.alignment.prove(run, vector):

@@ -15,6 +15,7 @@ from .lanes import Lane, Lanes, Mask, has_vector
 from .workshop import Work
 
 _LOOP_ROUNDS = 8
+_MASKED_GATHER = 2  # times an unmasked one, since every lane takes a branch
 _SHORT = 12  # nodes; a longer expression is not written out for each lane
 
 
@@ -89,7 +90,9 @@ class LaneByLane:
 
     def _note(self, code: tree.Node) -> None:
         for work, amount in _work(code, self._lanes.shop.effects, {}).items():
-            self._lanes.note(work, amount)
+            self._lanes.note(
+                work, amount * (_MASKED_GATHER if work is Work.GATHER and self._mask else 1)
+            )
         located = (node for node in walk(code) if node.origin)
         self._lanes.tally.per_lane += [node for node in [next(located, None)] if node]
 

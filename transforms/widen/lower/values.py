@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from cltrans.analysis.effects import Effect, may_trap
+from cltrans.analysis.effects import may_trap
 from cltrans.frontend.templates import expression
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
@@ -38,8 +38,6 @@ class Values:
         """A vector, or a scalar that an operator or an assignment may spread over the lanes."""
         if not self._shape(expr).is_uniform:
             return self.vector(expr)
-        if self.lanes.shop.effects.of(expr) & Effect.READS:
-            self.lanes.note(Work.SHARED)
         written = as_written(expr)
         if expr.type == t.BOOL and written is not expr:
             written = expression("(bool)$v", v=written)
@@ -71,6 +69,7 @@ class Values:
         if isinstance(expr, tree.Convert | tree.Cast):
             return self._conversion(expr)
         self.lanes.note(Work.MATHS if forms.is_costly(expr) else Work.ARITHMETIC)
+        self.lanes.note(Work.DIVERGENCE, forms.is_costly(expr) and self.lanes.is_ragged)
         match expr:
             case tree.Unary():
                 return typed(replace(expr, operand=self.vector(expr.operand)))

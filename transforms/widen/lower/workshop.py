@@ -14,10 +14,11 @@ class Work(Enum):
     ARITHMETIC = auto()  # on vectors
     MATHS = auto()  # costly built-ins on vectors
     WIDE_ACCESS = auto()
-    SHARED = auto()  # loads that serve all lanes at once
     GATHER = auto()  # loads and stores made lane by lane
     PER_LANE = auto()  # other operations that are
-    DIVERGENT_LOOP = auto()
+    MASKED_ACCESS = auto()  # the wide accesses that are under a mask
+    RAGGED_ACCESS = auto()  # and those of them whose mask depends on data, so is seldom full
+    DIVERGENCE = auto()  # loops and costly built-ins that some lanes sit out
 
 
 @dataclass

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from cltrans.analysis import Analyses
 from cltrans.analysis.effects import Effects
+from cltrans.analysis.variables import declared
 from cltrans.core.target import Target
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
@@ -15,6 +16,9 @@ from .lower.workshop import Tally, Workshop
 from .obstacle import Obstacle
 from .prepare.items import grid_variables, item_functions
 
+# A CPU's stack overflows, and a GPU reserves private memory for every thread that it can hold.
+_MAX_PRIVATE_BYTES = {"cpu": 256 << 10, "gpu": 16 << 10}
+_GUESSED_LENGTH = 1024
 _MAX_NESTING = 200  # clang stops at 256 brackets
 
 
@@ -23,6 +27,7 @@ class Widened:
     functions: list[tree.Function]  # callees first, the new kernel last
     tally: Tally
     lanes: int
+    private_bytes: int  # in the arrays and structs of one widened item
 
 
 def widened(
@@ -56,7 +61,10 @@ def _generate(
     for function in made:
         if _nesting(function) > _MAX_NESTING:
             raise Obstacle("its branches would nest deeper than compilers allow", function)
-    return Widened(_called(made), entry.tally, lanes)
+    private_bytes = _private_bytes(entry.function, shop.effects, {})
+    if private_bytes > _MAX_PRIVATE_BYTES["gpu" if target.is_gpu else "cpu"]:
+        raise Obstacle(f"at width {width} its private arrays would take {private_bytes >> 10} KiB")
+    return Widened(_called(made), entry.tally, lanes, private_bytes)
 
 
 def _called(functions: list[tree.Function]) -> list[tree.Function]:
@@ -78,6 +86,24 @@ def _check_builtins_visible(made: list[tree.Function], module: tree.Module) -> N
             raise Obstacle(
                 f"the source's own '{min(hidden)}' hides the built-in; rename it", function
             )
+
+
+def _private_bytes(function: tree.Function, effects: Effects, known: dict[str, int]) -> int:
+    """Its own and its callees', as if none of them shared space."""
+    if function.name not in known:
+        own = [_bytes(v.type) for v in declared(function) if isinstance(v.type, t.Array | t.Record)]
+        callees = {effects.definition(call) for call in find(function, tree.Call)}
+        inner = [_private_bytes(callee, effects, known) for callee in callees if callee]
+        known[function.name] = sum(own) + sum(inner)
+    return known[function.name]
+
+
+def _bytes(type_: t.Type) -> int:
+    """Also where an attribute or a variable hides the exact size."""
+    if isinstance(type_, t.Array):
+        return (type_.length or _GUESSED_LENGTH) * _bytes(type_.element)
+    fields = (type_.layout.fields or []) if isinstance(type_, t.Record) else []
+    return type_.size or sum([_bytes(member) for _, member in fields])
 
 
 def _nesting(node: tree.Node) -> int:

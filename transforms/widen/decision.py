@@ -12,8 +12,6 @@ _MATHS_COST = 10  # in plain operations
 _BY_ELEMENT_COST = 2  # of an access that a CPU takes apart
 _MANY_MASKED_ACCESSES = 8  # one in a loop counts as this many
 _GPU_ITEMS_PER_UNIT = 4096
-# For one widened item. A CPU's stack overflows, and a GPU reserves it for every thread it can hold.
-_PRIVATE_BYTES = {"cpu": 256 << 10, "gpu": 16 << 10}
 
 
 @dataclass(frozen=True)
@@ -27,16 +25,6 @@ class Decision:
 
 def decide(tally: Tally, target: Target, width: int | None) -> Decision:
     """Raises an `Obstacle` where widening would lose. `tally` is from a trial widening."""
-    decision = _choose(tally, target, width)
-    needed = decision.width * tally.private_bytes
-    if needed > _PRIVATE_BYTES["gpu" if target.is_gpu else "cpu"]:
-        raise Obstacle(
-            f"at width {decision.width} its private arrays would take {needed >> 10} KiB"
-        )
-    return decision
-
-
-def _choose(tally: Tally, target: Target, width: int | None) -> Decision:
     work = tally.work
     arithmetic = work[Work.ARITHMETIC] + _MATHS_COST * work[Work.MATHS]
     narrow = work[Work.GATHER] + work[Work.PER_LANE]

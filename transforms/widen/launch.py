@@ -4,16 +4,18 @@ from cltrans.core.formula import Formula, apply
 from cltrans.core.plan import HiddenArgument, Stage
 from cltrans.core.target import Target
 
+from .assembly import Widened
 from .decision import Decision
-from .lower.workshop import Tally
 
 _INT_MAX = 2**31 - 1
 _FEWEST_IN_A_ROW = 4  # wide items; in shorter rows, too much is left to the scalar remainder
 _GPU_GROUP, _GPU_ROWS = 256, 8
+_GROUP_STACK_BYTES = 1 << 20  # PoCL puts all the private arrays of a group on one stack
 _CPU_GROUP, _CPU_GROUPS_PER_UNIT = 256, 16
 
 
-def stage(decision: Decision, tally: Tally, target: Target) -> Stage:
+def stage(decision: Decision, made: Widened, target: Target) -> Stage:
+    tally = made.tally
     sizes = [apply("global_size", dimension) for dimension in range(3)]
     offsets = [apply("global_offset", dimension) for dimension in range(3)]
     end = offsets[0] + sizes[0]
@@ -29,7 +31,7 @@ def stage(decision: Decision, tally: Tally, target: Target) -> Stage:
     items = apply("ceil_div", sizes[0], decision.width)
     if decision.whole_rows:
         requires.append(apply("<=", items * decision.width, sizes[0]))
-    across, down = _group(items, sizes[1], sizes[2], target)
+    across, down = _group(items, sizes[1], sizes[2], target, made.private_bytes)
     return Stage(
         requires=tuple(requires),
         arguments=(HiddenArgument("begin", offsets[0]), HiddenArgument("end", end)),
@@ -41,15 +43,18 @@ def stage(decision: Decision, tally: Tally, target: Target) -> Stage:
 
 
 def _group(
-    items: Formula, rows: Formula, layers: Formula, target: Target
+    items: Formula, rows: Formula, layers: Formula, target: Target, private_bytes: int
 ) -> tuple[Formula, Formula]:
     """Powers of two, since some drivers compile a kernel again for every group size."""
+    fits = _GROUP_STACK_BYTES // max(private_bytes, 1)
     if target.is_gpu:
-        size = apply("floor_pow2", apply("min", apply("group_limit"), _GPU_GROUP))
+        size = apply("floor_pow2", apply("min", apply("group_limit"), min(_GPU_GROUP, fits)))
         # Rows that share a group share its cache: 32 x 8 beats 256 x 1 by half on matmul.
         widest = apply("max", size // apply("gcd", rows, _GPU_ROWS), 1)
     else:
         share = items * rows * layers // (target.compute_units * _CPU_GROUPS_PER_UNIT)
-        widest = size = apply("floor_pow2", apply("min", apply("group_limit"), _CPU_GROUP, share))
+        widest = size = apply(
+            "floor_pow2", apply("min", apply("group_limit"), min(_CPU_GROUP, fits), share)
+        )
     across = apply("min", widest, apply("floor_pow2", items))
     return across, apply("gcd", rows, size // across)

@@ -45,7 +45,7 @@ class Widen(Transformation):
                 context.remark(kernel, str(outcome), applied=False, at=outcome.at)
                 continue
             decision, made = outcome
-            stage = launch.stage(decision, made.tally, context.target)
+            stage = launch.stage(decision, made, context.target)
             context.add_variant(kernel, made.functions[-1].name, stage)
             context.remark(kernel, _summary(decision, made), applied=True)
         return result

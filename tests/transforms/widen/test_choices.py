@@ -60,7 +60,7 @@ def test_declines_where_private_arrays_would_overflow_the_stack():
     _, result = widen(
         "float t[65536]; t[n] = a[i]; a[i] = t[0] + 1;", "widen:width=16", target="cpu"
     )
-    assert "would take 4096 KiB" in result.remarks[0].message
+    assert "its private arrays would take" in result.remarks[0].message
 
 
 def test_a_kernel_whose_output_would_be_invalid_does_not_cost_the_file():

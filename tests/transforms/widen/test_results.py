@@ -105,6 +105,20 @@ def test_the_size_of_a_packed_struct_is_not_guessed(queue):
     Pair(queue, source, ["widen:width=4"]).check("k", (20,), [np.arange(64, dtype=i32)])
 
 
+@pytest.mark.parametrize(("length", "value"), [(2048, "a[i]"), (16384, "1")])
+def test_large_private_arrays_get_small_groups(queue, length, value):
+    source = f"""
+    __kernel void k(__global int *a, int n)
+    {{
+        int i = get_global_id(0), t[{length}];
+        for (int k = 0; k <= n; k++)
+            t[k * 7] = k + {value};
+        a[i] = a[i] * 2 + t[n * 7];
+    }}"""
+    args = [np.arange(1 << 18, dtype=i32), i32(2)]
+    Pair(queue, source, ["widen:width=16"], target="cpu").check("k", (1 << 18,), args, local=(4,))
+
+
 def test_widening_twice(queue):
     pair = Pair(queue, GRID, ["widen:width=2", "widen:width=4"])
     assert [v.entry for v in pair.result.plans["grid"].variants] == [

@@ -20,8 +20,6 @@ from cltrans.syntax.visit import N, find, rewrite
 from ..obstacle import Obstacle
 from .workshop import Tally, Work, Workshop
 
-_UNKNOWN_SIZE = 1024  # bytes, guessed for a struct whose layout an attribute changes
-
 Lane = int | Variable  # a fixed lane, or the counter of a loop over them
 Mask = tuple[Variable, ...]  # for each part, -1 in the lanes that are active
 
@@ -101,8 +99,6 @@ class Lanes:
         if has_vector(symbol.type) and symbol not in self._in_arrays:
             const = t.Qualifiers(const=symbol.type.qualifiers.const)
             type_ = self.vector_type(symbol.type).qualified(const)
-        else:
-            self.tally.hold(symbol.type.size or _UNKNOWN_SIZE)
         if rename or len(self.parts) > 1:
             self.storage[symbol] = self.fresh(symbol.name + "_lanes" * rename, type_)
         else:

@@ -15,7 +15,7 @@ from .lanes import Lane, Lanes, Mask, has_vector
 from .workshop import Work
 
 _LOOP_ROUNDS = 8
-_MASKED_GATHER = 2  # times an unmasked one, since every lane takes a branch
+_MASKED_GATHER = 3  # times an unmasked one, since every lane takes a branch
 _SHORT = 12  # nodes; a longer expression is not written out for each lane
 
 

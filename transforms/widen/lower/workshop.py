@@ -29,21 +29,14 @@ class Tally:
     per_lane: list[tree.Node] = field(default_factory=list)
     access_bytes: set[int] = field(default_factory=set)  # element sizes of the wide accesses
     wrapping_bytes: set[int] = field(default_factory=set)  # of those whose index could wrap
-    private_bytes: int = 0  # for each lane, in variables that became arrays over the lanes
     has_loops: bool = False
     has_aligned_loops: bool = False  # written twice, the second time for misaligned data
-    _own_bytes: int = 0
-
-    def hold(self, size: int) -> None:
-        self._own_bytes += size
-        self.private_bytes += size
 
     def include(self, callee: "Tally", weight: int) -> None:
         self.work.update({kind: amount * weight for kind, amount in callee.work.items()})
         self.per_lane += [node for node in callee.per_lane if node not in self.per_lane]
         self.access_bytes |= callee.access_bytes
         self.wrapping_bytes |= callee.wrapping_bytes
-        self.private_bytes = max(self.private_bytes, self._own_bytes + callee.private_bytes)
         self.has_aligned_loops |= callee.has_aligned_loops
         self.has_loops |= callee.has_loops
 

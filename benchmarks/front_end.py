@@ -16,6 +16,7 @@ def seconds(source: str | Path, options: tuple[str, ...] = ()) -> float:
     gc.collect()  # or this run would pay for freeing the last one's tree
     start = time.process_time()
     cltrans.transform(source, [], options=options)
+    gc.collect(0)  # the collection that parsing put off
     return time.process_time() - start
 
 
@@ -50,7 +51,7 @@ def main() -> None:
         print(f"{package:12}{lines:8,} lines {lines / spent:7,.0f} a second (includes not counted)")
     figures = []
     for source in (repeated(10), repeated(100)):
-        spent, peak = min(seconds(source) for _ in range(3)), peak_bytes(source)
+        spent, peak = min(seconds(source) for _ in range(5)), peak_bytes(source)
         lines = source.count("\n")
         figures.append((spent, peak))
         print(f"{'dense code':12}{lines:8,} lines {lines / spent:7,.0f} a second, {peak >> 20} MiB")

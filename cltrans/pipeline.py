@@ -15,7 +15,7 @@ from cltrans.core.transformation import PassContext, Transformation
 from cltrans.errors import PassError, SourceError
 from cltrans.frontend import output
 from cltrans.frontend.options import BuildOptions, Options
-from cltrans.frontend.unit import Source, Unit, load, parse
+from cltrans.frontend.unit import Source, Unit, collector_paused, load, parse
 from cltrans.suggest import unknown
 from cltrans.syntax.depth import deep_recursion
 from cltrans.syntax.printer.diff import unified_diff
@@ -60,9 +60,10 @@ def transform(
     options, as pyopencl takes them. `target` is a name, a `Target` or a `pyopencl.Device`.
     """
     by_pattern, target = pipelines(passes), Target.of(target)
-    unit = parse(load(source), BuildOptions.read(options), dict(target.macros))
-    with deep_recursion():
+    with collector_paused():
+        unit = parse(load(source), BuildOptions.read(options), dict(target.macros))
         state = _State(unit, target)
+    with deep_recursion():
         waiting = list(state.plans)
         for pattern, pipeline in by_pattern.items():
             selected = [name for name in waiting if fnmatchcase(name, pattern)]

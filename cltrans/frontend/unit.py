@@ -55,7 +55,7 @@ def load(source: Source) -> SourceFile:
 def parse(file: SourceFile, options: BuildOptions, device_macros: Mapping[str, str]) -> Unit:
     single = "-cl-single-precision-constant" in options.flags or "cl_khr_fp64" not in device_macros
     dialect = Dialect(options.standard, t.FLOAT if single else t.DOUBLE)
-    with deep_recursion(), _collector_paused():
+    with deep_recursion(), collector_paused():
         preprocessed = preprocess(file, options, device_macros)
         grammar = Grammar(preprocessed.tokens, TYPE_NAMES, options.standard)
         reader = Reader(grammar, preprocessed.tokens, dialect)
@@ -65,7 +65,7 @@ def parse(file: SourceFile, options: BuildOptions, device_macros: Mapping[str, s
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
+def collector_paused() -> Iterator[None]:
     """Nearly all that parsing allocates stays alive, so collecting costs 40% and frees little."""
     was_enabled = gc.isenabled()
     gc.disable()

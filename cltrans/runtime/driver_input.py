@@ -1,6 +1,5 @@
 """The text and the options that a driver is given for a source file."""
 
-import json
 import re
 import tempfile
 from collections.abc import Iterator
@@ -8,19 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from cltrans.frontend.options import Options, option_words
-from cltrans.location import SourceFile, encode, printable
+from cltrans.location import SourceFile, encode
 
 
 def driver_text(text: str) -> str:
     """pyopencl takes UTF-8 only. Other bytes lie in comments and strings, where escapes serve."""
     text = text.removeprefix("\ufeff")
     return re.sub("[\udc80-\udcff]", lambda found: f"\\{encode(found[0])[0]:o}", text)
-
-
-def named_text(file: SourceFile) -> str:
-    """The file's text, marked so that the driver's log gives its name."""
-    name = json.dumps(printable(file.name), ensure_ascii=False)
-    return f"#line 1 {name}\n{file.text[file.start :]}" if file.path else file.text
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from cltrans.errors import FallbackWarning, UsageError
 from cltrans.frontend.options import Options
 from cltrans.frontend.unit import Source, load
 from cltrans.pipeline import Passes, Result, pipelines, transform, undone
-from cltrans.runtime.driver_input import driver_options, driver_text, named_text
+from cltrans.runtime.driver_input import driver_options, driver_text
 from cltrans.runtime.kernel import Kernel
 from cltrans.runtime.macros import with_driver_macros
 
@@ -56,8 +56,11 @@ class Program(cl.Program):
         else:
             self._result = result
             return self
-        # If the fault is in the user's code, this raises with a log that has the user's lines.
-        self._build(named_text(self._file), options, devices, cache_dir)
+        try:
+            self._build(self._file.text, options, devices, cache_dir)
+        except cl.Error as error:
+            error.add_note(f"The log's line numbers are those of {self._file.name}.")
+            raise
         self._result = undone(result, "the driver rejected the transformed source")
         message = f"the driver rejected the transformed source, so the original runs:\n{rejection}"
         warnings.warn(message, FallbackWarning, stacklevel=2)

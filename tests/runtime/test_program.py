@@ -97,7 +97,7 @@ def test_bytes_in_strings_reach_the_driver(queue):
 def test_a_build_log_has_the_users_file_and_line(queue, tmp_path):
     path = tmp_path / "my kernels.cl"
     path.write_text(SOURCE + "__kernel void bad(__global int *a) { __local int *p = a; *p = 1; }\n")
-    with pytest.raises(cl.RuntimeError, match=r"my kernels.cl:4:\d+"):
+    with pytest.raises(cl.RuntimeError, match=r"(?s):4:\d+.*those of .*my kernels.cl"):
         cltrans.Program(queue.context, path, ["widen:width=4"]).build()
 
 

@@ -11,7 +11,7 @@ from cltrans.syntax.builtins.table import ROWS, Kind, Row
 __all__ = ["Builtin", "Kind", "Overload", "builtin"]
 
 _CONVERSION = re.compile(r"convert_([a-z]+\d*)(_sat)?(_rt[ezpn])?|as_([a-z]+\d*|\w+_t)")
-_EXACT, _PROMOTION, _ARITHMETIC, _SPLAT = range(4)
+_EXACT, _PROMOTION, _ARITHMETIC, _SPLAT, _OTHER_POINTER = range(5)
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ def _cost(argument: t.Type, parameter: t.Type | None) -> int | None:
     if parameter is None or argument == parameter:
         return _EXACT
     if isinstance(argument, t.Pointer) and isinstance(parameter, t.Pointer):
-        return _EXACT if argument.target == parameter.target else None
+        return _EXACT if argument.target == parameter.target else _OTHER_POINTER
     if isinstance(argument, t.Scalar) and isinstance(parameter, t.Scalar):
         promotes = t.promoted(argument) == parameter or (argument, parameter) == (t.FLOAT, t.DOUBLE)
         return _PROMOTION if promotes else _ARITHMETIC

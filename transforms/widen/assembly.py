@@ -63,7 +63,7 @@ def _generate(
             raise Obstacle("its branches would nest deeper than compilers allow", function)
     private_bytes = _private_bytes(entry.function, shop.effects, {})
     if private_bytes > _MAX_PRIVATE_BYTES["gpu" if target.is_gpu else "cpu"]:
-        raise Obstacle(f"at width {width} its private arrays would take {private_bytes >> 10} KiB")
+        raise Obstacle(f"its private arrays would take at least {private_bytes >> 10} KiB")
     return Widened(_called(made), entry.tally, lanes, private_bytes)
 
 

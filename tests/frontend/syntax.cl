@@ -64,6 +64,7 @@ everything(input in, global float4 *__private restrict out, __const unsigned lon
     out[0] = v + w * x + read_imagef(image, sampler, (int2)(0, 1)) + convert_float4_rte(v < w);
     out[1] = shuffle(v, (uint4)(3, 2, 1, 0)) + vload_half4(0, halves) + as_float4(as_long2(v)) + M_PI_F;
     atomic_inc(shared);
+    atomic_cmpxchg(shared, 1, 2);
     atomic_add((global float *)out, 1);
     event_t copied = async_work_group_copy(shared, (global const uint *)in, 4, 0);
     wait_group_events(1, &copied);

@@ -96,6 +96,8 @@ def _resolve(function: Builtin, arguments: tuple[t.Type, ...]) -> Overload | Non
             costs = [cost for pair in pairs if (cost := _cost(*pair)) is not None]
             if len(costs) == len(overload.parameters):
                 viable[overload] = costs
+    # A pointer to another type is a last resort, whatever the other arguments cost.
+    viable = {o: costs for o, costs in viable.items() if _OTHER_POINTER not in costs} or viable
     best = [min(column) for column in zip(*viable.values(), strict=True)]
     winners = [overload for overload, costs in viable.items() if costs == best]
     return winners[0] if len(winners) == 1 else None

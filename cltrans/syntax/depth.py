@@ -2,7 +2,8 @@
 
 Parsers and walkers use plain recursion under `deep_recursion()`. Calls from Python to Python take
 no C stack, so only the interpreter's limit has to move. A walker therefore recurses through calls
-and list comprehensions, never through generators, `map` or `functools.cache`.
+and list comprehensions, never through generators, `f(*args)`, `map` or `functools.cache`: those
+pass through C, which Python 3.12 limits separately.
 """
 
 import sys

@@ -80,13 +80,13 @@ class _Flattener:
         self._out = outer
         return result
 
-    def _block(self, *statements: tree.Stmt) -> tree.Block:
+    def _block(self, statements: Sequence[tree.Stmt]) -> tree.Block:
         return tree.Block(tuple(self.sequence(statements)))
 
     def _statement(self, node: tree.Stmt) -> None:
         match node:
             case tree.Block():
-                self._out.append(self._block(*node.statements))
+                self._out.append(self._block(node.statements))
             case tree.Declaration():
                 self._declaration(node)
             case tree.ExprStmt():
@@ -133,8 +133,8 @@ class _Flattener:
                     self._if(tree.If(side, replace(then[0])))
                 return
         condition = self._value(test)
-        other = self._block(*otherwise) if otherwise else None
-        self._emit(tree.If(condition, self._block(*then), other, origin=node.origin))
+        other = self._block(otherwise) if otherwise else None
+        self._emit(tree.If(condition, self._block(then), other, origin=node.origin))
 
     def _switch(self, node: tree.Switch) -> None:
         if branches := as_branches(node, self._names):
@@ -165,7 +165,7 @@ class _Flattener:
             tail, step = [tree.ExprStmt(step)], None
         if tail and continues(loop):
             raise Obstacle("`continue` would skip this loop's header; simplify the header", loop)
-        block = self._block(*head, *guard_names(body, [*head, *tail]), *tail)
+        block = self._block([*head, *guard_names(body, [*head, *tail]), *tail])
         if isinstance(loop, tree.For):
             first = start.pop() if len(start) == 1 else None
             result: tree.Loop = replace(loop, start=first, condition=test, step=step, body=block)

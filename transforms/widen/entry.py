@@ -21,7 +21,6 @@ from .lower.workshop import Tally, Workshop
 from .prepare.flatten import flattened
 from .prepare.items import ItemFunction, helper_function
 
-# Unrolled, this rare path would take registers from the common one.
 _ONE_BY_ONE = """
     for (int $lane = 0; $lane < $W; $lane++)
         if ($first + $lane < $end) $run;"""
@@ -65,6 +64,7 @@ def build_entry(item: ItemFunction, grid: dict[str, Variable], shop: Workshop, w
     arguments += [expression(given_ids[key], **holes) for key in item.needs]
     one_by_one = statement(_ONE_BY_ONE, run=call(item.function, *arguments), **holes)
     assert isinstance(one_by_one, tree.For)
+    # Unrolled, this rare path would take registers from the common one.
     one_by_one = replace(one_by_one, hints=("#pragma unroll 1",))
     whole = expression("$first + $W <= $end", **holes)
     groups = [

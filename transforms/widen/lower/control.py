@@ -25,9 +25,8 @@ from .assignments import Assignments
 from .lanes import Lanes, Mask, call, conjunction
 from .support import any_lane
 from .values import CallClone, inverted
-from .workshop import Work
+from .workshop import LOOP_ROUNDS, Work
 
-_LOOP_ROUNDS = 8  # what a loop is guessed to run, in weighing its work
 _CHEAP_BRANCH = 48  # nodes; running this much for nobody costs less than testing the mask
 _Role = Literal["function", "loop", "round", "branch"]
 _LEAVES: dict[type, _Role] = {tree.Return: "function", tree.Break: "loop", tree.Continue: "round"}
@@ -258,12 +257,12 @@ class Control:
         }
         self.assignments.memory.counters |= counters
         lanes.tally.has_loops = True
-        lanes.weight *= _LOOP_ROUNDS
+        lanes.weight *= LOOP_ROUNDS
         lanes.note(Work.DIVERGENCE, is_divergent or lanes.is_ragged)
         was_ragged = lanes.is_ragged
         lowered = self._versions(loop, steps, first, frames)
         lanes.is_ragged = was_ragged or (lanes.is_ragged and bool(exits(loop)))
-        lanes.weight //= _LOOP_ROUNDS
+        lanes.weight //= LOOP_ROUNDS
         self.assignments.memory.counters -= counters
         lanes.out.append(tree.Block((*start, lowered)) if start else lowered)
 

@@ -90,7 +90,7 @@ def _clone(helper: tree.Function, use: _Use, shop: Workshop) -> Clone:
     whom = f"the active ones of {shop.lanes}" if use.masked else shop.lanes
     function = checked(replace(function, comment=f"{helper.name}, for {whom} work-items at once."))
     shop.effects.add(function)
-    return Clone(helper, function, lanes.tally)
+    return Clone(function, lanes.tally)
 
 
 def _received(parameter: tree.Parameter, given: Shape, lanes: Lanes, control: Control) -> Variable:

@@ -12,9 +12,8 @@ from cltrans.syntax.visit import N, as_written, map_children, walk
 
 from . import forms
 from .lanes import Lane, Lanes, Mask, has_vector
-from .workshop import Work
+from .workshop import LOOP_ROUNDS, Work
 
-_LOOP_ROUNDS = 8
 _MASKED_GATHER = 3  # times an unmasked one, since every lane takes a branch
 _SHORT = 12  # nodes; a longer expression is not written out for each lane
 
@@ -103,7 +102,7 @@ def _work(code: tree.Node, effects: Effects, known: dict[str, dict[Work, int]]) 
     for node in walk(code, lambda node: node is code or not isinstance(node, tree.Loop)):
         inner: dict[Work, int] = {}
         if isinstance(node, tree.Loop) and node is not code:
-            inner = {k: _LOOP_ROUNDS * n for k, n in _work(node, effects, known).items()}
+            inner = {k: LOOP_ROUNDS * n for k, n in _work(node, effects, known).items()}
         elif isinstance(node, tree.Call) and (callee := effects.definition(node)):
             if callee.name not in known:
                 known[callee.name] = _work(callee, effects, known)

@@ -9,6 +9,8 @@ from cltrans.core.target import Target
 from cltrans.syntax import tree
 from cltrans.syntax.names import Names
 
+LOOP_ROUNDS = 8  # what a loop is guessed to run, in weighing its work
+
 
 class Work(Enum):
     ARITHMETIC = auto()  # on vectors
@@ -62,6 +64,5 @@ class Workshop:
 class Clone:
     """A helper for a vector of lanes."""
 
-    model: tree.Function
     function: tree.Function
     tally: Tally

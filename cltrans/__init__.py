@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from cltrans.errors import Error, FallbackWarning, PassError, SourceError, UsageError
+from cltrans.errors import Error, FallbackWarning, LaunchError, PassError, SourceError, UsageError
 
 if TYPE_CHECKING:
     from cltrans.core.plan import LaunchPlan
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Error",
     "FallbackWarning",
+    "LaunchError",
     "LaunchPlan",
     "Module",
     "PassContext",

@@ -15,6 +15,10 @@ class PassError(Error):
     """A pass produced code that is not valid OpenCL C."""
 
 
+class LaunchError(Error):
+    """A launch needs more memory than it may have, or does not suit a kernel with no original."""
+
+
 class SourceError(Error):
     """The OpenCL C cannot be read. Prints the place, the line and a caret."""
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from cltrans.analysis import Analyses
+from cltrans.core.obstacle import Obstacle
 from cltrans.core.plan import LaunchPlan, Variant
 from cltrans.core.remark import Remark
 from cltrans.core.specs import as_transformation
@@ -37,6 +38,7 @@ class Result:
     remarks: list[Remark]
     _unit: Unit = field(repr=False)
     _module: Module = field(repr=False)
+    _target: Target = field(repr=False)
 
     @cached_property
     def expanded_source(self) -> str:
@@ -75,7 +77,7 @@ def transform(
                     state.remarks.append(Remark(each.name, pattern, False, None, message))
                 elif selected or pattern == "*":
                     state.run(each, selected)
-    return Result(state.text, state.plans, state.remarks, unit, state.analyses.module)
+    return state.result()
 
 
 def parameters(result: Result, kernel: str) -> list[Variable]:
@@ -85,16 +87,27 @@ def parameters(result: Result, kernel: str) -> list[Variable]:
     return [parameter.symbol for parameter in result._unit.module.functions[kernel].parameters]
 
 
+def baseline_of(result: Result) -> Result:
+    """The source as it was, but for the kernels that no driver could build that way."""
+    unit, target = result._unit, result._target
+    state = _State(unit, target)
+    with deep_recursion():
+        for spec in dict.fromkeys(plan.baseline for plan in result.plans.values() if plan.baseline):
+            selected = [name for name, plan in result.plans.items() if plan.baseline == spec]
+            state.run(as_transformation(spec), selected)
+    return state.result()
+
+
 def undone(result: Result, reason: str) -> Result:
-    """The result that leaves the source as it was."""
-    unit = result._unit
+    """The baseline, with the remarks of what it replaces."""
+    plain = baseline_of(result)
     remarks = [
         replace(r, applied=False, message=reason) if r.applied else r for r in result.remarks
     ]
-    return Result(unit.file.text, _baselines(unit.module), remarks, unit, unit.module)
+    return replace(plain, remarks=remarks + plain.remarks)
 
 
-def _baselines(module: Module) -> dict[str, LaunchPlan]:
+def _unchanged(module: Module) -> dict[str, LaunchPlan]:
     return {k.name: LaunchPlan(k.name, (Variant(k.name),)) for k in module.kernels}
 
 
@@ -116,11 +129,15 @@ class _State:
     """What the passes so far have made of a unit."""
 
     def __init__(self, unit: Unit, target: Target) -> None:
-        self.text, self.plans = unit.file.text, _baselines(unit.module)
+        self.text, self.plans = unit.file.text, _unchanged(unit.module)
         self.remarks: list[Remark] = []
         self.analyses = Analyses(unit.module)
-        self._target, self._output = target, output.Output(unit)
+        self._unit, self._target, self._output = unit, target, output.Output(unit)
         _ = self.analyses.call_graph  # reports recursion
+
+    def result(self) -> Result:
+        module = self.analyses.module
+        return Result(self.text, self.plans, self.remarks, self._unit, module, self._target)
 
     def run(self, each: Transformation, selected: list[str]) -> None:
         """Run a pass, and check its module."""
@@ -137,6 +154,9 @@ class _State:
                 module, self.text = self._output.checked(module)
                 self.analyses = Analyses(module)
                 _ = self.analyses.call_graph
+        except Obstacle as obstacle:
+            message = str(obstacle)
+            raise (obstacle.at.error(message) if obstacle.at else SourceError(message)) from None
         except SourceError as error:
             raise PassError(f"the pass '{each.name}' produced invalid code:\n{error}") from error
         entries = {variant.entry for plan in self.plans.values() for variant in plan.variants}

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 from cltrans.analysis.call_graph import CallGraph
+from cltrans.analysis.constants import Constants
 from cltrans.analysis.effects import Effects
 from cltrans.syntax.tree import Module
 
@@ -16,6 +17,10 @@ class Analyses:
     @cached_property
     def call_graph(self) -> CallGraph:
         return CallGraph(self.module)
+
+    @cached_property
+    def constants(self) -> Constants:
+        return Constants(self.module)
 
     @cached_property
     def effects(self) -> Effects:

@@ -1,7 +1,7 @@
 """Which function calls which."""
 
 from cltrans.syntax.tree import Call, Function, Module
-from cltrans.syntax.visit import find
+from cltrans.syntax.visit import walk_with_bounds
 
 
 class CallGraph:
@@ -14,8 +14,8 @@ class CallGraph:
         self.graph: nx.DiGraph[str] = nx.DiGraph()
         self.graph.add_nodes_from(self._functions)
         for function in self._functions.values():
-            for call in find(function, Call):
-                if call.callee and call.name in self._functions:
+            for call in walk_with_bounds(function):
+                if isinstance(call, Call) and call.callee and call.name in self._functions:
                     self.graph.add_edge(function.name, call.name, call=call)
         if not nx.is_directed_acyclic_graph(self.graph):
             cycle = nx.find_cycle(self.graph)

@@ -7,7 +7,7 @@ from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.builtins import Kind, builtin
 from cltrans.syntax.evaluate import integer_value
-from cltrans.syntax.visit import children
+from cltrans.syntax.visit import children, find
 
 
 class Effect(Flag):
@@ -18,6 +18,7 @@ class Effect(Flag):
     DIVIDES = auto()  # integers, by what may be 0 or -1
     LOOPS = auto()
     ATOMIC = auto()
+    COLLECTIVE = auto()  # waits for the rest of its group
     WORK_ITEM = auto()  # asks what may differ between neighbours in dimension 0
 
     # What must not happen on behalf of a work-item that would not have got there.
@@ -105,3 +106,22 @@ def may_trap(node: tree.Node) -> bool:
         return False
     divisor = node.right if isinstance(node, tree.Binary) else node.value
     return t.is_integer(t.element_of(divisor.type)) and integer_value(divisor) in (None, 0, -1)
+
+
+def may_wait(loop: tree.Loop, effects: Effects) -> bool:
+    """Whether an atomic's result could decide when the loop ends."""
+    if not effects.of(loop) & Effect.ATOMIC:
+        return False
+    discarded = {statement.expr for statement in find(loop, tree.ExprStmt)}
+    observed = any(
+        effects.of(call) & Effect.ATOMIC and (call.callee or call not in discarded)
+        for call in find(loop, tree.Call)
+    )
+    is_counted = (
+        isinstance(loop, tree.For)
+        and loop.condition is not None
+        and loop.step is not None
+        and not (effects.of(loop.condition) | effects.of(loop.step)) & Effect.ATOMIC
+    )
+    is_once = isinstance(loop.condition, tree.Literal) and not loop.condition.value
+    return observed and not (is_counted or is_once)

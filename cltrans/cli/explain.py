@@ -1,6 +1,6 @@
 """`cltrans explain`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from cltrans.cli import common
 from cltrans.core.plan import LaunchPlan, Stage
@@ -23,32 +23,32 @@ def explain(
     if not result.plans:
         common.say(f"{source} has no kernel")
     for name, plan in result.plans.items():
-        remarks = [str(remark) for remark in result.remarks if remark.kernel == name]
-        common.say("\n  ".join([name, *remarks, *_described(plan)]))
+        lines = [name]
+        for remark in (remark for remark in result.remarks if remark.kernel == name):
+            details = str(remark.details or "").splitlines()
+            lines += [str(remark), *(f"  {line}".rstrip() for line in details)]
+        common.say("\n  ".join([*lines, *_described(plan)]))
 
 
 def _described(plan: LaunchPlan) -> Iterator[str]:
-    *variants, baseline = plan.variants
-    for variant in variants:
-        yield f"launches {variant.entry}"
+    for variant in plan.variants:
+        otherwise = "otherwise " * (variant is not plan.variants[0])
+        yield f"{otherwise}launches {variant.entry}{' as given' * (not variant.stages)}"
         for stage in variant.stages:
-            rows = {
-                "if": stage.requires,
-                "extra arguments": [
-                    f"ulong {each.name} = {each.value}" for each in stage.arguments
-                ],
-                "global size": stage.global_size,
-                "local size": stage.local_size,
-                "global offset": stage.global_offset,
-            }
-            for label, values in rows.items():
+            for label, values in _rows(stage).items():
                 for position, value in enumerate(values or ()):
-                    text = str(value) if label == "local size" else _abridged(value, stage)
-                    yield f"  {'' if position else label:16}{text}"
-    yield f"{'otherwise ' * bool(variants)}launches {baseline.entry} as given"
+                    yield f"  {'' if position else label:16}{value}"
+    if plan.baseline:
+        yield f"it has no buildable original; its baseline is {plan.baseline}"
 
 
-def _abridged(value: object, stage: Stage) -> str:
-    """The global size is built on the local size, which need not be spelt out again."""
-    across = stage.local_size[0] if stage.local_size else 0
-    return str(value) if isinstance(across, int) else str(value).replace(str(across), "local size")
+def _rows(stage: Stage) -> dict[str, Iterable[object] | None]:
+    return {
+        "with": dict.fromkeys(f"{f} = {f.definition}" for f in stage.formulas if f.label),
+        "if": [*stage.requires, *(f"{each.needed} <= {each.available}" for each in stage.limits)],
+        "extra arguments": [f"{each.kind} {each.name} = {each.value}" for each in stage.arguments],
+        "local memory": [f"argument({position}) = {size}" for position, size in stage.resized],
+        "global size": stage.global_size,
+        "local size": stage.local_size,
+        "global offset": stage.global_offset,
+    }

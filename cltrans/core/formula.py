@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from cltrans.errors import UsageError
+from cltrans.syntax.evaluate import BINARY_OPERATIONS
 
 
 @dataclass(frozen=True)
@@ -20,31 +22,60 @@ class Launch:
     largest_buffer: int = 0  # in bytes, among the arguments
     group_limit: int = 256  # the most work-items in a group of the entry to be launched
     hidden: tuple[int, ...] = ()  # the arguments that follow the user's
+    arguments: tuple[int, ...] = ()  # a value's bytes as one little-endian number; a local's size
+    local_memory_left: int = 32 << 10  # beside the entry's own arrays and the arguments so far
+    buffer_limit: int = 1 << 30  # the largest buffer that the device allows
 
 
 def _at(sizes: tuple[int, ...] | None, dimension: int, otherwise: int) -> int:
     return sizes[dimension] if sizes and dimension < len(sizes) else otherwise
 
 
+def _signed(value: int, bits: int) -> int:
+    half = 1 << bits - 1
+    return (value + half) % (2 * half) - half
+
+
+def _total(division: Callable[[int, int], int]) -> Callable[[int, int], int]:
+    """Both sides of a `select` are evaluated, so no operation may fail."""
+    return lambda value, divisor: division(value, divisor) if divisor else 0
+
+
 _READINGS: dict[str, Callable[..., int]] = {
     "global_size": lambda launch, dimension: _at(launch.global_size, dimension, 1),
     "global_offset": lambda launch, dimension: _at(launch.global_offset, dimension, 0),
+    "local_size": lambda launch, dimension: (
+        _at(launch.local_size, dimension, 1) if launch.local_size else 0
+    ),
+    "argument": lambda launch, position: _at((*launch.arguments, *launch.hidden), position, 0),
     "largest_buffer": lambda launch: launch.largest_buffer,
     "group_limit": lambda launch: launch.group_limit,
+    "local_memory_left": lambda launch: launch.local_memory_left,
+    "buffer_limit": lambda launch: launch.buffer_limit,
 }
 _INFIX: dict[str, Callable[..., int]] = {
-    "+": operator.add,
+    **{op: BINARY_OPERATIONS[op] for op in ("-", "&", "|", "^", "<", "<=", "==", "!=")},
+    "+": lambda *terms: sum(terms),
     "*": operator.mul,
-    "/": operator.floordiv,
-    "<=": operator.le,
+    "/": _total(operator.floordiv),
+    "<<": lambda value, count: value << count % 64,
+    ">>": lambda value, count: value >> max(count, 0),
 }
 _FUNCTIONS: dict[str, Callable[..., int]] = {
     "min": min,
     "max": max,
     "gcd": math.gcd,
-    "ceil_div": lambda value, divisor: -(-value // divisor),
+    "ceil_div": _total(lambda value, divisor: -(-value // divisor)),
+    "quotient": _total(BINARY_OPERATIONS["/"]),
+    "remainder": _total(BINARY_OPERATIONS["%"]),
     "floor_pow2": lambda value: 1 << max(value.bit_length() - 1, 0),
+    "select": lambda test, then, otherwise: then if test else otherwise,
+    "signed": _signed,
+    "unsigned": lambda value, bits: value % (1 << bits),
 }
+_OPERATIONS = _INFIX | _FUNCTIONS
+_NEUTRAL = {"+": 0, "*": 1}
+_NEUTRAL_ON_THE_RIGHT = {"-": 0, "<<": 0, ">>": 0, "/": 1, "ceil_div": 1, "quotient": 1}
 
 
 @dataclass(frozen=True)
@@ -53,10 +84,22 @@ class Formula:
 
     op: str
     operands: tuple[Value, ...] = ()
+    label: str = ""  # printed in its place
 
     def __post_init__(self) -> None:
-        if self.op not in _READINGS | _INFIX | _FUNCTIONS:
+        if self.op not in _READINGS and self.op not in _OPERATIONS:
             raise UsageError(f"plans have no operation '{self.op}'")
+        hash(self)  # now, while the operands' are known, so that depth costs no recursion
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.op, self.operands, self.label))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Formula, (self.op, self.operands, self.label)  # a hash holds in one process only
 
     def __add__(self, other: Value) -> Formula:
         return Formula("+", (self, other))
@@ -68,15 +111,20 @@ class Formula:
         return Formula("/", (self, other))
 
     def __str__(self) -> str:
+        return self.label or self.definition
+
+    @property
+    def definition(self) -> str:
+        """Spelt out one level, even if it has a label."""
         if self.op not in _INFIX:
-            listed = ", ".join(map(str, self.operands))
+            listed = ", ".join([str(operand) for operand in self.operands])
             return f"{self.op}({listed})" if listed else self.op
         texts = []
         for position, operand in enumerate(self.operands):
-            inner = operand.op if isinstance(operand, Formula) else ""
+            inner = operand.op if isinstance(operand, Formula) and not operand.label else ""
             chains = inner == self.op and position == 0
-            groups = inner in _INFIX and not chains and (self.op != "<=" or inner == "<=")
-            texts.append(f"({operand})" if groups else str(operand))
+            is_plain = chains or (self.op == "<=" != inner) or (self.op, inner) == ("+", "*")
+            texts.append(f"({operand})" if inner in _INFIX and not is_plain else str(operand))
         return f" {self.op} ".join(texts)
 
 
@@ -87,10 +135,54 @@ def apply(op: str, *operands: Value) -> Formula:
     return Formula(op, operands)
 
 
+def fold(op: str, *operands: Value) -> Value:
+    """Like `apply`, but works out at once what does not depend on the launch."""
+    if all(isinstance(operand, int) for operand in operands):
+        return int(_OPERATIONS[op](*operands))
+    if op == "select" and (isinstance(operands[0], int) or operands[1] == operands[2]):
+        return operands[1] if operands[0] else operands[2]
+    if op == "*" and 0 in operands:
+        return 0
+    if op in _NEUTRAL:
+        operands = tuple(operand for operand in operands if operand != _NEUTRAL[op])
+    elif op in ("min", "max"):
+        numbers = [operand for operand in operands if isinstance(operand, int)]
+        formulas = dict.fromkeys(operand for operand in operands if operand not in numbers)
+        operands = (*formulas, *([_OPERATIONS[op](numbers)] if numbers else []))
+    elif operands[-1] == _NEUTRAL_ON_THE_RIGHT.get(op):
+        return operands[0]
+    return operands[0] if len(operands) == 1 and op != "floor_pow2" else Formula(op, operands)
+
+
+def labelled(label: str, value: Value) -> Value:
+    return value if isinstance(value, int) or value.label else replace(value, label=label)
+
+
+def rounded_up(value: Value, multiple: Value) -> Value:
+    return fold("*", fold("ceil_div", value, multiple), multiple)
+
+
+def parts(*values: Value) -> Iterator[Formula]:
+    """Every formula in the values once, operands first."""
+    seen: set[int] = set()
+    pending = [(value, False) for value in reversed(values)]
+    while pending:
+        value, is_ready = pending.pop()
+        if isinstance(value, int):
+            continue
+        if is_ready:
+            yield value
+        elif id(value) not in seen:
+            seen.add(id(value))
+            pending += [(value, True), *((each, False) for each in reversed(value.operands))]
+
+
 def evaluate(value: Value, launch: Launch) -> int:
-    if isinstance(value, int):
-        return value
-    operands = [evaluate(operand, launch) for operand in value.operands]
-    if value.op in _READINGS:
-        return _READINGS[value.op](launch, *operands)
-    return int((_INFIX.get(value.op) or _FUNCTIONS[value.op])(*operands))
+    known: dict[int, int] = {}
+    for part in parts(value):
+        operands = [each if isinstance(each, int) else known[id(each)] for each in part.operands]
+        if part.op in _READINGS:
+            known[id(part)] = _READINGS[part.op](launch, *operands)
+        else:
+            known[id(part)] = int(_OPERATIONS[part.op](*operands))
+    return value if isinstance(value, int) else known[id(value)]

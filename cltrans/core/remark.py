@@ -1,6 +1,6 @@
 """What a pass tells the user."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from cltrans.location import Location
 
@@ -12,6 +12,8 @@ class Remark:
     applied: bool
     location: Location | None
     message: str
+    # The pass's own typed result. `explain` prints it.
+    details: object = field(default=None, compare=False, repr=False)
 
     def __str__(self) -> str:
         verdict = "applied to" if self.applied else "left alone"

@@ -51,6 +51,9 @@ def _value(text: str, hint: object, option: str) -> object:
         try:
             if typing.get_origin(kind) is typing.Literal:
                 return {str(choice): choice for choice in typing.get_args(kind)}[text]
+            if typing.get_origin(kind) is tuple:
+                item = typing.get_args(kind)[0]
+                return tuple(_value(each.strip(), item, option) for each in text.split("+"))
             if kind is bool:
                 return _TRUTH[text.lower()]
             if isinstance(kind, type) and kind in (int, float, str):

@@ -28,6 +28,8 @@ class Target:
     compute_units: int = 64
     vectorizes_itself: bool = False  # the driver already packs work-items into vectors
     address_bits: int = 64
+    local_memory_bytes: int = 32 << 10  # for one work-group
+    simd_width: int = 32  # the work-items that access memory together
     macros: tuple[tuple[str, str], ...] = _COMMON_MACROS  # what the driver predefines
 
     @classmethod
@@ -49,6 +51,7 @@ class Target:
             self,
             max_vector_bits=min(self.max_vector_bits, device.max_vector_bits),
             address_bits=min(self.address_bits, device.address_bits),
+            local_memory_bytes=min(self.local_memory_bytes, device.local_memory_bytes),
             macros=device.macros,
         )
 
@@ -57,7 +60,7 @@ _NAMED = {
     target.name: target
     for target in (
         Target(name="gpu", is_gpu=True),
-        Target(name="nvidia", is_gpu=True, compute_units=128),
+        Target(name="nvidia", is_gpu=True, compute_units=128, local_memory_bytes=48 << 10),
         Target(name="amd", is_gpu=True),
         Target(name="intel-gpu", is_gpu=True),
         Target(
@@ -88,5 +91,6 @@ def _of_device(device: Any) -> Target:
         compute_units=device.max_compute_units,
         vectorizes_itself=not is_gpu and "Intel" in device.platform.vendor,
         address_bits=device.address_bits,
+        local_memory_bytes=device.local_mem_size,
         macros=(("__OPENCL_VERSION__", f"{major}{minor}0"), *((flag, "1") for flag in flags)),
     )

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection
-from dataclasses import MISSING, dataclass, fields
+from dataclasses import MISSING, dataclass, fields, replace
 from typing import ClassVar
 
 from cltrans.analysis import Analyses
@@ -27,8 +27,14 @@ class Transformation(ABC):
     def __str__(self) -> str:
         """The spec string."""
         values = ((f, getattr(self, f.name)) for f in fields(self))
-        given = [f"{f.name}={v}" for f, v in values if f.default is MISSING or v != f.default]
+        given = [
+            f"{f.name}={_spelled(v)}" for f, v in values if f.default is MISSING or v != f.default
+        ]
         return self.name + (":" + ",".join(given) if given else "")
+
+
+def _spelled(value: object) -> str:
+    return "+".join(map(str, value)) if isinstance(value, tuple) else str(value)
 
 
 @dataclass
@@ -55,22 +61,40 @@ class PassContext:
         return [functions[entry] for entry in entries if entry in functions]
 
     def remark(
-        self, kernel: Function, message: str, *, applied: bool, at: Node | None = None
+        self,
+        kernel: Function,
+        message: str,
+        *,
+        applied: bool,
+        at: Node | None = None,
+        details: object = None,
     ) -> None:
         plan = self._plan(kernel)
         location = (at and at.location) or kernel.location
         name = plan.kernel if plan else kernel.name
-        self._remarks.append(Remark(self._name, name, applied, location, message))
+        self._remarks.append(Remark(self._name, name, applied, location, message, details))
 
-    def add_variant(self, kernel: Function, entry: str, stage: Stage) -> None:
-        """Have `entry` launched in place of `kernel` whenever the stage's requirements hold."""
+    def add_variant(self, kernel: Function, entry: str, stage: Stage, *more: Stage) -> None:
+        """Have `entry` launched in place of `kernel` whenever the stages' requirements hold."""
+        plan, at = self._place(kernel)
+        new = Variant(entry, (*plan.variants[at].stages, stage, *more))
+        variants = (*plan.variants[:at], new, *plan.variants[at:])
+        self._plans[plan.kernel] = replace(plan, variants=variants)
+
+    def retire(self, kernel: Function, baseline: str) -> None:
+        """Take a kernel that no driver can build out of its plan. The pass removes it.
+
+        `baseline` is the spec that gives its plainest buildable form.
+        """
+        plan, at = self._place(kernel)
+        variants = (*plan.variants[:at], *plan.variants[at + 1 :])
+        self._plans[plan.kernel] = LaunchPlan(plan.kernel, variants, baseline)
+
+    def _place(self, kernel: Function) -> tuple[LaunchPlan, int]:
         plan = self._plan(kernel)
         if plan is None:
             raise PassError(f"the pass '{self._name}' added a variant to a function with no plan")
-        at = [variant.entry for variant in plan.variants].index(kernel.name)
-        new = Variant(entry, (*plan.variants[at].stages, stage))
-        variants = (*plan.variants[:at], new, *plan.variants[at:])
-        self._plans[plan.kernel] = LaunchPlan(plan.kernel, variants)
+        return plan, [variant.entry for variant in plan.variants].index(kernel.name)
 
     def _plan(self, kernel: Function) -> LaunchPlan | None:
         owners = (

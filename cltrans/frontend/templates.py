@@ -19,7 +19,7 @@ from cltrans.frontend.parser.statements import Reader
 from cltrans.frontend.preprocess.lexer import tokens_of
 from cltrans.syntax import tree
 from cltrans.syntax.builtins import TYPE_NAMES
-from cltrans.syntax.check import initialized
+from cltrans.syntax.check import initialized, typed
 from cltrans.syntax.symbols import Symbol, Variable
 from cltrans.syntax.tokens import Token
 from cltrans.syntax.types import Type
@@ -54,6 +54,13 @@ def declare(variable: Variable, value: tree.Expr | None = None) -> tree.Declarat
     return tree.Declaration(
         (tree.Declarator(variable, value and initialized(value, variable.type)),)
     )
+
+
+def call(callee: tree.Function | str, *arguments: tree.Expr) -> tree.Expr:
+    """A call of a generated function, or of the built-in with that name."""
+    if isinstance(callee, str):
+        return typed(tree.Call(callee, arguments))
+    return typed(tree.Call(callee.name, arguments, callee.symbol))
 
 
 def _prepare(template: str, rule: str, holes: dict[str, Hole]) -> tuple[Reader, Any]:

@@ -11,10 +11,11 @@ from cltrans.core.target import Target
 from cltrans.errors import FallbackWarning, UsageError
 from cltrans.frontend.options import Options
 from cltrans.frontend.unit import Source, load
-from cltrans.pipeline import Passes, Result, pipelines, transform, undone
+from cltrans.pipeline import Passes, Result, baseline_of, pipelines, transform, undone
 from cltrans.runtime.driver_input import driver_options, driver_text
 from cltrans.runtime.kernel import Kernel
 from cltrans.runtime.macros import with_driver_macros
+from cltrans.runtime.scratch import Scratch
 
 
 class Program(cl.Program):
@@ -29,6 +30,7 @@ class Program(cl.Program):
         self._result: Result | None = None
         self._owner, self._passes, self._target = context, pipelines(passes), target
         self._original, self._file = source, load(source)
+        self._scratch = Scratch()
         super().__init__(context, driver_text(self._file.text))
 
     @property
@@ -37,6 +39,11 @@ class Program(cl.Program):
         if self._result is None:
             raise UsageError("the program has no result until it is built")
         return self._result
+
+    @property
+    def scratch_bytes(self) -> int:
+        """The device memory that the program holds for its launches."""
+        return self._scratch.bytes_held
 
     def build(
         self,
@@ -56,13 +63,17 @@ class Program(cl.Program):
         else:
             self._result = result
             return self
+        plain = undone(result, "the driver rejected the transformed source")
         try:
-            self._build(self._file.text, options, devices, cache_dir)
+            self._build(plain.source, options, devices, cache_dir)
         except cl.Error as error:
-            error.add_note(f"The log's line numbers are those of {self._file.name}.")
+            if plain.source == self._file.text:
+                error.add_note(f"The log's line numbers are those of {self._file.name}.")
             raise
-        self._result = undone(result, "the driver rejected the transformed source")
-        message = f"the driver rejected the transformed source, so the original runs:\n{rejection}"
+        self._result = plain
+        specs = {plan.baseline for plan in plain.plans.values() if plan.baseline}
+        runs = " and ".join(sorted(specs)) or "the original"
+        message = f"the driver rejected the transformed source, so {runs} runs:\n{rejection}"
         warnings.warn(message, FallbackWarning, stacklevel=2)
         return self
 
@@ -79,15 +90,16 @@ class Program(cl.Program):
 
     def __getattr__(self, name: str) -> cl.Kernel:
         result: Result | None = self.__dict__.get("_result")
-        if result and name in result.plans and len(result.plans[name].variants) > 1:
-            return Kernel(self, result.plans[name])
+        if result and name in result.plans and result.plans[name].variants[0].stages:
+            return planned_kernel(self, name)
         return super().__getattr__(name)
 
     def all_kernels(self) -> list[cl.Kernel]:
         """The user's kernels, without the entries that passes added."""
         plans = self.result.plans.values()
-        added = {variant.entry for plan in plans for variant in plan.variants[:-1]}
-        return [kernel for kernel in super().all_kernels() if kernel.function_name not in added]
+        added = {variant.entry for plan in plans for variant in plan.variants if variant.stages}
+        kept = [kernel for kernel in super().all_kernels() if kernel.function_name not in added]
+        return kept + [planned_kernel(self, plan.kernel) for plan in plans if plan.baseline]
 
     @property
     def kernel_names(self) -> str:  # type: ignore[override]
@@ -98,10 +110,16 @@ class Program(cl.Program):
         return len(self.all_kernels())
 
 
-def plain_program(context: cl.Context, source: Source, options: Options) -> cl.Program:
-    """The source built as it is, with no pass involved."""
-    file = load(source)
-    program = cl.Program(context, driver_text(file.text))
-    with driver_options(file, options) as words:
-        program.build(words)
-    return program
+def planned_kernel(program: Program, name: str) -> Kernel:
+    """Unlike `getattr`, this also finds a kernel called `source` or `build`."""
+    return Kernel(program, program.result.plans[name], program._scratch)
+
+
+def baseline_kernel(program: Program, name: str, options: Options) -> cl.Kernel:
+    """What the kernel is compared with, from a program that holds as little new code as can be."""
+    result = baseline_of(program.result)
+    plain = cl.Program(program.context, driver_text(result.source))
+    with driver_options(program._file, options) as words:
+        plain.build(words)
+    plan = result.plans[name]
+    return Kernel(plain, plan, Scratch()) if plan.baseline else cl.Kernel(plain, name)

@@ -59,13 +59,22 @@ def _unwrapped(expr: tree.Expr, known: Mapping[Symbol, int]) -> int | None:
             chosen = expr.then if test else expr.otherwise
             return None if test is None else integer_value(chosen, known)
         case tree.SizeOf(op="sizeof"):
-            return expr.subject.size
+            return _size(expr.subject, known)
         case tree.SizeOf(op="vec_step"):
             whole, each = expr.subject.size, t.element_of(expr.subject).size
             return whole // each if whole and each else None
         case tree.SizeOf(operand=None):
             return expr.subject.alignment
     return None
+
+
+def _size(type_: t.Type, known: Mapping[Symbol, int]) -> int | None:
+    if not isinstance(type_, t.Array):
+        return type_.size
+    length, each = type_.length, _size(type_.element, known)
+    if length is None and type_.bound:
+        length = integer_value(type_.bound, known)
+    return None if length is None or each is None else length * each
 
 
 def _binary(expr: tree.Binary, known: Mapping[Symbol, int]) -> int | None:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from cltrans.syntax.tree import Expr
 
 VECTOR_LENGTHS = (2, 3, 4, 8, 16)
+MAX_ALIGNMENT = 128  # of long16, and the most that a buffer's address promises
 
 
 @dataclass(frozen=True)
@@ -168,15 +169,25 @@ class Record(Type):
         return None if self.alias and self.alias.attributes else max(filter(None, each))
 
     @property
-    def size(self) -> int | None:
-        whole, end = self.alignment, 0
-        for _, member in self.layout.fields or ():
+    def extents(self) -> list[tuple[str, int, int]] | None:
+        """Each member's name, first byte and end, where the language fixes them."""
+        found, end = [], 0
+        for name, member in self.layout.fields or ():
             size, alignment = member.size, member.alignment
-            if size is None or alignment is None:
+            if size is None or alignment is None or not self.layout.natural:
                 return None
             start = 0 if self.layout.keyword == "union" else end + -end % alignment
-            end = max(end, start + size)
-        return None if whole is None else end + -end % whole
+            end = start + size
+            found.append((name, start, end))
+        return found
+
+    @property
+    def size(self) -> int | None:
+        whole, extents = self.alignment, self.extents
+        if whole is None or not extents:
+            return None
+        end = max(end for *_, end in extents)
+        return end + -end % whole
 
 
 @dataclass(frozen=True)
@@ -221,6 +232,36 @@ def is_float(type_: Type) -> TypeGuard[Scalar]:
 
 def element_of(type_: Type) -> Type:
     return type_.element if isinstance(type_, Vector) else type_
+
+
+def dimensions(type_: Type) -> list[Array]:
+    """An array and the arrays that it is made of, outermost first."""
+    found = []
+    while isinstance(type_, Array):
+        found.append(type_)
+        type_ = type_.element
+    return found
+
+
+def innermost(type_: Type) -> Type:
+    return dimensions(type_)[-1].element if isinstance(type_, Array) else type_
+
+
+def open_bounds(type_: Type) -> list[Expr]:
+    """The lengths written in a type that are not plain constants, also behind pointers."""
+    found = []
+    while isinstance(type_, Array | Pointer):
+        if isinstance(type_, Array) and type_.length is None and type_.bound:
+            found.append(type_.bound)
+        type_ = type_.element if isinstance(type_, Array) else type_.target
+    return found
+
+
+def most_alignment(type_: Type) -> int | None:
+    """At least its alignment, also where an attribute hides the exact one."""
+    if type_.alignment or isinstance(type_, Handle | Unknown):
+        return type_.alignment
+    return MAX_ALIGNMENT
 
 
 def signed(bits: int) -> Scalar:

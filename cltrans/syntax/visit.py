@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any, TypeVar, cast
 
 from cltrans.syntax.symbols import Symbol
-from cltrans.syntax.tree import Convert, Expr, Name, Node
-from cltrans.syntax.types import Pointer, Type
+from cltrans.syntax.tree import Cast, Convert, Declarator, Expr, Name, Node, Parameter, SizeOf
+from cltrans.syntax.types import VOID, Pointer, Type, open_bounds
 
 N = TypeVar("N", bound=Node)
 
@@ -30,6 +30,23 @@ def walk(root: Node, enter: Callable[[Node], bool] | None = None) -> Iterator[No
         yield node
         if node.child_fields and (enter is None or enter(node)):
             pending += reversed(children(node))
+
+
+def walk_with_bounds(root: Node) -> Iterator[Node]:
+    """As `walk`, and also through the lengths of arrays where those are not plain constants."""
+    for node in walk(root):
+        yield node
+        for bound in open_bounds(written_type(node) or VOID):
+            yield from walk(bound)
+
+
+def written_type(node: Node) -> Type | None:
+    """The type that the node's own text spells out."""
+    if isinstance(node, Declarator | Parameter):
+        return node.symbol.type
+    if isinstance(node, SizeOf) and node.operand is None:
+        return node.subject
+    return node.type if isinstance(node, Cast) else None
 
 
 def find(root: Node, kind: type[N]) -> Iterator[N]:

@@ -11,8 +11,7 @@ from cltrans.errors import UsageError
 from cltrans.frontend.options import Options
 from cltrans.frontend.unit import Source
 from cltrans.pipeline import Passes, Result, parameters
-from cltrans.runtime.kernel import Kernel
-from cltrans.runtime.program import Program, plain_program
+from cltrans.runtime.program import Program, baseline_kernel, planned_kernel
 from cltrans.tuning.buffers import DeviceArguments
 from cltrans.tuning.timing import time_in_turns
 from cltrans.tuning.verify import Mismatch, mismatch
@@ -34,14 +33,20 @@ class Report:
     result: Result
 
     @property
+    def baseline(self) -> str:
+        """What it was compared with: "original", or the pass that stands in for one."""
+        return self.result.plans[self.kernel].baseline or "original"
+
+    @property
     def matches(self) -> bool:
         return not self.mismatches
 
     def __str__(self) -> str:
         low, high = self.interval
         verdict = "no measurable difference" if low <= 1 <= high else f"{self.speedup:.2f}x"
+        against = f", against {self.baseline}," * (self.baseline != "original")
         return "\n".join([
-            f"{self.kernel} as {self.entry} on {self.device}",
+            f"{self.kernel} as {self.entry}{against} on {self.device}",
             "results match" if self.matches else "RESULTS DIFFER",
             *(f"  {each}" for each in self.mismatches),
             f"{self.original_seconds * 1e3:.3f} ms -> {self.transformed_seconds * 1e3:.3f} ms: "
@@ -78,9 +83,8 @@ def compare(
         raise UsageError(
             f"{kernel} takes {len(names)} arguments ({', '.join(names)}), not {len(args)}"
         )
-    original = cl.Kernel(plain_program(queue.context, source, options), kernel)
-    # Not `getattr`: a kernel may be called `source` or `build`, like the program's own members.
-    transformed = Kernel(program, program.result.plans[kernel])
+    original = baseline_kernel(program, kernel, options)
+    transformed = planned_kernel(program, kernel)
     arguments = DeviceArguments(queue, args, signature)
 
     def seconds(version: Any) -> float:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from cltrans.analysis import Analyses
 from cltrans.analysis.effects import Effects
 from cltrans.analysis.variables import declared
+from cltrans.core.obstacle import Obstacle
 from cltrans.core.target import Target
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
@@ -13,7 +14,6 @@ from cltrans.syntax.visit import children, find
 
 from .entry import build_entry
 from .lower.workshop import Tally, Workshop
-from .obstacle import Obstacle
 from .prepare.items import grid_variables, item_functions
 
 # A CPU's stack overflows, and a GPU reserves private memory for every thread that it can hold.

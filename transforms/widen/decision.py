@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+from cltrans.core.obstacle import Obstacle
 from cltrans.core.target import Target
 
 from .lower.workshop import Tally, Work
-from .obstacle import Obstacle
 
 _MAX_LANES = 16
 _MATHS_COST = 10  # in plain operations

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from cltrans.analysis.effects import Effects
 from cltrans.analysis.shapes import GLOBAL_ID, UNIFORM
 from cltrans.analysis.uniformity import Uniformity
-from cltrans.frontend.templates import Hole, expression, statement
+from cltrans.frontend.templates import Hole, call, expression, statement
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.builtins.constants import SIZE_T
@@ -16,7 +16,7 @@ from cltrans.syntax.visit import rebound
 from .fast_path import Level, for_all_lanes, peel
 from .lower.control import Control
 from .lower.helpers import call_clone, split_pragmas, spread_parameter
-from .lower.lanes import Lanes, call, conjunction
+from .lower.lanes import Lanes, conjunction
 from .lower.workshop import Tally, Workshop
 from .prepare.flatten import flattened
 from .prepare.items import ItemFunction, helper_function

@@ -56,5 +56,5 @@ def _group(
         widest = size = apply(
             "floor_pow2", apply("min", apply("group_limit"), min(_CPU_GROUP, fits), share)
         )
-    across = apply("min", widest, apply("floor_pow2", items))
+    across = Formula("min", (widest, apply("floor_pow2", items)), "across")
     return across, apply("gcd", rows, size // across)

@@ -3,14 +3,14 @@
 import re
 
 from cltrans.analysis import Analyses
-from cltrans.analysis.effects import Effect, Effects, dimension
+from cltrans.analysis.effects import Effect, Effects, dimension, may_wait
+from cltrans.core.obstacle import Obstacle
+from cltrans.core.readable import require_copyable, require_readable
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.builtins import Kind, builtin
 from cltrans.syntax.symbols import Symbol
 from cltrans.syntax.visit import as_written, find, walk
-
-from .obstacle import Obstacle
 
 _HARMLESS_ATTRIBUTE = re.compile(r"\w+\W+_*(aligned|unused|max_constant_size|nosvm)_*\b[^,]*")
 GRID_FUNCTIONS = ("get_global_id", "get_global_size", "get_global_offset")
@@ -18,10 +18,9 @@ GRID_FUNCTIONS = ("get_global_id", "get_global_size", "get_global_offset")
 
 def check(kernel: tree.Function, analyses: Analyses) -> None:
     """Raise an `Obstacle` at the first thing in the kernel or its callees that forbids it."""
-    functions = analyses.call_graph.reachable(kernel)
-    for function in functions:
-        if sum(item.name == function.name for item in _definitions(analyses.module)) > 1:
-            raise Obstacle(f"'{function.name}' is overloaded; give each version a name", function)
+    require_readable(kernel, analyses)
+    for function in analyses.call_graph.reachable(kernel):
+        require_copyable(function)
         for node in walk(function):
             _check_node(node, analyses.effects)
         _check_volatile(function)
@@ -29,41 +28,20 @@ def check(kernel: tree.Function, analyses: Analyses) -> None:
         raise Obstacle("it never asks for get_global_id(0), so there is nothing to widen along")
 
 
-def _definitions(module: tree.Module) -> list[tree.Function]:
-    return [item for item in module.items if isinstance(item, tree.Function) and item.body]
-
-
 def _check_node(node: tree.Node, effects: Effects) -> None:
     match node:
-        case tree.Opaque():
-            raise Obstacle(f"cltrans does not look into a function with {node.reason}", node)
-        case tree.Call():
-            _check_call(node, effects)
-        case tree.Expr(type=t.Unknown()):
-            raise Obstacle("cltrans does not know the type of this expression", node)
+        case tree.Call(callee=None):
+            _check_builtin(node)
         case tree.Declarator() | tree.Parameter():
             _check_symbol(node.symbol, node)
-        case tree.Declaration() if {"static", "extern"} & set(node.specifiers):
-            raise Obstacle("a copy of this function would not share this variable; "
-                           "move it to file scope", node)  # fmt: skip
-        case tree.Loop() if _may_wait(node, effects):
+        case tree.Loop() if may_wait(node, effects):
             raise Obstacle("this loop may wait on an atomic for a work-item that would "
                            "become another lane of the same one", node)  # fmt: skip
 
 
-def _check_call(call: tree.Call, effects: Effects) -> None:
-    if call.callee:
-        if effects.definition(call) is None or isinstance(call.type, t.Unknown):
-            raise Obstacle(f"'{call.name}' has no single definition in this file", call)
-        return
+def _check_builtin(call: tree.Call) -> None:
     function = builtin(call.name)
-    if function is None:
-        raise Obstacle(f"cltrans does not know the function '{call.name}'", call)
-    if isinstance(call.type, t.Unknown):
-        for argument in call.arguments:
-            for inner in walk(argument):
-                _check_node(inner, effects)
-        raise Obstacle(f"no single overload of '{call.name}' fits; cast its arguments", call)
+    assert function
     if function.kind is Kind.COLLECTIVE:
         raise Obstacle(f"{call.name} ties the kernel to its work-groups", call)
     if function.kind is Kind.WORK_ITEM and call.name != "get_work_dim":
@@ -84,8 +62,6 @@ def _check_symbol(symbol: Symbol, node: tree.Node) -> None:
     while True:
         if type_.qualifiers.space == "local":
             raise Obstacle(f"'{symbol.name}' is local memory, which work-groups share", node)
-        if isinstance(type_, t.Unknown):
-            raise Obstacle(f"cltrans does not know the type of '{symbol.name}'", node)
         if not isinstance(type_, t.Array | t.Pointer):
             return
         if isinstance(type_, t.Array) and type_.bound and any(find(type_.bound, tree.Name)):
@@ -105,22 +81,3 @@ def _check_volatile(function: tree.Function) -> None:
         is_access = isinstance(node, tree.Index | tree.Dereference | tree.Member | tree.Name)
         if is_access and qualifiers.volatile and node not in only_addressed:
             raise Obstacle("a volatile access may rely on how work-items are scheduled", node)
-
-
-def _may_wait(loop: tree.Loop, effects: Effects) -> bool:
-    """Whether an atomic's result could decide when the loop ends."""
-    if not effects.of(loop) & Effect.ATOMIC:
-        return False
-    discarded = {statement.expr for statement in find(loop, tree.ExprStmt)}
-    observed = any(
-        effects.of(call) & Effect.ATOMIC and (call.callee or call not in discarded)
-        for call in find(loop, tree.Call)
-    )
-    is_counted = (
-        isinstance(loop, tree.For)
-        and loop.condition is not None
-        and loop.step is not None
-        and not (effects.of(loop.condition) | effects.of(loop.step)) & Effect.ATOMIC
-    )
-    is_once = isinstance(loop.condition, tree.Literal) and not loop.condition.value
-    return observed and not (is_counted or is_once)

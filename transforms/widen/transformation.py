@@ -1,23 +1,24 @@
 """The pass: analyse, decide, rewrite."""
 
 from dataclasses import dataclass
+from functools import partial
 
+from cltrans.core.obstacle import Obstacle
+from cltrans.core.per_kernel import Rewrite, kernel_by_kernel
+from cltrans.core.placement import placed
+from cltrans.core.plan import Variant
 from cltrans.core.transformation import PassContext, Transformation
-from cltrans.errors import SourceError, UsageError
+from cltrans.errors import UsageError
 from cltrans.syntax import tree
 from cltrans.syntax.names import Names
 
 from . import launch, legality
 from .assembly import Widened, widened
 from .decision import Decision, decide
-from .obstacle import Obstacle
-from .placement import placed
 
 WIDTHS = (2, 4, 8, 16, 32, 64)
 _TRIAL_WIDTH = 2
 _LINES_NAMED = 8
-
-_Outcome = tuple[Decision, Widened] | Obstacle
 
 
 @dataclass(frozen=True)
@@ -34,54 +35,25 @@ class Widen(Transformation):
             )
 
     def apply(self, module: tree.Module, context: PassContext) -> tree.Module:
-        result, outcomes = self._widen_all(module, context, check_each=False)
-        try:
-            context.check(result)
-        except SourceError:
-            # One odd kernel must not cost the file. Checking each is slow, so it comes second.
-            result, outcomes = self._widen_all(module, context, check_each=True)
-        for kernel, outcome in outcomes.items():
-            if isinstance(outcome, Obstacle):
-                context.remark(kernel, str(outcome), applied=False, at=outcome.at)
-                continue
-            decision, made = outcome
-            stage = launch.stage(decision, made, context.target)
-            context.add_variant(kernel, made.functions[-1].name, stage)
-            context.remark(kernel, _summary(decision, made), applied=True)
-        return result
-
-    def _widen_all(
-        self, module: tree.Module, context: PassContext, check_each: bool
-    ) -> tuple[tree.Module, dict[tree.Function, _Outcome]]:
-        names = Names.of(module)
-        outcomes: dict[tree.Function, _Outcome] = {}
-        for kernel in context.kernels:
-            try:
-                decision, made = self._widen(kernel, names, context)
-                involved = context.analyses.call_graph.reachable(kernel)
-                changed = placed(module, involved, made.functions)
-                if check_each:
-                    context.check(changed)
-            except Obstacle as obstacle:
-                outcomes[kernel] = obstacle
-            except SourceError as error:
-                outcomes[kernel] = Obstacle(f"its widened code would not be valid: {error.message}")
-            else:
-                module, outcomes[kernel] = changed, (decision, made)
-                for function in made.functions:
-                    names.fresh(function.name)
-        return module, outcomes
+        return kernel_by_kernel(
+            module, context, lambda: partial(self._widen, context, Names.of(module))
+        )
 
     def _widen(
-        self, kernel: tree.Function, names: Names, context: PassContext
-    ) -> tuple[Decision, Widened]:
+        self, context: PassContext, names: Names, module: tree.Module, kernel: tree.Function
+    ) -> Rewrite:
         analyses, target = context.analyses, context.target
         if target.address_bits != 64:
             raise Obstacle("widening needs a device with 64-bit addresses")
         legality.check(kernel, analyses)
         trial = widened(kernel, analyses, target, names, _TRIAL_WIDTH, _TRIAL_WIDTH)
         decision = decide(trial.tally, target, self.width)
-        return decision, widened(kernel, analyses, target, names, decision.width, decision.lanes)
+        made = widened(kernel, analyses, target, names, decision.width, decision.lanes)
+        module = placed(module, analyses.call_graph.reachable(kernel), made.functions)
+        for function in made.functions:
+            names.fresh(function.name)
+        variant = Variant(made.functions[-1].name, (launch.stage(decision, made, target),))
+        return Rewrite(module, _summary(decision, made), (variant,))
 
 
 def _summary(decision: Decision, result: Widened) -> str:

@@ -61,6 +61,26 @@ def _braced(values: tree.InitList, type_: t.Type) -> tree.InitList:
     return update(values, items=tuple(items), type=type_.plain)
 
 
+def placements(values: tree.InitList) -> dict[tuple[tuple[t.Type, int], ...], tree.Expr]:
+    """Each value of a typed list, by its path: the aggregates around it and its place in each."""
+    found: dict[tuple[tuple[t.Type, int], ...], tree.Expr] = {}
+    cursor: list[tuple[t.Type, int]] = [(values.type, 0)]
+    for item in values.items:
+        if isinstance(item, tree.Designated):
+            cursor = _designated(item, values.type)
+        value = as_written(item.value if isinstance(item, tree.Designated) else item)
+        if slot := _descend(cursor, value):
+            path = tuple(cursor)
+            if isinstance(item, tree.Designated) or isinstance(slot, t.Array | t.Record):
+                found = {p: v for p, v in found.items() if p[: len(path)] != path}  # overridden
+            if isinstance(value, tree.InitList) and isinstance(slot, t.Array | t.Record):
+                found |= {path + inner: each for inner, each in placements(value).items()}
+            else:
+                found[path] = value
+            _advance(cursor)
+    return found
+
+
 def _designated(item: tree.Designated, type_: t.Type) -> list[tuple[t.Type, int]]:
     cursor = []
     steps = list(item.path)

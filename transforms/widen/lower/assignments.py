@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from cltrans.analysis.effects import may_trap
 from cltrans.analysis.uniformity import new_value
+from cltrans.core.obstacle import Obstacle
 from cltrans.frontend.templates import declare, expression, statement
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
@@ -11,7 +12,6 @@ from cltrans.syntax.check import typed
 from cltrans.syntax.symbols import Variable
 from cltrans.syntax.visit import as_written
 
-from ..obstacle import Obstacle
 from .addresses import run_of
 from .lanes import Lanes, Mask
 from .memory import Memory

@@ -12,7 +12,7 @@ from typing import Literal
 
 from cltrans.analysis import variables
 from cltrans.analysis.jumps import Jump, body_of, comma_parts, exits
-from cltrans.frontend.templates import declare, expression, statement
+from cltrans.frontend.templates import call, declare, expression, statement
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.printer.statements import TreePrinter
@@ -22,7 +22,7 @@ from ..prepare.flatten import carrying, guard_names
 from . import forms
 from .addresses import LoopAlignment
 from .assignments import Assignments
-from .lanes import Lanes, Mask, call, conjunction
+from .lanes import Lanes, Mask, conjunction
 from .support import any_lane
 from .values import CallClone, inverted
 from .workshop import LOOP_ROUNDS, Work

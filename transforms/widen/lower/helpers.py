@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 from cltrans.analysis.effects import Effect
 from cltrans.analysis.shapes import Shape
 from cltrans.analysis.uniformity import Uniformity
-from cltrans.frontend.templates import expression, statement
+from cltrans.core.obstacle import Obstacle
+from cltrans.frontend.templates import call, expression, statement
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check import checked
 from cltrans.syntax.symbols import Variable
 from cltrans.syntax.visit import rebound
 
-from ..obstacle import Obstacle
 from ..prepare.flatten import flattened
 from ..prepare.items import helper_function
 from .control import Control
-from .lanes import Lanes, call, has_vector
+from .lanes import Lanes, has_vector
 from .values import Values
 from .workshop import Clone, Workshop
 

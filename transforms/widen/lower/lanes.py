@@ -9,15 +9,15 @@ from typing import TypeGuard
 from cltrans.analysis import variables
 from cltrans.analysis.shapes import Shape
 from cltrans.analysis.uniformity import Uniformity
+from cltrans.core.obstacle import Obstacle
 from cltrans.frontend.templates import declare, expression, statement
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
-from cltrans.syntax.check import checked, typed
+from cltrans.syntax.check import checked
 from cltrans.syntax.names import Names
 from cltrans.syntax.symbols import Symbol, Variable
 from cltrans.syntax.visit import N, find, rewrite
 
-from ..obstacle import Obstacle
 from .workshop import Tally, Work, Workshop
 
 Lane = int | Variable  # a fixed lane, or the counter of a loop over them
@@ -173,10 +173,3 @@ def shifted(value: tree.Expr, by: int) -> tree.Expr:
 
 def conjunction(tests: list[tree.Expr]) -> tree.Expr:
     return reduce(lambda a, b: expression("$a && $b", a=a, b=b), tests)
-
-
-def call(callee: tree.Function | str, *arguments: tree.Expr) -> tree.Expr:
-    """A call of a generated function, or of the built-in with that name."""
-    if isinstance(callee, str):
-        return typed(tree.Call(callee, arguments))
-    return typed(tree.Call(callee.name, arguments, callee.symbol))

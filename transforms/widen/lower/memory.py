@@ -1,12 +1,12 @@
 """Loads and stores of neighbouring elements, as one wide access."""
 
-from cltrans.frontend.templates import expression
+from cltrans.frontend.templates import call, expression
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.symbols import Symbol
 
 from .addresses import LoopAlignment, Run, may_be_aligned
-from .lanes import Lanes, Mask, call, shifted
+from .lanes import Lanes, Mask, shifted
 from .support import Access, Manner, accessor
 from .workshop import Work
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from cltrans.analysis.effects import may_trap
-from cltrans.frontend.templates import expression
+from cltrans.frontend.templates import call, expression
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check import typed
@@ -14,7 +14,7 @@ from cltrans.syntax.visit import as_written
 
 from . import forms
 from .addresses import run_of
-from .lanes import Lanes, Mask, call, has_vector
+from .lanes import Lanes, Mask, has_vector
 from .memory import Memory
 from .scalar import LaneByLane
 from .workshop import Work

@@ -12,6 +12,7 @@ from cltrans.analysis import variables
 from cltrans.analysis.effects import Effect, Effects
 from cltrans.analysis.jumps import body_of, comma_parts, continues, exits
 from cltrans.analysis.uniformity import new_value
+from cltrans.core.obstacle import Obstacle
 from cltrans.frontend.templates import declare, expression, statement
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
@@ -20,7 +21,6 @@ from cltrans.syntax.names import Names, declared_names
 from cltrans.syntax.symbols import Variable
 from cltrans.syntax.visit import as_written, children, find, map_children, rewrite, update, walk
 
-from ..obstacle import Obstacle
 from .switches import as_branches
 
 _CHANGES = Effect.ASSIGNS | Effect.WRITES

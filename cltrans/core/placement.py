@@ -3,10 +3,9 @@
 import re
 from dataclasses import replace
 
+from cltrans.core.obstacle import Obstacle
 from cltrans.syntax import tree
 from cltrans.syntax.visit import find
-
-from .obstacle import Obstacle
 
 _CONTRACTION_ON = re.compile(r"FP_CONTRACT (ON|DEFAULT)$|fp contract ?\(on\)$")
 

@@ -1,0 +1,51 @@
+"""The `const` variables that compilers accept in constant expressions, and arrays' lengths."""
+
+from cltrans.syntax import tree
+from cltrans.syntax import types as t
+from cltrans.syntax.evaluate import integer_value
+from cltrans.syntax.symbols import Symbol, Variable
+from cltrans.syntax.visit import find, walk
+
+
+class Constants:
+    def __init__(self, module: tree.Module) -> None:
+        self.values: dict[Symbol, int] = {}
+        self._fixed: set[Symbol] = set()
+        for node in find(module, tree.Declarator):
+            own = node.symbol.type.qualifiers
+            is_const = (own.const or own.space == "constant") and not own.volatile
+            value = node.initializer
+            if is_const and value and t.is_integer(node.symbol.type) and self.is_fixed(value):
+                self._fixed.add(node.symbol)
+                if (number := self.value(value)) is not None:
+                    self.values[node.symbol] = number
+
+    def value(self, expr: tree.Expr) -> int | None:
+        return integer_value(expr, self.values)
+
+    def is_fixed(self, expr: tree.Expr) -> bool:
+        """Whether the compiler knows its value, even if cltrans does not."""
+        for node in walk(expr, lambda node: not isinstance(node, tree.SizeOf)):
+            if isinstance(node, tree.SizeOf) and self.is_run_time(node.subject):
+                return False
+            symbol = node.symbol if isinstance(node, tree.Name) else None
+            is_variable = isinstance(symbol, Variable) and symbol not in self._fixed
+            if is_variable or isinstance(node, tree.Call):
+                return False
+        return True
+
+    def length(self, array: t.Array) -> int | None:
+        return self.value(array.bound) if array.length is None and array.bound else array.length
+
+    def count(self, type_: t.Type) -> int | None:
+        """The innermost elements of an array of any rank. Anything else counts as one."""
+        total = 1
+        for array in t.dimensions(type_):
+            if (length := self.length(array)) is None:
+                return None
+            total *= length
+        return total
+
+    def is_run_time(self, type_: t.Type) -> bool:
+        """Whether a length in it is known only when the kernel runs, which OpenCL forbids."""
+        return any(not self.is_fixed(bound) for bound in t.open_bounds(type_))

@@ -1,0 +1,76 @@
+"""Running a rewrite over the kernels, so that one which declines does not cost the others."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from cltrans.core.obstacle import Obstacle
+from cltrans.core.plan import Variant
+from cltrans.core.transformation import PassContext
+from cltrans.errors import SourceError
+from cltrans.syntax.tree import Function, Module, Node
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    """What became of one kernel."""
+
+    module: Module
+    message: str
+    variants: tuple[Variant, ...] = ()  # with this pass's stages only; the preferred one first
+    baseline: str | None = None  # see `PassContext.retire`
+    details: object = None
+    at: Node | None = None
+    applied: bool = True
+
+
+Step = Callable[[Module, Function], Rewrite]
+
+
+def kernel_by_kernel(
+    module: Module,
+    context: PassContext,
+    start: Callable[[], Step],
+    is_required: Callable[[Function], bool] = lambda _: False,
+) -> Module:
+    """`start` gives a step with fresh state, which rewrites a kernel or raises an `Obstacle`.
+
+    An obstacle becomes a remark, unless the kernel `is_required` to be rewritten.
+    """
+    result, outcomes = _attempt(module, context, start(), check_each=False)
+    try:
+        context.check(result)
+    except SourceError:
+        # Checking each kernel is slow, so it comes second.
+        result, outcomes = _attempt(module, context, start(), check_each=True)
+    for kernel, outcome in outcomes.items():
+        if isinstance(outcome, Obstacle):
+            if is_required(kernel):
+                raise Obstacle(str(outcome), outcome.at or kernel)
+            context.remark(kernel, str(outcome), applied=False, at=outcome.at)
+            continue
+        context.remark(
+            kernel, outcome.message, applied=outcome.applied, at=outcome.at, details=outcome.details
+        )
+        for variant in outcome.variants:
+            context.add_variant(kernel, variant.entry, *variant.stages)
+        if outcome.baseline:
+            context.retire(kernel, outcome.baseline)
+    return result
+
+
+def _attempt(
+    module: Module, context: PassContext, step: Step, check_each: bool
+) -> tuple[Module, dict[Function, Rewrite | Obstacle]]:
+    outcomes: dict[Function, Rewrite | Obstacle] = {}
+    for kernel in context.kernels:
+        try:
+            rewrite = step(module, kernel)
+            if check_each:
+                context.check(rewrite.module)
+        except Obstacle as obstacle:
+            outcomes[kernel] = obstacle
+        except SourceError as error:
+            outcomes[kernel] = Obstacle(f"its new code would not be valid: {error.message}")
+        else:
+            module, outcomes[kernel] = rewrite.module, rewrite
+    return module, outcomes

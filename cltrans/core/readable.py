@@ -1,0 +1,58 @@
+"""Whether cltrans understands all of a kernel, as it must before it copies any of it."""
+
+from collections import Counter
+
+from cltrans.analysis import Analyses
+from cltrans.analysis.effects import Effects
+from cltrans.core.obstacle import Obstacle
+from cltrans.syntax import tree
+from cltrans.syntax import types as t
+from cltrans.syntax.builtins import builtin
+from cltrans.syntax.visit import walk, walk_with_bounds
+
+
+def require_readable(kernel: tree.Function, analyses: Analyses) -> None:
+    """Raise an `Obstacle` at the first thing in the kernel or its callees that is unknown."""
+    items = analyses.module.items
+    definitions = Counter(i.name for i in items if isinstance(i, tree.Function) and i.body)
+    for function in analyses.call_graph.reachable(kernel):
+        if definitions[function.name] > 1:
+            raise Obstacle(f"'{function.name}' is overloaded; give each version a name", function)
+        for node in walk_with_bounds(function):
+            _check(node, analyses.effects)
+
+
+def require_copyable(function: tree.Function) -> None:
+    for node in walk(function):
+        if isinstance(node, tree.Declaration) and {"static", "extern"} & set(node.specifiers):
+            raise Obstacle("a copy of this function would not share this variable; "
+                           "move it to file scope", node)  # fmt: skip
+
+
+def _check(node: tree.Node, effects: Effects) -> None:
+    match node:
+        case tree.Opaque():
+            raise Obstacle(f"cltrans does not look into a function with {node.reason}", node)
+        case tree.Call():
+            _check_call(node, effects)
+        case tree.Expr(type=t.Unknown()):
+            raise Obstacle("cltrans does not know the type of this expression", node)
+        case tree.Declarator() | tree.Parameter():
+            type_ = node.symbol.type
+            while isinstance(type_, t.Array | t.Pointer):
+                type_ = type_.element if isinstance(type_, t.Array) else type_.target
+            if isinstance(type_, t.Unknown):
+                raise Obstacle(f"cltrans does not know the type of '{node.symbol.name}'", node)
+
+
+def _check_call(call: tree.Call, effects: Effects) -> None:
+    if call.callee:
+        if effects.definition(call) is None or isinstance(call.type, t.Unknown):
+            raise Obstacle(f"'{call.name}' has no single definition in this file", call)
+    elif builtin(call.name) is None:
+        raise Obstacle(f"cltrans does not know the function '{call.name}'", call)
+    elif isinstance(call.type, t.Unknown):
+        for argument in call.arguments:
+            for inner in walk(argument):
+                _check(inner, effects)
+        raise Obstacle(f"no single overload of '{call.name}' fits; cast its arguments", call)

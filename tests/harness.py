@@ -1,5 +1,10 @@
 """Running an original and its transformed version side by side."""
 
+import os
+import re
+import subprocess
+import sys
+
 import numpy as np
 import pyopencl as cl
 
@@ -20,7 +25,7 @@ class Pair:
         kernel = getattr(self.program, name)
         variants = self.result.plans[name].variants
         assert len(variants) > 1, [str(r) for r in self.result.remarks if r.kernel == name]
-        assert kernel.choose(self.queue, grid, local, (), offset)[0] is variants[0]
+        assert kernel.choose(self.queue, grid, local, args, offset)[0] is variants[0]
         expected = launch(self.queue, cl.Kernel(self.original, name), grid, args, local, offset)
         actual = launch(self.queue, kernel, grid, args, local, offset)
         for position, (want, got) in enumerate(zip(expected, actual, strict=True)):
@@ -50,3 +55,21 @@ def launch(queue, kernel, grid, args, local=None, offset=None):
     for result, buffer in zip(results, buffers.values(), strict=True):
         cl.enqueue_copy(queue, result, buffer)
     return results
+
+
+def oclgrind_queue():
+    (platform,) = (p for p in cl.get_platforms() if p.name == "Oclgrind")
+    return cl.CommandQueue(cl.Context(platform.get_devices()))
+
+
+def assert_clean(oclgrind, script, *words, options=""):
+    """The script prints "checked", and Oclgrind finds no invalid access and no race in it."""
+    done = subprocess.run(
+        [oclgrind, "--data-races", sys.executable, "-W", "ignore", script, *map(str, words)],
+        env={**os.environ, "PYOPENCL_BUILD_OPTIONS": options, "PYOPENCL_NO_CACHE": "1"},
+        capture_output=True,
+        text=True,
+    )
+    # Oclgrind exits with 0 whatever it finds.
+    findings = re.sub(r"\d+ warnings? generated.\n", "", done.stderr)
+    assert (done.stdout, findings[:3000]) == ("checked\n", "")

@@ -4,8 +4,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import pyopencl as cl
-from harness import Pair
+from harness import Pair, oclgrind_queue
 
 HERE = Path(__file__).parent
 SUITE = HERE.parent / "benchmarks" / "kernels"
@@ -92,11 +91,9 @@ def check_traps(queue, path, width, target=None):
 
 
 if __name__ == "__main__":
-    (platform,) = (p for p in cl.get_platforms() if p.name == "Oclgrind")
-    context = cl.Context(platform.get_devices())
     case, width, target = sys.argv[1:]
     if case in SUITE_ULPS:
-        check_suite(cl.CommandQueue(context), case, width, target)
+        check_suite(oclgrind_queue(), case, width, target)
     else:
-        check_traps(cl.CommandQueue(context), Path(case), width, target)
+        check_traps(oclgrind_queue(), Path(case), width, target)
     print("checked")

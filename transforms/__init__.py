@@ -1,5 +1,6 @@
 """The built-in passes. They use only what a pass from outside can use."""
 
+from .pool import PoolAllocator
 from .widen import Widen
 
-__all__ = ["Widen"]
+__all__ = ["PoolAllocator", "Widen"]

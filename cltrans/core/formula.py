@@ -62,13 +62,13 @@ _INFIX: dict[str, Callable[..., int]] = {
     ">>": lambda value, count: value >> max(count, 0),
 }
 _FUNCTIONS: dict[str, Callable[..., int]] = {
-    "min": min,
-    "max": max,
+    "min": lambda *values: min(values),
+    "max": lambda *values: max(values),
     "gcd": math.gcd,
     "ceil_div": _total(lambda value, divisor: -(-value // divisor)),
     "quotient": _total(BINARY_OPERATIONS["/"]),
     "remainder": _total(BINARY_OPERATIONS["%"]),
-    "floor_pow2": lambda value: 1 << max(value.bit_length() - 1, 0),
+    "floor_pow2": lambda value: 1 << max(value, 1).bit_length() - 1,
     "select": lambda test, then, otherwise: then if test else otherwise,
     "signed": _signed,
     "unsigned": lambda value, bits: value % (1 << bits),
@@ -148,7 +148,7 @@ def fold(op: str, *operands: Value) -> Value:
     elif op in ("min", "max"):
         numbers = [operand for operand in operands if isinstance(operand, int)]
         formulas = dict.fromkeys(operand for operand in operands if operand not in numbers)
-        operands = (*formulas, *([_OPERATIONS[op](numbers)] if numbers else []))
+        operands = (*formulas, *([_OPERATIONS[op](*numbers)] if numbers else []))
     elif operands[-1] == _NEUTRAL_ON_THE_RIGHT.get(op):
         return operands[0]
     return operands[0] if len(operands) == 1 and op != "floor_pow2" else Formula(op, operands)

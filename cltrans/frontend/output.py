@@ -18,6 +18,7 @@ from cltrans.syntax.printer.statements import TreePrinter
 from cltrans.syntax.symbols import Symbol
 from cltrans.syntax.visit import walk
 
+_LINE_BREAK = re.compile(r"\n\s*")
 _UNSIGNED = re.compile(r"\bunsigned(?: (char|short|long))?(?: int)?\b")
 
 
@@ -81,7 +82,8 @@ def _meaning(module: tree.Module) -> tuple[str, list[tuple[int, str]]]:
             elif isinstance(node, tree.SizeOf):
                 bindings.append((-1, _identity(node.subject)))
     # `#define ulong unsigned long` changes a spelling, and nothing else.
-    return _UNSIGNED.sub(lambda found: f"u{found[1] or 'int'}", expanded(module)), bindings
+    text = _UNSIGNED.sub(lambda found: f"u{found[1] or 'int'}", expanded(module))
+    return _LINE_BREAK.sub(" ", text), bindings
 
 
 def _identity(type_: t.Type, nested: bool = False) -> str:

@@ -105,6 +105,13 @@ class Grammar(c_parser.CParser):  # type: ignore[misc]
         self._at += 1
         return token
 
+    def _accept(self, token_type: str) -> Any:
+        """pycparser takes every `[*` for C's `[*]`, and so rejects `t[*count]`."""
+        if self._peek_type() != token_type:
+            return None
+        starts_bound = token_type == "TIMES" and self._buffer[self._at - 1].type == "LBRACKET"
+        return None if starts_bound and self._peek_type(2) != "RBRACKET" else self._advance()
+
     def _mark(self) -> int:
         return self._at
 

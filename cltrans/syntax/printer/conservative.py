@@ -111,7 +111,8 @@ class ConservativePrinter(TreePrinter):
 
     def stands_apart(self, before: tree.Stmt, statement: tree.Stmt) -> bool:
         spaced = statement.origin is not None and trivia.follows_blank_line(statement.origin)
-        return spaced or super().stands_apart(before, statement)
+        is_introduced = isinstance(statement, tree.Declaration) and bool(statement.comment)
+        return spaced or is_introduced or super().stands_apart(before, statement)
 
     def commented(self, statement: tree.Stmt, indent: str) -> str:
         above = [f"// {line}" for line in statement.comment.splitlines()]

@@ -10,6 +10,7 @@ from cltrans.syntax.tree import Block, DoWhile
 _COMMENT = r"//(?:\\\r?\n|[^\r\n])*|/\*(?:[^*]|\*(?!/))*\*/"
 _TRAILING = re.compile(rf"(?:[ \t]*(?:{_COMMENT}))+(?=[ \t]*(?:[\r\n]|\Z))")
 _COMMENT_OR_CODE = re.compile(rf"({_COMMENT})|\S")
+_HEADING = re.compile(rf"(?:(?>{_COMMENT})|(?!/[/*])[\s\S])*\n[ \t]*\r?\n")
 _BLANK_LINE = re.compile(r"\n[ \t]*\r?\n")
 
 
@@ -24,7 +25,9 @@ def _gap(origin: Origin) -> Span:
     span = origin.span
     before = origin.stream[origin.first - 1] if origin.first else None
     if before is None or before.site.file is not span.file:
-        return Span(span.file, span.start, span.start)
+        # A file's heading, which a blank line sets apart, belongs to no statement.
+        heading = _HEADING.match(span.file.text, span.file.start, span.start)
+        return Span(span.file, heading.end() if heading else span.file.start, span.start)
     start = trailing(before.site).end if before.text == ";" else before.site.end
     return Span(span.file, min(start, span.start), span.start)
 

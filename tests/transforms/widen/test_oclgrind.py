@@ -1,25 +1,12 @@
 """Widened kernels make no invalid or misaligned access and have no race."""
 
-import os
-import re
-import subprocess
-import sys
-
 import pytest
 import widen_cases
+from harness import assert_clean
 
 
 def run_clean(oclgrind, case, width, target, options=""):
-    command = [oclgrind, "--data-races", sys.executable, "-W", "ignore", widen_cases.__file__]
-    done = subprocess.run(
-        [*command, str(case), str(width), target],
-        env={**os.environ, "PYOPENCL_BUILD_OPTIONS": options, "PYOPENCL_NO_CACHE": "1"},
-        capture_output=True,
-        text=True,
-    )
-    # Oclgrind exits with 0 whatever it finds.
-    findings = re.sub(r"\d+ warnings? generated.\n", "", done.stderr)
-    assert (done.stdout, findings[:3000]) == ("checked\n", "")
+    assert_clean(oclgrind, widen_cases.__file__, case, width, target, options=options)
 
 
 @pytest.mark.parametrize(("width", "target"), [(2, "cpu"), (4, "gpu"), (8, "cpu"), (16, "gpu")])

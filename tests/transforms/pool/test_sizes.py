@@ -1,0 +1,126 @@
+"""The size of the stack, as the host works it out."""
+
+import numpy as np
+import pytest
+from cltrans.transforms import PoolAllocator
+from harness import launch
+
+import cltrans
+from cltrans.core.formula import Launch
+
+DIAMOND = """
+float bottom(int n) { float d[n + 1]; d[0] = 1; return d[0]; }
+float left(int n) { float b[2 * n]; b[0] = bottom(n); return b[0]; }
+float right(int n, int m) { int c[m][3]; c[0][0] = bottom(4 * n); return c[0][0]; }
+__kernel void top(__global float *out, int n, int m)
+{
+    float a[100];
+    a[0] = left(n);
+    { float e[m]; e[0] = 2; a[1] = e[0]; }
+    a[2] = right(n, m);
+    out[get_global_id(0)] = a[0] + a[1] + a[2];
+}"""
+
+
+def sizes_of(source, spec="pool:placement=global", **more):
+    return cltrans.transform(source, [spec], **more).remarks[0].details
+
+
+@pytest.mark.parametrize("layout", ["interleaved", "contiguous"])
+@pytest.mark.parametrize(("n", "m"), [(10, 1), (1, 50), (1000, 7), (0, 0)])
+def test_a_diamond_needs_its_own_arrays_and_its_hungriest_call(layout, n, m):
+    result = cltrans.transform(DIAMOND, [PoolAllocator("global", layout)])
+    left, right = 8 * n + 4 * (n + 1), 12 * m + 4 * (4 * n + 1)
+    by_hand = 400 + max(left, 4 * m, right)
+    sizes = result.remarks[0].details
+    assert list(sizes) == ["bottom", "left", "right", "top"]
+    assert sizes["left"].bytes({"n": n}) == left
+    assert sizes["right"].bytes({"n": n, "m": m}) == right
+    assert sizes["top"].bytes({"n": n, "m": m}) == by_hand
+    _, real = result.plans["top"].choose(Launch((64,), (64,), arguments=(0, n, m)))
+    assert real.hidden[:2] == (64 * by_hand, by_hand)
+
+
+def test_forty_diamonds_deep_is_a_short_sum():
+    levels = ["float f0(int n) { float t[n]; t[0] = 1; return t[0]; }"]
+    for k in range(1, 41):
+        levels += [
+            f"float {side}{k}(int n) {{ float t[{length}]; t[0] = f{k - 1}(n); return t[0]; }}"
+            for side, length in (("a", "n"), ("b", "30"))
+        ]
+        levels.append(f"float f{k}(int n) {{ return a{k}(n) + b{k}(n); }}")
+    source = "\n".join(levels) + "__kernel void k(__global float *a, int n) { *a = f40(n); }"
+    size = sizes_of(source)["k"]
+    assert size.bytes({"n": 7}) == 28 + 40 * 120
+    assert len(str(size.total)) < 100
+
+
+KERNEL = """
+typedef struct {{ char tag; int2 shape; }} settings;
+int padded(int n) {{ return (n + 7) & ~7; }}
+__kernel void k(__global int *a, int n, uint u, uchar small, settings s)
+{{
+    {before} {{ char t[{length}]; t[0] = 1; a[1] = t[0]; }}
+}}"""
+
+
+@pytest.mark.parametrize(
+    ("before", "length", "expected"),
+    [
+        ("", "(n - 45) / 2 + 20", 15),  # the quotient rounds towards zero
+        ("", "(n - 45) % 7 + 20", 16),
+        ("", "u * 1000003u % 97", 4000000000 * 1000003 % 2**32 % 97),
+        ("", "(uchar)(n * 10)", 340 % 256),
+        ("", "1 << small", 1 << 200 % 32),
+        ("", "n > 30 && !u ? 1 : padded(n)", 40),
+        ("", "get_local_size(0) * get_num_groups(0) + s.shape.y", 64 + 9),
+        ("", "clamp(a[0], 1, n)", 34),
+        ("", "a[0] % n + 1", 34),
+        ("", "(a[0] & 15) * 2 + get_local_id(0)", 30 + 15),
+        ("int m = a[0];", "m < 50 ? m : 50", 50),
+        ("int m; m = n + 1; if (a[0]) m = 3;", "m", 35),
+        ("for (int i = 1; i <= n; i += 2)", "2 * i", 68),
+        ("for (int i = n; i > 0; i /= 2)", "i", 34),
+        ("char other[n][2];", "sizeof other", 68 + 68),
+        ("if (n < 30)", "n", 0),
+        ("if (u > 5) return;", "u - 1", 0),
+        ("", "-n", 0),
+    ],
+)
+def test_lengths_that_the_host_can_bound(before, length, expected):
+    size = sizes_of(KERNEL.format(before=before, length=length))["k"]
+    given = {"n": 34, "u": 4000000000, "small": 200, "s": 9 << 96}
+    assert size.bytes(given, global_size=(64,), local_size=(16,)) == expected
+
+
+@pytest.mark.parametrize(
+    ("before", "length", "cause"),
+    [
+        ("", "a[0] + 1", r"a\[0\]"),
+        ("n *= 2;", "n", r"n \*= 2"),
+        ("int m = n, *p = &m; *p = a[0];", "m", "m"),
+        ("", "(int)(n * 1.5f)", r"\(int\)"),
+        ("for (int i = 0; i != n; i++)", "i", r"i\+\+"),
+    ],
+)
+def test_a_length_that_the_host_cannot_bound_is_an_error(before, length, cause):
+    source = KERNEL.format(before=before, length=length)
+    with pytest.raises(cltrans.SourceError, match=f"'t' depends on {cause}.*stack_bytes"):
+        cltrans.transform(source, ["pool"])
+    assert sizes_of(source, "pool:stack_bytes=64")["k"].total is None
+
+
+def test_a_length_in_a_struct_argument(queue):
+    source = """
+    typedef struct { char tag; int2 shape; } settings;
+    __kernel void k(__global int *a, settings s)
+    {
+        int t[s.shape.y];
+        for (int i = 0; i < s.shape.y; i++) t[i] = i + get_global_id(0);
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        a[get_global_id(0)] = t[s.shape.y - 1] + t[0];
+    }"""
+    program = cltrans.Program(queue.context, source, ["pool"]).build()
+    settings = np.array([1, 0, 2, 300], np.int32).tobytes()
+    (result,) = launch(queue, program.k, (64,), [np.zeros(64, np.int32), settings], (32,))
+    np.testing.assert_array_equal(result, 299 + 2 * np.arange(64))

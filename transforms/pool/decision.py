@@ -1,0 +1,161 @@
+"""All that is settled about a kernel before any code is written."""
+
+from dataclasses import dataclass
+
+from cltrans.analysis import Analyses
+from cltrans.analysis.effects import Effect
+from cltrans.core.formula import Value, rounded_up
+from cltrans.core.obstacle import Obstacle
+from cltrans.core.readable import require_copyable, require_readable
+from cltrans.core.target import Target
+from cltrans.syntax import tree
+from cltrans.syntax import types as t
+from cltrans.syntax.printer.statements import TreePrinter
+from cltrans.syntax.symbols import Typedef
+from cltrans.syntax.visit import find, walk, written_type
+
+from . import homes
+from .elements import Elements
+from .grid import GridUse, grid_use
+from .homes import Homes, Pooled
+from .host import Host, passed_by_host
+from .options import Options
+from .report import StackSizes, stack_sizes
+from .sizes import Need, Sizes
+from .stacks import Stack, Stacks
+
+# With larger stacks in local memory, too few work-items are resident to hide latency.
+LOCAL_BYTES_PER_ITEM = 1500
+
+
+@dataclass(frozen=True)
+class Decision:
+    homes: Homes
+    stacks: Stacks
+    bytes: dict[Stack, Value]  # for one work-item
+    bounded: frozenset[Stack]  # those whose size is the option's, so that they may overflow
+    checked: frozenset[Stack]  # those of them where the kernel tests for that
+    report: StackSizes
+    grid: GridUse
+    spaces: tuple[str, ...]  # an entry for each, the preferred one first
+    has_original: bool
+
+    @property
+    def versions(self) -> list[Pooled]:
+        return self.homes.versions
+
+
+def has_run_time_sizes(function: tree.Function, analyses: Analyses) -> bool:
+    written = (written_type(node) for node in walk(function))
+    return any(type_ and analyses.constants.is_run_time(type_) for type_ in written)
+
+
+def has_original(kernel: tree.Function, analyses: Analyses) -> bool:
+    reachable = analyses.call_graph.reachable(kernel)
+    return not any(has_run_time_sizes(function, analyses) for function in reachable)
+
+
+def decide(
+    kernel: tree.Function, analyses: Analyses, target: Target, options: Options, elements: Elements
+) -> Decision:
+    """Raises an `Obstacle` where there is nothing to pool."""
+    functions = analyses.call_graph.reachable(kernel)
+    declared = (d.symbol.type for function in functions for d in find(function, tree.Declarator))
+    if not any(
+        isinstance(t_, t.Array) and t_.qualifiers.space in (None, "private") for t_ in declared
+    ):
+        raise Obstacle("it has no private array")
+    if target.address_bits != 64:
+        raise Obstacle("pooling needs a device with 64-bit addresses")
+    require_readable(kernel, analyses)
+    for function in functions:
+        _check_lengths(function, analyses)
+    found = homes.decide(kernel, analyses, options, elements, target.is_gpu)
+    stacks = Stacks(found.versions)
+    if not stacks.all:
+        raise next(
+            (Obstacle(*note) for note in found.notes.items()), Obstacle(_none_chosen(options))
+        )
+    require_copyable(kernel)
+    sizes = Sizes(found.versions, stacks, elements, Host(analyses))
+    need = sizes.need(found.versions[-1], passed_by_host(kernel))
+    unknown = frozenset(stack for stack, amount in need.items() if amount.unknown)
+    each = _bytes(need, stacks, unknown, options)
+    grid, original = grid_use(kernel, analyses), has_original(kernel, analyses)
+    return Decision(
+        found,
+        stacks,
+        each,
+        unknown,
+        unknown if options.check_bounds else frozenset(),
+        stack_sizes(found.versions, sizes),
+        grid,
+        _spaces(list(each.values()), grid, target, options, original),
+        original,
+    )
+
+
+def _check_lengths(function: tree.Function, analyses: Analyses) -> None:
+    for node in walk(function):
+        type_ = written_type(node) or t.VOID
+        if not analyses.constants.is_run_time(type_):
+            continue
+        if isinstance(node, tree.Declarator) and isinstance(node.symbol, Typedef):
+            raise Obstacle("write a run-time length on each array, not in a typedef", node)
+        if isinstance(node, tree.Declarator) and isinstance(type_, t.Array):
+            if type_.qualifiers.space not in (None, "private"):
+                raise Obstacle("only a private array can be sized at run time; "
+                               "take this one as an argument", node)  # fmt: skip
+            if node.initializer:
+                raise Obstacle("an array that is sized at run time cannot be initialised", node)
+        for bound in t.open_bounds(type_):
+            if not t.is_integer(bound.type):
+                raise Obstacle("the length of an array must be an integer", bound)
+            if analyses.effects.of(bound) & (Effect.ASSIGNS | Effect.WRITES):
+                raise Obstacle(
+                    "work out a length with side effects in a statement of its own", bound
+                )
+
+
+def _none_chosen(options: Options) -> str:
+    if options.arrays or options.dimensions:
+        return "none of its private arrays is among those asked for"
+    least = homes.DEFAULT_MIN_BYTES if options.min_bytes is None else options.min_bytes
+    return f"it has no writable private array of {least} bytes or more"
+
+
+def _bytes(
+    need: Need, stacks: Stacks, unknown: frozenset[Stack], options: Options
+) -> dict[Stack, Value]:
+    found: dict[Stack, Value] = {}
+    for stack in stacks.all:
+        amount = need.get(stack)
+        if amount and amount.unknown:
+            array, cause = amount.unknown
+            if options.stack_bytes is None:
+                text = (
+                    TreePrinter().operand(cause, 0, "") if isinstance(cause, tree.Expr) else "this"
+                )
+                raise Obstacle(f"the length of '{array}' depends on {text}, which the host cannot "
+                               "work out; bound each work-item's stack with pool:stack_bytes=N, "
+                               "or the length with min()", cause)  # fmt: skip
+            found[stack] = rounded_up(options.stack_bytes, max(s.alignment for s in unknown))
+        else:
+            found[stack] = amount.value if amount else 0
+    return found
+
+
+def _spaces(
+    sizes: list[Value], grid: GridUse, target: Target, options: Options, has_fallback: bool
+) -> tuple[str, ...]:
+    """Global memory stays behind local memory unless every launch fits there."""
+    if options.placement == "global" or not (options.placement or target.is_gpu):
+        return ("global",)
+    fixed = sum(size for size in sizes if isinstance(size, int))
+    most = target.local_memory_bytes if options.placement else LOCAL_BYTES_PER_ITEM
+    if fixed > most:
+        return ("global",)
+    always_fits = (
+        not grid.sees_groups and 2 * fixed * target.simd_width <= target.local_memory_bytes
+    )
+    return ("local",) if always_fits and has_fallback else ("local", "global")

@@ -1,0 +1,64 @@
+"""The options of the pass."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from cltrans.errors import UsageError
+from cltrans.syntax.builtins import is_builtin_name
+
+_CHOICES = {"placement": ("global", "local"), "layout": ("interleaved", "contiguous")}
+_RANGES = {"min_bytes": (0, 1 << 62), "max_bytes": (1, 1 << 62), "stack_bytes": (1, 1 << 31)}
+_IDENTIFIERS = ("stack_type", "stack_top", "stack_end", "stack_argument", "stack_local")
+_KEYWORDS = """
+    auto break case char const constant continue default do double else enum extern float for
+    generic global goto if inline int kernel local long pipe private read_only read_write register
+    restrict return short signed sizeof static struct switch typedef union unsigned void volatile
+    while write_only""".split()
+
+
+@dataclass(frozen=True)
+class Options:
+    placement: Literal["global", "local"] | None = None
+    layout: Literal["interleaved", "contiguous"] | None = None
+    min_bytes: int | None = None
+    max_bytes: int | None = None  # of one launch's scratch
+    check_bounds: bool = True
+    stack_bytes: int | None = None  # a work-item's, where the host cannot work it out
+    arrays: tuple[str, ...] = ()
+    dimensions: tuple[str, ...] = ()
+    stack_type: str | None = None
+    stack_top: str = "top"
+    stack_end: str = "end"
+    stack_argument: str = "free_stack"
+    stack_local: str = "stack"
+
+    def __post_init__(self) -> None:
+        for option, choices in _CHOICES.items():
+            if (value := getattr(self, option)) not in (None, *choices):
+                raise UsageError(f"pool:{option} is {' or '.join(choices)}, not {value!r}")
+        for option, (least, most) in _RANGES.items():
+            value = getattr(self, option)
+            if value is not None and not (hasattr(value, "__index__") and least <= value <= most):
+                raise UsageError(f"pool:{option} is from {least} to {most} bytes, not {value!r}")
+            object.__setattr__(self, option, value if value is None else int(value))
+        for option in ("arrays", "dimensions"):
+            value = getattr(self, option) or ()
+            names = tuple(value) if isinstance(value, list | tuple) else (value,)
+            if not all(isinstance(name, str) and name.isidentifier() for name in names):
+                raise UsageError(f"pool:{option} takes names, as in {option}=a+b, not {value!r}")
+            object.__setattr__(self, option, names)
+        for option in _IDENTIFIERS:
+            value = getattr(self, option)
+            if not _is_free_name(value) and (value, option) != (None, "stack_type"):
+                raise UsageError(f"pool:{option} must be a name for OpenCL C, not {value!r}")
+        if self.stack_top == self.stack_end:
+            raise UsageError("pool:stack_top and pool:stack_end must differ")
+
+
+def _is_free_name(name: object) -> bool:
+    return (
+        isinstance(name, str)
+        and name.isascii()
+        and name.isidentifier()
+        and not (name.startswith("__") or name in _KEYWORDS or is_builtin_name(name))
+    )

@@ -1,0 +1,1 @@
+"""Writing the pooled copy of a kernel and of its helpers."""

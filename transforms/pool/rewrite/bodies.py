@@ -1,0 +1,230 @@
+"""A function's body, with its arrays taken from the stack and the stack passed to its callees."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import reduce
+
+from cltrans.analysis import variables
+from cltrans.analysis.effects import Effect
+from cltrans.core.obstacle import Obstacle
+from cltrans.frontend.templates import call, declare, expression
+from cltrans.syntax import tree
+from cltrans.syntax import types as t
+from cltrans.syntax.printer.declarators import declaration_parts
+from cltrans.syntax.symbols import Symbol, Variable
+from cltrans.syntax.visit import find, map_children, update, walk, walk_with_bounds
+
+from ..homes import Pooled
+from ..scopes import has_labels, taken_at_entry
+from .expressions import Expressions
+from .initializers import Initializers
+from .workshop import Workshop
+
+
+@dataclass
+class _Scope:
+    stacks: dict[Symbol, Symbol]  # for each stack argument, the copy that is current
+    own: set[Symbol] = field(default_factory=set)  # the copies that this block made
+
+
+class Body:
+    def __init__(self, version: Pooled, shop: Workshop) -> None:
+        self.names = shop.names.fork()
+        self._version, self._shop, self._function = version, shop, version.function
+        self._constants = shop.analyses.constants
+        self._expressions = Expressions(version, shop)
+        self._expressions.passing = lambda variable: self._scope.stacks.get(variable, variable)
+        self._initializers = Initializers(shop, self._expressions, self.names)
+        self._scope = _Scope({})
+        self._early = taken_at_entry(version, self._constants)
+        self._has_labels = has_labels(self._function)
+        nodes = list(walk_with_bounds(self._function))
+        mentioned = {
+            n.symbol for n in nodes if isinstance(n, tree.Name | tree.Declarator | tree.Parameter)
+        }
+        self._spellings = Counter(
+            [s.name for s in mentioned] + [*{n.name for n in nodes if isinstance(n, tree.Call)}]
+        )
+        self._changing = variables.assigned(self._function) | variables.escaping(self._function)
+        wholes = [n.operand for n in nodes if isinstance(n, tree.SizeOf | tree.AddressOf)]
+        self._measured = {each.symbol for each in wholes if isinstance(each, tree.Name)}
+        for symbol in variables.declared(self._function):
+            if (new := self._retyped(symbol)) is not symbol:
+                self._expressions.symbols[symbol] = new
+
+    def rewritten(self) -> tuple[tuple[tree.Parameter, ...], tree.Block]:
+        function, symbols = self._function, self._expressions.symbols
+        assert function.body
+        parameters = tuple(
+            update(p, symbol=symbols.get(p.symbol, p.symbol)) for p in function.parameters
+        )
+        first = [line for p in function.parameters for line in self._captures(p.symbol)]
+        for array in self._early:
+            first += self._taking(array, tree.Declaration(()), tree.Declarator(array))
+        statements = function.body.statements
+        pragmas = next((n for n, s in enumerate(statements) if not isinstance(s, tree.Pragma)), 0)
+        rest = self._sequence(statements[pragmas:])
+        return parameters, update(function.body, statements=(*statements[:pragmas], *first, *rest))
+
+    def _retyped(self, symbol: Variable) -> Symbol:
+        shop, type_ = self._shop, symbol.type
+        if home := self._version.home_of(symbol):
+            element = shop.element(type_, home)
+            # A named table is filled through this pointer.
+            element = replace(element, qualifiers=replace(element.qualifiers, const=False))
+            is_unique = symbol not in self._early or self._spellings[symbol.name] == 1
+            return Variable(
+                symbol.name if is_unique else self.names.fresh(symbol.name), t.Pointer(element)
+            )
+        if home := self._version.pointed_into(symbol):
+            return replace(symbol, type=shop.pointer(type_, home))
+        bounds = [each.bound for each in t.dimensions(type_) if each.bound]
+        measures = [size.operand for bound in bounds for size in find(bound, tree.SizeOf)]
+        if any(v in self._expressions.symbols for m in measures if m for v in variables.used(m)):
+            return replace(symbol, type=_with_plain_lengths(type_))
+        return symbol
+
+    def _sequence(self, statements: Sequence[tree.Stmt]) -> list[tree.Stmt]:
+        found: list[tree.Stmt] = []
+        for statement in statements:
+            if isinstance(statement, tree.Declaration):
+                found += self._declaration(statement)
+            else:
+                found.append(self._statement(statement))
+        return found
+
+    def _statement(self, node: tree.Stmt) -> tree.Stmt:
+        outer = self._scope
+        self._scope = _Scope(dict(outer.stacks))
+        if isinstance(node, tree.Block):
+            node = update(node, statements=tuple(self._sequence(node.statements)))
+        elif isinstance(node, tree.For) and isinstance(node.start, tree.Declaration):
+            start = self._declaration(node.start)
+            loop = map_children(replace(node, start=None), self._child)
+            if len(start) != 1 or not _has_one_base_type(start[0]):
+                node = tree.Block((*start, loop))
+            else:
+                node = update(
+                    node, start=start[0], condition=loop.condition, step=loop.step, body=loop.body
+                )
+        else:
+            node = map_children(node, self._child)
+        self._scope = outer
+        return node
+
+    def _child(self, node: tree.Node) -> tree.Node:
+        if isinstance(node, tree.Expr):
+            return self._expressions.of(node)
+        assert isinstance(node, tree.Stmt)
+        return self._statement(node)
+
+    def _declaration(self, node: tree.Declaration) -> list[tree.Stmt]:
+        """Declarators stay together unless one needs statements of its own."""
+        found: list[tree.Stmt] = []
+        shell, group = node, list[tree.Declarator]()
+
+        def close() -> None:
+            nonlocal shell
+            if group:
+                found.append(update(shell, declarators=tuple(group)))
+                shell = tree.Declaration((), node.specifiers)
+                group.clear()
+
+        for declarator in node.declarators:
+            symbol = declarator.symbol
+            if captures := self._captures(symbol):
+                close()
+                found += captures
+            if home := self._version.home_of(symbol):
+                close()
+                if symbol not in self._early:
+                    found += self._taking(symbol, replace(shell, specifiers=()), declarator)
+                    shell = tree.Declaration((), node.specifiers)
+                found += self._initializers.filling(declarator, home)
+                continue
+            value = declarator.initializer and self._expressions.of(declarator.initializer)
+            symbol = self._expressions.symbols.get(symbol, symbol)
+            group.append(update(declarator, symbol=symbol, initializer=value))
+        close()
+        return found if node.declarators else [node]
+
+    def _captures(self, symbol: Symbol) -> list[tree.Stmt]:
+        """A run-time length is fixed where it is declared, whatever its variables do later."""
+        if not self._constants.is_run_time(symbol.type):
+            return []
+        if symbol not in self._expressions.symbols:
+            message = f"'{symbol.name}' has rows of a run-time length, but is not pooled"
+            raise Obstacle(f"{message}; subscript a plain pointer", t.open_bounds(symbol.type)[0])
+        bounds = t.open_bounds(symbol.type)
+        if isinstance(symbol.type, t.Array) and symbol not in self._measured:
+            bounds = [bound for bound in bounds if bound is not symbol.type.bound]
+        found: list[tree.Stmt] = []
+        for bound in bounds:
+            if not self._constants.is_fixed(bound) and not self._is_stable(bound):
+                type_ = t.INT if bound.type == t.INT else t.LONG
+                kept = Variable(
+                    self.names.fresh(f"{symbol.name}_length"),
+                    type_.qualified(t.Qualifiers(const=True)),
+                )
+                found.append(declare(kept, self._expressions.of(bound)))
+                self._expressions.lengths[bound] = expression("$n", n=kept)
+        return found
+
+    def _is_stable(self, bound: tree.Expr) -> bool:
+        """Whether its text means the same wherever the array is in scope."""
+        is_pure = not self._shop.analyses.effects.of(bound) & ~(Effect.DIVIDES | Effect.WORK_ITEM)
+        names = [node.symbol for node in walk(bound) if isinstance(node, tree.Name)]
+        return is_pure and all(
+            s not in self._changing and self._spellings[s.name] == 1 for s in names
+        )
+
+    def _taking(
+        self, array: Symbol, shell: tree.Declaration, old: tree.Declarator
+    ) -> list[tree.Stmt]:
+        shop, scope, home = self._shop, self._scope, self._version.home_of(array)
+        assert home
+        stack = shop.decision.stacks.of(array, home)
+        given, found = shop.stacks[stack], list[tree.Stmt]()
+        # After a backward `goto`, a declaration must find the stack as it did the first time.
+        if scope.stacks.get(given) not in scope.own or (
+            self._has_labels and array not in self._early
+        ):
+            own = Variable(
+                self.names.fresh(shop.label(shop.support.options.stack_local, stack)), given.type
+            )
+            found.append(declare(own, expression("$s", s=scope.stacks.get(given, given))))
+            scope.stacks[given] = own
+            scope.own.add(own)
+        pointer, checked = self._expressions.symbols[array], stack in shop.decision.checked
+        take = shop.support.take(shop.space, stack.interleaved, checked)
+        shop.failing |= {take.name} if checked else set()
+        arguments = [
+            expression("&$s", s=scope.stacks[given]),
+            self._count(array.type),
+            expression("sizeof(*$p)", p=pointer),
+            *([] if stack.interleaved else [expression(str(stack.alignment))]),
+            *([expression("$s", s=shop.status)] if checked else []),
+        ]
+        new = replace(old, symbol=pointer, initializer=call(take, *arguments))
+        return [*found, replace(shell, declarators=(new,))]
+
+    def _count(self, type_: t.Type) -> tree.Expr:
+        lengths = [self._expressions.length(each) for each in t.dimensions(type_)]
+        if len(lengths) > 1 and self._constants.is_run_time(type_):
+            # Two negative lengths must not make a size, nor two large ones overflow.
+            lengths = [call(self._shop.support.extent, each) for each in lengths]
+        return reduce(lambda a, b: expression("$a * $b", a=a, b=b), lengths)
+
+
+def _has_one_base_type(node: tree.Stmt) -> bool:
+    """Only then can a declaration start a `for`."""
+    if not isinstance(node, tree.Declaration):
+        return False
+    return len({declaration_parts(each.symbol.type, "")[0] for each in node.declarators}) == 1
+
+
+def _with_plain_lengths(type_: t.Type) -> t.Type:
+    if not isinstance(type_, t.Array) or type_.length is None:
+        return type_
+    return t.Array(_with_plain_lengths(type_.element), type_.length)

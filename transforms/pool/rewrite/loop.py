@@ -1,0 +1,96 @@
+"""Running a kernel's body once for each work-item that a real one stands for."""
+
+from dataclasses import replace
+
+from cltrans.analysis import variables
+from cltrans.frontend.templates import call, declare, expression, statement
+from cltrans.syntax import tree
+from cltrans.syntax import types as t
+from cltrans.syntax.names import Names
+from cltrans.syntax.symbols import Symbol, Variable
+from cltrans.syntax.visit import find, map_children, update
+
+from .workshop import Workshop
+
+_STRIDING = """
+    for (size_t $id = get_global_id($d); $id < get_global_offset($d) + $size;
+         $id += get_global_size($d)) $body;"""
+_IN_SHARES = "for (size_t $id = $first; $id < $next; $id++) $body;"
+
+
+def looped(
+    parameters: tuple[tree.Parameter, ...],
+    body: tree.Block,
+    shop: Workshop,
+    names: Names,
+    is_gpu: bool,
+) -> tuple[tuple[tree.Parameter, ...], list[tree.Stmt], tree.Stmt]:
+    """The parameters, the statements that must stay outermost, and the loop."""
+    outermost, statements = _split(body)
+    changing = variables.assigned(body) | variables.escaping(body)
+    first: list[tree.Stmt] = []
+    given = []
+    for parameter in parameters:
+        symbol = parameter.symbol
+        if symbol in changing:
+            parameter = replace(
+                parameter, symbol=replace(symbol, name=names.fresh(f"given_{symbol.name}"))
+            )
+            first.append(declare(symbol, expression("$v", v=parameter.symbol)))
+        given.append(parameter)
+    grid = shop.decision.grid
+    if grid.has_local_memory:
+        wait = statement("barrier(CLK_LOCAL_MEM_FENCE);")
+        first.append(replace(wait, comment="The last round may still be using local memory."))
+    label = names.fresh("next")
+    statements = [_without_returns(each, tree.Continue(), label) for each in statements]
+    if any(jump.label == label for each in statements for jump in find(each, tree.Goto)):
+        statements.append(tree.Label(label))
+    loop: tree.Stmt = tree.Block((*first, *statements))
+    for along, id_ in shop.ids.items():
+        size = shop.sizes[along]
+        if is_gpu or grid.sees_groups:
+            loop = statement(_STRIDING, id=id_, d=along, size=size, body=loop)
+        else:
+            ends = [expression(text, d=along, s=size) for text in ("$d", "$s", "0", "1")]
+            start, end = (call(shop.support.share, *ends[:2], which) for which in ends[2:])
+            loop = statement(_IN_SHARES, id=id_, first=start, next=end, body=loop)
+    return tuple(given), outermost, loop
+
+
+def _split(body: tree.Block) -> tuple[list[tree.Stmt], list[tree.Stmt]]:
+    """OpenCL allows `__local` and `__constant` variables in a kernel's outermost block only."""
+    outermost: list[tree.Stmt] = []
+    rest: list[tree.Stmt] = []
+    needed: set[Symbol] = set()
+    for each in reversed(body.statements):
+        if not isinstance(each, tree.Declaration):
+            (outermost if isinstance(each, tree.Pragma) else rest).append(each)
+            continue
+        is_type = bool(each.definition) or "typedef" in each.specifiers
+        moving = [d for d in each.declarators if d.symbol in needed or _is_shared(d.symbol)]
+        if is_type and (moving or any(isinstance(s, tree.Declaration) for s in outermost)):
+            moving = list(each.declarators)
+        elif not moving:
+            rest.append(each)
+            continue
+        if staying := tuple(d for d in each.declarators if d not in moving):
+            rest.append(tree.Declaration(staying, each.specifiers))
+        outermost.append(update(each, declarators=tuple(moving)))
+        bounds = [bound for d in moving for bound in t.open_bounds(d.symbol.type)]
+        needed |= {v for part in (*bounds, *moving) for v in variables.used(part)}
+    return outermost[::-1], rest[::-1]
+
+
+def _is_shared(symbol: Symbol) -> bool:
+    return isinstance(symbol, Variable) and symbol.type.qualifiers.space in ("local", "constant")
+
+
+def _without_returns(node: tree.Stmt, jump: tree.Stmt, label: str) -> tree.Stmt:
+    if isinstance(node, tree.Return):
+        jump = replace(jump, origin=node.origin)
+        return tree.Block((tree.ExprStmt(node.value), jump)) if node.value else jump
+    inner = tree.Goto(label) if isinstance(node, tree.Loop) else jump
+    return map_children(
+        node, lambda c: _without_returns(c, inner, label) if isinstance(c, tree.Stmt) else c
+    )

@@ -1,0 +1,33 @@
+"""Where an array's space is taken, if a jump may pass its declaration."""
+
+from cltrans.analysis.constants import Constants
+from cltrans.syntax import tree
+from cltrans.syntax.symbols import Symbol
+from cltrans.syntax.visit import find, walk
+
+from .homes import Pooled, pooled_arrays
+
+
+def has_labels(function: tree.Function) -> bool:
+    return any(find(function, tree.Label))
+
+
+def taken_at_entry(version: Pooled, constants: Constants) -> list[Symbol]:
+    """Such arrays get their space as the function starts. C allows no jump past a run-time one."""
+    function = version.function
+    blocks = [b for b in find(function, tree.Block) if _is_entered_sideways(b)]
+    passed = {
+        declarator.symbol
+        for block in blocks
+        for statement in block.statements
+        if isinstance(statement, tree.Declaration)
+        for declarator in statement.declarators
+    }
+    anywhere = has_labels(function)
+    fixed = (array for array in pooled_arrays(version) if not constants.is_run_time(array.type))
+    return [array for array in fixed if anywhere or array in passed]
+
+
+def _is_entered_sideways(block: tree.Block) -> bool:
+    own = walk(block, lambda node: isinstance(node, tree.Stmt) and type(node) is not tree.Switch)
+    return any(isinstance(node, tree.Case) for node in own)

@@ -1,0 +1,91 @@
+"""The pass: analyse, decide, rewrite."""
+
+from dataclasses import dataclass
+
+from cltrans.core.formula import fold
+from cltrans.core.per_kernel import Rewrite, kernel_by_kernel
+from cltrans.core.placement import placed
+from cltrans.core.plan import Variant
+from cltrans.core.transformation import PassContext, Transformation
+from cltrans.syntax import tree
+from cltrans.syntax.names import Names
+
+from . import launch
+from .decision import Decision, decide, has_original
+from .elements import Elements
+from .homes import pooled_arrays
+from .options import Options
+from .retirement import without_unbuildable
+from .rewrite.entry import build_entry
+from .rewrite.support import Support
+
+
+@dataclass(frozen=True)
+class PoolAllocator(Options, Transformation):
+    """Move private arrays onto a stack in global or local memory, and allow run-time sizes."""
+
+    name = "pool"
+
+    def apply(self, module: tree.Module, context: PassContext) -> tree.Module:
+        analyses = context.analyses
+        retired = [kernel for kernel in context.kernels if not has_original(kernel, analyses)]
+        result = kernel_by_kernel(
+            module, context, lambda: _Run(self, context).step, retired.__contains__
+        )
+        return without_unbuildable(result, retired, analyses)
+
+
+class _Run:
+    """Pools one kernel after another. They share the support code and equal helpers."""
+
+    def __init__(self, options: PoolAllocator, context: PassContext) -> None:
+        self._options, self._analyses, self._target = options, context.analyses, context.target
+        module = context.analyses.module
+        self._elements = Elements(module)
+        self._support = Support(options, Names.of(module), module.macros, self._target.simd_width)
+
+    def step(self, module: tree.Module, kernel: tree.Function) -> Rewrite:
+        options, analyses, target = self._options, self._analyses, self._target
+        decision = decide(kernel, analyses, target, options, self._elements)
+        support = self._support.fork()
+        entries = [build_entry(decision, s, support, analyses, target) for s in decision.spaces]
+        functions = [function for entry in entries for function in entry.functions]
+        module = support.placed(placed(module, analyses.call_graph.reachable(kernel), functions))
+        variants = tuple(
+            Variant(entry.functions[-1].name, launch.stages(decision, entry, target, options))
+            for entry in entries
+        )
+        self._support = support
+        baseline = None if decision.has_original else self._baseline(decision)
+        return Rewrite(module, _summary(decision, options), variants, baseline, decision.report)
+
+    def _baseline(self, decision: Decision) -> str:
+        bound = self._options.stack_bytes if decision.bounded else None
+        return str(
+            PoolAllocator(
+                "global", "contiguous", max_bytes=self._options.max_bytes, stack_bytes=bound
+            )
+        )
+
+
+def _summary(decision: Decision, options: Options) -> str:
+    by_layout: dict[str, dict[str, None]] = {}
+    for version in reversed(decision.versions):
+        for array, home in pooled_arrays(version).items():
+            layout = "interleaved" if home.interleaved else "contiguous"
+            by_layout.setdefault(layout, {})[array.name] = None
+    arrays = " and ".join(f"{', '.join(names)} {layout}" for layout, names in by_layout.items())
+    place = {
+        ("local",): "in local memory",
+        ("global",): "in global memory"
+        + ", since local memory is too small" * (options.placement == "local"),
+        ("local", "global"): "in local memory where the launch allows, else in global memory",
+    }[decision.spaces]
+    parts = [f"{arrays}, {place}", f"{fold('+', *decision.bytes.values())} bytes a work-item"]
+    if decision.checked:
+        parts.append("each launch waits to learn whether that was enough")
+    if decision.grid.sees_groups and decision.has_original:
+        parts.append("a launch with no local size runs the original")
+    for note, at in decision.homes.notes.items():
+        parts.append(note + (f" (line {at.location.line})" if at.location else ""))
+    return "; ".join(parts)

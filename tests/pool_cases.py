@@ -71,6 +71,14 @@ KERNEL(in_expressions)
     out[ID + last_of(LENGTH_OF(ID), 1) - 1000000 - LENGTH_OF(ID)] = b - 1000001;
 }
 
+KERNEL(after_a_case)
+{
+    switch (n) {
+    case 1:
+        OUT = last_of(LENGTH_OF(ID), 0) - 1000000;
+    }
+}
+
 int exchanged(__local int *shared, int length)
 {
     int lid = get_local_id(0), value = 0;

@@ -1,6 +1,9 @@
 """The options and the output that commands share."""
 
 import inspect
+import os
+import shutil
+import sys
 from dataclasses import fields
 from pathlib import Path
 from typing import Annotated
@@ -8,6 +11,7 @@ from typing import Annotated
 import typer
 
 from cltrans.core.specs import registered
+from cltrans.errors import UsageError
 from cltrans.frontend.options import option_words
 from cltrans.location import printable
 
@@ -18,7 +22,9 @@ PassOption = Annotated[
     list[str] | None,
     typer.Option("--pass", "-p", metavar="SPEC", help="A pass, such as widen:width=8. Repeatable."),
 ]
-TargetOption = Annotated[str, typer.Option(help="gpu, nvidia, amd, intel-gpu or cpu.")]
+TargetOption = Annotated[
+    str, typer.Option(help="gpu, nvidia, amd, intel-gpu, cpu, or a file from characterize.")
+]
 DefineOption = Annotated[
     list[str] | None, typer.Option("-D", metavar="NAME[=VALUE]", help="Define a macro.")
 ]
@@ -55,3 +61,31 @@ def passes_help() -> str:
         summary = (inspect.getdoc(kind) or "").partition("\n")[0]
         lines.append(f"`{name}{':' * bool(options)}{options}` {summary}")
     return "\n\n".join(lines)
+
+
+def write(path: Path | None, data: bytes) -> None:
+    """To a file, or else to standard output."""
+    try:
+        if path is None:
+            with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
+                stream.write(data)
+        else:
+            _replace(path, data)
+    except OSError as error:
+        raise UsageError(f"cannot write {path or 'the output'}: {error.strerror}") from None
+
+
+def _replace(path: Path, data: bytes) -> None:
+    """All or nothing, so that a failure leaves the old file whole."""
+    if path.exists() and not path.is_file():
+        path.write_bytes(data)  # a pipe or a device, which must not be replaced
+        return
+    path = path.resolve()
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        draft.write_bytes(data)
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -42,12 +42,13 @@ def compare(
         raise UsageError("give a pass to compare, such as -p widen")
     os.environ.setdefault("POCL_AFFINITY", "1")  # unpinned, PoCL's times swing by half
     # Imported here, since the other commands must work without a driver.
+    from cltrans.runtime import devices
     from cltrans.tuning import comparison
     from cltrans.tuning.arguments import make_arguments
 
     options = common.build_options(defines, undefines, includes, more)
     try:
-        queue = comparison.default_queue()
+        queue = devices.default_queue()
         original = transform(source, options=options, target=queue.device)
         if kernel is None and len(original.plans) != 1:
             raise UsageError(f"choose a kernel with -k from: {', '.join(original.plans) or 'none'}")
@@ -66,7 +67,7 @@ def compare(
             target=target,
             tolerance=tolerance,
         )
-    except comparison.DriverError as error:
+    except devices.DriverError as error:
         raise UsageError(str(error)) from None
     for line in (*report.result.remarks, report):
         common.say(str(line))

@@ -7,8 +7,10 @@ from typing import Annotated
 import typer
 
 from cltrans.cli.apply import apply
+from cltrans.cli.characterize import characterize
 from cltrans.cli.common import BAD_INPUT, passes_help, say
 from cltrans.cli.compare import compare
+from cltrans.cli.doctor import doctor
 from cltrans.cli.explain import explain
 from cltrans.errors import Error, SourceError
 
@@ -38,6 +40,8 @@ def main() -> None:
     app.callback(epilog=epilog)(_root)
     for command in (apply, explain, compare):
         app.command(epilog=epilog)(command)
+    for tool in (characterize, doctor):
+        app.command()(tool)
     try:
         app(prog_name="cltrans")
     except Error as error:

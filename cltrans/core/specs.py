@@ -58,7 +58,7 @@ def _value(text: str, hint: object, option: str) -> object:
                 return _TRUTH[text.lower()]
             if isinstance(kind, type) and kind in (int, float, str):
                 return kind(text)
-        except (KeyError, ValueError):
+        except (KeyError, ValueError, UsageError):
             continue
     wanted = " or ".join(
         " or ".join(map(str, typing.get_args(kind))) or getattr(kind, "__name__", str(kind))

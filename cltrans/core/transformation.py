@@ -9,7 +9,7 @@ from cltrans.analysis import Analyses
 from cltrans.core.plan import LaunchPlan, Stage, Variant
 from cltrans.core.remark import Remark
 from cltrans.core.target import Target
-from cltrans.errors import PassError
+from cltrans.errors import PassError, UsageError
 from cltrans.frontend.output import Output
 from cltrans.syntax.tree import Function, Module, Node
 
@@ -31,6 +31,14 @@ class Transformation(ABC):
             f"{f.name}={_spelled(v)}" for f, v in values if f.default is MISSING or v != f.default
         ]
         return self.name + (":" + ",".join(given) if given else "")
+
+
+def names_option(option: str, value: object) -> tuple[str, ...]:
+    """An option that takes one name or several."""
+    names = tuple(value) if isinstance(value, list | tuple) else (value,) if value else ()
+    if not all(isinstance(name, str) and name.isidentifier() for name in names):
+        raise UsageError(f"{option} takes names, as in {option}=a+b, not {value!r}")
+    return tuple(map(str, names))
 
 
 def _spelled(value: object) -> str:

@@ -5,6 +5,7 @@ from math import inf
 import numpy as np
 import pyopencl as cl
 
+FEWEST_LANES = 32
 _TILE_BYTES = 16 << 10
 _TYPES = {1: "uchar", 2: "ushort", 4: "uint", 8: "uint2", 16: "uint4"}
 _SOURCE = """

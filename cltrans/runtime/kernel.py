@@ -34,6 +34,9 @@ class Kernel(cl.Kernel):
     def function_name(self) -> str:  # type: ignore[override]
         return self._plan.kernel
 
+    def clone(self) -> cl.Kernel:
+        return super().clone() if self._original else Kernel(self._owner, self._plan, self._scratch)
+
     def set_arg_types(self, arg_types: Sequence[Any]) -> None:
         self._argument_types = tuple(arg_types)
         self._entries.clear()

@@ -12,6 +12,7 @@ from cltrans.errors import FallbackWarning, UsageError
 from cltrans.frontend.options import Options
 from cltrans.frontend.unit import Source, load
 from cltrans.pipeline import Passes, Result, baseline_of, pipelines, transform, undone
+from cltrans.runtime.devices import described
 from cltrans.runtime.driver_input import driver_options, driver_text
 from cltrans.runtime.kernel import Kernel
 from cltrans.runtime.macros import with_driver_macros
@@ -52,7 +53,7 @@ class Program(cl.Program):
         cache_dir: str | None = None,
     ) -> Self:
         chosen = list(devices or self._owner.devices)
-        limits = [Target.of(device) for device in chosen]
+        limits = [described(device) for device in chosen]
         target = reduce(Target.limited_by, limits[::-1], Target.of(self._target or limits[0]))
         target = with_driver_macros(target, self._file, options, self._owner, chosen[0])
         result = transform(self._original, self._passes, options=options, target=target)

@@ -318,6 +318,7 @@ class Opaque(Stmt):
 @_node
 class Parameter(Node):
     symbol: Variable
+    bound: Expr | None = None  # the `n` of `float a[n]`, which the type does not keep
 
 
 @_node

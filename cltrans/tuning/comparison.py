@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import pyopencl as cl
@@ -11,12 +11,12 @@ from cltrans.errors import UsageError
 from cltrans.frontend.options import Options
 from cltrans.frontend.unit import Source
 from cltrans.pipeline import Passes, Result, parameters
+from cltrans.runtime.devices import default_queue
 from cltrans.runtime.program import Program, baseline_kernel, planned_kernel
 from cltrans.tuning.buffers import DeviceArguments
 from cltrans.tuning.timing import time_in_turns
 from cltrans.tuning.verify import Mismatch, mismatch
 
-DriverError = cl.Error
 _PROFILING = cl.command_queue_properties.PROFILING_ENABLE
 
 
@@ -111,20 +111,3 @@ def compare(
         result=program.result,
         **vars(timing),
     )
-
-
-def default_queue() -> cl.CommandQueue:
-    """On the device that `PYOPENCL_CTX` names, or else the first."""
-    return cl.CommandQueue(_default_context())
-
-
-@cache
-def _default_context() -> cl.Context:
-    """Kept for the life of the process: on Intel's driver a queue does not keep it usable."""
-    try:
-        cl.get_platforms()
-    except cl.Error:
-        raise UsageError(
-            "no OpenCL driver found; install your vendor's, or run: pip install 'pyopencl[pocl]'"
-        ) from None
-    return cl.create_some_context(interactive=False)

@@ -10,9 +10,10 @@ from cltrans.core.readable import require_copyable, require_readable
 from cltrans.core.target import Target
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
+from cltrans.syntax.names import Names
 from cltrans.syntax.printer.statements import TreePrinter
 from cltrans.syntax.symbols import Typedef
-from cltrans.syntax.visit import find, walk, written_type
+from cltrans.syntax.visit import walk, written_type
 
 from . import homes
 from .elements import Elements
@@ -20,9 +21,10 @@ from .grid import GridUse, grid_use
 from .homes import Homes, Pooled
 from .host import Host, passed_by_host
 from .options import Options
+from .prepare import prepared
 from .report import StackSizes, stack_sizes
 from .sizes import Need, Sizes
-from .stacks import Stack, Stacks
+from .stacks import LANES, Stack, Stacks
 
 # With larger stacks in local memory, too few work-items are resident to hide latency.
 LOCAL_BYTES_PER_ITEM = 1500
@@ -35,6 +37,7 @@ class Decision:
     bytes: dict[Stack, Value]  # for one work-item
     bounded: frozenset[Stack]  # those whose size is the option's, so that they may overflow
     checked: frozenset[Stack]  # those of them where the kernel tests for that
+    small_ids: tuple[int, ...]  # the dimensions whose ids the sizes take to fit an `int`
     report: StackSizes
     grid: GridUse
     spaces: tuple[str, ...]  # an entry for each, the preferred one first
@@ -56,43 +59,54 @@ def has_original(kernel: tree.Function, analyses: Analyses) -> bool:
 
 
 def decide(
-    kernel: tree.Function, analyses: Analyses, target: Target, options: Options, elements: Elements
+    kernel: tree.Function,
+    analyses: Analyses,
+    target: Target,
+    options: Options,
+    elements: Elements,
+    names: Names,
 ) -> Decision:
     """Raises an `Obstacle` where there is nothing to pool."""
     functions = analyses.call_graph.reachable(kernel)
-    declared = (d.symbol.type for function in functions for d in find(function, tree.Declarator))
-    if not any(
-        isinstance(t_, t.Array) and t_.qualifiers.space in (None, "private") for t_ in declared
-    ):
+    if not any(_may_declare_array(node) for function in functions for node in walk(function)):
         raise Obstacle("it has no private array")
     if target.address_bits != 64:
         raise Obstacle("pooling needs a device with 64-bit addresses")
     require_readable(kernel, analyses)
     for function in functions:
         _check_lengths(function, analyses)
-    found = homes.decide(kernel, analyses, options, elements, target.is_gpu)
+    functions = [prepared(function, analyses.constants, names) for function in functions]
+    found = homes.decide(functions, analyses, options, elements, target.is_gpu)
     stacks = Stacks(found.versions)
     if not stacks.all:
-        raise next(
-            (Obstacle(*note) for note in found.notes.items()), Obstacle(_none_chosen(options))
-        )
+        causes = [Obstacle(*note) for note in found.notes.items()]
+        raise causes[0] if causes else Obstacle(_none_chosen(options))
     require_copyable(kernel)
-    sizes = Sizes(found.versions, stacks, elements, Host(analyses))
+    host = Host(analyses)
+    # A bound that the host finds may be far above the real need, which the option knows better.
+    sizes = Sizes(found.versions, stacks, elements, host, options.stack_bytes is not None)
     need = sizes.need(found.versions[-1], passed_by_host(kernel))
     unknown = frozenset(stack for stack, amount in need.items() if amount.unknown)
     each = _bytes(need, stacks, unknown, options)
     grid, original = grid_use(kernel, analyses), has_original(kernel, analyses)
     return Decision(
-        found,
-        stacks,
-        each,
-        unknown,
-        unknown if options.check_bounds else frozenset(),
-        stack_sizes(found.versions, sizes),
-        grid,
-        _spaces(list(each.values()), grid, target, options, original),
-        original,
+        homes=found,
+        stacks=stacks,
+        bytes=each,
+        bounded=unknown,
+        checked=unknown if options.check_bounds else frozenset(),
+        small_ids=() if original else tuple(sorted(host.small_ids)),
+        report=stack_sizes(found.versions, sizes),
+        grid=grid,
+        spaces=_spaces(list(each.values()), grid, target, options, original),
+        has_original=original,
     )
+
+
+def _may_declare_array(node: tree.Node) -> bool:
+    type_ = node.symbol.type if isinstance(node, tree.Declarator) else t.VOID
+    is_private = type_.qualifiers.space in (None, "private")
+    return isinstance(node, tree.Opaque) or (isinstance(type_, t.Array) and is_private)
 
 
 def _check_lengths(function: tree.Function, analyses: Analyses) -> None:
@@ -155,7 +169,5 @@ def _spaces(
     most = target.local_memory_bytes if options.placement else LOCAL_BYTES_PER_ITEM
     if fixed > most:
         return ("global",)
-    always_fits = (
-        not grid.sees_groups and 2 * fixed * target.simd_width <= target.local_memory_bytes
-    )
+    always_fits = not grid.sees_groups and 2 * fixed * LANES <= target.local_memory_bytes
     return ("local",) if always_fits and has_fallback else ("local", "global")

@@ -17,14 +17,14 @@ _OF_THE_GRID = (*ANSWERED[:2], LINEAR_ID, "get_global_offset", "get_work_dim")
 
 @dataclass(frozen=True)
 class GridUse:
-    dimensions: tuple[int, ...]  # those that it asks about
+    dimensions: tuple[int, ...]  # the first, and those that it asks about
     sees_groups: bool  # so its local size must stay
     has_local_memory: bool
     may_wait: bool  # for another group, which therefore must not queue behind it
 
 
 def grid_use(kernel: tree.Function, analyses: Analyses) -> GridUse:
-    asked: set[int] = set()
+    asked = {0}
     sees_groups = any("reqd_work_group_size" in each for each in kernel.symbol.attributes)
     has_local_memory = waits = False
     for function in analyses.call_graph.reachable(kernel):

@@ -5,19 +5,20 @@ from dataclasses import replace
 from functools import reduce
 
 from cltrans.analysis import Analyses, variables
-from cltrans.analysis.effects import Effect, dimension
+from cltrans.analysis.effects import dimension
 from cltrans.core.formula import Value, apply, fold, labelled
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check import components
 from cltrans.syntax.symbols import Symbol
-from cltrans.syntax.visit import as_written, find, walk
+from cltrans.syntax.visit import as_written, find, walk, walk_with_bounds
 
 from . import ranges
 from .ranges import Range, constant, unknown
 
 Arguments = tuple[Range, ...]
 _LARGEST_GROUP, _LARGEST_GRID = 1 << 20, 1 << 60
+LARGEST_ID = 2**31 - 1
 _MAX_CONTEXTS = 4096
 
 
@@ -43,6 +44,7 @@ class Host:
 
     def __init__(self, analyses: Analyses) -> None:
         self.analyses = analyses
+        self.small_ids: set[int] = set()  # the dimensions whose ids were taken to fit an `int`
         self._known: dict[tuple[tree.Function, Arguments], Values] = {}
 
     def values(self, function: tree.Function, arguments: Arguments) -> "Values":
@@ -170,32 +172,45 @@ class Values:
         return unknown(write.type, write)
 
     def _counter(self, symbol: Symbol) -> Range | None:
-        """A variable that a `for` declares and steps one way, as the loop's body sees it."""
-        match self._writes[symbol]:
-            case [tree.Declarator() as first, tree.Assign() | tree.Increment() as step]:
-                loop, type_ = self._loops.get(step), symbol.type
-            case _:
+        """A variable that only counts in `for` loops, as their bodies see it."""
+        writes, type_ = self._writes[symbol], symbol.type
+        loops = [self._loops.get(step) for step in writes[1::2] if isinstance(step, tree.Expr)]
+        if not t.is_integer(type_) or type_.bits < 32 or not loops or 2 * len(loops) != len(writes):
+            return None
+        found, inside = [], 0
+        for first, loop in zip(writes[::2], loops, strict=True):
+            if not (loop and loop.start and loop.condition and loop.step):
                 return None
-        if not (loop and loop.start and t.is_integer(type_) and type_.bits >= 32):
-            return None
-        if first not in find(loop.start, tree.Declarator) or any(find(loop, tree.Label)):
-            return None
+            is_started = any(node is first for node in walk(loop.start))
+            # Calls in the head, and jumps into the body, would see values beyond the ends.
+            head = loop.start, loop.condition, loop.step
+            is_plain = not _has_calls(*head) and not any(find(loop, tree.Label))
+            is_plain &= _mentions(loop.start, symbol) == isinstance(first, tree.Assign)
+            if not (is_started and is_plain and (counted := self._count(symbol, first, loop))):
+                return None
+            found.append(counted)
+            inside += _mentions(loop, symbol)
+        return ranges.either(found) if inside == _mentions(self._function, symbol) else None
+
+    def _count(self, symbol: Symbol, first: tree.Node, loop: tree.For) -> Range | None:
+        step, test, type_ = loop.step, loop.condition, symbol.type
+        assert isinstance(step, tree.Assign | tree.Increment) and t.is_integer(type_)
         start, least, most = self._written(first), *type_.limits
         by = self.of(step.value).least if isinstance(step, tree.Assign) else 1
-        cannot_wrap = by > 0 and type_.kind == "signed"
+        compared = test if isinstance(test, tree.Binary) and _is_name(test.left, symbol) else None
+        if compared and not t.is_integer(compared.right.type):
+            compared = None
+        cannot_wrap = type_.kind == "signed" or (
+            step.op == "--" and compared and compared.op == ">"
+        )
         falls = step.op in ("/=", ">>=") or (step.op in ("--", "-=") and cannot_wrap)
         if falls and by > 0 and start.high is not None:
             return Range(least, max(start.most, 0), fold("max", start.high, 0))
-        test = loop.condition
-        if not isinstance(test, tree.Binary) or test.op not in ("<", "<="):
+        if not compared or compared.op not in ("<", "<="):
             return None
-        if not (_is_name(test.left, symbol) and t.is_integer(test.right.type)):
-            return None
-        if self._host.analyses.effects.of(test) & Effect.ASSIGNS or _has_calls(test, step):
-            return None  # those see the value past the end too
-        end = self.of(test.right)
-        high = None if end.high is None else fold("-", end.high, int(test.op == "<"))
-        rises = cannot_wrap and step.op in ("++", "+=")
+        end = self.of(compared.right)
+        high = None if end.high is None else fold("-", end.high, int(compared.op == "<"))
+        rises = by > 0 and cannot_wrap and step.op in ("++", "+=")
         return Range(start.least if rises else least, most, high, cause=end.cause)
 
     def _call(self, call: tree.Call, type_: t.Scalar) -> Range | None:
@@ -211,7 +226,14 @@ class Values:
         if call.name in ("mul24", "mad24"):
             product = ranges.binary("*", given[0], given[1], type_)
             return ranges.binary("+", product, given[2], type_) if given[2:] else product
+        if call.name == "abs":
+            negated = ranges.binary("-", constant(0), given[0], t.LONG_LONG)
+            return replace(ranges.extreme("max", given[0], negated), least=0)
+        if call.name == f"convert_{type_.name}" and t.is_integer(call.arguments[0].type):
+            return ranges.converted(given[0], type_)
         along = dimension(call)
+        if call.name in ("get_global_id", "get_group_id") and along is not None:
+            self._host.small_ids.add(along)
         return _grid_value(call.name, along) if along in (0, 1, 2) and along is not None else None
 
 
@@ -224,13 +246,17 @@ def _grid_value(name: str, along: int) -> Range | None:
         "get_num_groups": Range(1, _LARGEST_GRID, size // group, exact=True),
         "get_global_offset": Range(0, _LARGEST_GRID, offset, exact=True),
         "get_local_id": Range(0, _LARGEST_GROUP, fold("-", group, 1)),
-        "get_group_id": Range(0, _LARGEST_GRID, fold("-", size // group, 1)),
-        "get_global_id": Range(0, _LARGEST_GRID, fold("-", offset + size, 1)),
+        "get_group_id": Range(0, LARGEST_ID, fold("-", size // group, 1)),
+        "get_global_id": Range(0, LARGEST_ID, fold("-", offset + size, 1)),
     }.get(name)
 
 
 def _has_calls(*parts: tree.Node) -> bool:
     return any(call.callee for part in parts for call in find(part, tree.Call))
+
+
+def _mentions(root: tree.Node, symbol: Symbol) -> int:
+    return sum(isinstance(n, tree.Name) and n.symbol is symbol for n in walk_with_bounds(root))
 
 
 def _is_name(expr: tree.Expr, symbol: Symbol) -> bool:

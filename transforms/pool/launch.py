@@ -9,9 +9,10 @@ from cltrans.core.plan import Grid, HiddenArgument, Limit, Stage
 from cltrans.core.target import Target
 
 from .decision import LOCAL_BYTES_PER_ITEM, Decision
+from .host import LARGEST_ID
 from .options import Options
 from .rewrite.entry import Entry
-from .stacks import Stack
+from .stacks import LANES, Stack
 
 _AXES = "xyz"
 _GPU_GROUP, _FALLBACK_GROUP = 128, 64
@@ -67,7 +68,10 @@ class _Planner:
         if entry.status:
             capacity = decision.bytes[next(s for s in entry.pools if s in decision.checked)]
             arguments.append(HiddenArgument(entry.status, capacity, "status"))
-        requires: list[Value] = []
+        requires: list[Value] = [
+            apply("<=", apply("global_offset", along) + apply("global_size", along), LARGEST_ID + 1)
+            for along in decision.small_ids
+        ]
         if decision.grid.sees_groups and decision.has_original:
             # With none given, the driver's choice of group would show in the results.
             requires.append(apply("<", 0, apply("local_size", 0)))
@@ -84,7 +88,7 @@ class _Planner:
     @property
     def _lanes(self) -> int:
         """Stacks come in blocks of this many."""
-        return self.target.simd_width if any(s.interleaved for s in self.entry.pools) else 1
+        return LANES if any(s.interleaved for s in self.entry.pools) else 1
 
     def _pitch(self, stack: Stack) -> Value:
         size = self.decision.bytes[stack]
@@ -110,7 +114,7 @@ class _Planner:
         return fold("-", apply("local_memory_left"), _LOCAL_SLACK * len(self.entry.pools))
 
     def _limits(self, each: Value, total: Value) -> tuple[Limit, ...]:
-        purpose = "the stacks of one work-group"
+        purpose = "the fewest stacks that it can run with"
         if self.entry.space == "local":
             limits = [Limit(total, self._local_memory(), purpose, "the free local memory")]
         else:
@@ -138,7 +142,7 @@ class _Planner:
             _power(fold("-", apply("global_size", d) * 2, 1)) if d in self.entry.sizes else 1
             for d in (0, 1)
         )
-        wide = size if down == 1 else fold("max", fold("/", size, down), self.target.simd_width)
+        wide = size if down == 1 else fold("max", fold("/", size, down), LANES)
         across = labelled("group_x", fold("min", size, wide, across))
         return [
             across,

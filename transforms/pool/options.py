@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from cltrans.core.transformation import names_option
 from cltrans.errors import UsageError
 from cltrans.syntax.builtins import is_builtin_name
 
@@ -42,11 +43,7 @@ class Options:
                 raise UsageError(f"pool:{option} is from {least} to {most} bytes, not {value!r}")
             object.__setattr__(self, option, value if value is None else int(value))
         for option in ("arrays", "dimensions"):
-            value = getattr(self, option) or ()
-            names = tuple(value) if isinstance(value, list | tuple) else (value,)
-            if not all(isinstance(name, str) and name.isidentifier() for name in names):
-                raise UsageError(f"pool:{option} takes names, as in {option}=a+b, not {value!r}")
-            object.__setattr__(self, option, names)
+            object.__setattr__(self, option, names_option(f"pool:{option}", getattr(self, option)))
         for option in _IDENTIFIERS:
             value = getattr(self, option)
             if not _is_free_name(value) and (value, option) != (None, "stack_type"):

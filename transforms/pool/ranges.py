@@ -10,6 +10,7 @@ from cltrans.syntax.evaluate import wrapped
 
 _MONOTONIC = {"+": add, "-": sub, "*": mul}
 _SPELLED = {"/": "quotient", "%": "remainder"}
+_TELLING = -(1 << 20)  # a lower bound below this is only its type's, and no use for a size
 _MIRRORED = {">": "<", ">=": "<="}
 
 
@@ -93,7 +94,7 @@ def _unwrapped(op: str, left: Range, right: Range) -> Range:
     high: Value | None = None
     if op == "+" and a is not None and b is not None:
         high = fold("+", a, b)
-    elif op == "-" and a is not None:
+    elif op == "-" and a is not None and (right.exact or right.least > _TELLING):
         high = fold("-", a, b if right.exact and b is not None else right.least)
     elif op == "*" and a is not None and b is not None and max(left.least, right.least) >= 0:
         high = fold("*", fold("max", a, 0), fold("max", b, 0))
@@ -119,6 +120,9 @@ def _interval(op: str, left: Range, right: Range) -> tuple[int, int]:
     if op == "&" and max(left.least, right.least) >= 0:
         return 0, min(each.most for each in (left, right) if each.least >= 0)
     size = max(-left.least, left.most, -right.least, right.most)
+    if op == "%":
+        reach = max(min(size, max(-right.least, right.most) - 1), 0)
+        return (0 if left.least >= 0 else -reach), reach
     reach = size if op in _SPELLED else (1 << size.bit_length()) - 1
     return (0 if min(left.least, right.least) >= 0 else -reach - 1), reach
 

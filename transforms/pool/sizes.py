@@ -8,7 +8,7 @@ from cltrans.core.formula import Value, fold, rounded_up
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.symbols import Symbol
-from cltrans.syntax.visit import children, find, walk
+from cltrans.syntax.visit import children, find, walk, written_type
 
 from .amounts import Amount
 from .elements import Elements
@@ -31,8 +31,15 @@ def either(first: Need, second: Need, test: Value | None = None) -> Need:
 
 class Sizes:
     def __init__(
-        self, versions: list[Pooled], stacks: Stacks, elements: Elements, host: Host
+        self,
+        versions: list[Pooled],
+        stacks: Stacks,
+        elements: Elements,
+        host: Host,
+        exact_only: bool,
     ) -> None:
+        """With `exact_only`, a length that the host can only bound counts as unknown."""
+        self.exact_only = exact_only
         self.stacks, self.elements, self.host = stacks, elements, host
         self._known: dict[tuple[Pooled, Values, bool], Need] = {}
         self.hungry: set[Pooled] = set()
@@ -57,7 +64,8 @@ class _Sizer:
         self._may_jump = any(isinstance(n, tree.Label | tree.Case) for n in walk(version.function))
 
     def function(self) -> Need:
-        body = self._sequence(body_of(self._version.function.body))
+        function = self._version.function
+        body = self._sequence([*function.parameters, *body_of(function.body)])
         return reduce(together, [self._array(array) for array in self._early], body)
 
     def _sequence(self, nodes: Sequence[tree.Node]) -> Need:
@@ -87,7 +95,8 @@ class _Sizer:
                 then, otherwise = self._node(node.then), self._node(node.otherwise)
                 branches = either(then, otherwise, self._test(node)) if then or otherwise else {}
                 return either(self._node(node.condition), branches)
-        needs = [self._node(child) for child in children(node)]
+        bounds = t.open_bounds(written_type(node) or t.VOID)
+        needs = [self._node(child) for child in (*bounds, *children(node))]
         if isinstance(node, tree.Call) and node.callee and self._with_calls:
             callee = self._version.callees[node]
             if callee in self._sizes.hungry:
@@ -106,10 +115,12 @@ class _Sizer:
         room = self._sizes.elements.room(t.innermost(array.type))
         assert room
         count: Value = 1
-        for length in map(self._values.length, t.dimensions(array.type)):
-            if length.high is None:
-                assert length.cause
-                return {stack: Amount(unknown=(array.name, length.cause))}
+        for each in t.dimensions(array.type):
+            length = self._values.length(each)
+            if length.high is None or (self._sizes.exact_only and not length.exact):
+                cause = length.cause or each.bound
+                assert cause
+                return {stack: Amount(unknown=(array.name, cause))}
             is_natural = length.exact and length.least >= 0
             count = fold("*", count, length.high if is_natural else fold("max", length.high, 0))
         size = fold("*", room.size, count)

@@ -15,6 +15,8 @@ from cltrans.syntax.symbols import Symbol
 
 from .homes import Home, Pooled, pooled_arrays
 
+LANES = 32  # interleaved stacks come in blocks of this many
+
 
 @dataclass(frozen=True)
 class Stack:

@@ -42,12 +42,12 @@ class _Run:
         self._options, self._analyses, self._target = options, context.analyses, context.target
         module = context.analyses.module
         self._elements = Elements(module)
-        self._support = Support(options, Names.of(module), module.macros, self._target.simd_width)
+        self._support = Support(options, Names.of(module), module.macros)
 
     def step(self, module: tree.Module, kernel: tree.Function) -> Rewrite:
         options, analyses, target = self._options, self._analyses, self._target
-        decision = decide(kernel, analyses, target, options, self._elements)
         support = self._support.fork()
+        decision = decide(kernel, analyses, target, options, self._elements, support.names)
         entries = [build_entry(decision, s, support, analyses, target) for s in decision.spaces]
         functions = [function for entry in entries for function in entry.functions]
         module = support.placed(placed(module, analyses.call_graph.reachable(kernel), functions))

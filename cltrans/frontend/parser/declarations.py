@@ -218,13 +218,16 @@ class DeclarationReader(ExpressionReader):
     def _parameter(self, node: Any) -> tree.Parameter:
         symbol = self.symbol(node, self.named_base(node))
         assert isinstance(symbol, Variable)
+        bound = symbol.type.bound if isinstance(symbol.type, t.Array) else None
         if isinstance(symbol.type, t.Array):
             qualifiers = _qualifiers(getattr(node.type, "dim_quals", []))
             symbol = replace(symbol, type=t.Pointer(symbol.type.element, qualifiers=qualifiers))
         if leading := _attributes(node.quals):
             symbol = replace(symbol, attributes=(*leading, *symbol.attributes))
         self.names[node.name or ""] = symbol
-        return self.sealed(tree.Parameter(symbol, origin=self.origin(*self.grammar.extents[node])))
+        return self.sealed(
+            tree.Parameter(symbol, bound, origin=self.origin(*self.grammar.extents[node]))
+        )
 
 
 def _declares(piece: Piece) -> bool:

@@ -119,6 +119,22 @@ def test_without_check_bounds_no_launch_waits():
         assert ("status" in kinds) == ("atomic_max" in result.source) == check
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "for (int j = 0; j < 3; j++) { barrier(1); if (a[j]) continue; a[j] = own(a[9]); }",
+        "if (get_local_id(0)) a[0] = own(a[9]) + sometimes(a[8]); barrier(1);",
+    ],
+)
+def test_a_vote_that_part_of_the_group_could_miss_is_refused(body):
+    source = f"""
+    int own(int n) {{ int t[n]; t[0] = 1; return t[0]; }}
+    int sometimes(int waits) {{ if (waits) barrier(1); return 0; }}
+    __kernel void k(__global int *a) {{ {body} }}"""
+    with pytest.raises(cltrans.SourceError, match=r"vote.*check_bounds"):
+        cltrans.transform(source, ["pool:stack_bytes=64"])
+
+
 def test_spec_strings_read_back():
     given = PoolAllocator(arrays=["a", "b"], dimensions="N", check_bounds=False, max_bytes=5)
     assert as_transformation(str(given)) == given

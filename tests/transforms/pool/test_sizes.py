@@ -58,6 +58,7 @@ def test_forty_diamonds_deep_is_a_short_sum():
 KERNEL = """
 typedef struct {{ char tag; int2 shape; }} settings;
 int padded(int n) {{ return (n + 7) & ~7; }}
+int hungry(int n) {{ char own[1000]; own[n] = 3; return own[n]; }}
 __kernel void k(__global int *a, int n, uint u, uchar small, settings s)
 {{
     {before} {{ char t[{length}]; t[0] = 1; a[1] = t[0]; }}
@@ -85,6 +86,12 @@ __kernel void k(__global int *a, int n, uint u, uchar small, settings s)
         ("if (n < 30)", "n", 0),
         ("if (u > 5) return;", "u - 1", 0),
         ("", "-n", 0),
+        ("", "abs(n - 40) + convert_uint(n)", 40),
+        ("int i = get_global_id(0);", "n - i", 34),
+        ("", "n - a[0] % 8", 41),
+        ("int i; for (i = 1; i < n; i++) a[i] = 0; for (i = 0; i < 9; i++)", "i", 33),
+        ("for (uint i = n; i > 0; i--)", "i", 34),
+        ("", "hungry(n) & 7", 1007),
     ],
 )
 def test_lengths_that_the_host_can_bound(before, length, expected):
@@ -97,6 +104,9 @@ def test_lengths_that_the_host_can_bound(before, length, expected):
     ("before", "length", "cause"),
     [
         ("", "a[0] + 1", r"a\[0\]"),
+        ("", "n - a[0]", r"a\[0\]"),
+        ("int i; for (i = 0; i < n; i++) a[i] = 0;", "i", r"i\+\+"),
+        ("for (int i = n, j = padded(i); i < 5; i++)", "i", r"i\+\+"),
         ("n *= 2;", "n", r"n \*= 2"),
         ("int m = n, *p = &m; *p = a[0];", "m", "m"),
         ("", "(int)(n * 1.5f)", r"\(int\)"),

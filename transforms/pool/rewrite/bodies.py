@@ -16,6 +16,7 @@ from cltrans.syntax.symbols import Symbol, Variable
 from cltrans.syntax.visit import find, map_children, update, walk, walk_with_bounds
 
 from ..homes import Pooled
+from ..prepare import is_type_only
 from ..scopes import has_labels, taken_at_entry
 from .expressions import Expressions
 from .initializers import Initializers
@@ -59,13 +60,22 @@ class Body:
         parameters = tuple(
             update(p, symbol=symbols.get(p.symbol, p.symbol)) for p in function.parameters
         )
-        first = [line for p in function.parameters for line in self._captures(p.symbol)]
+        statements = function.body.statements
+        is_preamble = [isinstance(each, tree.Pragma) or is_type_only(each) for each in statements]
+        start = [*is_preamble, False].index(False)
+        if not self._shop.decision.has_original:
+            parameters = tuple(self._without_bound(each) for each in parameters)
+        first = [*statements[:start]]
+        first += [line for p in function.parameters for line in self._captures(p.symbol)]
         for array in self._early:
             first += self._taking(array, tree.Declaration(()), tree.Declarator(array))
-        statements = function.body.statements
-        pragmas = next((n for n, s in enumerate(statements) if not isinstance(s, tree.Pragma)), 0)
-        rest = self._sequence(statements[pragmas:])
-        return parameters, update(function.body, statements=(*statements[:pragmas], *first, *rest))
+        rest = self._sequence(statements[start:])
+        return parameters, update(function.body, statements=(*first, *rest))
+
+    def _without_bound(self, parameter: tree.Parameter) -> tree.Parameter:
+        """Compilers reject `float a[n]` too, although it declares only a pointer."""
+        is_plain = parameter.bound is None or self._constants.is_fixed(parameter.bound)
+        return parameter if is_plain else tree.Parameter(parameter.symbol)
 
     def _retyped(self, symbol: Variable) -> Symbol:
         shop, type_ = self._shop, symbol.type
@@ -79,10 +89,6 @@ class Body:
             )
         if home := self._version.pointed_into(symbol):
             return replace(symbol, type=shop.pointer(type_, home))
-        bounds = [each.bound for each in t.dimensions(type_) if each.bound]
-        measures = [size.operand for bound in bounds for size in find(bound, tree.SizeOf)]
-        if any(v in self._expressions.symbols for m in measures if m for v in variables.used(m)):
-            return replace(symbol, type=_with_plain_lengths(type_))
         return symbol
 
     def _sequence(self, statements: Sequence[tree.Stmt]) -> list[tree.Stmt]:
@@ -95,6 +101,8 @@ class Body:
         return found
 
     def _statement(self, node: tree.Stmt) -> tree.Stmt:
+        if isinstance(node, tree.Function):  # a prototype
+            return node
         outer = self._scope
         self._scope = _Scope(dict(outer.stacks))
         if isinstance(node, tree.Block):
@@ -157,7 +165,9 @@ class Body:
             message = f"'{symbol.name}' has rows of a run-time length, but is not pooled"
             raise Obstacle(f"{message}; subscript a plain pointer", t.open_bounds(symbol.type)[0])
         bounds = t.open_bounds(symbol.type)
-        if isinstance(symbol.type, t.Array) and symbol not in self._measured:
+        own = [name for bound in bounds for name in find(bound, tree.Name)]
+        is_hidden = any(name.symbol.name == symbol.name for name in own)
+        if isinstance(symbol.type, t.Array) and symbol not in self._measured and not is_hidden:
             bounds = [bound for bound in bounds if bound is not symbol.type.bound]
         found: list[tree.Stmt] = []
         for bound in bounds:
@@ -174,6 +184,7 @@ class Body:
     def _is_stable(self, bound: tree.Expr) -> bool:
         """Whether its text means the same wherever the array is in scope."""
         is_pure = not self._shop.analyses.effects.of(bound) & ~(Effect.DIVIDES | Effect.WORK_ITEM)
+        is_pure &= not any(each.callee for each in find(bound, tree.Call))
         names = [node.symbol for node in walk(bound) if isinstance(node, tree.Name)]
         return is_pure and all(
             s not in self._changing and self._spellings[s.name] == 1 for s in names
@@ -222,9 +233,3 @@ def _has_one_base_type(node: tree.Stmt) -> bool:
     if not isinstance(node, tree.Declaration):
         return False
     return len({declaration_parts(each.symbol.type, "")[0] for each in node.declarators}) == 1
-
-
-def _with_plain_lengths(type_: t.Type) -> t.Type:
-    if not isinstance(type_, t.Array) or type_.length is None:
-        return type_
-    return t.Array(_with_plain_lengths(type_.element), type_.length)

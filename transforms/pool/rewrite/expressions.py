@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from cltrans.analysis.jumps import comma_parts
 from cltrans.analysis.pointers import is_inside_element, is_null
+from cltrans.core.obstacle import Obstacle
 from cltrans.frontend.templates import expression
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
@@ -71,6 +72,11 @@ class Expressions:
                 if is_plain_null
                 else replace(changed, type=self._shop.pointer(expr.type, home))
             )
+        elif isinstance(changed, tree.Cast) and self._shop.analyses.constants.is_run_time(
+            expr.type
+        ):
+            raise Obstacle("only pooled arrays can have rows of a run-time length; "
+                           "subscript a plain pointer", expr)  # fmt: skip
         if changed is expr:
             return expr
         result: tree.Expr = typed(changed)

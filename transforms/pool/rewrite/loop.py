@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 from cltrans.analysis import variables
+from cltrans.analysis.constants import Constants
 from cltrans.frontend.templates import call, declare, expression, statement
 from cltrans.syntax import tree
-from cltrans.syntax import types as t
 from cltrans.syntax.names import Names
 from cltrans.syntax.symbols import Symbol, Variable
-from cltrans.syntax.visit import find, map_children, update
+from cltrans.syntax.visit import find, map_children, update, walk_with_bounds
 
+from ..prepare import is_type_only
 from .workshop import Workshop
 
 _STRIDING = """
@@ -26,7 +27,7 @@ def looped(
     is_gpu: bool,
 ) -> tuple[tuple[tree.Parameter, ...], list[tree.Stmt], tree.Stmt]:
     """The parameters, the statements that must stay outermost, and the loop."""
-    outermost, statements = _split(body)
+    outermost, statements = _split(body, shop.analyses.constants)
     changing = variables.assigned(body) | variables.escaping(body)
     first: list[tree.Stmt] = []
     given = []
@@ -58,8 +59,11 @@ def looped(
     return tuple(given), outermost, loop
 
 
-def _split(body: tree.Block) -> tuple[list[tree.Stmt], list[tree.Stmt]]:
-    """OpenCL allows `__local` and `__constant` variables in a kernel's outermost block only."""
+def _split(body: tree.Block, constants: Constants) -> tuple[list[tree.Stmt], list[tree.Stmt]]:
+    """OpenCL allows `__local` and `__constant` variables in a kernel's outermost block only.
+
+    The types and constants that they may need go with them.
+    """
     outermost: list[tree.Stmt] = []
     rest: list[tree.Stmt] = []
     needed: set[Symbol] = set()
@@ -67,18 +71,19 @@ def _split(body: tree.Block) -> tuple[list[tree.Stmt], list[tree.Stmt]]:
         if not isinstance(each, tree.Declaration):
             (outermost if isinstance(each, tree.Pragma) else rest).append(each)
             continue
-        is_type = bool(each.definition) or "typedef" in each.specifiers
-        moving = [d for d in each.declarators if d.symbol in needed or _is_shared(d.symbol)]
-        if is_type and (moving or any(isinstance(s, tree.Declaration) for s in outermost)):
-            moving = list(each.declarators)
-        elif not moving:
+        if is_type_only(each) and any(isinstance(s, tree.Declaration) for s in outermost):
+            outermost.append(each)
+        elif moving := tuple(
+            d for d in each.declarators if d.symbol in needed or _is_shared(d.symbol)
+        ):
+            if staying := tuple(d for d in each.declarators if d not in moving):
+                rest.append(tree.Declaration(staying, each.specifiers))
+            outermost.append(update(each, declarators=moving))
+        else:
             rest.append(each)
             continue
-        if staying := tuple(d for d in each.declarators if d not in moving):
-            rest.append(tree.Declaration(staying, each.specifiers))
-        outermost.append(update(each, declarators=tuple(moving)))
-        bounds = [bound for d in moving for bound in t.open_bounds(d.symbol.type)]
-        needed |= {v for part in (*bounds, *moving) for v in variables.used(part)}
+        names = (node for node in walk_with_bounds(outermost[-1]) if isinstance(node, tree.Name))
+        needed |= {name.symbol for name in names if name.symbol in constants.values}
     return outermost[::-1], rest[::-1]
 
 

@@ -44,11 +44,30 @@ class Overflow:
     def _has_barrier(self, node: tree.Node) -> bool:
         return bool(self._effects.of(node) & Effect.COLLECTIVE)
 
+    def _always_waits(self, body: tree.Stmt) -> bool:
+        """Whether it has a barrier that stands under no condition, so that all must enter it."""
+        plain = [
+            s
+            for s in body_of(body)
+            if isinstance(s, tree.ExprStmt | tree.Declaration | tree.Return)
+        ]
+        for each in (each for part in plain for each in find(part, tree.Call)):
+            callee = self._effects.definition(each)
+            if self._has_barrier(each) and (
+                not callee or self._always_waits(callee.body or callee)
+            ):
+                return True
+        return False
+
     def _block(self, body: tree.Stmt, barrier_follows: bool, give_up: tree.Stmt) -> tree.Block:
         statements = [each for old in body_of(body) for each in self._separated(old)]
         last = max((n for n, each in enumerate(statements) if self._has_barrier(each)), default=-1)
         found: list[tree.Stmt] = []
         for position, each in enumerate(statements):
+            if barrier_follows and position > last and self.may_fail(each):
+                _require_no_way_out(statements[last + 1 : position])
+            if isinstance(each, tree.Declaration) and found and isinstance(found[-1], tree.Case):
+                found.append(tree.ExprStmt(None))
             found += self._statement(each, barrier_follows or position < last, give_up)
         block = body if isinstance(body, tree.Block) else tree.Block(())
         return update(block, statements=tuple(found))
@@ -61,11 +80,18 @@ class Overflow:
         if isinstance(node, tree.ExprStmt | tree.Declaration):
             return [node, self._check(barrier_follows, give_up)]
         if self._has_barrier(node) or not barrier_follows:
+            for branch in (node.then, node.otherwise) if isinstance(node, tree.If) else ():
+                if (
+                    branch
+                    and self.may_fail(branch)
+                    and self._has_barrier(branch)
+                    and not self._always_waits(branch)
+                ):
+                    message = "only some of a group may take this branch, and then could not vote"
+                    raise Obstacle(f"{message} on an overflow{_ADVICE}", branch)
             barrier_follows |= isinstance(node, tree.Loop) and self._has_barrier(node)
             return [self._inside(node, barrier_follows, give_up)]
-        if jumps := exits(node):
-            raise Obstacle("after an overflow, some work-items could take this way out while "
-                           "others wait at a barrier" + _ADVICE, jumps[0])  # fmt: skip
+        _require_no_way_out([node])
         label = self._names.fresh("overflowed")
         inner = self._inside(node, False, tree.Goto(label))
         return [inner, tree.Label(label), self._check(True, give_up)]
@@ -152,6 +178,13 @@ class Overflow:
         variable = Variable(self._names.fresh("result"), like.type.plain)
         before.append(declare(variable, value))
         return expression("$v", v=variable)
+
+
+def _require_no_way_out(statements: list[tree.Stmt]) -> None:
+    """Of statements that stand between a group's last barrier and its vote."""
+    if jumps := [jump for each in statements for jump in exits(each)]:
+        raise Obstacle("some work-items could take this way out while the others vote on an "
+                       "overflow" + _ADVICE, jumps[0])  # fmt: skip
 
 
 def _as_choice(expr: tree.Expr) -> tuple[tree.Expr, tree.Expr, tree.Expr] | None:

@@ -13,6 +13,7 @@ from cltrans.syntax.printer.statements import TreePrinter
 from cltrans.syntax.symbols import Symbol, Typedef
 
 from ..options import Options
+from ..stacks import LANES
 
 S = TypeVar("S", bound=tree.Stmt)
 
@@ -80,8 +81,8 @@ _PICK = """size_t $name(uint along, size_t x, size_t y, size_t z, size_t beyond)
 class Support:
     """Each piece is made when it is first asked for."""
 
-    def __init__(self, options: Options, names: Names, macros: frozenset[str], lanes: int) -> None:
-        self.options, self.names, self._lane_count = options, names, lanes
+    def __init__(self, options: Options, names: Names, macros: frozenset[str]) -> None:
+        self.options, self.names = options, names
         fields = Names(macros)
         self._top, self._end = fields.fresh(options.stack_top), fields.fresh(options.stack_end)
         self._pieces: dict[object, tree.Stmt] = {}
@@ -125,7 +126,7 @@ class Support:
     def lanes(self) -> Symbol:
         comment = "Interleaved stacks come in blocks of this many, so neighbouring elements of\n"
         comment += "one work-item's array lie this far apart."
-        text = f"__constant long {{name}} = {self._lane_count};"
+        text = f"__constant long {{name}} = {LANES};"
         return self._declared("lanes", "POOL_LANES", text, comment)
 
     def stack_type(self, space: str) -> t.Type:

@@ -157,3 +157,26 @@ KERNEL(arrays_of_global_pointers)
         places[i] = in + i;
     OUT = *places[PICK(n)];
 }
+
+KERNEL(types_defined_with_their_variables)
+{
+    struct { int sum; } total = {0}, parts[LEN], more[LEN];
+    enum { IDLE, BUSY } state = IDLE;
+    struct point { int x; } points[20];
+    __constant int steps[2] = {1, 2};
+    parts[PICK(n)].sum = more[PICK(n)].sum = points[PICK(20)].x = IN(0);
+    total.sum += parts[PICK(n)].sum + more[PICK(n)].sum + points[PICK(20)].x + steps[n & 1] + state;
+    state = BUSY;
+    OUT = total.sum;
+}
+
+KERNEL(constants_that_measure_an_array)
+{
+    int fixed[20];
+    enum { COUNT = sizeof fixed / sizeof fixed[0] };
+    const int bytes = sizeof(fixed);
+    typedef char same[sizeof fixed];
+    __constant char table[bytes] = {1};
+    fixed[PICK(COUNT)] = sizeof(same) + sizeof(char[sizeof fixed]) + sizeof table;
+    OUT = fixed[PICK(COUNT)] + table[0];
+}

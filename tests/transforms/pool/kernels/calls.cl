@@ -200,3 +200,20 @@ KERNEL(dimensions_that_it_never_asks_about)
         own[i] = i;
     atomic_add(out + get_global_id(0) % 5, own[get_global_id(0) % n]);
 }
+
+int first_of(int n, const int values[LEN]) { return values[0]; }
+
+KERNEL(lengths_in_parameters_and_prototypes)
+{
+    int total(const int values[], int count);
+    int own[LEN], small[1] = {5};
+    fill(own, n, IN(0));
+    OUT = first_of(n, own) + first_of(n, small) + total(own, n);
+}
+
+KERNEL(no_id_but_a_ticket)
+{
+    int own[LEN], ticket = atomic_inc(out);
+    fill(own, n, ticket);
+    atomic_add(out + 1 + ticket % 7, own[ticket % n]);
+}

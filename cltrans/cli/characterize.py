@@ -1,0 +1,51 @@
+"""`cltrans characterize`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cltrans.cli import common
+from cltrans.core.target import Target
+from cltrans.core.target_file import PROPERTIES, target_text
+from cltrans.errors import UsageError
+
+
+def characterize(
+    measure: Annotated[
+        bool, typer.Option("--measure", help="Find the banks by timing strided reads.")
+    ] = False,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE.json", help="For --target.")
+    ] = None,
+    target: Annotated[
+        str | None, typer.Option(help="Show a named target or a file instead of the device.")
+    ] = None,
+) -> None:
+    """Show what passes know of a device, and from where. PYOPENCL_CTX picks the device."""
+    if target and measure:
+        raise UsageError("--measure times a device, so it does not go with --target")
+    found = Target.of(target) if target else _of_device(measure)
+    common.say(found.name)
+    for key in PROPERTIES:
+        value = json.dumps(getattr(found, key)).strip('"')
+        common.say(f"  {key:23}{value:>12}  {found.source(key)}")
+    if output:
+        common.write(output, target_text(found).encode())
+
+
+def _of_device(measure: bool) -> Target:
+    # Imported here, since the other commands must work without a driver.
+    from cltrans.runtime import banks, devices
+
+    try:
+        queue = devices.default_queue()
+        target = devices.described(queue.device)
+        if not measure:
+            return target
+        slowdowns = banks.slowdowns(queue, max(target.simd_width, banks.FEWEST_LANES))
+    except devices.DriverError as error:
+        raise UsageError(str(error)) from None
+    common.say("slow-down by stride: " + ", ".join(f"{s}: {x:.1f}" for s, x in slowdowns.items()))
+    return target.with_fact("banks", banks.bank_count(slowdowns), "measured")

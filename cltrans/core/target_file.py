@@ -1,0 +1,90 @@
+"""The file that describes a device to a machine with no driver."""
+
+import json
+import re
+from collections.abc import Container
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cltrans.errors import UsageError
+from cltrans.suggest import unknown
+
+if TYPE_CHECKING:
+    from cltrans.core.target import Target
+
+_FORMAT, _VERSION = "cltrans-target", 1
+_POWERS = [1 << n for n in range(11)]
+_SIZES = range(1, 1 << 63)
+# Each property's type and values.
+PROPERTIES: dict[str, tuple[type, Container[Any], str]] = {
+    "is_gpu": (bool, (True, False), "true or false"),
+    "compute_units": (int, range(1, 1 << 20), "a positive number"),
+    "simd_width": (int, _POWERS[:9], "a power of two up to 256"),
+    "banks": (int, (0, *_POWERS[:9]), "0 or a power of two up to 256"),
+    "bank_bytes": (int, _POWERS[:5], "a power of two up to 16"),
+    "local_memory_kind": (str, ("dedicated", "global"), '"dedicated" or "global"'),
+    "local_memory_bytes": (int, range(1 << 63), "a number of bytes"),
+    "local_memory_per_unit": (int, range(1 << 63), "a number of bytes"),
+    "preferred_vector_bits": (int, range(1 << 16), "a number of bits"),
+    "native_vector_bits": (int, _POWERS[6:], "a power of two from 64 to 1024"),
+    "max_vector_bits": (int, _POWERS[6:], "a power of two from 64 to 1024"),
+    "vectorizes_itself": (bool, (True, False), "true or false"),
+    "address_bits": (int, (32, 64), "32 or 64"),
+    "max_group_size": (int, _SIZES, "a positive number"),
+    "max_buffer_bytes": (int, _SIZES, "a positive number"),
+}
+
+
+def target_text(target: "Target") -> str:
+    properties = {
+        key: {"value": getattr(target, key), "source": target.source(key)} for key in PROPERTIES
+    }
+    content = {"name": target.name, "properties": properties, "macros": dict(target.macros)}
+    return json.dumps({"format": _FORMAT, "version": _VERSION, **content}, indent=2) + "\n"
+
+
+def read_target(path: Path) -> dict[str, Any]:
+    """The fields of the `Target`."""
+    try:
+        return _fields(json.loads(path.read_bytes()))
+    except OSError as error:
+        raise UsageError(f"cannot read the target {path}: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"the target {path} is not JSON: {error}") from None
+    except UsageError as error:
+        raise UsageError(f"in the target {path}: {error}") from None
+
+
+def _fields(content: object) -> dict[str, Any]:
+    if not isinstance(content, dict) or content.get("format") != _FORMAT:
+        raise UsageError("this is no target file; write one with cltrans characterize -o FILE")
+    if content.get("version") != _VERSION:
+        raise UsageError(f"this cltrans reads version {_VERSION}, not {content.get('version')}")
+    keys = ("format", "version", "name", "properties", "macros")
+    if strays := [key for key in content if key not in keys]:
+        raise unknown("key", strays[0], keys)
+    name, properties = content.get("name"), content.get("properties")
+    if not isinstance(name, str) or not isinstance(properties, dict) or "is_gpu" not in properties:
+        raise UsageError('it needs a "name", and "properties" with at least "is_gpu"')
+    fields: dict[str, Any] = {"name": name, "sources": ()}
+    for key, entry in properties.items():
+        if key not in PROPERTIES:
+            raise unknown("property", key, PROPERTIES)
+        entry = entry if isinstance(entry, dict) else {"value": entry}
+        kind, allowed, wanted = PROPERTIES[key]
+        fields[key] = value = entry.get("value")
+        if type(value) is not kind or value not in allowed:
+            raise UsageError(f"{key} is {wanted}, not {json.dumps(value)}")
+        fields["sources"] += ((key, str(entry.get("source", "the user"))),)
+    if "macros" in content:
+        fields["macros"] = _macros(content["macros"])
+    return fields
+
+
+def _macros(macros: object) -> tuple[tuple[str, str], ...]:
+    if not isinstance(macros, dict) or not all(isinstance(v, str) for v in macros.values()):
+        raise UsageError('"macros" maps each name to a string')
+    for name, value in macros.items():
+        if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) or not value.isprintable():
+            raise UsageError(f"{json.dumps(name)} is not a macro with a value of one line")
+    return tuple(macros.items())

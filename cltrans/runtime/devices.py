@@ -1,0 +1,50 @@
+"""Finding a device, and describing it as a target."""
+
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+
+import pyopencl as cl
+from pyopencl import characterize
+
+from cltrans.core.target import Target
+from cltrans.errors import UsageError
+
+DriverError = cl.Error
+INSTALL_ADVICE = "install your vendor's, or run: pip install 'pyopencl[pocl]'"
+_GUESS = "a guess by pyopencl.characterize"
+
+
+def described(device: cl.Device) -> Target:
+    """pyopencl's own guesses come last: they raise on some drivers and are wrong on others."""
+    target = Target.of(device)
+    guesses: dict[str, Callable[[cl.Device], int | None]] = {
+        "banks": characterize.local_memory_bank_count,
+        "simd_width": lambda device: characterize.get_simd_group_size(device, 4),
+    }
+    for key, guess in guesses.items():
+        if target.source(key) == "assumed":
+            with warnings.catch_warnings(action="ignore"), suppress(RuntimeError, cl.Error):
+                target = (
+                    target.with_fact(key, value, _GUESS) if (value := guess(device)) else target
+                )
+    return target
+
+
+def default_queue() -> cl.CommandQueue:
+    """On the device that `PYOPENCL_CTX` names, or else the first."""
+    return cl.CommandQueue(_default_context())
+
+
+@cache
+def _default_context() -> cl.Context:
+    """Kept for the life of the process: on Intel's driver a queue does not keep it usable."""
+    try:
+        cl.get_platforms()
+    except cl.Error:
+        raise UsageError(f"no OpenCL driver found; {INSTALL_ADVICE}") from None
+    try:
+        return cl.create_some_context(interactive=False)
+    except (RuntimeError, cl.Error) as error:
+        raise UsageError(f"no such device: {error}. cltrans doctor lists the choices") from None

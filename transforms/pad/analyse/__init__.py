@@ -1,0 +1,1 @@
+"""What the work-items of one group touch in local memory, and what that costs."""

@@ -1,0 +1,99 @@
+"""The launch to simulate, where the source does not say. A wrong guess costs only speed."""
+
+import re
+from dataclasses import dataclass
+from math import prod
+
+from cltrans.analysis import Analyses
+from cltrans.analysis.effects import dimension
+from cltrans.errors import SourceError
+from cltrans.frontend.templates import expression
+from cltrans.syntax import tree
+from cltrans.syntax import types as t
+from cltrans.syntax.symbols import Symbol
+from cltrans.syntax.visit import find
+
+from .simulation import simulate
+from .trace import Trace
+
+Shape = tuple[int, int, int]
+_REQUIRED = re.compile(r"reqd_work_group_size_*\s*\((.*)")
+# By the dimensions that the kernel asks about, the likeliest first.
+_USUAL: dict[int, list[Shape]] = {
+    1: [(256, 1, 1), (128, 1, 1), (64, 1, 1), (32, 1, 1), (16, 1, 1)],
+    2: [(32, 8, 1), (16, 16, 1), (16, 8, 1), (8, 8, 1), (32, 4, 1), (4, 4, 1)],
+    3: [(32, 4, 2), (16, 4, 4), (8, 8, 4), (16, 16, 1), (4, 4, 4)],
+}
+ASSUMED_STRIDE = 32
+LARGEST_GROUP = 4096
+
+
+@dataclass(frozen=True)
+class Run:
+    trace: Trace
+    basis: str  # of the group's shape
+    strides: tuple[Symbol, ...]  # the arguments that were taken to be ASSUMED_STRIDE
+
+
+def required_shape(kernel: tree.Function, analyses: Analyses) -> Shape | None:
+    for attribute in kernel.symbol.attributes:
+        if found := _REQUIRED.search(attribute):
+            text, depth = found[1], 0
+            end = next(
+                n for n, c in enumerate(text) if (depth := depth + (c == "(") - (c == ")")) < 0
+            )
+            try:
+                listed = expression(f"sizes({text[:end]})")
+            except SourceError:  # it names constants of the file
+                return None
+            sizes = [analyses.constants.value(each) for each in getattr(listed, "arguments", ())]
+            if len(sizes) == 3 and all(sizes) and 0 < prod(filter(None, sizes)) <= LARGEST_GROUP:
+                return sizes[0] or 1, sizes[1] or 1, sizes[2] or 1
+    return None
+
+
+def likeliest_run(
+    kernel: tree.Function, analyses: Analyses, blocks: dict[Symbol, int | None], given: Shape | None
+) -> Run:
+    """With no shape to go by, the first usual one that keeps the kernel within its arrays."""
+    if required := required_shape(kernel, analyses):
+        return _run(kernel, analyses, blocks, required, "as the kernel requires")
+    if given:
+        return _run(kernel, analyses, blocks, given, "as given")
+    runs = []
+    for shape in _USUAL[_rank(kernel, analyses)]:
+        runs.append(_run(kernel, analyses, blocks, shape, "assumed; pad:local_size says otherwise"))
+        if not _oddities(runs[-1]):
+            break
+    return min(runs, key=_oddities)
+
+
+def _run(
+    kernel: tree.Function,
+    analyses: Analyses,
+    blocks: dict[Symbol, int | None],
+    shape: Shape,
+    basis: str,
+) -> Run:
+    """An argument is taken for a count of elements, unless it turns out to space the lanes."""
+    numbers = [p.symbol for p in kernel.parameters if t.is_integer(t.element_of(p.symbol.type))]
+    assumed: dict[Symbol, int] = dict.fromkeys(numbers, 2 * prod(shape))
+    trace = simulate(kernel, analyses, Trace(blocks, shape), assumed)
+    strides = tuple(n for n in numbers if any(n in site.strides for site in trace.sites.values()))
+    if strides:
+        assumed |= dict.fromkeys(strides, ASSUMED_STRIDE)
+        trace = simulate(kernel, analyses, Trace(blocks, shape), assumed)
+    return Run(trace, basis, strides)
+
+
+def _oddities(run: Run) -> int:
+    return len(run.trace.implausible | run.trace.past_row)
+
+
+def _rank(kernel: tree.Function, analyses: Analyses) -> int:
+    functions = analyses.call_graph.reachable(kernel)
+    calls = [call for function in functions for call in find(function, tree.Call)]
+    for name in ("get_local_id", "get_global_id"):
+        if asked := [dimension(call) or 0 for call in calls if call.name == name]:
+            return min(max(*asked, 0), 2) + 1
+    return 1

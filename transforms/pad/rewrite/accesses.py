@@ -1,0 +1,263 @@
+"""One function's accesses and pointers, under the layouts of the regions that they reach."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+
+from cltrans.analysis import Analyses, variables
+from cltrans.analysis.intervals import Intervals
+from cltrans.analysis.pointers import is_inside_element, is_null
+from cltrans.analysis.versions import Version
+from cltrans.frontend.templates import call, expression
+from cltrans.syntax import tree
+from cltrans.syntax import types as t
+from cltrans.syntax.check import typed
+from cltrans.syntax.symbols import Symbol, Variable
+from cltrans.syntax.visit import as_written, map_children, rebound, update
+
+from ..addresses import Address, Addresses, Index, accessed_type, is_access, pointee
+from ..analyse.assumptions import Shape
+from ..candidates import Scheme
+from ..layouts import RowPadding, Skew, Swizzle
+from .declarations import laid_out
+from .maps import times
+from .rows import stretched
+
+
+@dataclass(frozen=True)
+class Home:
+    scheme: Scheme
+    block: Symbol | None = None  # where pointers are mapped from the block's start,
+    start: Variable | None = None  # and what holds that where the block's own name does not
+
+
+@dataclass(frozen=True)
+class Copy:
+    function: tree.Function
+    needs: tuple[Home, ...]  # whose starts follow the original's parameters
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    analyses: Analyses
+    group: Shape | None  # where every launch must have it
+    copies: dict[Version[Home], Copy]
+    map_for: Callable[[Skew | Swizzle, int], tree.Function]
+
+
+class Accesses:
+    def __init__(self, version: Version[Home], around: Surroundings) -> None:
+        self.needs: dict[Home, None] = {}  # the starts that the new code uses
+        self._version, self._around = version, around
+        self._constants = around.analyses.constants
+        self._addresses = Addresses(self._constants)
+        function = version.function
+        self._symbols: dict[Symbol, Symbol] = {}
+        own = variables.declared(function)
+        for symbol in own:
+            if home := version.home_of(symbol) or version.pointed_into(symbol):
+                type_ = laid_out(symbol.type, home.scheme, self._constants)
+                self._symbols |= (
+                    {} if type_ is symbol.type else {symbol: replace(symbol, type=type_)}
+                )
+        self._steady: set[Symbol] = set[Symbol](own) - variables.assigned(function)
+        self._steady |= {symbol for symbol in own if isinstance(symbol.type, t.Array)}
+
+    @cached_property
+    def _intervals(self) -> Intervals:
+        return Intervals(self._version.function, self._constants, self._around.group)
+
+    def rewritten(self) -> tree.Function:
+        function: tree.Function = map_children(self._version.function, self._node)
+        return function
+
+    def _node(self, node: tree.Node) -> tree.Node:
+        if isinstance(node, tree.Expr):
+            return self._expr(node)
+        node = map_children(node, self._node)
+        if isinstance(node, tree.Declarator | tree.Parameter):
+            return update(node, symbol=self._symbols.get(node.symbol, node.symbol))
+        return node
+
+    def _expr(self, expr: tree.Expr) -> tree.Expr:
+        version = self._version
+        if isinstance(expr, tree.Name):
+            return typed(update(expr, symbol=self._symbols.get(expr.symbol, expr.symbol)))
+        if isinstance(expr, tree.SizeOf):
+            return self._size(expr)
+        if is_access(expr) and (home := version.home_of(expr)):
+            if home.scheme.through != "subscripts":
+                return self._access(expr, home)
+            if isinstance(layout := home.scheme.layout, Swizzle) and isinstance(expr, tree.Index):
+                return self._swizzled_subscript(expr, layout)
+        home = version.pointed_into(expr)
+        if home and home.scheme.through == "pointers" and (moved := self._pointer(expr, home)):
+            return moved
+        if home and home.scheme.through == "base" and isinstance(expr, tree.AddressOf):
+            # No access: the pointer keeps its value.
+            operand = (
+                map_children(expr.operand, self._expr)
+                if is_access(expr.operand)
+                else self._expr(expr.operand)
+            )
+            return typed(update(expr, operand=typed(operand)))
+        changed = (
+            self._call(expr) if isinstance(expr, tree.Call) else map_children(expr, self._expr)
+        )
+        return expr if changed is expr else typed(changed)
+
+    def _size(self, expr: tree.SizeOf) -> tree.Expr:
+        """An array's size stays what the source says."""
+        array = expr.operand and as_written(expr.operand)
+        if (
+            expr.op == "sizeof"
+            and array
+            and isinstance(array.type, t.Array)
+            and self._version.home_of(array)
+        ):
+            return expression("(size_t)$n", n=self._addresses.size(array.type))
+        return rebound(expr, self._symbols)
+
+    def _call(self, original: tree.Call) -> tree.Call:
+        if not original.callee:
+            return update(
+                original, arguments=tuple([self._argument(a) for a in original.arguments])
+            )
+        changed = map_children(original, self._expr)
+        copy = self._around.copies.get(self._version.callees[original])
+        if copy is None:
+            return changed
+        callee, extra = copy.function.symbol, [self._start(home, None) for home in copy.needs]
+        return replace(
+            changed, name=callee.name, callee=callee, arguments=(*changed.arguments, *extra)
+        )
+
+    def _argument(self, pointer: tree.Expr) -> tree.Expr:
+        """A built-in works on the element that it is given."""
+        home = self._version.pointed_into(pointer)
+        if not home or home.scheme.through == "subscripts":
+            return self._expr(pointer)
+        element = self._element(self._addresses.of_pointer(pointer), pointee(pointer), home)
+        return expression("&$e", e=element)
+
+    def _access(self, access: tree.Expr, home: Home) -> tree.Expr:
+        element = self._element(self._addresses.of_object(access), accessed_type(access), home)
+        if isinstance(access, tree.Member):
+            return typed(replace(access, base=element, arrow=False))
+        if isinstance(access, tree.Index):
+            is_same = as_written(access.base) is as_written(element.base) and as_written(
+                access.index
+            ) is as_written(element.index)
+            return (
+                access
+                if is_same
+                else typed(replace(access, base=element.base, index=element.index))
+            )
+        return element
+
+    def _element(self, address: Address, type_: t.Type, home: Home) -> tree.Index:
+        size, root = type_.size or 1, address.root
+        start = _as_pointer_to(type_, self._expr(root))
+        is_block = (
+            isinstance(root, tree.Name)
+            and root.symbol is home.block
+            and root.symbol in self._steady
+        )
+        if home.scheme.through == "pointers" or is_block:
+            index = self._mapped(address.indices, size, home)
+        else:
+            pointer, start = start, self._start(home, type_)
+            terms = [
+                (1, expression("$p - $q", p=pointer, q=start)),
+                *self._terms(address.indices, size),
+            ]
+            index = self._through_map(terms, size, home)
+        return typed(tree.Index(start, index))
+
+    def _start(self, home: Home, type_: t.Type | None) -> tree.Expr:
+        assert home.block and home.start
+        is_named = home.block in self._steady
+        self.needs |= {} if is_named else {home: None}
+        start = expression(
+            "$v", v=self._symbols.get(home.block, home.block) if is_named else home.start
+        )
+        return _as_pointer_to(type_ or pointee(expression("$v", v=home.start)), start)
+
+    def _pointer(self, expr: tree.Expr, home: Home) -> tree.Expr | None:
+        """Arithmetic that moves a pointer by whole periods of the map."""
+        if is_null(expr) or is_inside_element(expr):
+            return None
+        type_ = pointee(as_written(expr))
+        flat = t.innermost(type_)
+        size = flat.size or 1
+        if isinstance(expr, tree.Assign) and expr.op != "=":
+            index = Index(expr.value, self._addresses.size(type_), -1 if expr.op == "-=" else 1)
+            pointer = self._expr(expr.target)
+            if flat is type_:
+                return expression(
+                    f"$p {expr.op} $n",
+                    p=pointer,
+                    n=self._mapped([index._replace(sign=1)], size, home),
+                )
+            moved = expression(
+                "$p + $n", p=_as_pointer_to(flat, pointer), n=self._mapped([index], size, home)
+            )
+            return expression("$p = $q", p=pointer, q=_as_pointer_to(type_, moved))
+        address = self._addresses.of_pointer(expr)
+        if all(self._constants.value(index.node) == 0 for index in address.indices):
+            return None
+        start = _as_pointer_to(flat, self._expr(address.root))
+        moved = expression("$p + $n", p=start, n=self._mapped(address.indices, size, home))
+        return _as_pointer_to(type_, moved)
+
+    def _mapped(self, indices: list[Index], size: int, home: Home) -> tree.Expr:
+        layout = home.scheme.layout
+        if isinstance(layout, Skew) and indices:
+            terms = stretched(indices, size, layout, self._intervals, self._constants, self._expr)
+            if terms is not None:
+                return _sum(terms)
+        return self._through_map(self._terms(indices, size), size, home)
+
+    def _through_map(self, terms: list[tuple[int, tree.Expr]], size: int, home: Home) -> tree.Expr:
+        layout, index = home.scheme.layout, _sum(terms)
+        assert not isinstance(layout, RowPadding)
+        is_zero = self._constants.value(index) == 0
+        return index if is_zero else call(self._around.map_for(layout, size), index)
+
+    def _terms(self, indices: list[Index], size: int) -> list[tuple[int, tree.Expr]]:
+        return [
+            (each.sign, expression("$i" + times(each.bytes // size), i=self._expr(each.node)))
+            for each in indices
+        ]
+
+    def _swizzled_subscript(self, access: tree.Index, layout: Swizzle) -> tree.Expr:
+        size = access.type.size or 1
+        indices = self._addresses.of_object(access).indices
+        rows = [
+            each._replace(bytes=each.bytes // layout.row)
+            for each in indices
+            if each.bytes >= layout.row
+        ]
+        # Outer subscripts that move by whole cycles of the pattern do not matter to it.
+        rows = [each for each in rows if each.bytes % (layout.span // layout.step)]
+        text = f"$i ^ ($row{times(layout.step // size)} & {layout.span // size - 1})"
+        index = expression(text, i=self._expr(access.index), row=_sum(self._terms(rows, 1)))
+        return typed(replace(access, base=self._expr(access.base), index=index))
+
+
+def _sum(terms: list[tuple[int, tree.Expr]]) -> tree.Expr:
+    if not terms:
+        return expression("0")
+    (sign, first), *rest = terms
+    first = first if sign > 0 else expression("-(long)$n", n=first)
+    return reduce(
+        lambda a, b: expression(f"$a {'+' if b[0] > 0 else '-'} $b", a=a, b=b[1]), rest, first
+    )
+
+
+def _as_pointer_to(type_: t.Type, pointer: tree.Expr) -> tree.Expr:
+    own = pointee(pointer)
+    wanted, given = type_.qualifiers, own.qualifiers
+    if own == type_ and wanted.volatile <= given.volatile and given.const <= wanted.const:
+        return pointer
+    return expression("($T)$p", T=t.Pointer(type_), p=pointer)

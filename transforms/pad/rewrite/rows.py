@@ -1,0 +1,59 @@
+"""A skewed index that needs no map, since it is whole rows plus a place within one."""
+
+from collections.abc import Callable
+
+from cltrans.analysis.constants import Constants
+from cltrans.analysis.intervals import Intervals
+from cltrans.frontend.templates import expression
+from cltrans.syntax import tree
+from cltrans.syntax import types as t
+from cltrans.syntax.visit import as_written
+
+from ..addresses import Index
+from ..layouts import Skew
+from .declarations import plus
+from .maps import times
+
+
+def stretched(
+    indices: list[Index],
+    size: int,
+    layout: Skew,
+    intervals: Intervals,
+    constants: Constants,
+    rewritten: Callable[[tree.Expr], tree.Expr],
+) -> list[tuple[int, tree.Expr]] | None:
+    """The signed terms of `y * (ROW + 1) + x` for `y * ROW + x`, if `x` provably stays in a row."""
+    row, gap = layout.row // size, layout.gap // size
+    terms, least, most, is_changed = [], 0, 0, False
+    for node, step, sign in (term for index in indices for term in _summands(index)):
+        scale, value = step // size, None
+        if scale % row == 0:
+            value = expression(f"$i * ({scale} + {scale // row * gap})", i=rewritten(node))
+        elif isinstance(node, tree.Binary) and node.op == "*" and scale == 1:
+            for count, length in (node.left, node.right), (node.right, node.left):
+                if (number := constants.value(length) or 0) > 0 and number % row == 0:
+                    longer = plus(length, number // row * gap)
+                    value = expression("$i * $n", i=rewritten(count), n=longer)
+        is_changed |= value is not None
+        if value is None:
+            low, high = sorted(sign * scale * end for end in intervals.of(node))
+            least, most = least + low, most + high
+            value = expression("$i" + times(scale), i=rewritten(node))
+        terms.append((sign, value))
+    kinds = {value.type.plain for _, value in terms}
+    # Regrouped, an unsigned sum could wrap where the source's did not.
+    may_wrap = t.UINT in kinds and (len(indices) > 1 or any(kind.size == 8 for kind in kinds))
+    if least < 0 or most >= row or may_wrap:
+        return None
+    if not is_changed and len(indices) == 1 and indices[0].bytes == size:
+        return [(indices[0].sign, rewritten(indices[0].node))]
+    return terms
+
+
+def _summands(index: Index) -> list[Index]:
+    node = as_written(index.node)
+    if not isinstance(node, tree.Binary) or node.op not in ("+", "-"):
+        return [index._replace(node=node)]
+    right = index._replace(node=node.right, sign=index.sign * (1 if node.op == "+" else -1))
+    return [*_summands(index._replace(node=node.left)), *_summands(right)]

@@ -1,0 +1,117 @@
+"""The pass: analyse, decide, rewrite."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from math import prod
+from typing import Literal
+
+from cltrans.core.obstacle import Obstacle
+from cltrans.core.per_kernel import Rewrite, kernel_by_kernel
+from cltrans.core.readable import require_readable
+from cltrans.core.transformation import PassContext, Transformation, names_option
+from cltrans.errors import UsageError
+from cltrans.syntax import tree
+from cltrans.syntax.names import Names
+
+from .analyse.assumptions import ASSUMED_STRIDE, LARGEST_GROUP
+from .decision import Decision, Verdict, Wishes, decide, local_blocks
+from .report import bank_report
+from .rewrite.assembly import ENTRY_SUFFIX, Assembler
+
+_METHODS = ("padding", "skew", "swizzle")
+_BANK_COUNTS = [1 << n for n in range(1, 9)]
+
+
+@dataclass(frozen=True)
+class BankPadding(Transformation):
+    """Pad, skew or swizzle local memory where work-items collide on its banks."""
+
+    name = "pad"
+    local_size: tuple[int, ...] | str | None = None  # such as (32, 8) or "32x8"
+    method: Literal["padding", "skew", "swizzle"] | None = None
+    banks: int | None = None
+    arrays: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.method not in (None, *_METHODS):
+            raise UsageError(f"pad:method is {' or '.join(_METHODS)}, not {self.method!r}")
+        if self.banks is not None and self.banks not in _BANK_COUNTS:
+            raise UsageError(f"pad:banks is a power of two from 2 to 256, not {self.banks!r}")
+        object.__setattr__(self, "arrays", names_option("pad:arrays", self.arrays))
+        if self.local_size is not None:
+            given = self.local_size
+            words = (
+                [str(n) for n in given]
+                if isinstance(given, list | tuple)
+                else str(given).split("x")
+            )
+            sizes = tuple(int(word) if word.isdecimal() and len(word) < 9 else 0 for word in words)
+            if not (1 <= len(sizes) <= 3 and 0 < prod(sizes) <= LARGEST_GROUP):
+                raise UsageError(
+                    f"pad:local_size is a work-group's shape such as 32x8, not {given!r}"
+                )
+            object.__setattr__(self, "local_size", sizes)
+
+    def apply(self, module: tree.Module, context: PassContext) -> tree.Module:
+        return kernel_by_kernel(
+            module,
+            context,
+            lambda: partial(self._pad, context, Assembler(context.analyses, Names.of(module))),
+        )
+
+    def _pad(
+        self, context: PassContext, assembler: Assembler, module: tree.Module, kernel: tree.Function
+    ) -> Rewrite:
+        target = context.target
+        if not local_blocks(kernel):
+            raise Obstacle("it uses no local memory")
+        if self.banks:
+            lanes = target.simd_width if target.is_gpu else self.banks
+            target = replace(target, banks=self.banks, simd_width=lanes)
+        elif not (target.is_gpu and target.banks):
+            raise Obstacle("the target's local memory has no banks")
+        if kernel.name + ENTRY_SUFFIX in module.functions:
+            raise Obstacle(f"the file has '{kernel.name}{ENTRY_SUFFIX}' already")
+        require_readable(kernel, context.analyses)
+        x, y, z, *_ = (*self.local_size, 1, 1) if isinstance(self.local_size, tuple) else (0, 0, 0)
+        wishes = Wishes((x, y, z) if x else None, self.method, self.arrays)
+        decision = decide(kernel, context.analyses, target, wishes)
+        message, report = _summary(decision), bank_report(decision)
+        if not decision.changed:
+            obstacles = (verdict.obstacle for verdict in decision.verdicts.values())
+            at = next((each.at for each in obstacles if each and each.at), None)
+            return Rewrite(module, message, details=report, at=at, applied=False)
+        module, variants = assembler.padded(module, kernel, decision)
+        return Rewrite(module, message, variants, details=report)
+
+
+def _summary(decision: Decision) -> str:
+    verdicts, run = decision.verdicts.values(), decision.run
+    troubled = sorted((v for v in verdicts if v.has_conflicts), key=lambda v: not v.scheme)
+    parts = [_outcome(verdict) for verdict in troubled]
+    if unknown := sum(len(verdict.unknown) for verdict in verdicts):
+        counted = f"{unknown} subscripts depend" if unknown > 1 else "1 subscript depends"
+        parts.append(f"{counted} on data, so conflicts there are unknown")
+    shape = " x ".join(
+        str(size)
+        for n, size in enumerate(run.trace.shape)
+        if n == 0 or prod(run.trace.shape[n:]) > 1
+    )
+    parts = [*(parts or ["it has no bank conflicts"]), f"for groups of {shape} ({run.basis})"]
+    if run.strides:
+        parts.append(
+            f"taking {', '.join(each.name for each in run.strides)} to be {ASSUMED_STRIDE}"
+        )
+    return "; ".join(parts)
+
+
+def _outcome(verdict: Verdict) -> str:
+    before, after = (
+        max(verdict.degree(p, after) for p in verdict.phases) for after in (False, True)
+    )
+    name = verdict.usage.name
+    if verdict.scheme:
+        return (
+            f"{name} {verdict.scheme.layout}, from conflicts of degree {before:.3g} to {after:.3g}"
+        )
+    return f"{name} keeps conflicts of degree {before:.3g}: {verdict.obstacle}"

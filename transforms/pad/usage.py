@@ -1,0 +1,214 @@
+"""How the source uses a region of local memory, and so which layouts can reach every access."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+from math import gcd, prod
+
+from cltrans.analysis import Analyses, variables
+from cltrans.analysis.effects import Effect
+from cltrans.analysis.intervals import Intervals
+from cltrans.analysis.pointers import Region, Use, is_inside_element, is_null
+from cltrans.analysis.versions import Version
+from cltrans.core.obstacle import Obstacle
+from cltrans.syntax import tree
+from cltrans.syntax import types as t
+from cltrans.syntax.symbols import Symbol
+from cltrans.syntax.visit import as_written, children, find, walk, written_type
+
+from .addresses import Address, Addresses, accessed_type, is_access, pointee
+from .analyse.assumptions import Shape
+
+_FORBIDDING = {
+    Use.ESCAPES: "a pointer to it is stored in memory or cannot be followed",
+    Use.NUMBERED: "its address is read as a number",
+    Use.RANGE_BUILTIN: "a built-in takes several of its elements at once",
+    Use.ENTERED: "a pointer leads into one of its elements",
+}
+_ALL_BITS = 1 << 30
+
+
+@dataclass(eq=False)
+class Usage:
+    blocks: list[Symbol]  # the kernel's variables and arguments that its pointers may reach
+    obstacle: Obstacle | None = None
+    accesses: set[tree.Expr] = field(default_factory=set)
+    elements: set[t.Type] = field(default_factory=set)  # the types that it is accessed as
+    shape: tuple[int, ...] | None = None  # its inner lengths, if every access goes through them
+    is_direct: bool = True  # and names the array, with subscripts that may be evaluated twice
+    alignment: int = 0  # the bytes that every pointer's offset is a multiple of; 0 if none has one
+    is_retyped: bool = False
+    is_laid_out: bool = False  # its subscripts are swizzled or skewed already
+
+    @property
+    def name(self) -> str:
+        return " and ".join(f"'{block.name}'" for block in self.blocks)
+
+
+def usage_of(region: Region, blocks: list[Symbol], analyses: Analyses) -> Usage:
+    """What the region alone tells. `examine` adds what each function does."""
+    usage = Usage(blocks, is_retyped=Use.RETYPED in region.uses)
+    for use, why in _FORBIDDING.items():
+        if use in region.uses and not usage.obstacle:
+            usage.obstacle = Obstacle(why, region.uses[use])
+    for block in blocks:
+        if not isinstance(block.type, t.Array | t.Pointer):
+            usage.obstacle = Obstacle(f"a pointer to it may also point to '{block.name}'")
+        elif isinstance(block.type, t.Array) and not block_bytes(block, analyses):
+            usage.obstacle = Obstacle(f"cltrans cannot work out the size of '{block.name}'")
+    shapes = {_lengths(block.type, analyses)[1:] for block in blocks}
+    if len(shapes) == 1 and not usage.is_retyped:
+        usage.shape = shapes.pop() or None
+    return usage
+
+
+def block_bytes(block: Symbol, analyses: Analyses) -> int | None:
+    if isinstance(block.type, t.Pointer):
+        return None
+    return (t.innermost(block.type).size or 0) * (analyses.constants.count(block.type) or 0) or None
+
+
+def examine(version: Version[Usage], analyses: Analyses, group: Shape | None) -> None:
+    """`group` is the work-group's shape, where every launch must have it."""
+    examiner = _Examiner(version, analyses, group)
+    for node in walk(version.function, lambda node: not isinstance(node, tree.SizeOf)):
+        examiner.visit(node)
+
+
+class _Examiner:
+    def __init__(self, version: Version[Usage], analyses: Analyses, group: Shape | None) -> None:
+        self._version, self._analyses, self._group = version, analyses, group
+        self._addresses = Addresses(analyses.constants)
+        self._fixed = _definitions(version.function)
+        self._consumed: set[tree.Expr] = set()  # the parts of an access or of a larger sum
+
+    @cached_property
+    def _intervals(self) -> Intervals:
+        return Intervals(self._version.function, self._analyses.constants, self._group)
+
+    def visit(self, node: tree.Node) -> None:
+        version = self._version
+        for each in t.dimensions(written_type(node) or t.VOID):
+            for block in variables.used(each.bound) if each.bound else ():
+                if usage := version.home_of(block):
+                    usage.obstacle = Obstacle("another array's length is taken from it", node)
+        if isinstance(node, tree.Call) and not node.callee:
+            for argument in node.arguments:
+                if usage := version.pointed_into(argument):
+                    self._access(
+                        usage, node, pointee(argument), self._addresses.of_pointer(argument)
+                    )
+                    element = as_written(argument)
+                    self._form(
+                        usage, element.operand if isinstance(element, tree.AddressOf) else element
+                    )
+        if not isinstance(node, tree.Expr) or node in self._consumed:
+            return
+        if is_access(node) and (usage := version.home_of(node)):
+            self._access(usage, node, accessed_type(node), self._addresses.of_object(node))
+            self._form(usage, node)
+        elif usage := version.pointed_into(node):
+            if not is_inside_element(node) and not is_null(node):
+                self._pointer(usage, node)
+        elif (
+            isinstance(node, tree.Binary)
+            and node.op == "-"
+            and (usage := version.pointed_into(node.right))
+        ):
+            usage.alignment = 1  # a distance must count the elements of the source
+
+    def _access(self, usage: Usage, node: tree.Expr, type_: t.Type, address: Address) -> None:
+        self._consumed |= address.parts
+        usage.accesses.add(node)
+        usage.elements.add(type_.plain)
+        usage.is_laid_out |= any(
+            _is_map(part) for each in address.indices for part in walk(each.node)
+        )
+
+    def _form(self, usage: Usage, access: tree.Expr) -> None:
+        """Longer rows reach an access only if it picks a row, and then an element of that."""
+        root, steps = access, []
+        while isinstance(root, tree.Index):
+            steps.append(root)
+            root = as_written(root.base)
+        if (
+            len(steps) < 2
+            or not isinstance(steps[1].type, t.Array)
+            or not isinstance(root.type, t.Array | t.Pointer)
+        ):
+            usage.shape = None
+            return
+        # `tile[0][i]` is how some code walks a whole array, whatever C says.
+        for inner, outer in pairwise(steps):
+            if self._analyses.constants.value(outer.index) == 0:
+                least, most = self._intervals.of(inner.index)
+                if least < 0 or most >= _lengths(outer.type, self._analyses)[0]:
+                    usage.shape = None
+        effects = (self._analyses.effects.of(step.index) for step in steps)
+        usage.is_direct &= isinstance(root, tree.Name) and isinstance(root.type, t.Array)
+        usage.is_direct &= not any(each & (Effect.ASSIGNS | Effect.WRITES) for each in effects)
+
+    def _pointer(self, usage: Usage, pointer: tree.Expr) -> None:
+        address, written = self._addresses.of_pointer(pointer), as_written(pointer)
+        self._consumed |= address.parts
+        lengths = _lengths(pointee(pointer), self._analyses)
+        fits = lengths and usage.shape and usage.shape[-len(lengths) :] == lengths
+        usage.shape = usage.shape if fits and not isinstance(written, tree.Cast) else None
+        usage.is_direct = False
+        steps = [(index.node, index.bytes) for index in address.indices]
+        for count, size in (*steps, *_moves(pointer, self._addresses)):
+            offset = size * _factor(count, self._fixed, self._analyses) if count and size else 1
+            usage.alignment = gcd(usage.alignment, offset)
+            usage.elements |= {t.innermost(pointee(written)).plain} - {t.VOID}
+
+
+def _is_map(node: tree.Node) -> bool:
+    """Whether it is what this pass writes, so that a second run adds nothing."""
+    if isinstance(node, tree.Call):
+        return node.name.startswith(("skewed", "swizzled"))
+    turn = as_written(node.right) if isinstance(node, tree.Binary) and node.op == "^" else None
+    return isinstance(turn, tree.Binary) and turn.op == "&"
+
+
+def _moves(node: tree.Expr, addresses: Addresses) -> Iterator[tuple[tree.Expr | None, int]]:
+    if isinstance(node, tree.Increment):
+        yield None, 0
+    elif isinstance(node, tree.Assign) and node.op != "=":
+        yield node.value, addresses.size(pointee(node))
+
+
+def _lengths(type_: t.Type, analyses: Analyses) -> tuple[int, ...]:
+    return tuple(analyses.constants.length(each) or 0 for each in t.dimensions(type_))
+
+
+def _definitions(function: tree.Function) -> dict[Symbol, tree.Expr]:
+    """The variables that keep their first value."""
+    changing = variables.assigned(function) | variables.escaping(function)
+    declarators = find(function, tree.Declarator)
+    return {
+        d.symbol: d.initializer for d in declarators if d.initializer and d.symbol not in changing
+    }
+
+
+def _factor(expr: tree.Expr, fixed: dict[Symbol, tree.Expr], analyses: Analyses) -> int:
+    """A power of two that divides the value, however it wraps. 0 for 0 itself."""
+    if (number := analyses.constants.value(expr)) is not None:
+        return min(number & -number, _ALL_BITS)
+    if not t.is_integer(expr.type) or expr.type.bits < 32:
+        return 1
+    if isinstance(expr, tree.Name) and expr.symbol in fixed:
+        rest = {symbol: value for symbol, value in fixed.items() if symbol is not expr.symbol}
+        return _factor(fixed[expr.symbol], rest, analyses)
+    if not isinstance(expr, tree.Convert | tree.Cast | tree.Binary):
+        return 1
+    op = expr.op if isinstance(expr, tree.Binary) else "+"
+    if isinstance(expr, tree.Binary) and op == "<<":
+        count = analyses.constants.value(expr.right) or 0
+        return min(_factor(expr.left, fixed, analyses) << count % 32, _ALL_BITS)
+    if op not in ("+", "-", "*"):
+        return 1
+    factors = [
+        _factor(part, fixed, analyses) for part in children(expr) if isinstance(part, tree.Expr)
+    ]
+    return min(prod(factors), _ALL_BITS) if op == "*" else gcd(*factors)

@@ -1,0 +1,100 @@
+"""Loosening a function's declarations, so that its arrays can change type and place."""
+
+from dataclasses import replace
+
+from cltrans.analysis.constants import Constants
+from cltrans.frontend.templates import expression
+from cltrans.syntax import tree
+from cltrans.syntax import types as t
+from cltrans.syntax.check import checked
+from cltrans.syntax.names import Names
+from cltrans.syntax.symbols import Symbol, Typedef
+from cltrans.syntax.visit import find, rebound, rewrite, update
+
+
+def prepared(function: tree.Function, constants: Constants, names: Names) -> tree.Function:
+    """No declaration defines a type and a variable at once, and no constant measures a variable."""
+    symbols: dict[Symbol, Symbol] = {}
+
+    def retyped(node: tree.Declarator, type_: t.Type) -> tree.Declarator:
+        if type_ is node.symbol.type:
+            return node
+        new = replace(node.symbol, type=type_)
+        symbols.update({old: new for old, now in symbols.items() if now is node.symbol})
+        symbols[node.symbol] = new
+        return replace(node, symbol=new)
+
+    def separated(node: tree.Stmt) -> list[tree.Stmt]:
+        if not isinstance(node, tree.Declaration) or not node.definition or is_type_only(node):
+            return [node]
+        base = _base(node.declarators[0].symbol.type).plain
+        if node.definition.tag or not isinstance(base, t.Record):
+            head, declarators = tree.Declaration((), (), node.definition, base), node.declarators
+        else:
+            name = Typedef(names.fresh(f"{node.declarators[0].symbol.name}_type"), base)
+            head = tree.Declaration((tree.Declarator(name),), ("typedef",), node.definition)
+            named = replace(base, alias=name)
+            declarators = tuple(retyped(d, _on(named, d.symbol.type)) for d in node.declarators)
+        return [head, replace(node, definition=None, declarators=declarators)]
+
+    def measured(node: tree.Node) -> tree.Node:
+        size = constants.value(node) if isinstance(node, tree.SizeOf) and node.operand else None
+        return node if size is None else expression("(size_t)$n", n=size)
+
+    def change(node: tree.Node) -> tree.Node:
+        match node:
+            case tree.Block():
+                return update(
+                    node, statements=tuple(s for old in node.statements for s in separated(old))
+                )
+            case tree.Definition():
+                return rewrite(node, measured)
+            case tree.Declarator():
+                node = rewrite(node, measured) if node.symbol in constants.values else node
+                return retyped(node, _with_plain_lengths(node.symbol.type))
+            case tree.Cast() if (type_ := _with_plain_lengths(node.type)) is not node.type:
+                return replace(node, type=type_)
+            case tree.SizeOf(operand=None) if _with_plain_lengths(node.subject) is not node.subject:
+                return replace(node, subject=_with_plain_lengths(node.subject))
+        return node
+
+    new = rewrite(function, change)
+    return function if new is function else checked(rebound(new, symbols))
+
+
+def is_type_only(node: tree.Stmt) -> bool:
+    return isinstance(node, tree.Declaration) and (
+        not node.declarators or "typedef" in node.specifiers
+    )
+
+
+def _base(type_: t.Type) -> t.Type:
+    while isinstance(type_, t.Array | t.Pointer):
+        type_ = type_.element if isinstance(type_, t.Array) else type_.target
+    return type_
+
+
+def _on(base: t.Type, type_: t.Type) -> t.Type:
+    """The same arrays and pointers, of another spelling of their base."""
+    if isinstance(type_, t.Array):
+        return replace(type_, element=_on(base, type_.element))
+    if isinstance(type_, t.Pointer):
+        return t.Pointer(_on(base, type_.target), qualifiers=type_.qualifiers)
+    return base.qualified(type_.qualifiers)
+
+
+def _with_plain_lengths(type_: t.Type) -> t.Type:
+    """With a number for each length that measures a variable. The same object if none does."""
+    if type_.alias or not isinstance(type_, t.Array | t.Pointer):
+        return type_
+    if isinstance(type_, t.Pointer):
+        target = _with_plain_lengths(type_.target)
+        return type_ if target is type_.target else t.Pointer(target, qualifiers=type_.qualifiers)
+    element, bound = _with_plain_lengths(type_.element), type_.bound
+    if type_.length and bound and any(size.operand for size in find(bound, tree.SizeOf)):
+        bound = None
+    return (
+        type_
+        if element is type_.element and bound is type_.bound
+        else t.Array(element, type_.length, bound)
+    )

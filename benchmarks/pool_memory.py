@@ -59,7 +59,7 @@ def run(kibibytes: int, items: int, spec: str) -> str:
     used = "" if before is None else f"{mebibytes_in_use() - before} MiB in use, "
     return (
         f"{'right' if (found == expected).all() else 'WRONG'}, {used}"
-        f"{program.scratch_bytes / 2**20:.0f} MiB of scratch, "
+        f"{getattr(program.k, 'scratch_bytes', 0) / 2**20:.0f} MiB of scratch, "
         f"kernel {(event.profile.end - event.profile.start) * 1e-6:.1f} ms of {waited * 1e3:.0f}"
     )
 

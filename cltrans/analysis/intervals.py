@@ -17,7 +17,7 @@ _State = dict[Symbol, Interval] | None  # None where nothing arrives; a missing 
 _MONOTONIC = {"+": add, "-": sub, "*": mul}
 _NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
-_LARGEST_GROUP = 1 << 16
+LARGEST_GROUP = 1 << 16
 _EXACT_ROUNDS, _EXACT_DEPTH = 2, 3  # after these, a bound that still moves is given up
 
 
@@ -189,7 +189,7 @@ class Intervals:
             case tree.Convert() | tree.Cast() if are_integers:
                 return given[0]
             case tree.Binary() if are_integers:
-                return _arithmetic(expr.op, given[0], given[1])
+                return arithmetic(expr.op, given[0], given[1])
             case tree.Call(callee=None, name="min" | "max") if are_integers:
                 pick = min if expr.name == "min" else max
                 return pick(given[0][0], given[1][0]), pick(given[0][1], given[1][1])
@@ -197,7 +197,7 @@ class Intervals:
                 along = dimension(expr)
                 is_fixed = self._group and along in (0, 1, 2)
                 return 0, (
-                    self._group[along or 0] if self._group and is_fixed else _LARGEST_GROUP
+                    self._group[along or 0] if self._group and is_fixed else LARGEST_GROUP
                 ) - 1
         return None
 
@@ -209,13 +209,14 @@ class Intervals:
             new = given[1]
         elif given:
             operand = given[1] if isinstance(write, tree.Assign) else (1, 1)
-            new = _arithmetic(write.op[:-1], given[0], operand)
+            new = arithmetic(write.op[:-1], given[0], operand)
         self._set(write.target.symbol if isinstance(write.target, tree.Name) else None, new)
         is_postfix = isinstance(write, tree.Increment) and not write.prefix
         return given[0] if given and is_postfix else new
 
 
-def _arithmetic(op: str, left: Interval, right: Interval) -> Interval | None:
+def arithmetic(op: str, left: Interval, right: Interval) -> Interval | None:
+    """In whole numbers, which do not wrap. None where there is no rule."""
     if op in _MONOTONIC:
         corners = [_MONOTONIC[op](a, b) for a in left for b in right]
         return min(corners), max(corners)

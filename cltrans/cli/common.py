@@ -15,7 +15,7 @@ from cltrans.errors import UsageError
 from cltrans.frontend.options import option_words
 from cltrans.location import printable
 
-RESULTS_DIFFER, BAD_INPUT = 1, 2
+CHECK_FAILED, BAD_INPUT = 1, 2
 
 SourceArgument = Annotated[Path, typer.Argument(metavar="IN.cl", help="The OpenCL C file.")]
 PassOption = Annotated[

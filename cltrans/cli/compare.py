@@ -72,7 +72,7 @@ def compare(
     for line in (*report.result.remarks, report):
         common.say(str(line))
     if not report.matches:
-        raise typer.Exit(common.RESULTS_DIFFER)
+        raise typer.Exit(common.CHECK_FAILED)
 
 
 def _sizes(text: str) -> tuple[int, ...]:

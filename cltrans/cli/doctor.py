@@ -26,4 +26,4 @@ def doctor() -> None:
     if not any(outcomes):
         common.say(_NO_DEVICE)
     if not outcomes or not all(outcomes):
-        raise typer.Exit(common.RESULTS_DIFFER)
+        raise typer.Exit(common.CHECK_FAILED)

@@ -31,26 +31,34 @@ def kernel_by_kernel(
     context: PassContext,
     start: Callable[[], Step],
     is_required: Callable[[Function], bool] = lambda _: False,
+    includes: Callable[[Function], bool] = lambda _: False,
 ) -> Module:
     """`start` gives a step with fresh state, which rewrites a kernel or raises an `Obstacle`.
 
-    An obstacle becomes a remark, unless the kernel `is_required` to be rewritten.
+    An obstacle becomes a remark, unless the kernel `is_required` to be rewritten. The step also
+    gets the fallback entries that the pass `includes`, but only the first entry gets a remark.
     """
-    result, outcomes = _attempt(module, context, start(), check_each=False)
+    first = context.kernels
+    kernels = [each for k in first for each in (k, *filter(includes, context.fallbacks(k)))]
+    result, outcomes = _attempt(module, context, kernels, start(), check_each=False)
     try:
         context.check(result)
     except SourceError:
         # Checking each kernel is slow, so it comes second.
-        result, outcomes = _attempt(module, context, start(), check_each=True)
+        result, outcomes = _attempt(module, context, kernels, start(), check_each=True)
     for kernel, outcome in outcomes.items():
         if isinstance(outcome, Obstacle):
             if is_required(kernel):
                 raise Obstacle(str(outcome), outcome.at or kernel)
-            context.remark(kernel, str(outcome), applied=False, at=outcome.at)
-            continue
-        context.remark(
-            kernel, outcome.message, applied=outcome.applied, at=outcome.at, details=outcome.details
-        )
+            outcome = Rewrite(result, str(outcome), at=outcome.at, applied=False)
+        if kernel in first:
+            context.remark(
+                kernel,
+                outcome.message,
+                applied=outcome.applied,
+                at=outcome.at,
+                details=outcome.details,
+            )
         for variant in outcome.variants:
             context.add_variant(kernel, variant.entry, *variant.stages)
         if outcome.baseline:
@@ -59,10 +67,10 @@ def kernel_by_kernel(
 
 
 def _attempt(
-    module: Module, context: PassContext, step: Step, check_each: bool
+    module: Module, context: PassContext, kernels: list[Function], step: Step, check_each: bool
 ) -> tuple[Module, dict[Function, Rewrite | Obstacle]]:
     outcomes: dict[Function, Rewrite | Obstacle] = {}
-    for kernel in context.kernels:
+    for kernel in kernels:
         try:
             rewrite = step(module, kernel)
             if check_each:

@@ -68,6 +68,14 @@ class PassContext:
         entries = (self._plans[name].variants[0].entry for name in self._selected)
         return [functions[entry] for entry in entries if entry in functions]
 
+    def fallbacks(self, kernel: Function) -> list[Function]:
+        """The entries behind one of `kernels`, which run where its requirements do not hold."""
+        plan, at = self._place(kernel)
+        return [self.analyses.module.functions[each.entry] for each in plan.variants[at + 1 :]]
+
+    def is_original(self, kernel: Function) -> bool:
+        return kernel.name in self._plans
+
     def remark(
         self,
         kernel: Function,

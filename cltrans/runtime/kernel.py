@@ -1,6 +1,7 @@
 """Launching a plan."""
 
 from collections.abc import Sequence
+from threading import RLock
 from typing import Any
 
 import numpy as np
@@ -8,39 +9,43 @@ import pyopencl as cl
 from pyopencl.tools import PooledBuffer
 
 from cltrans.core.formula import Launch
-from cltrans.core.plan import LaunchPlan, Variant
-from cltrans.errors import LaunchError
-from cltrans.runtime.readings import grid_fault, launch_of
+from cltrans.core.plan import Variant
+from cltrans.errors import LaunchError, UsageError
+from cltrans.runtime.planner import Choice, Planner
+from cltrans.runtime.readings import launch_of
 from cltrans.runtime.scratch import Scratch
 
-_INFO = cl.kernel_work_group_info
-_REMEMBERED_LAUNCHES = 256
-# A new entry may need more registers or local memory than its original.
-_TOO_DEMANDING = (cl.status_code.INVALID_WORK_GROUP_SIZE, cl.status_code.OUT_OF_RESOURCES)
+# A new entry may need more registers or memory than the one behind it.
+_TOO_DEMANDING = (
+    cl.status_code.INVALID_WORK_GROUP_SIZE,
+    cl.status_code.OUT_OF_RESOURCES,
+    cl.status_code.MEM_OBJECT_ALLOCATION_FAILURE,
+)
+
+
+def kernel_for(program: cl.Program, planner: Planner, scratch: Scratch) -> "Kernel":
+    return (Kernel if planner.original else _KernelWithoutOriginal)(program, planner, scratch)
 
 
 class Kernel(cl.Kernel):
     """Holds the original's handle, so every route that bypasses `__call__` runs the original."""
 
-    def __init__(self, program: cl.Program, plan: LaunchPlan, scratch: Scratch) -> None:
-        super().__init__(program, plan.variants[-1].entry)
-        self._owner, self._plan, self._scratch = program, plan, scratch
-        self._original = None if plan.baseline else plan.variants[-1]
+    def __init__(self, program: cl.Program, planner: Planner, scratch: Scratch) -> None:
+        super().__init__(program, planner.plan.variants[-1].entry)
+        self._owner, self._planner, self._scratch = program, planner, scratch
         self._entries: dict[str, cl.Kernel] = {}
         self._argument_types: tuple[Any, ...] | None = None
-        self._choices: dict[tuple[int, Launch], tuple[Variant, Launch]] = {}
+        self._lock = RLock()  # from the first argument being set to the enqueue
 
     @property
-    def function_name(self) -> str:  # type: ignore[override]
-        return self._plan.kernel
-
-    def clone(self) -> cl.Kernel:
-        return super().clone() if self._original else Kernel(self._owner, self._plan, self._scratch)
+    def scratch_bytes(self) -> int:
+        """The device memory that its program holds for launches."""
+        return self._scratch.bytes_held
 
     def set_arg_types(self, arg_types: Sequence[Any]) -> None:
         self._argument_types = tuple(arg_types)
         self._entries.clear()
-        if self._original:
+        if self._planner.original:
             super().set_arg_types(self._argument_types)
 
     set_scalar_arg_dtypes = set_arg_types
@@ -55,18 +60,28 @@ class Kernel(cl.Kernel):
         g_times_l: bool = False,
         **rest: Any,
     ) -> cl.Event:
-        if rest.get("allow_empty_ndrange") and not self._original and 0 in global_size:
+        if rest.get("allow_empty_ndrange") and not self._planner.original and 0 in global_size:
             return cl.enqueue_marker(queue, wait_for=rest.get("wait_for"))
-        variant, real = self.choose(queue, global_size, local_size, args, global_offset, g_times_l)
-        if real is not None:
+        given = queue, global_size, local_size, args, global_offset, g_times_l
+        variant, real = self.choose(*given)
+        while real is not None:
+            bound = _status_bound(variant, real)
             try:
-                return self._launch(queue, variant, real, args, rest)
+                status = None if bound is None else _zeroed(queue.context)
+                event = self._launch(queue, variant, real, args, status, rest)
             except cl.Error as error:
-                is_refusal = error.routine == "clEnqueueNDRangeKernel"
-                if not (self._original and is_refusal and error.code in _TOO_DEMANDING):
+                if error.code not in _TOO_DEMANDING or variant is self._planner.plan.variants[-1]:
                     raise
+                variant, real = self.choose(*given, after=variant)
+                continue
+            if status and (needed := _read(queue, status, event)):
+                raise LaunchError(
+                    f"the kernel '{self._planner.plan.kernel}' ran out of memory: a work-item "
+                    f"needs at least {needed} bytes and has {bound}. Its results are incomplete"
+                )
+            return event
         rest |= {"global_offset": global_offset, "g_times_l": g_times_l}
-        with self._scratch.lock:
+        with self._lock:
             return super().__call__(queue, global_size, local_size, *args, **rest)  # type: ignore[arg-type]
 
     def choose(
@@ -77,49 +92,15 @@ class Kernel(cl.Kernel):
         args: Sequence[Any],
         global_offset: Sequence[int] | None = None,
         g_times_l: bool = False,
-    ) -> tuple[Variant, Launch | None]:
-        """The variant for a launch, and the real launch. None means the user's own.
-
-        A launch that the original might refuse goes to the original, which raises as ever.
-        """
+        after: Variant | None = None,
+    ) -> Choice:
+        """The variant for a launch, and the real launch."""
         try:
             device, sizes = queue.device, (global_size, local_size, global_offset)
-            launch = launch_of(device, sizes, g_times_l, args, self._plan.arguments_read)
+            launch = launch_of(device, sizes, g_times_l, args, self._planner.plan.arguments_read)
         except (AttributeError, TypeError, ValueError) as error:
-            return self._left_to_original(f"other arguments: {error}"), None
-        key = device.int_ptr, launch
-        choice = self._choices.get(key)
-        if choice is None:
-            if len(self._choices) > _REMEMBERED_LAUNCHES:
-                self._choices.clear()
-            choice = self._choices[key] = self._planned(launch, device)
-        variant, real = choice
-        return variant, None if variant is self._original else real
-
-    def _planned(self, launch: Launch, device: cl.Device) -> tuple[Variant, Launch]:
-        required = self.get_work_group_info(_INFO.COMPILE_WORK_GROUP_SIZE, device)
-        fault = grid_fault(launch, required, device)
-        count = self.num_args - len(self._plan.variants[-1].hidden)
-        if len(launch.arguments) != count and (self._plan.arguments_read or not self._original):
-            fault = f"{count} arguments, not {len(launch.arguments)}"
-        if fault:
-            return self._left_to_original(fault), launch
-
-        def group_limit(variant: Variant) -> int:
-            own = self._entry(variant).get_work_group_info(_INFO.WORK_GROUP_SIZE, device)
-            return min(own, *device.max_work_item_sizes[:2])
-
-        def own_local_memory(variant: Variant) -> int:
-            # Of a new kernel object, since the answer includes the arguments that were set.
-            unused = cl.Kernel(self._owner, variant.entry)
-            return unused.get_work_group_info(_INFO.LOCAL_MEM_SIZE, device)
-
-        return self._plan.choose(launch, group_limit, own_local_memory)
-
-    def _left_to_original(self, needs: str) -> Variant:
-        if self._original is None:
-            raise LaunchError(f"the kernel '{self._plan.kernel}' needs {needs}")
-        return self._original
+            return self._planner.left_to_original(f"other arguments: {error}")
+        return self._planner.choose(self._owner, device, launch, after)
 
     def _launch(
         self,
@@ -127,13 +108,10 @@ class Kernel(cl.Kernel):
         variant: Variant,
         real: Launch,
         args: Sequence[Any],
+        status: cl.Buffer | None,
         rest: dict[str, Any],
     ) -> cl.Event:
         hidden = list(zip(variant.hidden, real.hidden, strict=True))
-        bound = next((value for each, value in hidden if each.kind == "status"), None)
-        needed = np.zeros(1, np.uint32)
-        if bound is not None:
-            status = cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=needed)
 
         def enqueue(buffers: Sequence[PooledBuffer]) -> cl.Event:
             values, lent = list(args), iter(buffers)
@@ -144,8 +122,8 @@ class Kernel(cl.Kernel):
                     values.append((np.uint64 if each.kind == "ulong" else cl.LocalMemory)(value))
                 else:
                     values.append(next(lent) if each.kind == "scratch" else status)
-            with self._scratch.lock:
-                if self._original:
+            with self._lock:
+                if self._planner.original:
                     self.set_args(*args)  # or a later enqueue_nd_range_kernel would find stale ones
                 grid, group, offset = real.global_size, real.local_size, real.global_offset
                 return self._entry(variant)(
@@ -153,15 +131,10 @@ class Kernel(cl.Kernel):
                 )
 
         sizes = [value for each, value in hidden if each.kind == "scratch"]
-        event = self._scratch.lend(queue, sizes, enqueue) if sizes else enqueue(())
-        if bound is not None:
-            cl.enqueue_copy(queue, needed, status, wait_for=[event])
-            if needed[0]:
-                raise LaunchError(
-                    f"the kernel '{self._plan.kernel}' overflowed its stack: a work-item needs at "
-                    f"least {needed[0]} bytes and has {bound}. Its results are incomplete"
-                )
-        return event
+        if not sizes:
+            return enqueue(())
+        rest["wait_for"] = list(rest.get("wait_for") or ())
+        return self._scratch.lend(queue, sizes, rest["wait_for"], enqueue)
 
     def _entry(self, variant: Variant) -> cl.Kernel:
         entry = self._entries.get(variant.entry)
@@ -172,3 +145,40 @@ class Kernel(cl.Kernel):
                 entry.set_arg_types([*self._argument_types, *hidden])
             self._entries[variant.entry] = entry
         return entry
+
+
+class _KernelWithoutOriginal(Kernel):
+    """Its handle is a new entry's, which only the plan can launch."""
+
+    @property
+    def function_name(self) -> str:  # type: ignore[override]
+        return self._planner.plan.kernel
+
+    @property
+    def num_args(self) -> int:  # type: ignore[override]
+        return super().num_args - len(self._planner.plan.variants[-1].hidden)
+
+    def clone(self) -> cl.Kernel:
+        other = _KernelWithoutOriginal(self._owner, self._planner, self._scratch)
+        other._argument_types = self._argument_types
+        return other
+
+    def set_args(self, *_: Any) -> None:
+        raise UsageError(f"'{self.function_name}' has no buildable original; call it to launch it")
+
+    set_arg = set_args
+
+
+def _status_bound(variant: Variant, real: Launch) -> int | None:
+    pairs = zip(variant.hidden, real.hidden, strict=True)
+    return next((value for each, value in pairs if each.kind == "status"), None)
+
+
+def _zeroed(context: cl.Context) -> cl.Buffer:
+    return cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=np.zeros(1, np.uint32))
+
+
+def _read(queue: cl.CommandQueue, status: cl.Buffer, after: cl.Event) -> int:
+    found = np.zeros(1, np.uint32)
+    cl.enqueue_copy(queue, found, status, wait_for=[after])
+    return int(found[0])

@@ -14,8 +14,9 @@ from cltrans.frontend.unit import Source, load
 from cltrans.pipeline import Passes, Result, baseline_of, pipelines, transform, undone
 from cltrans.runtime.devices import described
 from cltrans.runtime.driver_input import driver_options, driver_text
-from cltrans.runtime.kernel import Kernel
+from cltrans.runtime.kernel import Kernel, kernel_for
 from cltrans.runtime.macros import with_driver_macros
+from cltrans.runtime.planner import Planner
 from cltrans.runtime.scratch import Scratch
 
 
@@ -32,6 +33,7 @@ class Program(cl.Program):
         self._owner, self._passes, self._target = context, pipelines(passes), target
         self._original, self._file = source, load(source)
         self._scratch = Scratch()
+        self._planners: dict[str, Planner] = {}
         super().__init__(context, driver_text(self._file.text))
 
     @property
@@ -41,20 +43,17 @@ class Program(cl.Program):
             raise UsageError("the program has no result until it is built")
         return self._result
 
-    @property
-    def scratch_bytes(self) -> int:
-        """The device memory that the program holds for its launches."""
-        return self._scratch.bytes_held
-
     def build(
         self,
         options: Options = None,
         devices: Sequence[cl.Device] | None = None,
         cache_dir: str | None = None,
     ) -> Self:
+        self._planners = {}
         chosen = list(devices or self._owner.devices)
+        given = described(self._target) if isinstance(self._target, cl.Device) else self._target
         limits = [described(device) for device in chosen]
-        target = reduce(Target.limited_by, limits[::-1], Target.of(self._target or limits[0]))
+        target = reduce(Target.limited_by, limits[::-1], Target.of(given or limits[0]))
         target = with_driver_macros(target, self._file, options, self._owner, chosen[0])
         result = transform(self._original, self._passes, options=options, target=target)
         try:
@@ -113,7 +112,8 @@ class Program(cl.Program):
 
 def planned_kernel(program: Program, name: str) -> Kernel:
     """Unlike `getattr`, this also finds a kernel called `source` or `build`."""
-    return Kernel(program, program.result.plans[name], program._scratch)
+    planner = program._planners.setdefault(name, Planner(program.result.plans[name]))
+    return kernel_for(program, planner, program._scratch)
 
 
 def baseline_kernel(program: Program, name: str, options: Options) -> cl.Kernel:
@@ -123,4 +123,4 @@ def baseline_kernel(program: Program, name: str, options: Options) -> cl.Kernel:
     with driver_options(program._file, options) as words:
         plain.build(words)
     plan = result.plans[name]
-    return Kernel(plain, plan, Scratch()) if plan.baseline else cl.Kernel(plain, name)
+    return kernel_for(plain, Planner(plan), Scratch()) if plan.baseline else cl.Kernel(plain, name)

@@ -1,7 +1,6 @@
 """Describing a pyopencl call as the `Launch` that plans read."""
 
 from collections.abc import Collection, Sequence
-from math import prod
 from operator import index
 from typing import Any
 
@@ -32,24 +31,6 @@ def launch_of(
         local_memory_left=device.local_mem_size - given_local,
         buffer_limit=device.max_mem_alloc_size,
     )
-
-
-def grid_fault(launch: Launch, required: Sequence[int], device: cl.Device) -> str | None:
-    """What a driver may have against the grid. `required` is the kernel's own group size."""
-    grid, group, offset = launch.global_size, launch.local_size, launch.global_offset
-    if not 1 <= len(grid) <= 3 or min(grid) < 1:
-        return "a global size of one to three positive numbers"
-    if offset is not None and (len(offset) != len(grid) or min(offset) < 0):
-        return "an offset for each dimension"
-    if any(required) and (*(group or (0,)), 1, 1)[:3] != tuple(required):
-        return f"the local size {tuple(required)}"
-    if group is None:
-        return None
-    limits = zip(grid, group, device.max_work_item_sizes, strict=False)
-    fits = all(0 < size <= limit and whole % size == 0 for whole, size, limit in limits)
-    if not fits or len(group) != len(grid) or prod(group) > device.max_work_group_size:
-        return "a local size that divides the global size and suits the device"
-    return None
 
 
 def _number(argument: Any) -> int:

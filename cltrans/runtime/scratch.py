@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from threading import RLock
+from threading import Lock
 
 import pyopencl as cl
 from pyopencl.tools import ImmediateAllocator, MemoryPool, PooledBuffer
@@ -11,17 +11,17 @@ _OUT_OF_ORDER = cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE
 _BIN_BITS = 12  # the pool rounds a size up by at most one part in 2**12
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class _Lease:
     queue: cl.CommandQueue
     buffers: list[PooledBuffer]
     last_use: cl.Event
 
-    def serves(self, queue: cl.CommandQueue, sizes: Sequence[int]) -> bool:
-        """An in-order queue ends one launch before it starts the next, so they can share."""
+    def serves(self, queue: cl.CommandQueue, sizes: Sequence[int], waits: list[cl.Event]) -> bool:
+        """Two launches can share if one ends before the other starts."""
+        is_in_order = queue == self.queue and not queue.properties & _OUT_OF_ORDER
         return (
-            queue == self.queue
-            and not queue.properties & _OUT_OF_ORDER
+            (is_in_order or (queue.device == self.queue.device and self.last_use in waits))
             and len(sizes) <= len(self.buffers)
             and all(size <= own.size for size, own in zip(sizes, self.buffers, strict=False))
         )
@@ -31,8 +31,7 @@ class Scratch:
     """The scratch buffers of one program's launches, on any queues and threads."""
 
     def __init__(self) -> None:
-        # It also guards the kernels' arguments, from the first being set to the enqueue.
-        self.lock = RLock()
+        self._lock = Lock()
         self._pools: dict[cl.Device, MemoryPool] = {}
         self._leases: list[_Lease] = []
 
@@ -44,30 +43,31 @@ class Scratch:
         self,
         queue: cl.CommandQueue,
         sizes: Sequence[int],
+        waits: list[cl.Event],
         enqueue: Callable[[Sequence[PooledBuffer]], cl.Event],
     ) -> cl.Event:
         """Call `enqueue` with buffers of these sizes, and keep them until its event is over."""
-        with self.lock:
-            if lease := next((each for each in self._leases if each.serves(queue, sizes)), None):
-                lease.last_use = enqueue(lease.buffers)
-                return lease.last_use
+        with self._lock:
+            lease = next((each for each in self._leases if each.serves(queue, sizes, waits)), None)
             # A buffer returns to its pool with the last reference to it.
-            self._leases = [each for each in self._leases if not _is_over(each.last_use)]
-            buffers = self._allocate(queue, sizes)
-            self._leases.append(_Lease(queue, buffers, enqueue(buffers)))
-            return self._leases[-1].last_use
+            self._leases = [e for e in self._leases if e is lease or not _is_over(e.last_use)]
+            pool = self._pool(queue)
+            buffers = lease.buffers if lease else [pool.allocate(size) for size in sizes]
+            if pool.managed_bytes - pool.active_bytes > 2 * sum(sizes):
+                pool.free_held()  # or idle buffers would pile up as sizes change
+            event = enqueue(buffers)
+            self._leases = [
+                *(e for e in self._leases if e is not lease),
+                _Lease(queue, buffers, event),
+            ]
+            return event
 
-    def _allocate(self, queue: cl.CommandQueue, sizes: Sequence[int]) -> list[PooledBuffer]:
+    def _pool(self, queue: cl.CommandQueue) -> MemoryPool:
         if queue.device not in self._pools:
             # A queue of its own, since allocating must not wait behind the user's commands.
             allocator = ImmediateAllocator(cl.CommandQueue(queue.context, queue.device))
             self._pools[queue.device] = MemoryPool(allocator, _BIN_BITS)
-        pool = self._pools[queue.device]
-        before = pool.managed_bytes
-        buffers = [pool.allocate(size) for size in sizes]
-        if pool.managed_bytes > before:
-            pool.free_held()  # what was idle did not fit, and would pile up as sizes grow
-        return buffers
+        return self._pools[queue.device]
 
 
 def _is_over(event: cl.Event) -> bool:

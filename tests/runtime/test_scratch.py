@@ -48,9 +48,9 @@ def test_launches_stay_asynchronous_and_one_queue_reuses_its_scratch(queue):
     gate = cl.UserEvent(queue.context)
     try:
         program.sums(own, (ITEMS,), None, out, i32(100), i32(0), wait_for=[gate])
-        held = program.scratch_bytes
+        held = program.sums.scratch_bytes
         events = [program.sums(own, (ITEMS,), None, out, i32(100), i32(k)) for k in range(20)]
-        assert program.scratch_bytes == held > 0
+        assert program.sums.scratch_bytes == held > 0
     finally:
         gate.set_status(cl.command_execution_status.COMPLETE)
     np.testing.assert_array_equal(result(own, out, events[-1]), expected(100, 19))
@@ -68,14 +68,50 @@ def test_launches_in_flight_do_not_share_scratch(queue, out_of_order):
             events.append(
                 program.sums(own, (ITEMS,), None, out, i32(500), i32(seed), wait_for=[gate])
             )
-            held.append(program.scratch_bytes)
+            held.append(program.sums.scratch_bytes)
     finally:
         gate.set_status(cl.command_execution_status.COMPLETE)
     assert held == [held[0], 2 * held[0], 3 * held[0]]
     for seed, (own, out, event) in enumerate(zip(queues, outs, events, strict=True)):
         np.testing.assert_array_equal(result(own, out, event), expected(500, seed))
     program.sums(queue, (ITEMS,), None, outs[0], i32(500), i32(0)).wait()
-    assert program.scratch_bytes == held[-1]
+    assert program.sums.scratch_bytes <= held[-1]
+    program.sums(queue, (ITEMS,), None, outs[0], i32(5), i32(0)).wait()
+    assert program.sums.scratch_bytes == held[0]
+
+
+def test_launches_that_wait_for_each_other_share_scratch(queue):
+    program, out = built(queue), new_buffer(queue)
+    unordered = cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE
+    own, held = cl.CommandQueue(queue.context, properties=unordered), set()
+    event = gate = cl.UserEvent(queue.context)
+    try:
+        for seed in range(5):
+            event = program.sums(own, (ITEMS,), None, out, i32(99), i32(seed), wait_for=[event])
+            held.add(program.sums.scratch_bytes)
+    finally:
+        gate.set_status(cl.command_execution_status.COMPLETE)
+    np.testing.assert_array_equal(result(own, out, event), expected(99, 4))
+    assert len(held) == 1
+
+
+def test_a_variant_that_the_driver_refuses_gives_way_to_the_next(queue, monkeypatch):
+    kernel = cltrans.Program(queue.context, SOURCE, ["pool:placement=local"]).build().sums
+    launch_variant, tried = kernel._launch, []
+
+    def refusing(queue, variant, *rest):
+        tried.append(variant.entry)
+        if variant.entry == "sums_local":
+            raise cl.MemoryError(
+                cl._cl._ErrorRecord("enqueue", cl.status_code.OUT_OF_RESOURCES, "")
+            )
+        return launch_variant(queue, variant, *rest)
+
+    monkeypatch.setattr(kernel, "_launch", refusing)
+    for _ in range(2):
+        (found,) = launch(queue, kernel, (ITEMS,), [np.zeros(ITEMS, i32), i32(9), i32(1)])
+        np.testing.assert_array_equal(found, expected(9, 1))
+    assert tried == ["sums_local", "sums_global", "sums_global"]
 
 
 def test_threads_share_a_kernel(queue):
@@ -97,7 +133,7 @@ def test_scratch_stays_within_max_bytes(queue, most):
     program = built(queue, f"max_bytes={most}")
     (found,) = launch(queue, program.sums, (ITEMS,), [np.zeros(ITEMS, i32), i32(512), i32(1)])
     np.testing.assert_array_equal(found, expected(512, 1))
-    assert 0 < program.scratch_bytes <= most
+    assert 0 < program.sums.scratch_bytes <= most
 
 
 @pytest.mark.parametrize(
@@ -118,6 +154,10 @@ def test_it_behaves_like_any_kernel(queue):
     assert sorted(k.function_name for k in program.all_kernels()) == ["plain", "sums"]
     kernel = program.sums
     kernel.set_scalar_arg_dtypes([None, i32, i32])
+    kernel = kernel.clone()
+    assert kernel.num_args == 3
+    with pytest.raises(cltrans.UsageError, match="call it"):
+        kernel.set_args(out, 30, 2)
     event = kernel(queue, (ITEMS // 4,), (4,), out, 30, 2, g_times_l=True)
     np.testing.assert_array_equal(result(queue, out, event), expected(30, 2))
     kernel(queue, (0,), None, out, 30, 2, allow_empty_ndrange=True).wait()

@@ -74,7 +74,8 @@ def local_blocks(kernel: tree.Function) -> list[Symbol]:
 
 def decide(kernel: tree.Function, analyses: Analyses, target: Target, wishes: Wishes) -> Decision:
     sizes = {block: block_bytes(block, analyses) for block in local_blocks(kernel)}
-    run, banks = likeliest_run(kernel, analyses, sizes, wishes.shape), Banks.of(target)
+    run = likeliest_run(kernel, analyses, sizes, wishes.shape, target.max_group_size)
+    banks = Banks.of(target)
     found = flows(analyses.call_graph.reachable(kernel), "local")
     members: dict[Region, list[Symbol]] = {}
     for block in sizes:

@@ -6,7 +6,7 @@ from math import prod
 from typing import Literal
 
 from cltrans.core.obstacle import Obstacle
-from cltrans.core.per_kernel import Rewrite, kernel_by_kernel
+from cltrans.core.per_kernel import Rewrite, Step, kernel_by_kernel
 from cltrans.core.readable import require_readable
 from cltrans.core.transformation import PassContext, Transformation, names_option
 from cltrans.errors import UsageError
@@ -50,13 +50,14 @@ class BankPadding(Transformation):
                 raise UsageError(
                     f"pad:local_size is a work-group's shape such as 32x8, not {given!r}"
                 )
-            object.__setattr__(self, "local_size", sizes)
+            object.__setattr__(self, "local_size", "x".join(map(str, sizes)))
 
     def apply(self, module: tree.Module, context: PassContext) -> tree.Module:
+        def start() -> Step:
+            return partial(self._pad, context, Assembler(context.analyses, Names.of(module)))
+
         return kernel_by_kernel(
-            module,
-            context,
-            lambda: partial(self._pad, context, Assembler(context.analyses, Names.of(module))),
+            module, context, start, includes=lambda e: not context.is_original(e)
         )
 
     def _pad(
@@ -68,12 +69,12 @@ class BankPadding(Transformation):
         if self.banks:
             lanes = target.simd_width if target.is_gpu else self.banks
             target = replace(target, banks=self.banks, simd_width=lanes)
-        elif not (target.is_gpu and target.banks):
+        elif not (target.is_gpu and target.banks and target.local_memory_kind == "dedicated"):
             raise Obstacle("the target's local memory has no banks")
         if kernel.name + ENTRY_SUFFIX in module.functions:
             raise Obstacle(f"the file has '{kernel.name}{ENTRY_SUFFIX}' already")
         require_readable(kernel, context.analyses)
-        x, y, z, *_ = (*self.local_size, 1, 1) if isinstance(self.local_size, tuple) else (0, 0, 0)
+        x, y, z, *_ = *map(int, str(self.local_size or 0).split("x")), 1, 1
         wishes = Wishes((x, y, z) if x else None, self.method, self.arrays)
         decision = decide(kernel, context.analyses, target, wishes)
         message, report = _summary(decision), bank_report(decision)

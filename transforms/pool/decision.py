@@ -163,7 +163,8 @@ def _spaces(
     sizes: list[Value], grid: GridUse, target: Target, options: Options, has_fallback: bool
 ) -> tuple[str, ...]:
     """Global memory stays behind local memory unless every launch fits there."""
-    if options.placement == "global" or not (options.placement or target.is_gpu):
+    is_faster = target.is_gpu and target.local_memory_kind == "dedicated"
+    if options.placement == "global" or not (options.placement or is_faster):
         return ("global",)
     fixed = sum(size for size in sizes if isinstance(size, int))
     most = target.local_memory_bytes if options.placement else LOCAL_BYTES_PER_ITEM

@@ -6,6 +6,7 @@ from functools import reduce
 
 from cltrans.analysis import Analyses, variables
 from cltrans.analysis.effects import dimension
+from cltrans.analysis.intervals import LARGEST_GROUP
 from cltrans.core.formula import Value, apply, fold, labelled
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
@@ -17,7 +18,7 @@ from . import ranges
 from .ranges import Range, constant, unknown
 
 Arguments = tuple[Range, ...]
-_LARGEST_GROUP, _LARGEST_GRID = 1 << 20, 1 << 60
+_LARGEST_GRID = 1 << 60
 LARGEST_ID = 2**31 - 1
 _MAX_CONTEXTS = 4096
 
@@ -241,11 +242,11 @@ def _grid_value(name: str, along: int) -> Range | None:
     size, group = apply("global_size", along), apply("local_size", along)
     offset = apply("global_offset", along)
     return {
-        "get_local_size": Range(1, _LARGEST_GROUP, group, exact=True),
+        "get_local_size": Range(1, LARGEST_GROUP, group, exact=True),
         "get_global_size": Range(1, _LARGEST_GRID, size, exact=True),
         "get_num_groups": Range(1, _LARGEST_GRID, size // group, exact=True),
         "get_global_offset": Range(0, _LARGEST_GRID, offset, exact=True),
-        "get_local_id": Range(0, _LARGEST_GROUP, fold("-", group, 1)),
+        "get_local_id": Range(0, LARGEST_GROUP, fold("-", group, 1)),
         "get_group_id": Range(0, LARGEST_ID, fold("-", size // group, 1)),
         "get_global_id": Range(0, LARGEST_ID, fold("-", offset + size, 1)),
     }.get(name)

@@ -1,14 +1,13 @@
 """Arithmetic on what the host knows of an integer in the kernel."""
 
 from dataclasses import dataclass, replace
-from operator import add, mul, sub
 
+from cltrans.analysis.intervals import arithmetic
 from cltrans.core.formula import Value, fold
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.evaluate import wrapped
 
-_MONOTONIC = {"+": add, "-": sub, "*": mul}
 _SPELLED = {"/": "quotient", "%": "remainder"}
 _TELLING = -(1 << 20)  # a lower bound below this is only its type's, and no use for a size
 _MIRRORED = {">": "<", ">=": "<="}
@@ -111,14 +110,10 @@ def _unwrapped(op: str, left: Range, right: Range) -> Range:
 
 
 def _interval(op: str, left: Range, right: Range) -> tuple[int, int]:
-    if op in _MONOTONIC:
-        ends = [(a, b) for a in (left.least, left.most) for b in (right.least, right.most)]
-        corners = [_MONOTONIC[op](a, b) for a, b in ends]
-        return min(corners), max(corners)
+    if found := arithmetic(op, (left.least, left.most), (right.least, right.most)):
+        return found
     if op in ("<", "<=", "==", "!="):
         return 0, 1
-    if op == "&" and max(left.least, right.least) >= 0:
-        return 0, min(each.most for each in (left, right) if each.least >= 0)
     size = max(-left.least, left.most, -right.least, right.most)
     if op == "%":
         reach = max(min(size, max(-right.least, right.most) - 1), 0)

@@ -28,9 +28,11 @@ class PoolAllocator(Options, Transformation):
 
     def apply(self, module: tree.Module, context: PassContext) -> tree.Module:
         analyses = context.analyses
-        retired = [kernel for kernel in context.kernels if not has_original(kernel, analyses)]
+        entries = [each for first in context.kernels for each in (first, *context.fallbacks(first))]
+        retired = [entry for entry in entries if not has_original(entry, analyses)]
+        is_retired = retired.__contains__
         result = kernel_by_kernel(
-            module, context, lambda: _Run(self, context).step, retired.__contains__
+            module, context, lambda: _Run(self, context).step, is_retired, is_retired
         )
         return without_unbuildable(result, retired, analyses)
 

@@ -114,3 +114,21 @@ def test_with_the_pool(queue, passes, is_given):
     assert [remark.applied for remark in program.result.remarks] == [True, True]
     variants = program.result.plans["k"].variants
     assert program.k.choose(queue, (128, 8), (32, 8), args)[0] is variants[0]
+
+
+@pytest.mark.parametrize("passes", [["pad", "pool"], ["pool", "pad"]])
+@pytest.mark.parametrize("n", [20, 2000])
+def test_with_a_run_time_size_every_entry_gets_both_passes(queue, passes, n):
+    source = """
+    __kernel void k(__global int *a, __local int *tile, int n)
+    {
+        int own[n], x = get_local_id(0);
+        own[x % n] = tile[x * 32] = a[x];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        a[x] = tile[(31 - x) * 32] + own[x % n];
+    }"""
+    kernel = cltrans.Program(queue.context, source, passes, target="nvidia").build().k
+    args = [np.arange(32, dtype=i32), cl.LocalMemory(4096), i32(n)]
+    words = set(kernel.choose(queue, (32,), (32,), args)[0].entry.split("_"))
+    assert words == {"k", "padded", "local" if n == 20 else "global"}
+    assert (launch(queue, kernel, (32,), args, (32,))[0] == 31).all()

@@ -53,7 +53,11 @@ def required_shape(kernel: tree.Function, analyses: Analyses) -> Shape | None:
 
 
 def likeliest_run(
-    kernel: tree.Function, analyses: Analyses, blocks: dict[Symbol, int | None], given: Shape | None
+    kernel: tree.Function,
+    analyses: Analyses,
+    blocks: dict[Symbol, int | None],
+    given: Shape | None,
+    largest: int,
 ) -> Run:
     """With no shape to go by, the first usual one that keeps the kernel within its arrays."""
     if required := required_shape(kernel, analyses):
@@ -61,7 +65,8 @@ def likeliest_run(
     if given:
         return _run(kernel, analyses, blocks, given, "as given")
     runs = []
-    for shape in _USUAL[_rank(kernel, analyses)]:
+    usual = _USUAL[_rank(kernel, analyses)]
+    for shape in [each for each in usual if prod(each) <= largest] or usual[-1:]:
         runs.append(_run(kernel, analyses, blocks, shape, "assumed; pad:local_size says otherwise"))
         if not _oddities(runs[-1]):
             break
@@ -93,6 +98,7 @@ def _oddities(run: Run) -> int:
 def _rank(kernel: tree.Function, analyses: Analyses) -> int:
     functions = analyses.call_graph.reachable(kernel)
     calls = [call for function in functions for call in find(function, tree.Call)]
+    calls = [call for call in calls if call.origin]  # an earlier pass's own ask about every one
     for name in ("get_local_id", "get_global_id"):
         if asked := [dimension(call) or 0 for call in calls if call.name == name]:
             return min(max(*asked, 0), 2) + 1

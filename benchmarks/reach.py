@@ -1,4 +1,4 @@
-"""How far a pass reaches over the published kernels: `python reach.py pool|pad [-v]`.
+"""How far a pass reaches over the published kernels: `python reach.py pool|pad|widen [-v]`.
 
 Every output is compiled with clang-15. Nothing is run.
 """
@@ -32,6 +32,7 @@ def is_local(type_: t.Type) -> bool:
 PASSES = {
     "pool": ("pool:min_bytes=0", is_writable_private_array),
     "pad": ("pad", is_local),
+    "widen": ("widen:width=4", lambda _: True),
 }
 
 
@@ -68,7 +69,8 @@ def outcomes(name: str, unit: corpus.Unit) -> list[tuple[str, str, cltrans.Remar
 
 def kind_of(remark: cltrans.Remark) -> str:
     if remark.applied:
-        return "applied"
+        share = re.search(r"(\d+)% of its varying", remark.message)
+        return "applied, but under half on vectors" if share and int(share[1]) < 50 else "applied"
     return re.sub(r"\d+(\.\d+)?", "N", re.sub(r"'\w+'", "X", remark.message.partition(";")[0]))
 
 
@@ -80,6 +82,10 @@ def main(name: str, *words: str) -> None:
     print(f"{len(rows)} kernels are concerned")
     for kind, count in Counter(kind_of(remark) for *_, remark in rows).most_common():
         print(f"{count:5}  {kind}")
+    for package in dict.fromkeys(unit.partition("/")[0] for unit, *_ in rows):
+        kinds = [kind_of(remark) for unit, _, remark in rows if unit.startswith(f"{package}/")]
+        done = kinds.count("applied")
+        print(f"{package}: {done} of {len(kinds)} ({done / len(kinds):.0%})")
     rejected = {unit: log for unit, log, _ in rows if log}
     print(f"clang rejects {len(rejected)} outputs")
     for unit, log in rejected.items():

@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pyopencl as cl
@@ -64,9 +65,11 @@ def oclgrind_queue():
 
 def assert_clean(oclgrind, script, *words, options=""):
     """The script prints "checked", and Oclgrind finds no invalid access and no race in it."""
+    path = os.pathsep.join(filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")]))
+    settings = {"PYOPENCL_BUILD_OPTIONS": options, "PYOPENCL_NO_CACHE": "1", "PYTHONPATH": path}
     done = subprocess.run(
         [oclgrind, "--data-races", sys.executable, "-W", "ignore", script, *map(str, words)],
-        env={**os.environ, "PYOPENCL_BUILD_OPTIONS": options, "PYOPENCL_NO_CACHE": "1"},
+        env=os.environ | settings,
         capture_output=True,
         text=True,
     )

@@ -2,11 +2,12 @@
 
 from enum import Flag, auto
 
-from cltrans.analysis.variables import root_variable, written_object
+from cltrans.analysis.variables import assigned, declared, root_variable, used, written_object
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.builtins import Kind, builtin
 from cltrans.syntax.evaluate import integer_value
+from cltrans.syntax.symbols import Symbol
 from cltrans.syntax.visit import children, find
 
 
@@ -31,7 +32,7 @@ _BY_KIND = {
     Kind.WRITES: Effect.READS | Effect.WRITES,
     Kind.FENCE: Effect.WRITES,
     Kind.ATOMIC: Effect.READS | Effect.WRITES | Effect.ATOMIC,
-    Kind.COLLECTIVE: _ANYTHING,
+    Kind.COLLECTIVE: Effect.READS | Effect.WRITES | Effect.COLLECTIVE,
 }
 
 
@@ -63,17 +64,21 @@ class Effects:
             self._known[node] = found
         return found
 
+    def _is_shared(self, variable: Symbol) -> bool:
+        return variable in self._file_scope or variable.type.qualifiers.space == "local"
+
     def _own(self, node: tree.Node) -> Effect:
         found = Effect.DIVIDES if may_trap(node) else Effect.NONE
         if target := written_object(node):
             variable = root_variable(target)
-            is_own = variable is not None and variable not in self._file_scope
+            is_own = variable is not None and not self._is_shared(variable)
             return found | (Effect.ASSIGNS if is_own else Effect.WRITES)
         match node:
             case tree.Index() | tree.Dereference() | tree.Member(arrow=True):
                 return Effect.READS
-            case tree.Name(symbol=symbol) if symbol in self._file_scope:
+            case tree.Name(symbol=symbol) if self._is_shared(symbol):
                 fixed = symbol.type.qualifiers.const or symbol.type.qualifiers.space == "constant"
+                fixed |= isinstance(symbol.type, t.Array)
                 return Effect.NONE if fixed else Effect.READS
             case tree.Loop() | tree.Goto():
                 return Effect.LOOPS
@@ -108,9 +113,23 @@ def may_trap(node: tree.Node) -> bool:
     return t.is_integer(t.element_of(divisor.type)) and integer_value(divisor) in (None, 0, -1)
 
 
+def is_retry(loop: tree.Loop, effects: Effects) -> bool:
+    """Whether it repeats a compare-and-swap from the value last seen, which waits for nobody."""
+    atomics = [call for call in find(loop, tree.Call) if effects.of(call) & Effect.ATOMIC]
+    swap = atomics[0] if len(atomics) == 1 and not atomics[0].callee else None
+    if not swap or not swap.name.endswith("_cmpxchg") or any(find(loop.body, tree.Loop)):
+        return False
+    expected, wanted = (used(each) for each in swap.arguments[1:])
+    renewed = assigned(loop) | set(declared(loop))
+    tests = [loop.condition, *(each.condition for each in find(loop, tree.If))]
+    compares = [test for test in tests if test and integer_value(test) is None]
+    is_compared = len(compares) == 1 and getattr(compares[0], "op", "") in ("==", "!=")
+    return bool(expected & renewed and wanted and is_compared and used(compares[0]) & expected)
+
+
 def may_wait(loop: tree.Loop, effects: Effects) -> bool:
     """Whether an atomic's result could decide when the loop ends."""
-    if not effects.of(loop) & Effect.ATOMIC:
+    if not effects.of(loop) & Effect.ATOMIC or is_retry(loop, effects):
         return False
     discarded = {statement.expr for statement in find(loop, tree.ExprStmt)}
     observed = any(

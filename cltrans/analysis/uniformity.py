@@ -18,6 +18,7 @@ from cltrans.analysis.liveness import Live, Liveness
 from cltrans.analysis.shapes import UNIFORM, VARYING, Shape
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
+from cltrans.syntax.builtins import Kind, builtin
 from cltrans.syntax.check import typed
 from cltrans.syntax.check.conversions import assigned
 from cltrans.syntax.evaluate import integer_value
@@ -41,7 +42,10 @@ def new_value(write: tree.Assign | tree.Increment) -> tree.Expr:
     """What a write stores, spelt out: `x + 1` for `x++`, converted to the type of `x`."""
     if write.op == "=" and isinstance(write, tree.Assign):
         return write.value
-    op, right = (write.op[:-1], write.value if isinstance(write, tree.Assign) else _ONE)
+    one: tree.Expr = _ONE
+    if isinstance(write.type, t.Vector):  # an `int` may outrank its elements
+        one = tree.Cast(_ONE, type=write.type.element)
+    op, right = write.op[:-1], write.value if isinstance(write, tree.Assign) else one
     return assigned(typed(tree.Binary(op, write.target, right)), write.type)
 
 
@@ -133,7 +137,9 @@ class Uniformity:
         return VARYING
 
     def _call(self, call: tree.Call, arguments: tuple[Shape, ...]) -> Shape:
-        if self._effects.of(call) & (Effect.WRITES | Effect.WORK_ITEM):
+        function = None if call.callee else builtin(call.name)
+        is_shared = function is not None and function.kind in (Kind.COLLECTIVE, Kind.FENCE)
+        if self._effects.of(call) & (Effect.WRITES | Effect.WORK_ITEM) and not is_shared:
             return VARYING
         if all(shape.is_uniform for shape in arguments):
             return UNIFORM

@@ -1,6 +1,7 @@
 """Where the new functions go in the module."""
 
 import re
+from bisect import bisect
 from dataclasses import replace
 
 from cltrans.core.obstacle import Obstacle
@@ -38,6 +39,12 @@ def placed(
     for at, item in enumerate(items):
         result += [item, *(function for function in functions if homes[function.name] == at)]
     return replace(module, items=tuple(result))
+
+
+def float_modes(module: tree.Module) -> dict[object, int]:
+    """By each function's origin, a number that is the same where the same pragmas hold."""
+    pragmas = _mode_changes(module.items)
+    return {item.origin: bisect(pragmas, at) for at, item in enumerate(module.items)}
 
 
 def _mode_changes(items: tuple[tree.Stmt, ...]) -> list[int]:

@@ -100,6 +100,17 @@ def rebound(root: N, symbols: Mapping[Symbol, Symbol]) -> N:
     return rewrite(root, rebind)
 
 
+def copied(root: N, symbols: Mapping[Symbol, Symbol]) -> N:
+    """With new nodes throughout, as analyses need for code that stands twice, and other symbols."""
+
+    def copy(node: Node) -> Node:
+        if isinstance(node, Name | Declarator):
+            return replace(node, symbol=symbols.get(node.symbol, node.symbol))
+        return replace(node)
+
+    return rewrite(root, copy)
+
+
 def as_written(expr: Expr) -> Expr:
     """The expression without the implicit conversions around it."""
     while type(expr) is Convert:

@@ -59,7 +59,7 @@ def _for_tile(usage: Usage, element: int, unit: int, banks: Banks) -> Iterator[L
     shape = usage.shape
     assert shape
     amounts = sorted({1, 2, 3, *(unit // element * n for n in _MULTIPLES)})
-    others = [(0, 1, 2, 4)] * len(shape[-2:-1])
+    others = [(0, 1, 2, 4) if usage.fixed_rank > 1 else (0,)] * len(shape[-2:-1])
     for extra in product(*[(0,)] * len(shape[:-2]), *others, (0, *amounts)):
         if any(extra):
             yield RowPadding(element, shape, extra)

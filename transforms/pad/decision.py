@@ -161,7 +161,7 @@ class _Chooser:
         return best
 
     def _keeps_rows(self, verdict: Verdict) -> bool:
-        past_row = self._run.trace.past_row
+        past_row = self._run.trace.past_row | self._run.trace.past_first_row
         return all(past_row.isdisjoint(walk(access)) for access in verdict.usage.accesses)
 
     def _cycles(self, verdict: Verdict, scheme: Scheme | None, with_effort: bool = True) -> float:

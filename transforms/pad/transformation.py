@@ -12,6 +12,7 @@ from cltrans.core.transformation import PassContext, Transformation, names_optio
 from cltrans.errors import UsageError
 from cltrans.syntax import tree
 from cltrans.syntax.names import Names
+from cltrans.syntax.visit import find
 
 from .analyse.assumptions import ASSUMED_STRIDE, LARGEST_GROUP
 from .decision import Decision, Verdict, Wishes, decide, local_blocks
@@ -64,7 +65,7 @@ class BankPadding(Transformation):
         self, context: PassContext, assembler: Assembler, module: tree.Module, kernel: tree.Function
     ) -> Rewrite:
         target = context.target
-        if not local_blocks(kernel):
+        if not local_blocks(kernel) and not any(find(kernel, tree.Opaque)):
             raise Obstacle("it uses no local memory")
         if self.banks:
             lanes = target.simd_width if target.is_gpu else self.banks

@@ -36,6 +36,7 @@ class Usage:
     accesses: set[tree.Expr] = field(default_factory=set)
     elements: set[t.Type] = field(default_factory=set)  # the types that it is accessed as
     shape: tuple[int, ...] | None = None  # its inner lengths, if every access goes through them
+    fixed_rank: int = 8  # a pointer to rows sees this many of them only, and may walk past the rest
     is_direct: bool = True  # and names the array, with subscripts that may be evaluated twice
     alignment: int = 0  # the bytes that every pointer's offset is a multiple of; 0 if none has one
     is_retyped: bool = False
@@ -54,7 +55,7 @@ def usage_of(region: Region, blocks: list[Symbol], analyses: Analyses) -> Usage:
             usage.obstacle = Obstacle(why, region.uses[use])
     for block in blocks:
         if not isinstance(block.type, t.Array | t.Pointer):
-            usage.obstacle = Obstacle(f"a pointer to it may also point to '{block.name}'")
+            usage.obstacle = Obstacle(f"'{block.name}' is no array; declare its arrays one by one")
         elif isinstance(block.type, t.Array) and not block_bytes(block, analyses):
             usage.obstacle = Obstacle(f"cltrans cannot work out the size of '{block.name}'")
     shapes = {_lengths(block.type, analyses)[1:] for block in blocks}
@@ -122,9 +123,7 @@ class _Examiner:
         self._consumed |= address.parts
         usage.accesses.add(node)
         usage.elements.add(type_.plain)
-        usage.is_laid_out |= any(
-            _is_map(part) for each in address.indices for part in walk(each.node)
-        )
+        usage.is_laid_out |= _is_mapped([each.node for each in address.indices])
 
     def _form(self, usage: Usage, access: tree.Expr) -> None:
         """Longer rows reach an access only if it picks a row, and then an element of that."""
@@ -141,11 +140,12 @@ class _Examiner:
             return
         # `tile[0][i]` is how some code walks a whole array, whatever C says.
         for inner, outer in pairwise(steps):
-            if self._analyses.constants.value(outer.index) == 0:
+            if self._intervals.of(outer.index) == (0, 0):
                 least, most = self._intervals.of(inner.index)
                 if least < 0 or most >= _lengths(outer.type, self._analyses)[0]:
                     usage.shape = None
         effects = (self._analyses.effects.of(step.index) for step in steps)
+        usage.is_direct &= not isinstance(access.type, t.Array)
         usage.is_direct &= isinstance(root, tree.Name) and isinstance(root.type, t.Array)
         usage.is_direct &= not any(each & (Effect.ASSIGNS | Effect.WRITES) for each in effects)
 
@@ -156,6 +156,7 @@ class _Examiner:
         fits = lengths and usage.shape and usage.shape[-len(lengths) :] == lengths
         usage.shape = usage.shape if fits and not isinstance(written, tree.Cast) else None
         usage.is_direct = False
+        usage.fixed_rank = min(usage.fixed_rank, len(lengths))
         steps = [(index.node, index.bytes) for index in address.indices]
         for count, size in (*steps, *_moves(pointer, self._addresses)):
             offset = size * _factor(count, self._fixed, self._analyses) if count and size else 1
@@ -163,11 +164,13 @@ class _Examiner:
             usage.elements |= {t.innermost(pointee(written)).plain} - {t.VOID}
 
 
-def _is_map(node: tree.Node) -> bool:
-    """Whether it is what this pass writes, so that a second run adds nothing."""
-    if isinstance(node, tree.Call):
-        return node.name.startswith(("skewed", "swizzled"))
-    turn = as_written(node.right) if isinstance(node, tree.Binary) and node.op == "^" else None
+def _is_mapped(subscripts: list[tree.Expr]) -> bool:
+    """Whether they are what this pass writes, so that a second run adds nothing."""
+    calls = (call for each in subscripts for call in find(each, tree.Call))
+    if any(call.name.startswith(("skewed", "swizzled")) for call in calls):
+        return True
+    last = as_written(subscripts[-1]) if subscripts[1:] else None
+    turn = as_written(last.right) if isinstance(last, tree.Binary) and last.op == "^" else None
     return isinstance(turn, tree.Binary) and turn.op == "&"
 
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from cltrans.analysis.constants import Constants
+from cltrans.core.outermost import is_type_only
 from cltrans.frontend.templates import expression
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
@@ -60,12 +61,6 @@ def prepared(function: tree.Function, constants: Constants, names: Names) -> tre
 
     new = rewrite(function, change)
     return function if new is function else checked(rebound(new, symbols))
-
-
-def is_type_only(node: tree.Stmt) -> bool:
-    return isinstance(node, tree.Declaration) and (
-        not node.declarators or "typedef" in node.specifiers
-    )
 
 
 def _base(type_: t.Type) -> t.Type:

@@ -1,18 +1,19 @@
 """Generating all the functions that one widened kernel needs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cltrans.analysis import Analyses
 from cltrans.analysis.effects import Effects
 from cltrans.analysis.variables import declared
 from cltrans.core.obstacle import Obstacle
+from cltrans.core.placement import float_modes
 from cltrans.core.target import Target
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.names import Names, declared_names
 from cltrans.syntax.visit import children, find
 
-from .entry import build_entry
+from .entry import Tile, build_entry
 from .lower.workshop import Tally, Workshop
 from .prepare.items import grid_variables, item_functions
 
@@ -26,37 +27,44 @@ _MAX_NESTING = 200  # clang stops at 256 brackets
 class Widened:
     functions: list[tree.Function]  # callees first, the new kernel last
     tally: Tally
-    lanes: int
+    tile: Tile
     private_bytes: int  # in the arrays and structs of one widened item
 
 
 def widened(
-    kernel: tree.Function, analyses: Analyses, target: Target, names: Names, width: int, lanes: int
+    kernel: tree.Function, analyses: Analyses, target: Target, names: Names, tile: Tile
 ) -> Widened:
-    """With `lanes` to a vector, or fewer where that would be wider than the target can bear."""
+    """With the tile's lanes to a vector, or fewer where the target could not bear so many."""
     while True:
-        result = _generate(kernel, analyses, target, names.fork(), width, lanes)
+        result = _generate(kernel, analyses, target, names.fork(), tile)
         if _widest_vector(result.functions) <= target.max_vector_bits:
             return result
-        if lanes == 2:
+        if tile.lanes == 2:
             raise Obstacle(f"it needs vectors past the target's {target.max_vector_bits} bits")
-        lanes //= 2
+        tile = replace(tile, lanes=tile.lanes // 2)
 
 
 def _generate(
-    kernel: tree.Function, analyses: Analyses, target: Target, names: Names, width: int, lanes: int
+    kernel: tree.Function, analyses: Analyses, target: Target, names: Names, tile: Tile
 ) -> Widened:
     local_names = names.fork()
-    grid = grid_variables(local_names)
+    grid = grid_variables(local_names, tile.rows > 1)
     shop = Workshop(
-        target, Effects(analyses.module), names, local_names, analyses.module.macros, lanes
+        target,
+        Effects(analyses.module),
+        names,
+        local_names,
+        analyses.module.macros,
+        float_modes(analyses.module),
+        tile.lanes,
     )
     items = item_functions(kernel, analyses, names, grid)
     for item in items:
         shop.effects.add(item.function)
-    entry = build_entry(items[-1], grid, shop, width)
+    entry = build_entry(items[-1], grid, shop, tile)
     clones = [clone.function for clone in shop.clones.values() if clone]
     made = [*(item.function for item in items), *shop.support.values(), *clones, entry.function]
+    made = _called(made)
     _check_builtins_visible(made, analyses.module)
     for function in made:
         if _nesting(function) > _MAX_NESTING:
@@ -64,11 +72,11 @@ def _generate(
     private_bytes = _private_bytes(entry.function, shop.effects, {})
     if private_bytes > _MAX_PRIVATE_BYTES["gpu" if target.is_gpu else "cpu"]:
         raise Obstacle(f"its private arrays would take at least {private_bytes >> 10} KiB")
-    return Widened(_called(made), entry.tally, lanes, private_bytes)
+    return Widened(made, entry.tally, tile, private_bytes)
 
 
 def _called(functions: list[tree.Function]) -> list[tree.Function]:
-    """Drop what was made for a clone that was given up."""
+    """Drop what was made for a clone that was given up, or was written into its callers."""
     needed = {functions[-1].name}
     for function in reversed(functions):
         if function.name in needed:
@@ -91,7 +99,11 @@ def _check_builtins_visible(made: list[tree.Function], module: tree.Module) -> N
 def _private_bytes(function: tree.Function, effects: Effects, known: dict[str, int]) -> int:
     """Its own and its callees', as if none of them shared space."""
     if function.name not in known:
-        own = [_bytes(v.type) for v in declared(function) if isinstance(v.type, t.Array | t.Record)]
+        own = [
+            _bytes(v.type)
+            for v in declared(function)
+            if isinstance(v.type, t.Array | t.Record) and v.type.qualifiers.space != "local"
+        ]
         callees = {effects.definition(call) for call in find(function, tree.Call)}
         inner = [_private_bytes(callee, effects, known) for callee in callees if callee]
         known[function.name] = sum(own) + sum(inner)

@@ -8,6 +8,7 @@ from cltrans.core.target import Target
 from .lower.workshop import Tally, Work
 
 _MAX_LANES = 16
+_ROWS = 4  # where they share loads
 _MATHS_COST = 10  # in plain operations
 _BY_ELEMENT_COST = 2  # of an access that a CPU takes apart
 _MANY_MASKED_ACCESSES = 8  # one in a loop counts as this many
@@ -17,13 +18,14 @@ _GPU_ITEMS_PER_UNIT = 4096
 @dataclass(frozen=True)
 class Decision:
     width: int
-    lanes: int  # in one vector; the rest of the width takes further vectors
+    lanes: int
     reason: str
     min_items: int = 0  # smaller launches run the original
     whole_rows: bool = False  # and so do those whose rows are no multiple of the width
+    rows: int = 1
 
 
-def decide(tally: Tally, target: Target, width: int | None) -> Decision:
+def decide(tally: Tally, target: Target, width: int | None, keeps_groups: bool) -> Decision:
     """Raises an `Obstacle` where widening would lose. `tally` is from a trial widening."""
     work = tally.work
     arithmetic = work[Work.ARITHMETIC] + _MATHS_COST * work[Work.MATHS]
@@ -36,10 +38,15 @@ def decide(tally: Tally, target: Target, width: int | None) -> Decision:
     advice = "; give a width to widen it anyway"
     if target.vectorizes_itself:
         raise Obstacle("this driver vectorises across work-items itself" + advice)
+    if keeps_groups and target.is_gpu:
+        raise Obstacle("on a GPU, smaller work-groups would hide less latency" + advice)
     if not target.is_gpu:
         taken_apart = work[Work.GATHER] + work[Work.RAGGED_ACCESS]
         if _BY_ELEMENT_COST * taken_apart + work[Work.PER_LANE] >= max(arithmetic, 1):
             raise Obstacle("most of its work would run lane by lane" + advice, at)
+        if keeps_groups:
+            lanes = min(target.native_vector_bits // 32, _MAX_LANES)
+            return Decision(lanes, lanes, "one vector divides most work-groups")
         return _for_cpu(tally, target, all_on_vectors=not narrow)
     if work[Work.DIVERGENCE]:
         raise Obstacle("on a GPU, lanes would idle through a loop or costly maths" + advice)
@@ -51,7 +58,8 @@ def decide(tally: Tally, target: Target, width: int | None) -> Decision:
     chosen = max(2, target.native_vector_bits // 8 // widest)
     reason = f"{chosen * widest} bytes make one memory access"
     fewest = target.compute_units * _GPU_ITEMS_PER_UNIT
-    return Decision(chosen, chosen, reason, fewest, whole_rows=tally.has_aligned_loops)
+    rows = _ROWS if tally.shares_loads else 1
+    return Decision(chosen, chosen, reason, fewest * rows, tally.has_aligned_loops, rows)
 
 
 def _for_cpu(tally: Tally, target: Target, all_on_vectors: bool) -> Decision:
@@ -62,4 +70,8 @@ def _for_cpu(tally: Tally, target: Target, all_on_vectors: bool) -> Decision:
             vectors, reason = 4, "four vectors hide the latency of a loop's rounds"
         elif max(tally.access_bytes, default=4) < 4:
             vectors, reason = 4, "narrow elements take many to fill a cache line"
-    return Decision(vectors * lanes, lanes, reason, vectors * lanes * target.compute_units)
+    rows = _ROWS if tally.shares_loads and all_on_vectors else 1
+    vectors = 2 if rows > 1 else vectors
+    return Decision(
+        vectors * lanes, lanes, reason, vectors * lanes * target.compute_units, rows=rows
+    )

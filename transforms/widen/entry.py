@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, replace
 
-from cltrans.analysis.effects import Effects
+from cltrans.analysis.effects import Effect, Effects
 from cltrans.analysis.shapes import GLOBAL_ID, UNIFORM
 from cltrans.analysis.uniformity import Uniformity
-from cltrans.frontend.templates import Hole, call, expression, statement
+from cltrans.frontend.templates import Hole, call, declare, expression, statement
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.builtins.constants import SIZE_T
@@ -15,15 +15,31 @@ from cltrans.syntax.visit import rebound
 
 from .fast_path import Level, for_all_lanes, peel
 from .lower.control import Control
-from .lower.helpers import call_clone, split_pragmas, spread_parameter
+from .lower.helpers import call_clone, prepared, split_pragmas, spread_parameter
 from .lower.lanes import Lanes, conjunction
 from .lower.workshop import Tally, Workshop
-from .prepare.flatten import flattened
 from .prepare.items import ItemFunction, helper_function
+from .prepare.rows import Rows
 
-_ONE_BY_ONE = """
-    for (int $lane = 0; $lane < $W; $lane++)
-        if ($first + $lane < $end) $run;"""
+_EACH_LANE = "for (int $lane = 0; $lane < $W; $lane++) $run;"
+_EACH_ROW = "for (size_t $y = $row; $y < $row + $R && $y < $row_end; $y++) $run;"
+# What the first lane would be told of its group, which has W times fewer work-items now.
+_OF_THE_GROUP = {
+    "local_id": "get_local_id(0) * $W",
+    "local_size": "get_local_size(0) * $W",
+    "group": "get_group_id(0)",
+    "groups": "get_num_groups(0)",
+}
+
+
+@dataclass(frozen=True)
+class Tile:
+    """The original work-items that a new one does."""
+
+    width: int
+    lanes: int  # in one vector; the rest of the width takes further vectors
+    rows: int = 1
+    keeps_groups: bool = False  # each group stays one, so the width divides it
 
 
 @dataclass(frozen=True)
@@ -32,15 +48,24 @@ class Entry:
     tally: Tally
 
 
-def build_entry(item: ItemFunction, grid: dict[str, Variable], shop: Workshop, width: int) -> Entry:
+def build_entry(item: ItemFunction, grid: dict[str, Variable], shop: Workshop, tile: Tile) -> Entry:
     names = shop.local_names.fork()
     first = Variable(names.fresh("first"), SIZE_T)
-    flat = flattened(item.function, shop.effects, names)
-    given = tuple(GLOBAL_ID if p.symbol is grid["id"] else UNIFORM for p in flat.parameters)
+    ids = grid["id"], grid["local_id"]
+    given = tuple(GLOBAL_ID if p.symbol in ids else UNIFORM for p in item.function.parameters)
+    flat = prepared(item.function, given, shop, names)
     pragmas, statements = split_pragmas(flat)
     parameters = [parameter.symbol for parameter in item.original.parameters]
     shapes = Uniformity(flat, given, shop.effects)
-    levels = peel(statements, set(parameters), shapes, shop.effects)
+    # Lanes that went one by one could not meet at a barrier, nor declare local memory.
+    stays_together = bool(item.outermost or shop.effects.of(flat) & Effect.COLLECTIVE)
+    levels = [Level([], statements)]
+    if not stays_together:
+        levels = peel(statements, set(parameters), shapes, shop.effects)
+    shares_loads = False
+    if tile.rows > 1:
+        rows = Rows(flat, levels, grid["row"], shop.effects)
+        levels, shares_loads = rows.jammed(tile.rows, names), rows.shares_loads(shapes)
 
     # Behind its guards the body diverges less, so more of it stays scalar.
     steps = [
@@ -49,7 +74,9 @@ def build_entry(item: ItemFunction, grid: dict[str, Variable], shop: Workshop, w
         for part in (*(tree.ExprStmt(d.condition) for d in level.demands), *level.statements)
     ]
     flat = replace(flat, body=tree.Block(tuple(steps)))
-    lanes = Lanes(flat, Uniformity(flat, given, shop.effects), shop, names, width // shop.lanes)
+    shapes = Uniformity(flat, given, shop.effects)
+    lanes = Lanes(flat, shapes, shop, names, tile.width // shop.lanes)
+    lanes.tally.shares_loads = shares_loads
     control = Control(lanes, call_clone, t.VOID)
     with lanes.collecting() as copies:
         for parameter in item.original.parameters:
@@ -57,39 +84,65 @@ def build_entry(item: ItemFunction, grid: dict[str, Variable], shop: Workshop, w
     lowered = [control.body(level.statements) for level in levels]
     lowered[0][:0] = copies
 
-    lane = lanes.counter
-    holes: dict[str, Hole] = {**grid, "first": first, "lane": lane, "W": width}
-    given_ids = {"id": "$first + $lane", "begin": "$begin", "end": "$end"}
-    arguments = [expression("$v", v=parameter) for parameter in parameters]
-    arguments += [expression(given_ids[key], **holes) for key in item.needs]
-    one_by_one = statement(_ONE_BY_ONE, run=call(item.function, *arguments), **holes)
-    assert isinstance(one_by_one, tree.For)
-    # Unrolled, this rare path would take registers from the common one.
-    one_by_one = replace(one_by_one, hints=("#pragma unroll 1",))
-    whole = expression("$first + $W <= $end", **holes)
+    holes: dict[str, Hole] = {**grid, "first": first, "lane": lanes.counter, "W": tile.width}
+    holes |= {"R": tile.rows, "y": Variable(names.fresh("y"), SIZE_T)}
+    start = [declare(first, expression("$begin + get_global_id(0) * $W", **holes))]
+    start += [
+        declare(grid[k], expression(v, **holes))
+        for k, v in _OF_THE_GROUP.items()
+        if k in item.needs
+    ]
+    whole = [] if tile.keeps_groups else [expression("$first + $W <= $end", **holes)]
+    if tile.rows > 1:
+        start.append(
+            declare(grid["row"], expression("$row_begin + get_global_id(1) * $R", **holes))
+        )
+        whole.append(expression("$row + $R <= $row_end", **holes))
     groups = [
         (
             [rebound(e, {grid["id"]: first}) for e in tests],
             [rebound(s, {grid["id"]: first}) for s in code],
         )
-        for tests, code in _groups(levels, lowered, lanes, width)
+        for tests, code in _groups(levels, lowered, lanes, tile.width)
     ]
-    body = [
-        *pragmas,
-        statement("size_t $first = $begin + get_global_id(0) * $W;", **holes),
-        *_dispatch(groups, whole, one_by_one, shop.effects),
-    ]
-    kernel = item.original
-    name = shop.names.fresh(f"{kernel.name}_x{width}")
-    hidden = [grid["begin"], grid["end"]]
-    function = helper_function(kernel, name, t.VOID, parameters + hidden, tree.Block(tuple(body)))
-    comment = (
-        f"{kernel.name}, with each work-item doing {width} neighbours in dimension 0.\n"
+    code = _dispatch(groups, whole, _one_by_one(item, tile, holes), shop.effects)
+    body = tree.Block((*pragmas, *item.outermost, *start, *code))
+    return Entry(checked(_kernel(item.original, body, grid, shop, tile)), lanes.tally)
+
+
+def _one_by_one(item: ItemFunction, tile: Tile, holes: dict[str, Hole]) -> tree.Stmt:
+    own = {"id": "$first + $lane", "local_id": "$local_id + $lane", "row": "$y"}
+    arguments = [expression("$v", v=parameter.symbol) for parameter in item.original.parameters]
+    arguments += [expression(own.get(key, f"${key}"), **holes) for key in item.needs]
+    run: tree.Stmt = tree.ExprStmt(call(item.function, *arguments))
+    if not tile.keeps_groups:
+        run = statement("if ($first + $lane < $end) $run;", run=run, **holes)
+    for template in (_EACH_LANE, _EACH_ROW)[: 1 + (tile.rows > 1)]:
+        loop = statement(template, run=run, **holes)
+        assert isinstance(loop, tree.For)
+        # Unrolled, this rare path would take registers from the common one.
+        run = replace(loop, hints=("#pragma unroll 1",))
+    return run
+
+
+def _kernel(
+    original: tree.Function, body: tree.Block, grid: dict[str, Variable], shop: Workshop, tile: Tile
+) -> tree.Function:
+    has_rows = tile.rows > 1
+    name = shop.names.fresh(f"{original.name}_x{tile.width}" + f"x{tile.rows}" * has_rows)
+    hidden = [grid[key] for key in ("begin", "end", "row_begin", "row_end") if key in grid]
+    parameters = [*(parameter.symbol for parameter in original.parameters), *hidden]
+    lines = [
+        f"{original.name}, with each work-item doing {tile.width} neighbours in dimension 0.",
         f"Launch it at offset 0 there; it covers the original ids from {hidden[0].name} "
-        f"up to {hidden[1].name}."
-    )
-    function = replace(function, specifiers=("__kernel",), comment=comment)
-    return Entry(checked(function), lanes.tally)
+        f"up to {hidden[1].name}.",
+    ]
+    if has_rows:
+        lines.append(f"It does {tile.rows} rows of dimension 1 likewise.")
+    if tile.keeps_groups:
+        lines.append(f"Divide the local size there by {tile.width} too.")
+    function = helper_function(original, name, t.VOID, parameters, body)
+    return replace(function, specifiers=("__kernel",), comment="\n".join(lines))
 
 
 _Group = tuple[list[tree.Expr], list[tree.Stmt]]
@@ -112,7 +165,7 @@ def _groups(
 
 
 def _dispatch(
-    groups: list[_Group], whole: tree.Expr, fallback: tree.Stmt, effects: Effects
+    groups: list[_Group], whole: list[tree.Expr], fallback: tree.Stmt, effects: Effects
 ) -> list[tree.Stmt]:
     """The wide code behind its tests, the first being that all its lanes exist."""
     outside: list[tree.Stmt] = []
@@ -121,7 +174,9 @@ def _dispatch(
     if inner and not tests and is_harmless:
         outside = statements
         (tests, statements), *inner = inner
-    condition = conjunction([whole, *tests])
+    if not (whole or tests or inner):
+        return [*outside, *statements]
+    condition = conjunction([*whole, *tests] or [expression("true")])
     if not inner:
         return [
             *outside,

@@ -1,6 +1,6 @@
 """How the original launch becomes that of the widened kernel."""
 
-from cltrans.core.formula import Formula, apply
+from cltrans.core.formula import Formula, Value, apply
 from cltrans.core.plan import HiddenArgument, Stage
 from cltrans.core.target import Target
 
@@ -25,20 +25,42 @@ def stage(decision: Decision, made: Widened, target: Target) -> Stage:
         # A 32-bit index can only wrap between two valid elements of a buffer that has 2**32.
         limit = min(tally.wrapping_bytes) * 2**32 - 1
         requires.append(apply("<=", apply("largest_buffer"), limit))
+    hidden = [HiddenArgument("begin", offsets[0]), HiddenArgument("end", end)]
+    if made.tile.keeps_groups:
+        group = [apply("local_size", dimension) for dimension in range(3)]
+        requires += [
+            apply("<", 0, group[0]),
+            apply("==", apply("remainder", group[0], decision.width), 0),
+        ]
+        return Stage(
+            requires=tuple(requires),
+            arguments=tuple(hidden),
+            global_size=(sizes[0] // decision.width, sizes[1], sizes[2]),
+            local_size=(group[0] // decision.width, group[1], group[2]),
+            global_offset=(0, offsets[1], offsets[2]),
+        )
     if decision.min_items:
         requires.append(apply("<=", decision.min_items, sizes[0] * sizes[1] * sizes[2]))
         requires.append(apply("<=", decision.width * _FEWEST_IN_A_ROW, sizes[0]))
     items = apply("ceil_div", sizes[0], decision.width)
     if decision.whole_rows:
         requires.append(apply("<=", items * decision.width, sizes[0]))
-    across, down = _group(items, sizes[1], sizes[2], target, made.private_bytes)
+    rows = sizes[1]
+    row_offset: Value = offsets[1]
+    if made.tile.rows > 1:
+        hidden += [
+            HiddenArgument("begin_y", offsets[1]),
+            HiddenArgument("end_y", offsets[1] + rows),
+        ]
+        rows, row_offset = apply("ceil_div", rows, made.tile.rows), 0
+    across, down = _group(items, rows, sizes[2], target, made.private_bytes)
     return Stage(
         requires=tuple(requires),
-        arguments=(HiddenArgument("begin", offsets[0]), HiddenArgument("end", end)),
+        arguments=tuple(hidden),
         # Whole groups: for a size with no small divisors, drivers would pick groups of one.
-        global_size=(apply("ceil_div", items, across) * across, sizes[1], sizes[2]),
+        global_size=(apply("ceil_div", items, across) * across, rows, sizes[2]),
         local_size=(across, down, 1),
-        global_offset=(0, offsets[1], offsets[2]),
+        global_offset=(0, row_offset, offsets[2]),
     )
 
 

@@ -3,7 +3,7 @@
 import re
 
 from cltrans.analysis import Analyses
-from cltrans.analysis.effects import Effect, Effects, dimension, may_wait
+from cltrans.analysis.effects import Effect, Effects, is_retry, may_wait
 from cltrans.core.obstacle import Obstacle
 from cltrans.core.readable import require_copyable, require_readable
 from cltrans.syntax import tree
@@ -12,18 +12,23 @@ from cltrans.syntax.builtins import Kind, builtin
 from cltrans.syntax.symbols import Symbol
 from cltrans.syntax.visit import as_written, find, walk
 
+from .prepare.items import ANSWERED
+
 _HARMLESS_ATTRIBUTE = re.compile(r"\w+\W+_*(aligned|unused|max_constant_size|nosvm)_*\b[^,]*")
-GRID_FUNCTIONS = ("get_global_id", "get_global_size", "get_global_offset")
+_BARRIERS = ("barrier", "work_group_barrier")
 
 
-def check(kernel: tree.Function, analyses: Analyses) -> None:
+def check(kernel: tree.Function, analyses: Analyses, keeps_groups: bool) -> None:
     """Raise an `Obstacle` at the first thing in the kernel or its callees that forbids it."""
     require_readable(kernel, analyses)
     for function in analyses.call_graph.reachable(kernel):
         require_copyable(function)
         for node in walk(function):
             _check_node(node, analyses.effects)
-        _check_volatile(function)
+            if isinstance(node, tree.Declarator):
+                _check_space(node, may_be_shared=keeps_groups and function is kernel)
+        if not any(is_retry(loop, analyses.effects) for loop in find(function, tree.Loop)):
+            _check_volatile(function)
     if not analyses.effects.of(kernel) & Effect.WORK_ITEM:
         raise Obstacle("it never asks for get_global_id(0), so there is nothing to widen along")
 
@@ -31,7 +36,7 @@ def check(kernel: tree.Function, analyses: Analyses) -> None:
 def _check_node(node: tree.Node, effects: Effects) -> None:
     match node:
         case tree.Call(callee=None):
-            _check_builtin(node)
+            _check_builtin(node, effects)
         case tree.Declarator() | tree.Parameter():
             _check_symbol(node.symbol, node)
         case tree.Loop() if may_wait(node, effects):
@@ -39,29 +44,33 @@ def _check_node(node: tree.Node, effects: Effects) -> None:
                            "become another lane of the same one", node)  # fmt: skip
 
 
-def _check_builtin(call: tree.Call) -> None:
+def _check_builtin(call: tree.Call, effects: Effects) -> None:
     function = builtin(call.name)
     assert function
-    if function.kind is Kind.COLLECTIVE:
-        raise Obstacle(f"{call.name} ties the kernel to its work-groups", call)
+    if function.kind is Kind.COLLECTIVE and call.name not in _BARRIERS:
+        raise Obstacle(
+            f"{call.name} works on the group's work-items, of which there would be fewer", call
+        )
     if function.kind is Kind.WORK_ITEM and call.name != "get_work_dim":
-        if call.name not in GRID_FUNCTIONS:
-            raise Obstacle(f"{call.name} ties the kernel to its work-groups; "
-                           "use get_global_id if it needs no more", call)  # fmt: skip
-        if dimension(call) is None:
-            raise Obstacle(f"give {call.name} a constant dimension", call)
+        if call.name not in ANSWERED:
+            raise Obstacle(f"{call.name} ties the kernel to its sub-groups", call)
+        if any(effects.of(each) & (Effect.ASSIGNS | Effect.WRITES) for each in call.arguments):
+            raise Obstacle(
+                f"work out the dimension for {call.name} in a statement of its own", call
+            )
+
+
+def _check_space(node: tree.Declarator, may_be_shared: bool) -> None:
+    if (space := node.symbol.type.qualifiers.space) in ("local", "constant") and not may_be_shared:
+        raise Obstacle(f"only a kernel may declare the __{space} '{node.symbol.name}'; "
+                       "move it to file scope", node)  # fmt: skip
 
 
 def _check_symbol(symbol: Symbol, node: tree.Node) -> None:
     type_ = symbol.type
     if not all(_HARMLESS_ATTRIBUTE.fullmatch(attribute) for attribute in symbol.attributes):
         raise Obstacle(f"cltrans does not know what the attribute of '{symbol.name}' does", node)
-    if type_.qualifiers.space == "constant":
-        raise Obstacle(f"only a kernel may declare the __constant '{symbol.name}'; "
-                       "move it to file scope", node)  # fmt: skip
     while True:
-        if type_.qualifiers.space == "local":
-            raise Obstacle(f"'{symbol.name}' is local memory, which work-groups share", node)
         if not isinstance(type_, t.Array | t.Pointer):
             return
         if isinstance(type_, t.Array) and type_.bound and any(find(type_.bound, tree.Name)):

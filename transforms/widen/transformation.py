@@ -12,13 +12,14 @@ from cltrans.errors import UsageError
 from cltrans.syntax import tree
 from cltrans.syntax.names import Names
 
-from . import launch, legality
+from . import grid_use, launch, legality
 from .assembly import Widened, widened
 from .decision import Decision, decide
+from .entry import Tile
 
 WIDTHS = (2, 4, 8, 16, 32, 64)
-_TRIAL_WIDTH = 2
-_LINES_NAMED = 8
+ROWS = range(1, 17)
+_TRIAL = 2  # lanes, and rows
 
 
 @dataclass(frozen=True)
@@ -27,12 +28,15 @@ class Widen(Transformation):
 
     name = "widen"
     width: int | None = None
+    rows: int | None = None  # of dimension 1
 
     def __post_init__(self) -> None:
         if self.width is not None and (not isinstance(self.width, int) or self.width not in WIDTHS):
             raise UsageError(
                 f"widen:width is one of {', '.join(map(str, WIDTHS))}, not {self.width!r}"
             )
+        if self.rows is not None and (not isinstance(self.rows, int) or self.rows not in ROWS):
+            raise UsageError(f"widen:rows is from {ROWS[0]} to {ROWS[-1]}, not {self.rows!r}")
 
     def apply(self, module: tree.Module, context: PassContext) -> tree.Module:
         return kernel_by_kernel(
@@ -45,26 +49,40 @@ class Widen(Transformation):
         analyses, target = context.analyses, context.target
         if target.address_bits != 64:
             raise Obstacle("widening needs a device with 64-bit addresses")
-        legality.check(kernel, analyses)
-        trial = widened(kernel, analyses, target, names, _TRIAL_WIDTH, _TRIAL_WIDTH)
-        decision = decide(trial.tally, target, self.width)
-        made = widened(kernel, analyses, target, names, decision.width, decision.lanes)
+        keeps_groups = grid_use.sees_groups(kernel, analyses)
+        legality.check(kernel, analyses, keeps_groups)
+        generate = partial(widened, kernel, analyses, target, names)
+        tally = generate(Tile(_TRIAL, _TRIAL, 1, keeps_groups)).tally
+        rows, note = 1, ""
+        if self.rows != 1 and (self.rows or (tally.has_loops and self.width is None)):
+            try:
+                if keeps_groups or not grid_use.asks_for_rows(kernel, analyses):
+                    raise Obstacle("it depends on its work-groups, or not on dimension 1")
+                tally.shares_loads = generate(Tile(_TRIAL, _TRIAL, _TRIAL)).tally.shares_loads
+                rows = self.rows or 1
+            except Obstacle as obstacle:
+                note = f"; one row, since {obstacle}" if self.rows else ""
+        decision = decide(tally, target, self.width, keeps_groups)
+        rows = rows if self.rows else decision.rows
+        made = generate(Tile(decision.width, decision.lanes, rows, keeps_groups))
         module = placed(module, analyses.call_graph.reachable(kernel), made.functions)
         for function in made.functions:
             names.fresh(function.name)
         variant = Variant(made.functions[-1].name, (launch.stage(decision, made, target),))
-        return Rewrite(module, _summary(decision, made), (variant,))
+        return Rewrite(module, _summary(decision, made, note), (variant,))
 
 
-def _summary(decision: Decision, result: Widened) -> str:
-    text = f"width {decision.width}"
-    if result.lanes < decision.width:
-        text += f" in vectors of {result.lanes}"
-    text += f" ({decision.reason})"
+def _summary(decision: Decision, result: Widened, note: str) -> str:
+    tile, tally = result.tile, result.tally
+    text = f"width {tile.width}"
+    if tile.lanes < tile.width:
+        text += f" in vectors of {tile.lanes}"
+    text += f" ({decision.reason})" + f", {tile.rows} rows" * (tile.rows > 1)
     if decision.min_items:
         text += f", for launches of {decision.min_items:,} work-items or more"
-    lines = sorted({node.location.line for node in result.tally.per_lane if node.location})
-    if lines:
-        listed = ", ".join(map(str, lines[:_LINES_NAMED])) + ", ..." * (len(lines) > _LINES_NAMED)
-        text += f"; lane by lane at line{'s' * (len(lines) > 1)} {listed}"
+    if tile.keeps_groups:
+        text += f", for local sizes that {tile.width} divides"
+    text += f"{note}; {int(100 * tally.vector_share)}% of its varying arithmetic is on vectors"
+    if lines := sorted({node.location.line for node in tally.per_lane if node.location}):
+        text += f"; lane by lane at line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))}"
     return text

@@ -215,6 +215,47 @@ FIXED(skew, a_block_carved_into_arrays)
     OUT = shorts[LX * 64 + LY] + (int)reals[LX * 32 + LY] + (int)reals[LX * 32];
 }
 
+FIXED(skew, a_negative_stride_in_unsigned_arithmetic)
+{
+    __local int tile[1024];
+    for (int round = 0; round < 8; round++) {
+        uint x = LX & 31, y = LY + 4 * round;
+        tile[31 * 32 + y * -32 + x] = x + 100 * y;
+    }
+    SYNC;
+    OUT = tile[LX * 32 + LY];
+}
+
+FIXED(degree, a_row_pointer_that_walks_a_cube)
+{
+    __local int cube[4][32][8];
+    __local int (*rows)[8] = cube[0];
+    FILL(rows[k / 8][k % 8], 1024);
+    SYNC;
+    for (int k = 0; k < 32; k++)
+        OUT += cube[LX / 8][k][LX % 8];
+}
+
+FIXED(degree, a_row_handed_to_an_atomic)
+{
+    __local int cube[2][32][32];
+    FILL(cube[1][k / 32][k % 32], 1024);
+    SYNC;
+    atomic_inc(cube[1][LY + 1]);
+    SYNC;
+    OUT = cube[1][LX][LY];
+}
+
+FIXED(skew, only_in_later_groups)
+{
+    __local int tile[1024];
+    if (get_group_id(0) == 0)
+        return;
+    FILL(tile[k], 1024);
+    SYNC;
+    OUT = tile[LX * 32 + LY] + tile[LX ^ (n & 1)];
+}
+
 DECLINED(several, vector_loads)
 {
     __local int tile[1024];

@@ -119,6 +119,22 @@ def test_a_second_run_changes_nothing(spec):
         assert cltrans.transform(once.source, [spec], target="nvidia").source == once.source
 
 
+@pytest.mark.parametrize(
+    "store", ["int r = 0; t[r][y * get_local_size(0) + x] = 1;", "put(t, 0, y * n + x);"]
+)
+def test_a_first_row_that_stands_for_the_whole_array_is_not_padded(store):
+    source = f"""
+    void put(__local int t[][32], int row, int at) {{ t[row][at] = 1; }}
+    __kernel void k(__global int *a, int n)
+    {{
+        __local int t[32][32];
+        int x = get_local_id(0), y = get_local_id(1);
+        {store}
+        *a = t[x][y];
+    }}"""
+    assert "padded" not in cltrans.transform(source, ["pad"]).remarks[0].message
+
+
 def test_a_helper_that_another_kernel_needs_stays():
     source = """
     int at(__local int *t, int i) { return t[i * 32]; }

@@ -21,10 +21,12 @@ def widen(body, spec="widen:width=4", before="", **arguments):
 @pytest.mark.parametrize(
     ("body", "reason"),
     [
-        ("barrier(CLK_GLOBAL_MEM_FENCE); a[i] = 1;", "barrier ties the kernel"),
-        ("a[i] = get_local_id(0);", "get_local_id ties the kernel"),
-        ("__local int shared[4]; a[i] = shared[0];", "'shared' is local memory"),
-        ("a[i] = get_global_id(n);", "constant dimension"),
+        ("a[i] = work_group_any(i);", "works on the group's work-items"),
+        ("a[i] = get_sub_group_id();", "ties the kernel to its sub-groups"),
+        (
+            "switch (a[i]) { case 0: a[i]++; default: barrier(1); }",
+            "reach a barrier here one by one",
+        ),
         ("a[i] = amd_bfe(i, 1, 2);", "does not know the function 'amd_bfe'"),
         ("a[i] = min(i, 2u);", "no single overload of 'min'"),
         ("a[i] = ((volatile __global int *)a)[0];", "volatile access"),
@@ -51,8 +53,11 @@ def test_declines_what_would_only_be_looped_over():
     assert "only be looped over" in result.remarks[0].message
 
 
-def test_declines_where_a_variable_hides_a_builtin_it_needs():
-    _, result = widen("int select = a[i]; if (select) select = 2; a[i] = select;")
+def test_declines_where_a_parameter_hides_a_builtin_it_needs():
+    body = "{ int x = a[get_global_id(0)]; if (x) x = select; a[get_global_id(0)] = x; }"
+    result = cltrans.transform(
+        f"__kernel void k(__global int *a, int select) {body}", ["widen:width=4"]
+    )
     assert "rename it" in result.remarks[0].message
 
 

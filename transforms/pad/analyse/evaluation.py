@@ -19,6 +19,7 @@ from .trace import Trace
 from .values import UNKNOWN, Lanes, Mask, chosen, combined, converted, known
 
 _ASSUMED_GROUPS = 64
+_THE_GROUP = frozenset([Symbol("group", t.VOID)])  # that it is the first is a guess too
 _ONE, _ZERO = known(1), known(0)
 
 
@@ -109,7 +110,7 @@ class Evaluator(ABC):
                 is_vector = isinstance(lvalue.base.type, t.Vector)
                 base = self._address(lvalue.base) if is_vector else self.value(lvalue.base)
                 index = self.value(lvalue.index)
-                self._check_subscript(lvalue, index)
+                self._check_subscript(lvalue, base, index)
                 kind = t.Pointer(lvalue.type) if is_vector else lvalue.base.type
                 return _operated("+", base, kind, index, lvalue.index.type, self._size(lvalue.type))
             case tree.Member():
@@ -123,12 +124,18 @@ class Evaluator(ABC):
     def _size(self, type_: t.Type) -> int:
         return (t.innermost(type_).size or 0) * (self.analyses.constants.count(type_) or 0)
 
-    def _check_subscript(self, access: tree.Index, index: Lanes) -> None:
+    def _check_subscript(self, access: tree.Index, start: Lanes, index: Lanes) -> None:
         row = as_written(access.base)
-        if isinstance(row.type, t.Array) and is_local(row.type) and not index.guessed:
-            length = self.analyses.constants.length(row.type) or 0
-            if (self.active & index.known & ((index.data < 0) | (index.data >= length))).any():
-                self.trace.past_row.add(access)
+        if not (
+            isinstance(row, tree.Index) and isinstance(row.type, t.Array) and is_local(row.type)
+        ):
+            return
+        length = self.analyses.constants.length(row.type) or 0
+        is_beyond = (self.active & index.known & ((index.data < 0) | (index.data >= length))).any()
+        if is_beyond and not index.guessed:
+            self.trace.past_row.add(access)
+        if (is_beyond or not index.known.all()) and self.trace.is_a_start(start):
+            self.trace.past_first_row.add(access)
 
     def _choice(self, expr: tree.Binary | tree.Conditional) -> Lanes:
         outer = self.active
@@ -222,7 +229,9 @@ class Evaluator(ABC):
             return UNKNOWN
         size = self.trace.shape[along]
         if name in ("get_local_id", "get_global_id"):
-            return known(self._ids[along])
+            return known(self._ids[along], _THE_GROUP if name == "get_global_id" else frozenset())
+        if name == "get_group_id":
+            return known(0, _THE_GROUP)
         sizes = {
             "get_local_size": size,
             "get_enqueued_local_size": size,

@@ -39,11 +39,16 @@ class Trace:
         self.sites: dict[tuple[tree.Expr, Symbol], Site] = {}
         self.unknown: Counter[tree.Expr] = Counter()  # accesses at places that depend on data
         self.past_row: set[tree.Expr] = set()  # subscripts beyond their own dimension
+        self.past_first_row: set[tree.Expr] = set()  # or that may be, where that is the first row
         self.implausible: set[tree.Expr] = set()  # accesses that the kernel's author would avoid
         self._order = list(blocks)
 
     def start_of(self, block: Symbol) -> Lanes:
         return known((2 * self._order.index(block) + 1) << _BLOCK_BITS)
+
+    def is_a_start(self, address: Lanes) -> bool:
+        starts = [self.start_of(block).data[0] for block in self._order]
+        return bool(address.known.all() and not address.varies and address.data.flat[0] in starts)
 
     def record(
         self,

@@ -14,6 +14,8 @@ from ..layouts import Skew
 from .declarations import plus
 from .maps import times
 
+_LONGEST_ROW = 1 << 20  # more is a negative number in an unsigned type
+
 
 def stretched(
     indices: list[Index],
@@ -32,8 +34,9 @@ def stretched(
             value = expression(f"$i * ({scale} + {scale // row * gap})", i=rewritten(node))
         elif isinstance(node, tree.Binary) and node.op == "*" and scale == 1:
             for count, length in (node.left, node.right), (node.right, node.left):
-                if (number := constants.value(length) or 0) > 0 and number % row == 0:
-                    longer = plus(length, number // row * gap)
+                number = constants.value(as_written(length)) or 0
+                if 0 < number <= _LONGEST_ROW and number % row == 0:
+                    longer = plus(rewritten(length), number // row * gap)
                     value = expression("$i * $n", i=rewritten(count), n=longer)
         is_changed |= value is not None
         if value is None:

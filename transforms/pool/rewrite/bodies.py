@@ -8,6 +8,7 @@ from functools import reduce
 from cltrans.analysis import variables
 from cltrans.analysis.effects import Effect
 from cltrans.core.obstacle import Obstacle
+from cltrans.core.outermost import is_type_only
 from cltrans.frontend.templates import call, declare, expression
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
@@ -16,7 +17,6 @@ from cltrans.syntax.symbols import Symbol, Variable
 from cltrans.syntax.visit import find, map_children, update, walk, walk_with_bounds
 
 from ..homes import Pooled
-from ..prepare import is_type_only
 from ..scopes import has_labels, taken_at_entry
 from .expressions import Expressions
 from .initializers import Initializers

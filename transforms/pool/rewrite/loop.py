@@ -3,14 +3,12 @@
 from dataclasses import replace
 
 from cltrans.analysis import variables
-from cltrans.analysis.constants import Constants
+from cltrans.core.outermost import split_outermost
 from cltrans.frontend.templates import call, declare, expression, statement
 from cltrans.syntax import tree
 from cltrans.syntax.names import Names
-from cltrans.syntax.symbols import Symbol, Variable
-from cltrans.syntax.visit import find, map_children, update, walk_with_bounds
+from cltrans.syntax.visit import find, map_children
 
-from ..prepare import is_type_only
 from .workshop import Workshop
 
 _STRIDING = """
@@ -27,7 +25,7 @@ def looped(
     is_gpu: bool,
 ) -> tuple[tuple[tree.Parameter, ...], list[tree.Stmt], tree.Stmt]:
     """The parameters, the statements that must stay outermost, and the loop."""
-    outermost, statements = _split(body, shop.analyses.constants)
+    outermost, statements = split_outermost(body, shop.analyses.constants)
     changing = variables.assigned(body) | variables.escaping(body)
     first: list[tree.Stmt] = []
     given = []
@@ -57,38 +55,6 @@ def looped(
             start, end = (call(shop.support.share, *ends[:2], which) for which in ends[2:])
             loop = statement(_IN_SHARES, id=id_, first=start, next=end, body=loop)
     return tuple(given), outermost, loop
-
-
-def _split(body: tree.Block, constants: Constants) -> tuple[list[tree.Stmt], list[tree.Stmt]]:
-    """OpenCL allows `__local` and `__constant` variables in a kernel's outermost block only.
-
-    The types and constants that they may need go with them.
-    """
-    outermost: list[tree.Stmt] = []
-    rest: list[tree.Stmt] = []
-    needed: set[Symbol] = set()
-    for each in reversed(body.statements):
-        if not isinstance(each, tree.Declaration):
-            (outermost if isinstance(each, tree.Pragma) else rest).append(each)
-            continue
-        if is_type_only(each) and any(isinstance(s, tree.Declaration) for s in outermost):
-            outermost.append(each)
-        elif moving := tuple(
-            d for d in each.declarators if d.symbol in needed or _is_shared(d.symbol)
-        ):
-            if staying := tuple(d for d in each.declarators if d not in moving):
-                rest.append(tree.Declaration(staying, each.specifiers))
-            outermost.append(update(each, declarators=moving))
-        else:
-            rest.append(each)
-            continue
-        names = (node for node in walk_with_bounds(outermost[-1]) if isinstance(node, tree.Name))
-        needed |= {name.symbol for name in names if name.symbol in constants.values}
-    return outermost[::-1], rest[::-1]
-
-
-def _is_shared(symbol: Symbol) -> bool:
-    return isinstance(symbol, Variable) and symbol.type.qualifiers.space in ("local", "constant")
 
 
 def _without_returns(node: tree.Stmt, jump: tree.Stmt, label: str) -> tree.Stmt:

@@ -43,7 +43,7 @@ class Run:
 
 def run_of(access: tree.Expr, uniformity: Uniformity) -> Run | None:
     element, of = access.type, uniformity.of
-    if not has_vector(element) or element == t.BOOL or _may_be_packed(access):
+    if not is_plain_element(access) or not isinstance(element, t.Scalar):
         return None
     if isinstance(access, tree.Dereference) and of(access.pointer).stride == 1:
         return Run(access.pointer, None, False, element)
@@ -54,6 +54,10 @@ def run_of(access: tree.Expr, uniformity: Uniformity) -> Run | None:
         return Run(base, index, False, element)
     wraps = of(base).is_uniform and of(index).stride == 1
     return Run(base, index, True, element) if wraps else None
+
+
+def is_plain_element(access: tree.Expr) -> bool:
+    return has_vector(access.type) and access.type != t.BOOL and not _may_be_packed(access)
 
 
 def _may_be_packed(access: tree.Expr) -> bool:

@@ -107,7 +107,7 @@ class Assignments:
         store = self._lanes.vector_of(write.target, values.part)
         if store is None:
             return None
-        target, value = expression("$x", x=store), new_value(write)
+        target, value = store, new_value(write)
         if values.mask and write in self._lanes.shapes.masked_writes:
             active = expression("$m", m=values.mask[values.part])
             result = values.blend(target, values.vector(value), active)
@@ -117,7 +117,7 @@ class Assignments:
             if (
                 keeps_form
                 and isinstance(result, tree.Binary)
-                and isinstance(result.left, tree.Name)
+                and isinstance(result.left, tree.Name | tree.Index)
             ):
                 origin = write.origin if isinstance(write, tree.Assign) else None
                 compound = tree.Assign(f"{result.op}=", target, result.right, origin=origin)

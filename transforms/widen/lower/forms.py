@@ -9,7 +9,7 @@ from cltrans.syntax.visit import as_written, children
 
 from .lanes import has_vector
 
-_PREDICATES = frozenset(f"{FLOAT_TESTS} {FLOAT_COMPARISONS}".split())
+PREDICATES = frozenset(f"{FLOAT_TESTS} {FLOAT_COMPARISONS}".split())
 _CHEAP = frozenset(
     """fabs fmin fmax min max clamp mad fma abs abs_diff mul24 mad24 rotate bitselect copysign
     floor ceil trunc rint step mix sign add_sat sub_sat hadd rhadd""".split()
@@ -24,7 +24,7 @@ def is_truth(expr: tree.Expr) -> bool:
         case tree.Unary():
             return expr.op == "!"
         case tree.Call(callee=None):
-            return expr.name in _PREDICATES
+            return expr.name in PREDICATES
         case tree.Convert() | tree.Cast():
             return expr.type == t.BOOL
     return False

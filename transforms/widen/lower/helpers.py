@@ -10,11 +10,13 @@ from cltrans.frontend.templates import call, expression, statement
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check import checked
+from cltrans.syntax.names import Names
 from cltrans.syntax.symbols import Variable
 from cltrans.syntax.visit import rebound
 
 from ..prepare.flatten import flattened
 from ..prepare.items import helper_function
+from ..prepare.splitting import split
 from .control import Control
 from .lanes import Lanes, has_vector
 from .values import Values
@@ -36,6 +38,8 @@ def call_clone(values: Values, expr: tree.Call) -> tree.Expr | None:
     shapes = tuple(lanes.shapes.of(argument) for argument in expr.arguments)
     pairs = list(zip(expr.arguments, shapes, strict=True))
     if helper is None or not (expr.type == t.VOID or has_vector(expr.type)):
+        return None
+    if shop.effects.of(helper) & Effect.COLLECTIVE and len(lanes.parts) > 1:
         return None
     if any(shape.is_varying and not has_vector(argument.type) for argument, shape in pairs):
         return None
@@ -66,9 +70,17 @@ def call_clone(values: Values, expr: tree.Call) -> tree.Expr | None:
     return call(clone.function, *arguments)
 
 
+def prepared(
+    function: tree.Function, given: tuple[Shape, ...], shop: Workshop, names: Names
+) -> tree.Function:
+    """Flat, and with scalars for the vectors and structs that vary."""
+    flat = flattened(function, shop.effects, names, shop.modes)
+    return split(flat, Uniformity(flat, given, shop.effects), names)
+
+
 def _clone(helper: tree.Function, use: _Use, shop: Workshop) -> Clone:
     names = shop.local_names.fork()
-    flat = flattened(helper, shop.effects, names)
+    flat = prepared(helper, use.shapes, shop, names)
     lanes = Lanes(
         flat, Uniformity(flat, use.shapes, shop.effects, use.has_idle_lanes), shop, names, parts=1
     )

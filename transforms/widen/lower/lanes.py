@@ -16,7 +16,7 @@ from cltrans.syntax import types as t
 from cltrans.syntax.check import checked
 from cltrans.syntax.names import Names
 from cltrans.syntax.symbols import Symbol, Variable
-from cltrans.syntax.visit import N, find, rewrite
+from cltrans.syntax.visit import N, as_written, find, rewrite, walk
 
 from .workshop import Tally, Work, Workshop
 
@@ -40,12 +40,21 @@ def writable(type_: t.Type) -> t.Type:
     return type_.plain
 
 
+def _of(array: t.Type, element: t.Type) -> t.Type:
+    return (
+        t.Array(_of(array.element, element), array.length, array.bound)
+        if isinstance(array, t.Array)
+        else element
+    )
+
+
 class Lanes:
     """The state of lowering one function.
 
     Its lanes are held as `parts` vectors of `count` lanes each. A uniform or affine variable stays
-    as it is and holds the first lane's value. A varying one becomes a vector for each part (a
-    `bool` as 0 or 1 in an `int`), or an array where it has no vector form or a pointer reaches it.
+    as it is and holds the first lane's value. A varying scalar becomes a vector for each part (a
+    `bool` as 0 or 1 in an `int`), and an array of scalars an array of vectors. What has no vector
+    form, or is reached by a pointer, is held once for each lane.
     """
 
     def __init__(
@@ -58,11 +67,28 @@ class Lanes:
         self.is_ragged = False  # the current mask depends on data, not only on the lanes' ids
         self.storage: dict[Symbol, tuple[Variable, ...]] = {}
         switched = {v for s in find(function, tree.Switch) for v in variables.assigned(s)}
-        self._in_arrays = variables.escaping(function) | {v for v in switched if v.type == t.BOOL}
+        self._in_arrays: set[Symbol] = {v for v in switched if v.type == t.BOOL}
+        self._in_arrays |= variables.escaping(function)
+        self._in_arrays |= {
+            each.symbol
+            for node in find(function, tree.Declaration)
+            for each in node.declarators
+            if isinstance(each.symbol.type, t.Array) and (each.initializer or node.definition)
+        }
+        self._of_vectors: set[Symbol] = set()  # arrays whose elements hold every lane's
+        written = (variables.written_object(node) for node in walk(function))
+        self.written = {
+            v
+            for each in written
+            if each
+            for v in variables.used(each)
+            if isinstance(v.type, t.Pointer)
+        }
         self.counter = Variable(names.fresh("lane"), t.INT)
 
     def note(self, work: Work, amount: int = 1) -> None:
         self.tally.work[work] += amount * self.weight
+        self.tally.vector_operations += work in (Work.ARITHMETIC, Work.MATHS) and self.weight > 0
 
     @contextmanager
     def collecting(self) -> Iterator[list[tree.Stmt]]:
@@ -99,18 +125,40 @@ class Lanes:
         if has_vector(symbol.type) and symbol not in self._in_arrays:
             const = t.Qualifiers(const=symbol.type.qualifiers.const)
             type_ = self.vector_type(symbol.type).qualified(const)
+        element = t.innermost(symbol.type)
+        is_of_vectors = (
+            element is not symbol.type
+            and has_vector(element)
+            and element not in (t.BOOL, t.HALF)
+            and symbol not in self._in_arrays
+        )
+        if is_of_vectors:
+            type_ = _of(symbol.type, self.vector_type(element))
         if rename or len(self.parts) > 1:
             self.storage[symbol] = self.fresh(symbol.name + "_lanes" * rename, type_)
         else:
             self.storage[symbol] = (Variable(symbol.name, type_),)
+        self._of_vectors.update(self.storage[symbol] if is_of_vectors else ())
         return self.storage[symbol]
 
-    def vector_of(self, expr: tree.Expr, part: int) -> Variable | None:
-        """The vector that holds `expr`, if it names a variable that has one."""
-        held = self.storage.get(expr.symbol) if isinstance(expr, tree.Name) else None
-        return held[part] if held and isinstance(held[part].type, t.Vector) else None
+    def vector_of(self, expr: tree.Expr, part: int) -> tree.Expr | None:
+        """The vector that holds `expr`: a variable, or an array's element that all lanes name."""
+        held = self.storage.get(variables.root_variable(expr) or self.counter)
+        if isinstance(expr, tree.Name):
+            is_vector = held and isinstance(held[part].type, t.Vector)
+            return expression("$v", v=held[part]) if held and is_vector else None
+        if not held or held[part] not in self._of_vectors or not has_vector(expr.type):
+            return None
+        subscripts = []
+        while isinstance(expr, tree.Index):
+            subscripts.append(expr.index)
+            expr = as_written(expr.base)
+        if not all(self.shapes.of(each).is_uniform for each in subscripts):
+            return None
+        start = expression("$v", v=held[part])
+        return reduce(lambda a, i: expression("$a[$i]", a=a, i=i), reversed(subscripts), start)
 
-    def component(self, vector: Variable, lane: Lane) -> tree.Expr:
+    def component(self, vector: Variable | tree.Expr, lane: Lane) -> tree.Expr:
         assert isinstance(vector.type, t.Vector)
         if isinstance(lane, int):
             return expression(f"$v.s{lane:x}", v=vector)
@@ -122,10 +170,15 @@ class Lanes:
         """Scalar code as one lane runs it."""
 
         def substitute(node: tree.Node) -> tree.Node:
+            if isinstance(node, tree.Index) and has_vector(node.type):
+                is_vector = variables.root_variable(node) in self._of_vectors
+                return self.component(checked(node), lane) if is_vector else node
             if not isinstance(node, tree.Name):
                 return node
             if node.symbol in self.storage:
                 store = self.storage[node.symbol][part]
+                if store in self._of_vectors:
+                    return expression("$a", a=store)
                 if isinstance(store.type, t.Array):
                     return expression("$a[$lane]", a=store, lane=lane)
                 value = self.component(store, lane)

@@ -1,14 +1,17 @@
 """Loads and stores of neighbouring elements, as one wide access."""
 
+from cltrans.analysis import shapes, variables
 from cltrans.frontend.templates import call, expression
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.symbols import Symbol
 
-from .addresses import LoopAlignment, Run, may_be_aligned
+from .addresses import LoopAlignment, Run, is_plain_element, may_be_aligned
 from .lanes import Lanes, Mask, shifted
-from .support import Access, Manner, accessor
+from .support import Access, Manner, accessor, spaced_loader
 from .workshop import Work
+
+_SPACINGS = (-1, 2, 3, 4)
 
 
 class Memory:
@@ -46,6 +49,31 @@ class Memory:
         arguments += [expression("$m", m=mask[part])] if mask else []
         access = Access(vector, run.space, bool(value), manner, bool(mask), index)
         return call(accessor(access, lanes.shop), *arguments)
+
+    def spaced_load(self, access: tree.Expr, part: int) -> tree.Expr | None:
+        """Elements a few apart, or in reverse, as wide loads of all that lies between the ends."""
+        lanes, of = self._lanes, self._lanes.shapes.of
+        if not isinstance(access, tree.Index) or not is_plain_element(access):
+            return None
+        base, stride = (
+            access.base,
+            shapes.offset(of(access.base), of(access.index), access.index.type).stride,
+        )
+        if (
+            stride not in _SPACINGS
+            or not isinstance(base.type, t.Pointer)
+            or base.type.space == "private"
+        ):
+            return None
+        if stride > 0 and variables.used(base) & lanes.written:
+            return None  # the elements between may be other work-items' to write
+        lanes.note(Work.GATHER if lanes.shop.target.is_gpu else Work.WIDE_ACCESS)
+        lanes.tally.access_bytes.add(access.type.size or 4)
+        first = shifted(expression("$p + $i", p=base, i=access.index), part * lanes.count * stride)
+        return call(
+            spaced_loader(lanes.vector_type(access.type), base.type.space, stride, lanes.shop),
+            first,
+        )
 
     def _manner(self, run: Run, stores: bool) -> Manner:
         is_regular = may_be_aligned(run, self._lanes.count, self.counters)

@@ -1,14 +1,17 @@
 """The fallback: what has no vector form runs once for each active lane."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
-from cltrans.analysis.effects import Effects
+from cltrans.analysis.effects import Effect, Effects
+from cltrans.analysis.variables import used
+from cltrans.core.obstacle import Obstacle
 from cltrans.frontend.templates import declare, expression, statement
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
+from cltrans.syntax.builtins import Kind, builtin
 from cltrans.syntax.check import typed
 from cltrans.syntax.symbols import Variable
-from cltrans.syntax.visit import N, as_written, map_children, walk
+from cltrans.syntax.visit import N, as_written, children, map_children, walk
 
 from . import forms
 from .lanes import Lane, Lanes, Mask, has_vector
@@ -88,12 +91,47 @@ class LaneByLane:
         return map_children(node, operand)
 
     def _note(self, code: tree.Node) -> None:
+        lanes = self._lanes
+        if lanes.shop.effects.of(code) & Effect.COLLECTIVE:
+            raise Obstacle("the lanes would reach a barrier here one by one; "
+                           "move it out of this helper or switch", code)  # fmt: skip
+        if lanes.weight:
+            varying = (
+                n
+                for n in walk(code)
+                if not lanes.storage.keys().isdisjoint(used(n)) or isinstance(n, tree.Call)
+            )
+            lanes.tally.lane_operations += _arithmetic(varying, lanes.shop.effects, {})
         for work, amount in _work(code, self._lanes.shop.effects, {}).items():
             self._lanes.note(
                 work, amount * (_MASKED_GATHER if work is Work.GATHER and self._mask else 1)
             )
         located = (node for node in walk(code) if node.origin)
         self._lanes.tally.per_lane += [node for node in [next(located, None)] if node]
+
+
+def _arithmetic(nodes: Iterable[tree.Node], effects: Effects, known: dict[str, int]) -> int:
+    """The operations among the nodes and in their callees. One on a vector counts by component."""
+    total = 0
+    for node in nodes:
+        is_operation = isinstance(node, tree.Unary | tree.Conditional | tree.Increment)
+        is_operation |= isinstance(node, tree.Binary | tree.Assign) and node.op not in (",", "=")
+        if isinstance(node, tree.Call) and (callee := effects.definition(node)):
+            if callee.name not in known:
+                known[callee.name] = _arithmetic(walk(callee), effects, known)
+            total += known[callee.name]
+        elif isinstance(node, tree.Call) and (function := builtin(node.name)):
+            is_operation = function.kind in (
+                Kind.ELEMENTWISE,
+                Kind.PURE,
+            ) and not node.name.startswith(("convert_", "as_", "get_"))
+        if is_operation and isinstance(node, tree.Expr):
+            operands = [node, *(each for each in children(node) if isinstance(each, tree.Expr))]
+            total += max(
+                getattr(each.type, "length", 1) if isinstance(each.type, t.Vector) else 1
+                for each in operands
+            )
+    return total
 
 
 def _work(code: tree.Node, effects: Effects, known: dict[str, dict[Work, int]]) -> dict[Work, int]:

@@ -97,6 +97,33 @@ def _masked(access: Access, shop: Workshop, holes: dict[str, Hole]) -> str:
     return template.format(index="$I i, " if access.index else "", all=test, whole=whole, each=each)
 
 
+def spaced_loader(vector: t.Vector, space: str, stride: int, shop: Workshop) -> tree.Function:
+    """It reads nothing before the lowest element that is wanted, nor after the highest."""
+    if (key := (vector, space, stride)) not in shop.support:
+        count = vector.length
+        wanted = [lane * stride for lane in range(count)]
+        last = max(wanted) - count + 1
+        starts = sorted({min(start, last) for start in range(min(wanted), max(wanted) + 1, count)})
+        loads = [
+            f"$V value{n} = vload{count}(0, p {'-' if s < 0 else '+'} {abs(s)});"
+            for n, s in enumerate(starts)
+        ]
+        holders = [max(n for n, start in enumerate(starts) if start <= at) for at in wanted]
+        picks = ", ".join(
+            f"value{n}.s{at - starts[n]:x}" for n, at in zip(holders, wanted, strict=True)
+        )
+        text = f"$V $name($P p) {{ {' '.join(loads).replace(' + 0)', ')')} return ($V)({picks}); }}"
+        qualifiers = t.Qualifiers(space, const=space != "constant")
+        holes: dict[str, Hole] = {"V": vector, "P": t.Pointer(vector.element.qualified(qualifiers))}
+        manner = "reversed" if stride < 0 else f"every_{stride}"
+        name = shop.names.fresh(
+            "_".join(["load", *[space] * (space != "global"), vector.name, manner])
+        )
+        comment = f"The lanes' elements lie {stride} apart."
+        shop.add_support(key, _function(text, name, comment, shop, holes))
+    return shop.support[key]
+
+
 def any_lane(shop: Workshop) -> tree.Function | None:
     """A stand-in for `any`, which PoCL compiles to a chain of branches. None where that is fine."""
     if shop.target.is_gpu or shop.lanes < 8:

@@ -55,10 +55,12 @@ class Values:
             return None
         if self._shape(expr).is_affine:
             return self._ramp(expr, expr.type)
-        if variable := self.lanes.vector_of(expr, self.part):
-            return expression("$v", v=variable)
+        if held := self.lanes.vector_of(expr, self.part):
+            return held
         if run := run_of(expr, self.lanes.shapes):
             return self.memory.access(run, self.part, self.mask)
+        if not self.mask and (spaced := self.memory.spaced_load(expr, self.part)):
+            return spaced
         if isinstance(expr, tree.Call) and expr.callee:
             return self._call_clone(self, expr)
         if not forms.has_vector_form(expr):

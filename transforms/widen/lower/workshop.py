@@ -31,12 +31,23 @@ class Tally:
     per_lane: list[tree.Node] = field(default_factory=list)
     access_bytes: set[int] = field(default_factory=set)  # element sizes of the wide accesses
     wrapping_bytes: set[int] = field(default_factory=set)  # of those whose index could wrap
+    vector_operations: int = 0  # these two count the source's arithmetic, with no weights
+    lane_operations: int = 0
+    shares_loads: bool = False  # between rows
     has_loops: bool = False
     has_aligned_loops: bool = False  # written twice, the second time for misaligned data
+
+    @property
+    def vector_share(self) -> float:
+        """Of the arithmetic that differs between lanes."""
+        total = self.vector_operations + self.lane_operations
+        return self.vector_operations / total if total else 1.0
 
     def include(self, callee: "Tally", weight: int) -> None:
         self.work.update({kind: amount * weight for kind, amount in callee.work.items()})
         self.per_lane += [node for node in callee.per_lane if node not in self.per_lane]
+        self.vector_operations += callee.vector_operations * bool(weight)
+        self.lane_operations += callee.lane_operations * bool(weight)
         self.access_bytes |= callee.access_bytes
         self.wrapping_bytes |= callee.wrapping_bytes
         self.has_aligned_loops |= callee.has_aligned_loops
@@ -50,6 +61,7 @@ class Workshop:
     names: Names  # for functions
     local_names: Names  # forked for each function's variables
     macros: frozenset[str]
+    modes: dict[object, int]  # see `float_modes`
     lanes: int  # in one vector
     # Generated functions by what they were made for, callees first.
     support: dict[object, tree.Function] = field(default_factory=dict)

@@ -16,23 +16,52 @@ from cltrans.core.obstacle import Obstacle
 from cltrans.frontend.templates import declare, expression, statement
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
+from cltrans.syntax.builtins import is_builtin_name
 from cltrans.syntax.check import checked, typed
 from cltrans.syntax.names import Names, declared_names
 from cltrans.syntax.symbols import Variable
-from cltrans.syntax.visit import as_written, children, find, map_children, rewrite, update, walk
+from cltrans.syntax.visit import (
+    as_written,
+    children,
+    copied,
+    find,
+    map_children,
+    rewrite,
+    update,
+    walk,
+)
 
+from .inlining import Inliner
 from .switches import as_branches
 
 _CHANGES = Effect.ASSIGNS | Effect.WRITES
 
 
-def flattened(function: tree.Function, effects: Effects, names: Names) -> tree.Function:
+def flattened(
+    function: tree.Function, effects: Effects, names: Names, modes: dict[object, int]
+) -> tree.Function:
     assert function.body
     _check_structure(function.body)
     own = set(variables.declared(function))
     body = rewrite(function.body, lambda node: _without_sized_variable(node, own))
-    flattener = _Flattener(effects, names, variables.escaping(function))
-    return checked(replace(function, body=tree.Block(tuple(flattener.sequence(body.statements)))))
+    flattener = _Flattener(effects, names, Inliner(function, effects, names, modes))
+    body = tree.Block(tuple(flattener.sequence(body.statements)))
+    return checked(replace(function, body=_without_hiding(body, own, names)))
+
+
+def _without_hiding(body: tree.Block, own: set[Variable], names: Names) -> tree.Block:
+    """No variable keeps a name that new code, or a helper that was written in, may need."""
+    inner = set(variables.declared(body))
+    outer = {
+        n.symbol.name
+        for n in find(body, tree.Name)
+        if n.symbol not in own and n.symbol not in inner
+    }
+    outer |= {call.name for call in find(body, tree.Call)}
+    hiding = [v for v in variables.declared(body) if v.name in outer or is_builtin_name(v.name)]
+    return (
+        copied(body, {v: replace(v, name=names.fresh(v.name)) for v in hiding}) if hiding else body
+    )
 
 
 def _check_structure(body: tree.Block) -> None:
@@ -59,6 +88,8 @@ def _without_sized_variable(node: tree.Node, own: set[Variable]) -> tree.Node:
 
 def carrying(model: tree.Node, statements: list[tree.Stmt]) -> list[tree.Stmt]:
     """Hand the comments and the location of `model` to the first of the statements."""
+    if isinstance(model, tree.Stmt) and model.comment and statements and not statements[0].comment:
+        statements = [replace(statements[0], comment=model.comment), *statements[1:]]
     if not statements or not model.origin or statements[0].origin is model.origin:
         return statements
     rest = [replace(s, origin=None) if s.origin is model.origin else s for s in statements[1:]]
@@ -66,8 +97,9 @@ def carrying(model: tree.Node, statements: list[tree.Stmt]) -> list[tree.Stmt]:
 
 
 class _Flattener:
-    def __init__(self, effects: Effects, names: Names, escaping: set[Variable]) -> None:
-        self._effects, self._names, self._escaping = effects, names, escaping
+    def __init__(self, effects: Effects, names: Names, inliner: Inliner) -> None:
+        self._effects, self._names, self._inliner = effects, names, inliner
+        self._escaping = inliner.escaping
         self._out: list[tree.Stmt] = []
         self._needs: dict[tree.Expr, bool] = {}
 
@@ -191,6 +223,7 @@ class _Flattener:
     def _needs_statements(self, expr: tree.Expr) -> bool:
         if expr not in self._needs:
             own = self._is_lazy(expr) or (isinstance(expr, tree.Binary) and expr.op == ",")
+            own |= self._inliner.wants(expr)
             inner = [self._needs_statements(c) for c in children(expr) if isinstance(c, tree.Expr)]
             self._needs[expr] = own or any(inner) or bool(self._effects.of(expr) & _CHANGES)
         return self._needs[expr]
@@ -198,7 +231,9 @@ class _Flattener:
     def _effect(self, expr: tree.Expr, model: tree.ExprStmt) -> None:
         """Evaluate for the effects alone."""
         expr = as_written(expr)
-        if isinstance(expr, tree.Assign):
+        if self._inliner.wants(expr):
+            self._inlined(expr)
+        elif isinstance(expr, tree.Assign):
             self._emit(update(model, expr=self._assignment(expr)))
         elif isinstance(expr, tree.Increment) or self._writes(expr):
             self._emit(update(model, expr=self._operands(expr)))
@@ -227,7 +262,16 @@ class _Flattener:
 
     def _result(self, expr: tree.Expr) -> tree.Expr:
         """An initialiser, which may be a call that writes if it needs no conversion."""
-        return self._operands(expr) if self._writes(expr) else self._value(expr)
+        is_plain = self._writes(expr) and not self._inliner.wants(expr)
+        return self._operands(expr) if is_plain else self._value(expr)
+
+    def _inlined(self, call: tree.Expr) -> tree.Expr:
+        call = typed(self._operands(call))
+        assert isinstance(call, tree.Call)
+        statements, result = self._inliner.expansion(call)
+        _check_structure(tree.Block(tuple(statements)))
+        self._out += self.sequence(statements)
+        return result or expression("(void)0")
 
     def _operands(self, expr: tree.Expr) -> tree.Expr:
         """The same operation, on operands that are free of effects."""
@@ -281,6 +325,8 @@ class _Flattener:
                 return self._value(expr.right)
             case tree.Binary() | tree.Conditional() if self._is_lazy(expr):
                 return self._branched(expr)
+            case tree.Call() if self._inliner.wants(expr):
+                return self._inlined(expr)
             case tree.Call() if self._writes(expr):
                 return self._held("returned", self._operands(expr))
         return typed(self._operands(expr))

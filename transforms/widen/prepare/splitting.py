@@ -1,0 +1,250 @@
+"""Splitting the vectors and structs that differ between lanes into scalars, which then widen.
+
+The function must be flat. What has no scalar form, such as an image read, is done whole, and its
+result is taken apart.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
+
+from cltrans.analysis import variables
+from cltrans.analysis.uniformity import Uniformity, new_value
+from cltrans.frontend.templates import declare, expression, statement
+from cltrans.syntax import tree
+from cltrans.syntax import types as t
+from cltrans.syntax.check import checked, typed
+from cltrans.syntax.names import Names
+from cltrans.syntax.symbols import Symbol, Variable
+from cltrans.syntax.visit import as_written, children, copied, find, map_children, update, walk
+
+from ..lower.forms import is_product
+from . import leaves
+from .flatten import carrying
+from .leaves import as_type, is_divisible
+
+Parts = list[tree.Expr]
+
+
+def split(function: tree.Function, shapes: Uniformity, names: Names) -> tree.Function:
+    if not any(isinstance(e.type, t.Vector | t.Record) for e in find(function, tree.Expr)):
+        return function
+    assert function.body
+    body = _Splitter(function, shapes, names).sequence(function.body.statements)
+    return checked(replace(function, body=tree.Block(tuple(body))))
+
+
+def _kept_whole(function: tree.Function) -> set[Symbol]:
+    kept = set[Symbol](variables.escaping(function)) | {p.symbol for p in function.parameters}
+    for node in walk(function):
+        if isinstance(node, tree.Switch):
+            kept |= variables.used(node) | set(variables.declared(node))
+        elif isinstance(node, tree.For) and node.step:
+            kept |= variables.assigned(node.step)
+        elif isinstance(node, tree.Declaration) and (node.definition or node.specifiers):
+            kept |= {each.symbol for each in node.declarators}
+        elif (isinstance(node, tree.Index) and isinstance(node.base.type, t.Vector)) or (
+            isinstance(node, tree.Member)
+            and isinstance(node.base.type, t.Vector)
+            and not leaves.selected(node)
+        ):
+            kept |= variables.used(node.base)
+    return kept
+
+
+class _Splitter:
+    def __init__(self, function: tree.Function, shapes: Uniformity, names: Names) -> None:
+        self._shapes, self._names = shapes, names
+        self._out: list[tree.Stmt] | None = []  # None in a loop's head, which takes no statements
+        self._parts: dict[Symbol, list[Variable]] = {}
+        kept = _kept_whole(function)
+        for each in variables.declared(function):
+            is_wanted = shapes.of_variable(each).is_varying and is_divisible(each.type)
+            if (
+                is_wanted
+                and each not in kept
+                and not (each.attributes or each.type.qualifiers.volatile)
+            ):
+                const = t.Qualifiers(const=each.type.qualifiers.const)
+                self._parts[each] = [
+                    Variable(names.fresh("_".join([each.name, *path])), type_.qualified(const))
+                    for path, type_ in leaves.leaves(each.type)
+                ]
+
+    def sequence(self, statements: Sequence[tree.Stmt]) -> list[tree.Stmt]:
+        outer, result = self._out, []
+        for each in statements:
+            self._out = emitted = list[tree.Stmt]()
+            last = self._statement(each)
+            result += carrying(each, [*emitted, *last])
+        self._out = outer
+        return result
+
+    def _statement(self, node: tree.Stmt) -> list[tree.Stmt]:
+        match node:
+            case tree.Block():
+                return [update(node, statements=tuple(self.sequence(node.statements)))]
+            case tree.Declaration(declarators=(only,)) if only.symbol in self._parts:
+                own = self._parts[only.symbol]
+                if only.initializer is None:
+                    return [declare(each) for each in own]
+                return [
+                    declare(*pair) for pair in zip(own, self._split(only.initializer), strict=True)
+                ]
+            case tree.ExprStmt(expr=tree.Assign() | tree.Increment() as write) if is_divisible(
+                write.type
+            ):
+                return self._write(write)
+            case tree.Loop():
+                return [self._loop(node)]
+            case tree.Switch():
+                return [node]
+        return [map_children(node, self._child)]
+
+    def _child(self, node: tree.Node) -> tree.Node:
+        if isinstance(node, tree.Expr):
+            return self._whole(node)
+        if isinstance(node, tree.Stmt):
+            (only,) = self.sequence([node])  # a block
+            return only
+        return map_children(node, self._child) if isinstance(node, tree.Declarator) else node
+
+    def _loop(self, loop: tree.Loop) -> tree.Stmt:
+        start = self.sequence([loop.start]) if isinstance(loop, tree.For) and loop.start else []
+        first = start.pop() if len(start) == 1 else None
+        outer, self._out = self._out, None
+        result = map_children(
+            replace(loop, start=None) if isinstance(loop, tree.For) else loop, self._child
+        )
+        self._out = outer
+        result = replace(result, start=first) if isinstance(result, tree.For) else result
+        return tree.Block((*start, replace(result, origin=None))) if start else result
+
+    def _write(self, write: tree.Assign | tree.Increment) -> list[tree.Stmt]:
+        value = new_value(write)
+        if variables.root_variable(write.target) not in self._parts:
+            if write.op != "=" and not self._is_made_of_parts(value):
+                return [tree.ExprStmt(self._whole(write))]
+            return [statement("$a = $b;", a=self._whole(write.target), b=self._whole(value))]
+        targets, values = self._split(write.target), self._split(value)
+        written = [variables.used(each) for each in targets]
+        # As in `v = v.yx`, a later part may need what an earlier one overwrites.
+        values = [
+            self._held("new", each)
+            if any(variables.used(each) & earlier for earlier in written[:n])
+            else each
+            for n, each in enumerate(values)
+        ]
+        return [statement("$a = $b;", a=a, b=b) for a, b in zip(targets, values, strict=True)]
+
+    def _whole(self, expr: tree.Expr) -> tree.Expr:
+        """The same value in the same type."""
+        if self._is_made_of_parts(expr):
+            return leaves.joined(expr.type, self._split(expr))
+        match expr:
+            case tree.Call(name="any" | "all", callee=None, arguments=(tested,)) if (
+                self._is_made_of_parts(tested)
+            ):
+                join = f"$a {'|' if expr.name == 'any' else '&'} $b"
+                bits = reduce(lambda a, b: expression(join, a=a, b=b), self._split(tested))
+                return expression("$bits < 0", bits=bits)
+        if isinstance(expr, tree.SizeOf):
+            return expr
+        changed = map_children(expr, self._whole)
+        return expr if changed is expr else typed(changed)
+
+    def _is_made_of_parts(self, expr: tree.Expr) -> bool:
+        if isinstance(expr, tree.Name):
+            return expr.symbol in self._parts
+        if isinstance(expr, tree.Member):
+            is_of_parts = (
+                not expr.arrow
+                and is_divisible(expr.base.type)
+                and self._is_made_of_parts(expr.base)
+            )
+            return is_of_parts and leaves.selected(expr) is not None
+        if not is_divisible(expr.type) or self._shapes.of(expr).is_uniform:
+            return False
+        return leaves.is_by_component(expr) or self._items(expr) is not None
+
+    def _items(self, expr: tree.Expr) -> Sequence[tree.Expr] | None:
+        """What a literal or a list is made of, if it spells out every leaf in order."""
+        values = expr.initializer if isinstance(expr, tree.CompoundLiteral) else expr
+        if isinstance(values, tree.VectorLiteral):
+            return values.parts
+        if isinstance(values, tree.Convert) and isinstance(values.operand.type, t.Scalar):
+            return [values.operand]
+        if not isinstance(values, tree.InitList) or any(
+            isinstance(i, tree.Designated) for i in values.items
+        ):
+            return None
+        given = [leaf for item in values.items for _, leaf in leaves.leaves(item.type)]
+        is_whole = given == [leaf for _, leaf in leaves.leaves(values.type)]
+        return (
+            values.items
+            if is_whole
+            and all(is_divisible(i.type) or not leaves.members(i.type) for i in values.items)
+            else None
+        )
+
+    def _split(self, expr: tree.Expr) -> Parts:
+        """One expression for each leaf, of exactly its type."""
+        if isinstance(expr, tree.Member) and self._is_made_of_parts(expr):
+            return self._picked(expr)
+        if not isinstance(expr.type, t.Vector | t.Record):
+            return [as_type(self._whole(as_written(expr)), expr.type)]
+        if isinstance(expr, tree.Name) and expr.symbol in self._parts:
+            return [expression("$v", v=each) for each in self._parts[expr.symbol]]
+        if (items := self._items(expr)) is not None:
+            return self._listed(items, expr.type)
+        if not self._is_made_of_parts(expr):
+            return [copied(each, {}) for each in leaves.reached(self._kept(expr))]
+        count = len(leaves.leaves(expr.type))
+        operands = [self._spread(c, count) for c in children(expr) if isinstance(c, tree.Expr)]
+        return [leaves.component(expr, list(column)) for column in zip(*operands, strict=True)]
+
+    def _picked(self, member: tree.Member) -> Parts:
+        parts, positions = self._split(member.base), leaves.selected(member) or []
+        return [copied(self._apart(parts[n], positions.count(n) > 1), {}) for n in positions]
+
+    def _listed(self, items: Sequence[tree.Expr], type_: t.Type) -> Parts:
+        if len(items) == 1 and isinstance(type_, t.Vector) and isinstance(items[0].type, t.Scalar):
+            value = self._whole(as_written(items[0]))
+            # Spread over a vector, `true` is -1.
+            value = expression("-$v", v=value) if value.type == t.BOOL else value
+            value = self._apart(as_type(value, type_.element), is_repeated=True)
+            return [copied(value, {}) for _ in range(type_.length)]
+        return [self._apart(part, False) for item in items for part in self._split(item)]
+
+    def _spread(self, operand: tree.Expr, count: int) -> Parts:
+        if isinstance(operand.type, t.Vector):
+            return self._split(operand)
+        value = self._apart(self._split(operand)[0], is_repeated=True)
+        return [copied(value, {}) for _ in range(count)]
+
+    def _apart(self, value: tree.Expr, is_repeated: bool) -> tree.Expr:
+        """A product that was not fused with a sum as part of a vector must not be now."""
+        is_simple = all(
+            isinstance(n, tree.Name | tree.Literal | tree.Cast | tree.Convert | tree.Unary)
+            for n in walk(value)
+        )
+        if not is_product(value) and (is_simple or not is_repeated):
+            return value
+        if self._out is None and is_product(value) and isinstance(value.type, t.Scalar):
+            return expression("(($V)($v)).x", V=t.Vector(value.type, 2), v=value)
+        return self._held("part", value)
+
+    def _kept(self, expr: tree.Expr) -> tree.Expr:
+        """A whole value whose members can be named."""
+        value = self._whole(expr)
+        if isinstance(value, tree.InitList):
+            value = typed(tree.CompoundLiteral(value, type=expr.type.plain))
+        is_variable = variables.root_variable(value) and not any(find(value, tree.Index))
+        return value if is_variable else self._held("whole", value)
+
+    def _held(self, name: str, value: tree.Expr) -> tree.Expr:
+        if self._out is None:
+            return value
+        variable = Variable(self._names.fresh(name), value.type.plain)
+        self._out.append(declare(variable, value))
+        return expression("$v", v=variable)

@@ -9,6 +9,7 @@ from .lower.workshop import Tally, Work
 
 _MAX_LANES = 16
 _ROWS = 4  # where they share loads
+_LIGHT = 8  # operations; a GPU has the registers for twice the rows of such a kernel
 _MATHS_COST = 10  # in plain operations
 _BY_ELEMENT_COST = 2  # of an access that a CPU takes apart
 _MANY_MASKED_ACCESSES = 8  # one in a loop counts as this many
@@ -58,7 +59,9 @@ def decide(tally: Tally, target: Target, width: int | None, keeps_groups: bool) 
     chosen = max(2, target.native_vector_bits // 8 // widest)
     reason = f"{chosen * widest} bytes make one memory access"
     fewest = target.compute_units * _GPU_ITEMS_PER_UNIT
-    rows = _ROWS if tally.shares_loads else 1
+    rows = (
+        1 if not tally.shares_loads else 2 * _ROWS if tally.vector_operations <= _LIGHT else _ROWS
+    )
     return Decision(chosen, chosen, reason, fewest * rows, tally.has_aligned_loops, rows)
 
 

@@ -16,7 +16,6 @@ from cltrans.core.obstacle import Obstacle
 from cltrans.frontend.templates import declare, expression, statement
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
-from cltrans.syntax.builtins import is_builtin_name
 from cltrans.syntax.check import checked, typed
 from cltrans.syntax.names import Names, declared_names
 from cltrans.syntax.symbols import Variable
@@ -57,8 +56,8 @@ def _without_hiding(body: tree.Block, own: set[Variable], names: Names) -> tree.
         for n in find(body, tree.Name)
         if n.symbol not in own and n.symbol not in inner
     }
-    outer |= {call.name for call in find(body, tree.Call)}
-    hiding = [v for v in variables.declared(body) if v.name in outer or is_builtin_name(v.name)]
+    outer |= {"select", "any", "all", *(call.name for call in find(body, tree.Call))}
+    hiding = [v for v in variables.declared(body) if v.name in outer]
     return (
         copied(body, {v: replace(v, name=names.fresh(v.name)) for v in hiding}) if hiding else body
     )

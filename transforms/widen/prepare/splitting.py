@@ -170,6 +170,9 @@ class _Splitter:
     def _items(self, expr: tree.Expr) -> Sequence[tree.Expr] | None:
         """What a literal or a list is made of, if it spells out every leaf in order."""
         values = expr.initializer if isinstance(expr, tree.CompoundLiteral) else expr
+        given = [as_written(each).type for each in children(values) if isinstance(each, tree.Expr)]
+        if given == [t.BOOL] and isinstance(values.type, t.Vector):
+            return None  # drivers differ on whether `true` fills a vector with 1 or -1
         if isinstance(values, tree.VectorLiteral):
             return values.parts
         if isinstance(values, tree.Convert) and isinstance(values.operand.type, t.Scalar):
@@ -210,8 +213,6 @@ class _Splitter:
     def _listed(self, items: Sequence[tree.Expr], type_: t.Type) -> Parts:
         if len(items) == 1 and isinstance(type_, t.Vector) and isinstance(items[0].type, t.Scalar):
             value = self._whole(as_written(items[0]))
-            # Spread over a vector, `true` is -1.
-            value = expression("-$v", v=value) if value.type == t.BOOL else value
             value = self._apart(as_type(value, type_.element), is_repeated=True)
             return [copied(value, {}) for _ in range(type_.length)]
         return [self._apart(part, False) for item in items for part in self._split(item)]

@@ -29,7 +29,7 @@ from cltrans.syntax.visit import find
 from cltrans.tuning.verify import mismatch
 
 CLEAN = corpus.DEFAULT_DIR / "clean.json"
-SIDE, ELEMENTS, PATIENCE = 16, 1 << 14, 60
+SIDE, ELEMENTS, PATIENCE = 16, 1 << 14, 20
 GRIDS = {1: ((64,), (16,)), 2: ((16, 16), (8, 8)), 3: ((16, 8, 2), (8, 4, 1))}
 
 
@@ -133,11 +133,14 @@ def spawn(mode, name, spec="", kernels=()):
         log, failed = done.stderr, done.returncode
     except subprocess.TimeoutExpired as expired:
         log, failed = expired.stderr or b"", 1
-    found = re.findall(r"(.*?)\n@ (\w+) ([^\n]*)\n", log.decode(errors="replace"), re.DOTALL)
-    verdicts = {
-        kernel: (verdict, bool(re.sub(r"\d+ warnings? generated.", "", noise).strip()))
-        for noise, kernel, verdict in found
-    }
+    verdicts, is_noisy, is_deaf = {}, False, False
+    for line in log.decode(errors="replace").splitlines():
+        if line.startswith("@ "):
+            _, kernel, verdict = line.split(" ", 2)
+            verdicts[kernel], is_noisy = (verdict, is_noisy or is_deaf), False
+        else:
+            is_noisy |= bool(line.strip()) and not line.endswith(" generated.")
+            is_deaf |= "suppressing further errors" in line
     if failed and mode == "compare":
         verdicts["?"] = f"FAILED {log.decode(errors='replace')[-300:]}", True
     return verdicts

@@ -59,9 +59,7 @@ def decide(tally: Tally, target: Target, width: int | None, keeps_groups: bool) 
     chosen = max(2, target.native_vector_bits // 8 // widest)
     reason = f"{chosen * widest} bytes make one memory access"
     fewest = target.compute_units * _GPU_ITEMS_PER_UNIT
-    rows = (
-        1 if not tally.shares_loads else 2 * _ROWS if tally.vector_operations <= _LIGHT else _ROWS
-    )
+    rows = _ROWS * (2 if tally.vector_operations <= _LIGHT else 1) if tally.shares_loads else 1
     return Decision(chosen, chosen, reason, fewest * rows, tally.has_aligned_loops, rows)
 
 

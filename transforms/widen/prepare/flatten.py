@@ -25,6 +25,7 @@ from cltrans.syntax.visit import (
     copied,
     find,
     map_children,
+    rebound,
     rewrite,
     update,
     walk,
@@ -44,8 +45,29 @@ def flattened(
     own = set(variables.declared(function))
     body = rewrite(function.body, lambda node: _without_sized_variable(node, own))
     flattener = _Flattener(effects, names, Inliner(function, effects, names, modes))
-    body = tree.Block(tuple(flattener.sequence(body.statements)))
+    statements = flattener.sequence(body.statements)
+    body = tree.Block(tuple(_with_moved_pointers_renamed(statements, function, names)))
     return checked(replace(function, body=_without_hiding(body, own, names)))
+
+
+def _with_moved_pointers_renamed(
+    statements: list[tree.Stmt], function: tree.Function, names: Names
+) -> list[tree.Stmt]:
+    """After `p += id`, a parameter is a new variable, so that it can be affine from there on."""
+    movable = {p.symbol for p in function.parameters if isinstance(p.symbol.type, t.Pointer)}
+    movable -= variables.escaping(function)
+    for at, node in enumerate(statements):
+        write = node.expr if isinstance(node, tree.ExprStmt) else None
+        if (
+            isinstance(write, tree.Assign)
+            and isinstance(write.target, tree.Name)
+            and (old := write.target.symbol) in movable
+        ):
+            # Not `restrict`, which would forbid reading the same memory through the old pointer.
+            new = Variable(names.fresh(f"my_{old.name}"), old.type.plain)
+            later = [rebound(each, {old: new}) for each in statements[at + 1 :]]
+            statements[at:] = [*carrying(node, [declare(new, new_value(write))]), *later]
+    return statements
 
 
 def _without_hiding(body: tree.Block, own: set[Variable], names: Names) -> tree.Block:

@@ -162,3 +162,13 @@ KERNEL(names_that_a_helper_needs_too)
         select = scaled((int2)(max, scale)).x;
     out[i] = select + scale;
 }
+
+KERNEL(parameters_that_move)
+{
+    int i = get_global_id(0), before = a[0];
+    a += i;
+    out = out + i;
+    if (i >= n)
+        return;
+    *out = *a + before;
+}

@@ -10,12 +10,13 @@ from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check import typed
 from cltrans.syntax.check.operators import COMPARISONS, SHIFTS
-from cltrans.syntax.visit import as_written
+from cltrans.syntax.visit import as_written, walk
 
 from . import forms
 from .addresses import run_of
 from .lanes import Lanes, Mask, has_vector
 from .memory import Memory
+from .narrowing import in_shorts, short_range
 from .scalar import LaneByLane
 from .workshop import Work
 
@@ -70,6 +71,12 @@ class Values:
             return self.blend(zero, one, self.truth(expr))
         if isinstance(expr, tree.Convert | tree.Cast):
             return self._conversion(expr)
+        if (
+            isinstance(expr, tree.Binary)
+            and not self.lanes.shop.target.is_gpu
+            and short_range(expr)
+        ):
+            return self._narrowed(expr)
         self.lanes.note(Work.MATHS if forms.is_costly(expr) else Work.ARITHMETIC)
         self.lanes.note(Work.DIVERGENCE, forms.is_costly(expr) and self.lanes.is_ragged)
         match expr:
@@ -151,6 +158,18 @@ class Values:
             # Out of range the result is the driver's choice, and a CPU's scalar code wraps.
             value = self._resized(value, t.INT)
         return self._resized(value, target)
+
+    def _narrowed(self, expr: tree.Binary) -> tree.Expr:
+        """A CPU fits twice as many of these lanes into a register."""
+        for _ in (
+            node
+            for node in walk(expr, lambda n: isinstance(n, tree.Binary))
+            if isinstance(node, tree.Binary)
+        ):
+            self.lanes.note(Work.ARITHMETIC)
+        return self._resized(
+            in_shorts(expr, lambda byte: self._resized(self.vector(byte), t.SHORT)), t.INT
+        )
 
     def _binary(self, expr: tree.Binary) -> tree.Expr:
         assert isinstance(expr.type, t.Scalar)

@@ -99,3 +99,11 @@ KERNEL(approximate_builtins)
     real[i] = 20 + exp(f[i] / 4) + pow(fabs(f[i]), 1.5f) + pown(f[i] / 4, 3) + length(f[i])
             + dot(f[i], 0.5f) + normalize(f[i]) + sine * cosine + mix(1.0f, 2.0f, fabs(f[i]) / 4);
 }
+
+KERNEL(bytes_whose_sums_fit_a_short)
+{
+    int i = get_global_id(0);
+    uchar x = a[i] * 13, y = i * 7;
+    char z = a[i] * 6;
+    out[i] = (x + 2 * y + 1) / 3 + 1000 * ((x * 100 + y) >> 4) + (z * 200 - x) + x * y + ((x - y) >> 1) + (z - y) / 5;
+}

@@ -1,0 +1,44 @@
+"""Arithmetic that C does in `int`, but whose every step fits 16 bits."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from cltrans.analysis.intervals import Interval, arithmetic
+from cltrans.frontend.templates import expression
+from cltrans.syntax import tree
+from cltrans.syntax import types as t
+from cltrans.syntax.check import typed
+from cltrans.syntax.evaluate import integer_value
+
+_EXACT_IN_SHORT = ("+", "-", "*", "/", "&", ">>")
+
+
+def short_range(expr: tree.Expr) -> Interval | None:
+    """Of an `int` that is made of bytes and constants, unless some step may leave a `short`."""
+    found: Interval | None = None
+    if (number := integer_value(expr)) is not None:
+        found = number, number
+    elif isinstance(expr, tree.Convert | tree.Cast) and expr.operand.type in (t.CHAR, t.UCHAR):
+        found = (t.CHAR if expr.operand.type == t.CHAR else t.UCHAR).limits
+    elif isinstance(expr, tree.Binary) and expr.op in _EXACT_IN_SHORT:
+        left, right = short_range(expr.left), short_range(expr.right)
+        by_constant = expr.op in "+-*&" or (
+            right and right[0] == right[1] and (expr.op == "/" or right[0] < 16)
+        )
+        found = arithmetic(expr.op, left, right) if left and right and by_constant else None
+    least, most = t.SHORT.limits
+    return (
+        found if found and expr.type == t.INT and least <= found[0] and found[1] <= most else None
+    )
+
+
+def in_shorts(expr: tree.Expr, widened: Callable[[tree.Expr], tree.Expr]) -> tree.Expr:
+    """`widened` gives the vector of shorts for a byte."""
+    if (number := integer_value(expr)) is not None:
+        return expression(f"(short){number}")
+    if isinstance(expr, tree.Convert | tree.Cast):
+        return widened(expr.operand)
+    assert isinstance(expr, tree.Binary)
+    return typed(
+        replace(expr, left=in_shorts(expr.left, widened), right=in_shorts(expr.right, widened))
+    )

@@ -2,13 +2,13 @@
 
 from enum import Flag, auto
 
-from cltrans.analysis.variables import assigned, declared, root_variable, used, written_object
+from cltrans.analysis.variables import root_variable, written_object
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.builtins import Kind, builtin
 from cltrans.syntax.evaluate import integer_value
 from cltrans.syntax.symbols import Symbol
-from cltrans.syntax.visit import children, find
+from cltrans.syntax.visit import children
 
 
 class Effect(Flag):
@@ -111,36 +111,3 @@ def may_trap(node: tree.Node) -> bool:
         return False
     divisor = node.right if isinstance(node, tree.Binary) else node.value
     return t.is_integer(t.element_of(divisor.type)) and integer_value(divisor) in (None, 0, -1)
-
-
-def is_retry(loop: tree.Loop, effects: Effects) -> bool:
-    """Whether it repeats a compare-and-swap from the value last seen, which waits for nobody."""
-    atomics = [call for call in find(loop, tree.Call) if effects.of(call) & Effect.ATOMIC]
-    swap = atomics[0] if len(atomics) == 1 and not atomics[0].callee else None
-    if not swap or not swap.name.endswith("_cmpxchg") or any(find(loop.body, tree.Loop)):
-        return False
-    expected, wanted = (used(each) for each in swap.arguments[1:])
-    renewed = assigned(loop) | set(declared(loop))
-    tests = [loop.condition, *(each.condition for each in find(loop, tree.If))]
-    compares = [test for test in tests if test and integer_value(test) is None]
-    is_compared = len(compares) == 1 and getattr(compares[0], "op", "") in ("==", "!=")
-    return bool(expected & renewed and wanted and is_compared and used(compares[0]) & expected)
-
-
-def may_wait(loop: tree.Loop, effects: Effects) -> bool:
-    """Whether an atomic's result could decide when the loop ends."""
-    if not effects.of(loop) & Effect.ATOMIC or is_retry(loop, effects):
-        return False
-    discarded = {statement.expr for statement in find(loop, tree.ExprStmt)}
-    observed = any(
-        effects.of(call) & Effect.ATOMIC and (call.callee or call not in discarded)
-        for call in find(loop, tree.Call)
-    )
-    is_counted = (
-        isinstance(loop, tree.For)
-        and loop.condition is not None
-        and loop.step is not None
-        and not (effects.of(loop.condition) | effects.of(loop.step)) & Effect.ATOMIC
-    )
-    is_once = isinstance(loop.condition, tree.Literal) and not loop.condition.value
-    return observed and not (is_counted or is_once)

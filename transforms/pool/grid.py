@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from cltrans.analysis import Analyses
-from cltrans.analysis.effects import dimension, may_wait
+from cltrans.analysis.effects import dimension
+from cltrans.analysis.waiting import may_wait
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.builtins import Kind, builtin

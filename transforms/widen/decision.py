@@ -53,7 +53,7 @@ def decide(tally: Tally, target: Target, width: int | None, keeps_groups: bool) 
         raise Obstacle("on a GPU, lanes would idle through a loop or costly maths" + advice)
     if work[Work.MASKED_ACCESS] >= _MANY_MASKED_ACCESSES:
         raise Obstacle("on a GPU, its many masked accesses would cost more than they save" + advice)
-    if narrow:
+    if narrow and work[Work.UNCOALESCED]:
         raise Obstacle("on a GPU, work done lane by lane loses its coalescing" + advice, at)
     widest = max(tally.access_bytes, default=4)
     chosen = max(2, target.native_vector_bits // 8 // widest)

@@ -3,7 +3,9 @@
 import re
 
 from cltrans.analysis import Analyses
-from cltrans.analysis.effects import Effect, Effects, is_retry, may_wait
+from cltrans.analysis.effects import Effect, Effects
+from cltrans.analysis.variables import used
+from cltrans.analysis.waiting import may_wait, retried_swap
 from cltrans.core.obstacle import Obstacle
 from cltrans.core.readable import require_copyable, require_readable
 from cltrans.syntax import tree
@@ -27,8 +29,7 @@ def check(kernel: tree.Function, analyses: Analyses, keeps_groups: bool) -> None
             _check_node(node, analyses.effects)
             if isinstance(node, tree.Declarator):
                 _check_space(node, may_be_shared=keeps_groups and function is kernel)
-        if not any(is_retry(loop, analyses.effects) for loop in find(function, tree.Loop)):
-            _check_volatile(function)
+        _check_volatile(function, analyses.effects)
     if not analyses.effects.of(kernel) & Effect.WORK_ITEM:
         raise Obstacle("it never asks for get_global_id(0), so there is nothing to widen along")
 
@@ -82,11 +83,18 @@ def _check_symbol(symbol: Symbol, node: tree.Node) -> None:
         type_ = type_.element if isinstance(type_, t.Array) else type_.target
 
 
-def _check_volatile(function: tree.Function) -> None:
+def _check_volatile(function: tree.Function, effects: Effects) -> None:
     """Atomics take volatile pointers, but a plain volatile access is a signal between items."""
     only_addressed = {as_written(node.operand) for node in find(function, tree.AddressOf)}
+    swaps = (retried_swap(loop, effects) for loop in find(function, tree.Loop))
+    swapped = [used(swap.arguments[0]) for swap in swaps if swap]  # a stale value is retried
     for node in find(function, tree.Expr):
         qualifiers = node.type.qualifiers
         is_access = isinstance(node, tree.Index | tree.Dereference | tree.Member | tree.Name)
-        if is_access and qualifiers.volatile and node not in only_addressed:
+        if (
+            is_access
+            and qualifiers.volatile
+            and node not in only_addressed
+            and used(node) not in swapped
+        ):
             raise Obstacle("a volatile access may rely on how work-items are scheduled", node)

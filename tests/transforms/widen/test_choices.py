@@ -31,6 +31,8 @@ def widen(body, spec="widen:width=4", before="", **arguments):
         ("a[i] = min(i, 2u);", "no single overload of 'min'"),
         ("a[i] = ((volatile __global int *)a)[0];", "volatile access"),
         ("while (atomic_cmpxchg(a, 0, 1)) {} a[i + 1] = 1; atomic_xchg(a, 0);", "may wait"),
+        ("int e, was; do { e = 0; was = atomic_cmpxchg(a, e, i); } while (was != e);", "may wait"),
+        ("int e; do e = *a & ~1; while (atomic_cmpxchg(a, e, e | 1) != e); a[i] = 1;", "may wait"),
         ("if (a[i]) goto end; a[i] = 1; end: ;", "goto has no masked form"),
         ("__constant int c = 3; a[i] = c;", "move it to file scope"),
         ("struct S { const int x; } s; a[i] = a[i] + (&s)->x;", "cannot be held once"),

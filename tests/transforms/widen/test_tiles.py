@@ -52,6 +52,18 @@ void reduction(__global int *out, __local int *sums)
     out[AT] = value + seen[0];
 }
 
+__kernel void rows_that_are_aligned_or_not(__global int *out, __local int *tile)
+{
+    int x = get_local_id(0), lid = get_local_id(1) * 32 + x, y = get_local_id(1), sum = 0;
+    for (int j = 0; j < 2; j++) {
+        tile[lid] = out[700 + y * 3 + j * 32 + x];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        sum += tile[63 - lid];
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    out[AT] = sum;
+}
+
 __kernel void barriers_behind_data(__global int *out, __local int *ring)
 {
     int lid = get_local_id(1) * 32 + get_local_id(0), value = out[AT];

@@ -57,7 +57,8 @@ def run_of(access: tree.Expr, uniformity: Uniformity) -> Run | None:
 
 
 def is_plain_element(access: tree.Expr) -> bool:
-    return has_vector(access.type) and access.type != t.BOOL and not _may_be_packed(access)
+    is_plain = has_vector(access.type) and access.type != t.BOOL
+    return is_plain and not access.type.qualifiers.volatile and not _may_be_packed(access)
 
 
 def _may_be_packed(access: tree.Expr) -> bool:

@@ -11,6 +11,7 @@ from itertools import islice
 from typing import Literal
 
 from cltrans.analysis import variables
+from cltrans.analysis.effects import Effect
 from cltrans.analysis.jumps import Jump, body_of, comma_parts, exits
 from cltrans.frontend.templates import call, declare, expression, statement
 from cltrans.syntax import tree
@@ -271,7 +272,9 @@ class Control:
     ) -> tree.Stmt:
         """On a GPU, a test of alignment in an innermost loop halves its speed: make it before."""
         lanes, memory = self._lanes, self.assignments.memory
-        if not lanes.shop.target.is_gpu or any(find(loop.body, tree.Loop)):
+        # With a barrier, all of a group must be in the same copy of the loop.
+        waits = lanes.shop.effects.of(loop) & Effect.COLLECTIVE
+        if not lanes.shop.target.is_gpu or waits or any(find(loop.body, tree.Loop)):
             return self._rounds(loop, steps, start, frames)
         memory.alignment = alignment = LoopAlignment(loop, lanes.shop.effects)
         aligned = self._rounds(loop, steps, start, frames)

@@ -82,7 +82,7 @@ class Lanes:
             for each in written
             if each
             for v in variables.used(each)
-            if isinstance(v.type, t.Pointer)
+            if isinstance(v.type, t.Pointer | t.Array)
         }
         self.counter = Variable(names.fresh("lane"), t.INT)
 

@@ -11,7 +11,7 @@ from cltrans.syntax import types as t
 from cltrans.syntax.builtins import Kind, builtin
 from cltrans.syntax.check import typed
 from cltrans.syntax.symbols import Variable
-from cltrans.syntax.visit import N, as_written, children, map_children, walk
+from cltrans.syntax.visit import N, as_written, children, find, map_children, walk
 
 from . import forms
 from .lanes import Lane, Lanes, Mask, has_vector
@@ -95,6 +95,9 @@ class LaneByLane:
         if lanes.shop.effects.of(code) & Effect.COLLECTIVE:
             raise Obstacle("the lanes would reach a barrier here one by one; "
                            "move it out of this helper or switch", code)  # fmt: skip
+        is_plain_load = isinstance(code, tree.Index | tree.Dereference) and has_vector(code.type)
+        is_plain_load &= not self._mask and not any(find(code, tree.Call))
+        lanes.note(Work.UNCOALESCED, not is_plain_load)
         if lanes.weight:
             varying = (
                 n

@@ -18,6 +18,7 @@ class Work(Enum):
     WIDE_ACCESS = auto()
     GATHER = auto()  # loads and stores made lane by lane
     PER_LANE = auto()  # other operations that are
+    UNCOALESCED = auto()  # all of those but plain loads, and indices that put lanes rows apart
     MASKED_ACCESS = auto()  # the wide accesses that are under a mask
     RAGGED_ACCESS = auto()  # and those of them whose mask depends on data, so is seldom full
     DIVERGENCE = auto()  # loops and costly built-ins that some lanes sit out

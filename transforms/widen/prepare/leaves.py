@@ -8,7 +8,7 @@ from cltrans.syntax import types as t
 from cltrans.syntax.builtins import Kind, builtin
 from cltrans.syntax.check import components, initialized, typed
 from cltrans.syntax.check.operators import COMPARISONS, LOGICAL, SHIFTS
-from cltrans.syntax.visit import as_written
+from cltrans.syntax.visit import as_written, children
 
 from ..lower.forms import PREDICATES
 
@@ -86,9 +86,17 @@ def as_type(value: tree.Expr, type_: t.Type) -> tree.Expr:
     return value if value.type == type_ else expression("($T)$v", T=type_.plain, v=value)
 
 
+def is_spread_bool(node: tree.Node) -> bool:
+    """Whether `true` fills a vector with 1 or with -1 depends on the place and on the driver."""
+    given = [as_written(each).type for each in children(node) if isinstance(each, tree.Expr)]
+    return given == [t.BOOL] and isinstance(getattr(node, "type", None), t.Vector)
+
+
 def is_by_component(expr: tree.Expr) -> bool:
     """Whether `component` can stand for it."""
-    if not isinstance(expr.type, t.Vector):
+    if not isinstance(expr.type, t.Vector) or getattr(expr, "op", "") == ",":
+        return False
+    if any(is_spread_bool(operand) for operand in children(expr)):
         return False
     if not isinstance(expr, tree.Call):
         return isinstance(expr, tree.Unary | tree.Binary | tree.Conditional)

@@ -170,9 +170,8 @@ class _Splitter:
     def _items(self, expr: tree.Expr) -> Sequence[tree.Expr] | None:
         """What a literal or a list is made of, if it spells out every leaf in order."""
         values = expr.initializer if isinstance(expr, tree.CompoundLiteral) else expr
-        given = [as_written(each).type for each in children(values) if isinstance(each, tree.Expr)]
-        if given == [t.BOOL] and isinstance(values.type, t.Vector):
-            return None  # drivers differ on whether `true` fills a vector with 1 or -1
+        if leaves.is_spread_bool(values):
+            return None
         if isinstance(values, tree.VectorLiteral):
             return values.parts
         if isinstance(values, tree.Convert) and isinstance(values.operand.type, t.Scalar):

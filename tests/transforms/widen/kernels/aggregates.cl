@@ -172,3 +172,13 @@ KERNEL(parameters_that_move)
         return;
     *out = *a + before;
 }
+
+KERNEL(vectors_in_a_step_and_bools_as_operands)
+{
+    int i = get_global_id(0);
+    int2 v = (int2)(i, 1), sum = 0;
+    bool positive = a[i] > 0;
+    for (int j = 0; j < 3; j++, sum += v)
+        v = v.yx + 1;
+    out[i] = sum.x + 1000 * (v + positive).x;
+}

@@ -65,14 +65,17 @@ def decide(tally: Tally, target: Target, width: int | None, keeps_groups: bool) 
 
 def _for_cpu(tally: Tally, target: Target, all_on_vectors: bool) -> Decision:
     lanes = min(target.native_vector_bits // 32, _MAX_LANES)
+    has_32_registers = target.native_vector_bits >= 512
     vectors, reason = 2, "two vectors keep the processor's pipelines busy"
     if all_on_vectors and not tally.work[Work.DIVERGENCE]:
         if tally.has_loops:
             vectors, reason = 4, "four vectors hide the latency of a loop's rounds"
         elif max(tally.access_bytes, default=4) < 4:
             vectors, reason = 4, "narrow elements take many to fill a cache line"
+        elif has_32_registers:
+            vectors, reason = 4, "four vectors keep the processor's pipelines busy"
     rows = _ROWS if tally.shares_loads and all_on_vectors else 1
-    vectors = 2 if rows > 1 else vectors
+    vectors = 2 if rows > 1 and not has_32_registers else vectors
     return Decision(
         vectors * lanes, lanes, reason, vectors * lanes * target.compute_units, rows=rows
     )

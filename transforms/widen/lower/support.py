@@ -8,6 +8,7 @@ from cltrans.frontend.templates import Hole, function
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.names import Names
+from cltrans.syntax.visit import rewrite
 
 from .workshop import Workshop
 
@@ -48,6 +49,18 @@ _MASKED_LOAD = """$V $name($P p, {index}$M active) {{
 _MASKED_STORE = """void $name($V value, $P p, {index}$M active) {{
     if ({all}) {{ {whole}; return; }}
     {each} }}"""
+# A CPU's compiler makes one masked instruction of such a loop, unless it unrolls it first.
+_LOOPED_LOAD = """$V $name($P p, $M active) {{
+    if ({all}) return {whole};
+    $V value = 0;
+    for (int i = 0; i < {n}; i++)
+        if (((int *)&active)[i]) (($T *)&value)[i] = p[i];
+    return value; }}"""
+_LOOPED_STORE = """void $name($V value, $P p, $M active) {{
+    if ({all}) {{ {whole}; return; }}
+    for (int i = 0; i < {n}; i++)
+        if (((int *)&active)[i]) p[i] = (($T *)&value)[i]; }}"""
+_FEWEST_LOOPED_LANES = 8
 _COMMENTS = {
     Manner.TESTED: "One wide access where the address allows it.",
     Manner.PACKED: "One wide access, at any address.",
@@ -89,6 +102,11 @@ def _masked(access: Access, shop: Workshop, holes: dict[str, Hole]) -> str:
     if any_ := any_lane(shop):
         holes["any"], test = any_.symbol, "!$any(~active)"
     elements = [f"p[($I)(i + {n}u)]" if access.index else f"p[{n}]" for n in range(count)]
+    if not shop.target.is_gpu and not access.index and count >= _FEWEST_LOOPED_LANES:
+        holes["T"] = access.vector.element
+        return (_LOOPED_STORE if access.stores else _LOOPED_LOAD).format(
+            all=test, whole=whole, n=count
+        )
     if access.stores:
         each = " ".join(f"if (active.s{n:x}) {e} = value.s{n:x};" for n, e in enumerate(elements))
     else:
@@ -145,4 +163,9 @@ def _function(
     names = Names(shop.macros)
     words = {word: names.fresh(word) for word in ("p", "i", "value", "active", "mask", "Unaligned")}
     text = re.sub(r"(?<![$\w])\w+", lambda found: words.get(found[0], found[0]), text)
-    return replace(function(text, name=name, **holes), comment=comment)
+    made = rewrite(function(text, name=name, **holes), _kept_rolled)
+    return replace(made, comment=comment)
+
+
+def _kept_rolled(node: tree.Node) -> tree.Node:
+    return replace(node, hints=("#pragma unroll 1",)) if isinstance(node, tree.For) else node

@@ -22,16 +22,15 @@ from cltrans.syntax.symbols import Variable
 from cltrans.syntax.visit import (
     as_written,
     children,
-    copied,
     find,
     map_children,
-    rebound,
     rewrite,
     update,
     walk,
 )
 
 from .inlining import Inliner
+from .renaming import with_moved_pointers_renamed, without_hiding
 from .switches import as_branches
 
 _CHANGES = Effect.ASSIGNS | Effect.WRITES
@@ -46,43 +45,8 @@ def flattened(
     body = rewrite(function.body, lambda node: _without_sized_variable(node, own))
     flattener = _Flattener(effects, names, Inliner(function, effects, names, modes))
     statements = flattener.sequence(body.statements)
-    body = tree.Block(tuple(_with_moved_pointers_renamed(statements, function, names)))
-    return checked(replace(function, body=_without_hiding(body, own, names)))
-
-
-def _with_moved_pointers_renamed(
-    statements: list[tree.Stmt], function: tree.Function, names: Names
-) -> list[tree.Stmt]:
-    """After `p += id`, a parameter is a new variable, so that it can be affine from there on."""
-    movable = {p.symbol for p in function.parameters if isinstance(p.symbol.type, t.Pointer)}
-    movable -= variables.escaping(function)
-    for at, node in enumerate(statements):
-        write = node.expr if isinstance(node, tree.ExprStmt) else None
-        if (
-            isinstance(write, tree.Assign)
-            and isinstance(write.target, tree.Name)
-            and (old := write.target.symbol) in movable
-        ):
-            # Not `restrict`, which would forbid reading the same memory through the old pointer.
-            new = Variable(names.fresh(f"my_{old.name}"), old.type.plain)
-            later = [rebound(each, {old: new}) for each in statements[at + 1 :]]
-            statements[at:] = [*carrying(node, [declare(new, new_value(write))]), *later]
-    return statements
-
-
-def _without_hiding(body: tree.Block, own: set[Variable], names: Names) -> tree.Block:
-    """No variable keeps a name that new code, or a helper that was written in, may need."""
-    inner = set(variables.declared(body))
-    outer = {
-        n.symbol.name
-        for n in find(body, tree.Name)
-        if n.symbol not in own and n.symbol not in inner
-    }
-    outer |= {"select", "any", "all", *(call.name for call in find(body, tree.Call))}
-    hiding = [v for v in variables.declared(body) if v.name in outer]
-    return (
-        copied(body, {v: replace(v, name=names.fresh(v.name)) for v in hiding}) if hiding else body
-    )
+    body = tree.Block(tuple(with_moved_pointers_renamed(statements, function, names)))
+    return checked(replace(function, body=without_hiding(body, own, names)))
 
 
 def _check_structure(body: tree.Block) -> None:

@@ -1,0 +1,70 @@
+"""Loops in which one work-item may wait for another."""
+
+from cltrans.analysis import variables
+from cltrans.analysis.effects import Effect, Effects
+from cltrans.syntax import tree
+from cltrans.syntax.evaluate import integer_value
+from cltrans.syntax.symbols import Variable
+from cltrans.syntax.visit import find, walk
+
+
+def may_wait(loop: tree.Loop, effects: Effects) -> bool:
+    """Whether an atomic's result could decide when the loop ends."""
+    if not effects.of(loop) & Effect.ATOMIC or retried_swap(loop, effects):
+        return False
+    discarded = {statement.expr for statement in find(loop, tree.ExprStmt)}
+    observed = any(
+        effects.of(call) & Effect.ATOMIC and (call.callee or call not in discarded)
+        for call in find(loop, tree.Call)
+    )
+    is_counted = (
+        isinstance(loop, tree.For)
+        and loop.condition is not None
+        and loop.step is not None
+        and not (effects.of(loop.condition) | effects.of(loop.step)) & Effect.ATOMIC
+    )
+    is_once = isinstance(loop.condition, tree.Literal) and not loop.condition.value
+    return observed and not (is_counted or is_once)
+
+
+def retried_swap(loop: tree.Loop, effects: Effects) -> tree.Call | None:
+    """The compare-and-swap that the loop repeats from the value last seen. That waits for none."""
+    atomics = [call for call in find(loop, tree.Call) if effects.of(call) & Effect.ATOMIC]
+    swap = atomics[0] if len(atomics) == 1 and not atomics[0].callee else None
+    if not swap or not swap.name.endswith("_cmpxchg") or any(find(loop.body, tree.Loop)):
+        return None
+    tests = [loop.condition, *(each.condition for each in find(loop, tree.If))]
+    match [test for test in tests if test and integer_value(test) is None]:
+        case [tree.Binary(op="==" | "!=") as test]:
+            seen = swap.arguments[1], test.left, test.right
+            return swap if all(_is_seen(each, swap, loop, set()) for each in seen) else None
+    return None
+
+
+def _is_seen(expr: tree.Expr, swap: tree.Call, loop: tree.Loop, trusted: set[Variable]) -> bool:
+    """Whether it holds, bit for bit, what the loop last found at the swap's address."""
+    while isinstance(expr, tree.Convert | tree.Cast) or getattr(expr, "name", "").startswith("as_"):
+        if isinstance(expr, tree.Call):
+            expr = expr.arguments[0]
+        elif isinstance(expr, tree.Convert | tree.Cast):
+            expr = expr.operand
+        else:
+            break
+    if isinstance(expr, tree.Assign) and expr.op == "=":
+        return _is_seen(expr.value, swap, loop, trusted)
+    variable = variables.root_variable(expr)
+    if variable is None:
+        is_load = isinstance(expr, tree.Index | tree.Dereference)
+        return expr is swap or (
+            is_load and variables.used(expr) == variables.used(swap.arguments[0])
+        )
+    if variable in trusted:
+        return True
+    given: list[tree.Expr] = []
+    for node in walk(loop):
+        target = variables.written_object(node)
+        if isinstance(node, tree.Declarator) and node.symbol is variable and node.initializer:
+            given.append(node.initializer)
+        elif target and isinstance(node, tree.Expr) and variables.root_variable(target) is variable:
+            given.append(node)
+    return bool(given) and all(_is_seen(each, swap, loop, trusted | {variable}) for each in given)

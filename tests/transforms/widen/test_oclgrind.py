@@ -15,7 +15,10 @@ def test_suite(tool, name, width, target):
     run_clean(tool("oclgrind"), name, width, target)
 
 
-@pytest.mark.parametrize(("width", "target"), [(4, "gpu"), (16, "cpu")])
+SLOW = [pytest.param(width, "cpu", marks=pytest.mark.slow) for width in (2, 8, 32, 64)]
+
+
+@pytest.mark.parametrize(("width", "target"), [(4, "gpu"), (16, "cpu"), *SLOW])
 @pytest.mark.parametrize("path", widen_cases.TRAPS, ids=lambda path: path.stem)
 def test_traps(tool, path, width, target):
     # Oclgrind misreads some of what LLVM's optimiser produces, such as negated vectors of i1.

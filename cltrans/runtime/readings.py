@@ -46,4 +46,5 @@ def _reach(argument: object, device: cl.Device) -> int:
     if isinstance(argument, cl.MemoryObjectHolder):
         return int(argument.size)
     is_value = argument is None or isinstance(argument, np.generic | int | float | cl.Sampler)
-    return 0 if is_value or isinstance(argument, np.ndarray) else device.max_mem_alloc_size
+    is_value |= isinstance(argument, np.ndarray | bytes | cl.LocalMemory)
+    return 0 if is_value else device.max_mem_alloc_size

@@ -117,7 +117,7 @@ def test_the_width_follows_the_kernel_and_the_target(name, target, entry):
     ("body", "on_cpu", "on_gpu"),
     [
         ("a[i] = a[i] * 2 + 1;", True, True),
-        ("a[i] = a[n + (a[i] & 255)];", False, False),
+        ("a[i] = a[n + (a[i] & 255)];", False, True),
         ("if (a[i] > 5) a[i] = 1;", False, True),
         ("float x = a[i]; if (x > 9) x = sin(x); a[i] = x;", True, False),
         (

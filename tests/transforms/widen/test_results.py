@@ -148,3 +148,21 @@ def test_a_helper_keeps_the_contraction_mode_it_was_written_under(queue):
     pair = Pair(queue, source, ["widen:width=4"])
     pair.check("k", (64,), [near_one])
     assert pair.result.source.index("separate_x4") < pair.result.source.index("FP_CONTRACT ON")
+
+
+@pytest.mark.parametrize("width", [2, 16])
+def test_a_float_added_by_compare_and_swap(queue, width):
+    """Not among the traps, since its first read is a race to Oclgrind in the original too."""
+    source = """
+    __kernel void k(__global const int *a, __global float *sums)
+    {
+        int i = get_global_id(0);
+        volatile __global int *sum = (volatile __global int *)sums + (a[i] & 3);
+        int seen = *sum, expected;
+        do {
+            expected = seen;
+            seen = atomic_cmpxchg(sum, expected, as_int(as_float(expected) + a[i]));
+        } while (seen != expected);
+    }"""
+    args = [np.arange(203, dtype=i32), np.zeros(4, np.float32)]
+    Pair(queue, source, [f"widen:width={width}"]).check("k", (203,), args)

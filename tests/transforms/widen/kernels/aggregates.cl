@@ -140,17 +140,6 @@ KERNEL(a_dimension_that_is_not_constant)
     out[i] = a[i] + get_global_id(n & 2 ? 0 : 1) + 3 * get_global_size(abs(a[i]) % 3);
 }
 
-KERNEL(a_float_added_by_compare_and_swap)
-{
-    int i = get_global_id(0);
-    volatile __global int *sum = (volatile __global int *)real + (a[i] & 3);
-    int seen = *sum, expected;
-    do {
-        expected = seen;
-        seen = atomic_cmpxchg(sum, expected, as_int(as_float(expected) + a[i]));
-    } while (seen != expected);
-}
-
 __constant int scale = 3;
 
 int2 scaled(int2 v) { return max(v * scale, 0); }

@@ -46,6 +46,10 @@ class Constants:
             total *= length
         return total
 
+    def size(self, type_: t.Type) -> int:
+        """In bytes, or 0 where it is not known."""
+        return (t.innermost(type_).size or 0) * (self.count(type_) or 0)
+
     def is_run_time(self, type_: t.Type) -> bool:
         """Whether a length in it is known only when the kernel runs, which OpenCL forbids."""
         return any(not self.is_fixed(bound) for bound in t.open_bounds(type_))

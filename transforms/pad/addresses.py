@@ -45,16 +45,13 @@ class Addresses:
     def __init__(self, constants: Constants) -> None:
         self._constants = constants
 
-    def size(self, type_: t.Type) -> int:
-        return (t.innermost(type_).size or 0) * (self._constants.count(type_) or 0)
-
     def of_object(self, lvalue: tree.Expr) -> Address:
         """For `p->x`, that of the whole struct."""
         if isinstance(lvalue, tree.Index):
             base, index = lvalue.base, lvalue.index
             base, index = (index, base) if isinstance(index.type, t.Pointer) else (base, index)
             address = self.of_pointer(base)
-            address.indices.append(Index(index, self.size(lvalue.type)))
+            address.indices.append(Index(index, self._constants.size(lvalue.type)))
         elif isinstance(lvalue, tree.Dereference | tree.Member):
             pointer = lvalue.pointer if isinstance(lvalue, tree.Dereference) else lvalue.base
             address = self.of_pointer(pointer)
@@ -74,7 +71,7 @@ class Addresses:
             base, index = (index, base) if isinstance(index.type, t.Pointer) else (base, index)
             address = self.of_pointer(base)
             sign = -1 if written.op == "-" else 1
-            address.indices.append(Index(index, self.size(pointee(base)), sign))
+            address.indices.append(Index(index, self._constants.size(pointee(base)), sign))
         else:
             address = Address(written)
         address.parts |= {pointer, written}

@@ -65,9 +65,9 @@ def usage_of(region: Region, blocks: list[Symbol], analyses: Analyses) -> Usage:
 
 
 def block_bytes(block: Symbol, analyses: Analyses) -> int | None:
-    if isinstance(block.type, t.Pointer):
-        return None
-    return (t.innermost(block.type).size or 0) * (analyses.constants.count(block.type) or 0) or None
+    return (
+        None if isinstance(block.type, t.Pointer) else analyses.constants.size(block.type) or None
+    )
 
 
 def examine(version: Version[Usage], analyses: Analyses, group: Shape | None) -> None:
@@ -158,7 +158,7 @@ class _Examiner:
         usage.is_direct = False
         usage.fixed_rank = min(usage.fixed_rank, len(lengths))
         steps = [(index.node, index.bytes) for index in address.indices]
-        for count, size in (*steps, *_moves(pointer, self._addresses)):
+        for count, size in (*steps, *_moves(pointer, self._analyses)):
             offset = size * _factor(count, self._fixed, self._analyses) if count and size else 1
             usage.alignment = gcd(usage.alignment, offset)
             usage.elements |= {t.innermost(pointee(written)).plain} - {t.VOID}
@@ -174,11 +174,11 @@ def _is_mapped(subscripts: list[tree.Expr]) -> bool:
     return isinstance(turn, tree.Binary) and turn.op == "&"
 
 
-def _moves(node: tree.Expr, addresses: Addresses) -> Iterator[tuple[tree.Expr | None, int]]:
+def _moves(node: tree.Expr, analyses: Analyses) -> Iterator[tuple[tree.Expr | None, int]]:
     if isinstance(node, tree.Increment):
         yield None, 0
     elif isinstance(node, tree.Assign) and node.op != "=":
-        yield node.value, addresses.size(pointee(node))
+        yield node.value, analyses.constants.size(pointee(node))
 
 
 def _lengths(type_: t.Type, analyses: Analyses) -> tuple[int, ...]:

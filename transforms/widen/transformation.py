@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from functools import partial
 
+from cltrans.analysis import Analyses
+from cltrans.analysis.effects import dimension
+from cltrans.analysis.groups import sees_groups
 from cltrans.core.obstacle import Obstacle
 from cltrans.core.per_kernel import Rewrite, kernel_by_kernel
 from cltrans.core.placement import placed
@@ -11,8 +14,9 @@ from cltrans.core.transformation import PassContext, Transformation
 from cltrans.errors import UsageError
 from cltrans.syntax import tree
 from cltrans.syntax.names import Names
+from cltrans.syntax.visit import find
 
-from . import grid_use, launch, legality
+from . import launch, legality
 from .assembly import Widened, widened
 from .decision import Decision, decide
 from .entry import Tile
@@ -49,14 +53,14 @@ class Widen(Transformation):
         analyses, target = context.analyses, context.target
         if target.address_bits != 64:
             raise Obstacle("widening needs a device with 64-bit addresses")
-        keeps_groups = grid_use.sees_groups(kernel, analyses)
+        keeps_groups = sees_groups(analyses.call_graph.reachable(kernel))
         legality.check(kernel, analyses, keeps_groups)
         generate = partial(widened, kernel, analyses, target, names)
         tally = generate(Tile(_TRIAL, _TRIAL, 1, keeps_groups)).tally
         rows, note = 1, ""
         if self.rows != 1 and (self.rows or (tally.has_loops and self.width is None)):
             try:
-                if keeps_groups or not grid_use.asks_for_rows(kernel, analyses):
+                if keeps_groups or not _asks_for_rows(kernel, analyses):
                     raise Obstacle("it depends on its work-groups, or not on dimension 1")
                 tally.shares_loads = generate(Tile(_TRIAL, _TRIAL, _TRIAL)).tally.shares_loads
                 rows = self.rows or 1
@@ -70,6 +74,11 @@ class Widen(Transformation):
             names.fresh(function.name)
         variant = Variant(made.functions[-1].name, (launch.stage(decision, made, target),))
         return Rewrite(module, _summary(decision, made, note), (variant,))
+
+
+def _asks_for_rows(kernel: tree.Function, analyses: Analyses) -> bool:
+    calls = (call for f in analyses.call_graph.reachable(kernel) for call in find(f, tree.Call))
+    return any(call.name == "get_global_id" and dimension(call) == 1 for call in calls)
 
 
 def _summary(decision: Decision, result: Widened, note: str) -> str:

@@ -158,7 +158,9 @@ def test_the_suites_kernels_with_local_memory(queue, name):
     pair.check(name, grid, args, local=group)
 
 
-@pytest.mark.parametrize("passes", permutations(["widen:width=2", "pad", "pool"]), ids="-".join)
+@pytest.mark.parametrize(
+    "passes", list(permutations(["widen:width=2", "pad", "pool"])), ids="-".join
+)
 def test_the_three_passes_compose_in_every_order(queue, passes):
     source = """
     __kernel __attribute__((reqd_work_group_size(32, 4, 1)))

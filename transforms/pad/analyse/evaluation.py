@@ -112,7 +112,14 @@ class Evaluator(ABC):
                 index = self.value(lvalue.index)
                 self._check_subscript(lvalue, base, index)
                 kind = t.Pointer(lvalue.type) if is_vector else lvalue.base.type
-                return _operated("+", base, kind, index, lvalue.index.type, self._size(lvalue.type))
+                return _operated(
+                    "+",
+                    base,
+                    kind,
+                    index,
+                    lvalue.index.type,
+                    self.analyses.constants.size(lvalue.type),
+                )
             case tree.Member():
                 whole = self.value(lvalue.base) if lvalue.arrow else self._address(lvalue.base)
                 return combined("+", whole, known(_member_offset(lvalue)))
@@ -120,9 +127,6 @@ class Evaluator(ABC):
             if isinstance(child, tree.Expr):
                 self.value(child)
         return UNKNOWN
-
-    def _size(self, type_: t.Type) -> int:
-        return (t.innermost(type_).size or 0) * (self.analyses.constants.count(type_) or 0)
 
     def _check_subscript(self, access: tree.Index, start: Lanes, index: Lanes) -> None:
         row = as_written(access.base)

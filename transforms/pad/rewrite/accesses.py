@@ -115,7 +115,7 @@ class Accesses:
             and isinstance(array.type, t.Array)
             and self._version.home_of(array)
         ):
-            return expression("(size_t)$n", n=self._addresses.size(array.type))
+            return expression("(size_t)$n", n=self._constants.size(array.type))
         return rebound(expr, self._symbols)
 
     def _call(self, original: tree.Call) -> tree.Call:
@@ -191,7 +191,7 @@ class Accesses:
         flat = t.innermost(type_)
         size = flat.size or 1
         if isinstance(expr, tree.Assign) and expr.op != "=":
-            index = Index(expr.value, self._addresses.size(type_), -1 if expr.op == "-=" else 1)
+            index = Index(expr.value, self._constants.size(type_), -1 if expr.op == "-=" else 1)
             pointer = self._expr(expr.target)
             if flat is type_:
                 return expression(

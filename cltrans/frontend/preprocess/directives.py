@@ -59,6 +59,7 @@ class Preprocessed:
     outside: Mapping[str, Macro]  # the macros that the options and the target define
     conditionals: list[Conditional]
     repeats: Mapping[Path, list[Span]]  # by header: its `#pragma once`, and what that made idle
+    headers: Mapping[Path, str | None]  # each place that was looked at, and the text found there
 
 
 def preprocess(file: SourceFile, options: BuildOptions, macros: Mapping[str, str]) -> Preprocessed:
@@ -67,7 +68,9 @@ def preprocess(file: SourceFile, options: BuildOptions, macros: Mapping[str, str
     tokens = _with_pragma_operators(state.expander.expand(state.read(file)))
     words = frozenset(state.words | {token.text for token in tokens})
     defined = frozenset(state.set_inside | state.outside.keys())
-    return Preprocessed(tokens, words, defined, state.outside, state.conditionals, state.repeats)
+    return Preprocessed(
+        tokens, words, defined, state.outside, state.conditionals, state.repeats, state.headers
+    )
 
 
 def undefined_in_conditions(
@@ -83,6 +86,11 @@ def undefined_in_conditions(
     return {n for n in consulted - state.outside.keys() if not is_standard_macro(n, state.outside)}
 
 
+def header_text(path: Path) -> str | None:
+    """None where there is no such file."""
+    return decode(path.read_bytes()) if os.path.isfile(path) else None  # noqa: PTH113
+
+
 class _Preprocessor:
     def __init__(self, options: BuildOptions, macros: Mapping[str, str]) -> None:
         self.expander = Expander()
@@ -90,6 +98,7 @@ class _Preprocessor:
         self.set_inside: set[str] = set()
         self.conditionals: list[Conditional] = []
         self.repeats: dict[Path, list[Span]] = {}
+        self.headers: dict[Path, str | None] = {}
         self._stacks: dict[str, list[Macro | None]] = {}
         self._options = options
         for outer in (
@@ -228,8 +237,15 @@ class _Preprocessor:
             raise directive.error('expected "FILE" or <FILE> here')
         beside = [directive.file.path.parent] if directive.file.path and found[1] else []
         folders = (*beside, *self._options.include_dirs, Path())
-        paths = (folder / (found[1] or found[2]) for folder in folders)
-        return next(filter(os.path.isfile, paths), None)
+        for path in (folder / (found[1] or found[2]) for folder in folders):
+            if path not in self.headers:
+                try:
+                    self.headers[path] = header_text(path)
+                except OSError as error:
+                    raise words[0].error(f"cannot read {path}: {error.strerror}") from None
+            if self.headers[path] is not None:
+                return path
+        return None
 
     def _header(self, line: list[Token], depth: int) -> SourceFile | None:
         path = self._find(line[1], line[2:])
@@ -241,10 +257,7 @@ class _Preprocessor:
         if path.resolve() in self.repeats:
             self.repeats[path.resolve()].append(place)
             return None
-        try:
-            return SourceFile(str(path), decode(path.read_bytes()), path, place)
-        except OSError as error:
-            raise line[2].error(f"cannot read {path}: {error.strerror}") from None
+        return SourceFile(str(path), self.headers[path] or "", path, place)
 
     def _pragma(self, line: list[Token]) -> Iterator[Token]:
         file, words = line[0].file, line[2:]

@@ -1,0 +1,1 @@
+"""Differential testing: random kernels, run as written and as transformed."""

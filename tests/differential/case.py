@@ -1,0 +1,84 @@
+"""One test: a source, how to transform it and how to launch its kernels. It is saved as JSON."""
+
+import json
+import re
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+NEEDED = "  // needed"
+
+
+@dataclass(frozen=True)
+class Argument:
+    """`data` is a buffer of random values, and `permutation` one of 0 .. length - 1."""
+
+    kind: str  # data, permutation, local (`length` bytes), alias (of argument `length`) or scalar
+    dtype: str = ""
+    length: int = 0
+
+
+@dataclass(frozen=True)
+class Launch:
+    grid: list[int]
+    local: list[int] | None
+    offset: list[int] | None
+    scalars: list[float]
+    seed: int  # of the buffers' contents
+
+
+@dataclass(frozen=True)
+class Kernel:
+    name: str
+    arguments: list[Argument]
+    launches: list[Launch]
+
+
+@dataclass(frozen=True)
+class Case:
+    """Kernels share a program because most of a small build is the driver's fixed cost."""
+
+    source: str
+    kernels: list[Kernel]
+    passes: list[str]
+    target: str | None  # None is the device
+    compute_units: int | None  # few make the automatic choices apply to small launches
+    options: list[str]
+
+    @property
+    def reference(self):
+        """The source with fixed sizes in place of those that only `pool` allows."""
+        return re.sub(r"\[[^][]* /\* at most (\d+) \*/\]", r"[\1]", self.source)
+
+    def only(self, *names):
+        """The same, with these kernels and the functions that they call."""
+        kept = []
+        for part in reversed(self.source.split("\n\n")):
+            defined = re.search(r"\b((?:kernel|helper)\d+)\(", part)
+            if not defined or defined[1] in names or any(defined[0] in each for each in kept):
+                kept.insert(0, part)
+        kernels = [kernel for kernel in self.kernels if kernel.name in names]
+        return replace(self, source="\n\n".join(kept), kernels=kernels)
+
+    def save(self, path: Path):
+        """Writes `path`, and the source beside it."""
+        fields = asdict(self)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.with_suffix(".cl").write_text(fields.pop("source").rstrip() + "\n")
+        path.write_text(json.dumps(fields) + "\n")
+
+    @classmethod
+    def load(cls, path: Path):
+        fields = json.loads(path.with_suffix(".json").read_text())
+        return cls.of(fields | {"source": path.with_suffix(".cl").read_text()})
+
+    @classmethod
+    def of(cls, fields):
+        kernels = [
+            Kernel(
+                kernel["name"],
+                [Argument(**each) for each in kernel["arguments"]],
+                [Launch(**each) for each in kernel["launches"]],
+            )
+            for kernel in fields["kernels"]
+        ]
+        return cls(**fields | {"kernels": kernels})

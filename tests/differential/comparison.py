@@ -1,0 +1,131 @@
+"""Running a case on one device, as written and as transformed, and comparing every buffer."""
+
+import re
+import traceback
+import warnings
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pyopencl as cl
+from harness import launch
+
+import cltrans
+
+from .generator.pipelines import PASSES
+
+_UNOPTIMISED = "-cl-opt-disable"
+
+
+@dataclass
+class Outcome:
+    """What became of one kernel."""
+
+    kernel: str
+    changed_by: list[str] = field(default_factory=list)  # passes whose output a launch ran
+    fault: str | None = None  # its kind, which shrinking preserves
+    detail: str = ""
+
+
+def compare(queue, case, announce=lambda stage: None):
+    """`announce` learns whose code is about to run, in case the process does not survive it."""
+    stage = "original"
+    try:
+        announce(stage)
+        # Unoptimised, it builds faster and shares fewer of the driver's faults with the output.
+        original = cl.Program(queue.context, case.reference).build([*case.options, _UNOPTIMISED])
+        expected = {
+            kernel.name: [
+                _run(queue, cl.Kernel(original, kernel.name), kernel, each)
+                for each in kernel.launches
+            ]
+            for kernel in case.kernels
+        }
+        announce(stage := "output")
+        with warnings.catch_warnings(action="error", category=cltrans.FallbackWarning):
+            program = cltrans.Program(
+                queue.context, case.source, case.passes, target=target_of(case, queue.device)
+            )
+            program.build(case.options)
+        return [_outcome(queue, program, kernel, expected[kernel.name]) for kernel in case.kernels]
+    except Exception as error:
+        fault = f"{type(error).__name__} in the {stage}"
+        return [Outcome(each.name, [], fault, traceback.format_exc()) for each in case.kernels]
+
+
+def target_of(case, device):
+    target = cltrans.Target.of(case.target or device)
+    return replace(target, compute_units=case.compute_units or target.compute_units)
+
+
+def invalid(result, name):
+    """The remarks in which a pass admits to having written bad code."""
+    return [str(r) for r in result.remarks if r.kernel == name and "not be valid" in r.message]
+
+
+def _outcome(queue, program, kernel, expected):
+    result, changed_by = program.result, set()
+    if remarks := invalid(result, kernel.name):
+        return Outcome(kernel.name, [], "invalid code", "\n".join(remarks))
+    applied = {r.transformation for r in result.remarks if r.kernel == kernel.name and r.applied}
+    variants, transformed = result.plans[kernel.name].variants, getattr(program, kernel.name)
+    for each, wanted in zip(kernel.launches, expected, strict=True):
+        found, variant = _run(queue, transformed, kernel, each), variants[0]
+        if hasattr(transformed, "choose"):
+            variant = transformed.choose(
+                queue, each.grid, each.local, arguments(kernel, each), each.offset
+            )[0]
+        # A fallback holds a pass's work for certain only where its name says so.
+        changed_by |= {
+            name for name in applied
+            if variant is variants[0] or re.search(PASSES[name].entry, variant.entry)
+        }  # fmt: skip
+        if difference := _difference(wanted, found):
+            detail = f"{variant.entry}, {each}: {difference}"
+            return Outcome(kernel.name, sorted(changed_by), "wrong result", detail)
+    return Outcome(kernel.name, sorted(changed_by))
+
+
+def _run(queue, function, kernel, each):
+    return launch(queue, function, each.grid, arguments(kernel, each), each.local, each.offset)
+
+
+def _difference(expected, actual):
+    for position, (want, got) in enumerate(zip(expected, actual, strict=True)):
+        differs = want.view(f"u{want.itemsize}") != got.view(f"u{want.itemsize}")
+        if want.dtype.kind == "f":
+            differs &= ~(np.isnan(want) & np.isnan(got))
+        if len(at := np.flatnonzero(differs)[:4]):
+            count = np.count_nonzero(differs)
+            return (
+                f"{count} elements of buffer {position} differ; {at} are {got[at]}, not {want[at]}"
+            )
+    return None
+
+
+def arguments(kernel, each):
+    random, scalars, values = np.random.default_rng(each.seed), iter(each.scalars), []
+    for argument in kernel.arguments:
+        if argument.kind == "scalar":
+            values.append(np.array(next(scalars)).astype(argument.dtype)[()])
+        elif argument.kind == "local":
+            values.append(cl.LocalMemory(argument.length))
+        elif argument.kind == "alias":
+            values.append(values[argument.length])
+        elif argument.kind == "permutation":
+            values.append(random.permutation(argument.length).astype(argument.dtype))
+        else:
+            values.append(_data(random, np.dtype(argument.dtype), argument.length))
+    return values
+
+
+def _data(random, dtype, length):
+    """Small values make comparisons go both ways, and extreme ones show overflow and sign."""
+    small = random.integers(-3, 7, length).astype(dtype)
+    if dtype.kind == "f":
+        wide = (random.standard_normal(length) * 50).astype(dtype)
+        extremes = [np.nan, np.inf, -np.inf, -0.0, np.finfo(dtype).max, np.finfo(dtype).tiny]
+    else:
+        wide = np.frombuffer(random.bytes(length * dtype.itemsize), dtype)
+        extremes = [np.iinfo(dtype).min, np.iinfo(dtype).max, 0]
+    kinds = random.choice(3, length, p=(0.55, 0.38, 0.07))
+    return np.choose(kinds, [small, wide, random.choice(np.array(extremes, dtype), length)])

@@ -1,0 +1,42 @@
+"""A whole case, from a seed or as a hypothesis strategy."""
+
+from random import Random
+
+from hypothesis import strategies
+
+from ..case import Case
+from . import types as t
+from .kernels import kernel
+from .pipelines import pipeline
+from .scope import File, Object, fixed
+
+_PRELUDE = """#pragma OPENCL FP_CONTRACT OFF
+#define CHOOSE(test, then, otherwise) ((test) ? (then) : (otherwise))
+__constant short table[6] = {3, -1, 400, 0, -32768, 7};"""
+_TARGETS = (None, None, "cpu", "cpu", "gpu", "nvidia", "nvidia", "amd", "intel-gpu")
+
+
+def case(random, kernels, widest_bits=1024, has_double=True):
+    """The last two are the device's limits."""
+    passes, shares = pipeline(random)
+    target, compute_units = random.choice(_TARGETS), random.choice((None, 1))
+    is_automatic = any(spec.startswith("widen") and "width" not in spec for spec in passes)
+    table = Object("table[{}]", t.SHORT, (fixed(6),), "constant", is_writable=False)
+    file = File(widest_bits, has_double, [_PRELUDE], constants=[table])
+    made = [kernel(random, file, f"kernel{n}", shares, is_automatic) for n in range(kernels)]
+    options = [f"-DSMALL={random.randint(1, 5)}"]
+    # The optimiser exposes undefined behaviour in the output, and hides faults in dead code.
+    options += random.choice([[], ["-cl-opt-disable"]])
+    source = "\n\n".join(file.parts)
+    return Case(source, made, passes, target, 1 if is_automatic else compute_units, options)
+
+
+def numbered(seed, number, kernels, **limits):
+    """The same on every machine and with every version of hypothesis."""
+    return case(Random(f"{seed} {number}"), kernels, **limits)
+
+
+def cases(kernels=1, **limits):
+    """Hypothesis makes every choice, and so can shrink a failure."""
+    randoms = strategies.randoms(use_true_random=False)
+    return randoms.map(lambda random: case(random, kernels, **limits))

@@ -1,0 +1,67 @@
+"""The passes under test. To add one, add an entry to `PASSES`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Pass:
+    share: float  # of the pipelines that hold it
+    options: Callable  # of a `Random`; an option that is None is left out
+    entry: str  # a pattern that the names of its new kernels hold
+    features: dict[str, float] = field(default_factory=dict)  # that give it something to do
+
+
+def _widen(random):
+    # Compile time grows with the width and the rows, so the large ones are rare.
+    width = random.choice(
+        [2] * 8 + [4] * 14 + [8] * 8 + [16] * 2 + [None] * 4 + [random.choice((32, 64))]
+    )
+    rows = random.choice([None, None, None, None, 1, 2, 3]) if (width or 0) <= 4 else None
+    return {"width": width, "rows": rows}
+
+
+def _pool(random):
+    return {
+        "placement": random.choice([None, "global", "local"]),
+        "layout": random.choice([None, "interleaved", "contiguous"]),
+        "min_bytes": random.choice([0, 0, 0, 0, 16, None]),
+        "max_bytes": random.choice([None, None, 1 << 20]),
+        "stack_bytes": random.choice([None] * 5 + [1 << 14]),
+        "check_bounds": random.choice([None, None, "false"]),
+    }
+
+
+def _pad(random):
+    return {
+        "method": random.choice([None, None, "padding", "skew", "skew", "swizzle", "swizzle"]),
+        "banks": random.choice([None, 32, 32, 32, 16, 8]),
+        "local_size": random.choice([None, None, None, "32", "16x4"]),
+    }
+
+
+PASSES = {
+    "widen": Pass(0.65, _widen, r"_x\d"),
+    "pool": Pass(
+        0.4,
+        _pool,
+        r"_(local|global)",
+        {"arrays": 0.9, "run-time sizes": 0.3, "groups": 0.3, "helpers": 0.5},
+    ),
+    "pad": Pass(0.35, _pad, r"_padded", {"tiles": 0.9}),
+}
+
+
+def pipeline(random):
+    """Spec strings in any order, and the features that their passes need."""
+    names = [name for name, each in PASSES.items() if random.randrange(100) < 100 * each.share]
+    names = names or [random.choice(list(PASSES))]
+    random.shuffle(names)
+    specs, features = [], {}
+    for name in names:
+        options = [f"{k}={v}" for k, v in PASSES[name].options(random).items() if v is not None]
+        specs.append(f"{name}:{','.join(options)}".removesuffix(":"))
+        features |= PASSES[name].features
+    if any("stack_bytes" in spec for spec in specs) and "tiles" in features:
+        del features["run-time sizes"]  # `pool` may refuse to test for overflow beside barriers
+    return specs, features

@@ -1,0 +1,90 @@
+"""Running numbered cases on several workers, and counting what became of them."""
+
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from threading import Event, Lock
+
+from .generator.cases import numbered
+from .generator.pipelines import PASSES
+
+KERNELS_IN_A_CASE = 4
+
+
+@dataclass
+class Tally:
+    device: str = ""
+    kernels: int = 0
+    changed: int = 0
+    offered_to: Counter = field(default_factory=Counter)
+    changed_by: Counter = field(default_factory=Counter)
+    faults: Counter = field(default_factory=Counter)
+
+    def add(self, case, outcome):
+        self.kernels += 1
+        self.changed += bool(outcome.changed_by)
+        self.offered_to.update({spec.partition(":")[0] for spec in case.passes})
+        self.changed_by.update(outcome.changed_by)
+        self.faults.update(filter(None, [outcome.fault]))
+
+    def __str__(self):
+        def share(part, whole):
+            return f"{part} ({part / max(whole, 1):.0%})"
+
+        lines = [
+            f"{self.kernels} kernels on {self.device}",
+            f"some pass changed {share(self.changed, self.kernels)}",
+        ]
+        for name in PASSES:
+            changed, offered = self.changed_by[name], self.offered_to[name]
+            lines.append(
+                f"{name} changed {share(changed, self.kernels)}, or {changed / max(offered, 1):.0%} of the {offered} that it was given"
+            )
+        lines += [f"{fault}: {count}" for fault, count in self.faults.items()] or ["no failures"]
+        return "\n".join(lines)
+
+
+def outcomes(worker, case):
+    """For each kernel, the smallest case that shows its outcome, and the outcome."""
+    found = [(case, each) for each in worker.run(case)]
+    if len(case.kernels) == 1 or not any(each.fault for _, each in found):
+        return found
+    alone = []
+    for _, each in found:
+        single = case.only(each.kernel)
+        alone.append((single, *worker.run(single)) if each.fault else (case, each))
+    return alone if any(each.fault for _, each in alone) else found
+
+
+def run(make_worker, seed, kernels, on_failure, jobs=1, seconds=None):
+    """`on_failure(name, case, outcome)` ends the run by returning true."""
+    tally, lock, stop = Tally(), Lock(), Event()
+    firsts = iter(range(0, kernels, KERNELS_IN_A_CASE))
+    deadline = time.monotonic() + (seconds or float("inf"))
+
+    def job():
+        with make_worker(deadline=deadline) as worker:
+            tally.device = worker.name
+            while not stop.is_set() and (first := next(firsts, None)) is not None:
+                number, count = first // KERNELS_IN_A_CASE, min(KERNELS_IN_A_CASE, kernels - first)
+                try:
+                    found = outcomes(worker, numbered(seed, number, count, **worker.limits))
+                except TimeoutError:
+                    return
+                with lock:
+                    for case, outcome in found:
+                        tally.add(case, outcome)
+                        if outcome.fault and on_failure(
+                            f"{seed}-{number}-{outcome.kernel}", case, outcome
+                        ):
+                            stop.set()
+                            return
+
+    with ThreadPoolExecutor(jobs) as pool:
+        try:
+            for each in [pool.submit(job) for _ in range(jobs)]:
+                each.result()
+        finally:
+            stop.set()
+    return tally

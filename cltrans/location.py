@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 LINE_BREAK = re.compile(r"\r\n|\n|\r")
+_INDENT = re.compile(r"[ \t]*")
 _EXCERPT_REACH = 100
 
 
@@ -61,10 +62,13 @@ class SourceFile:
         found = LINE_BREAK.search(self.text)
         return found[0] if found else "\n"
 
+    def line_start(self, offset: int) -> int:
+        return self.line_starts[max(bisect_right(self.line_starts, offset) - 1, 0)]
+
     def line_at(self, offset: int) -> Span:
         """The line that holds `offset`, without its line break."""
-        start = self.line_starts[max(bisect_right(self.line_starts, offset) - 1, 0)]
-        found = LINE_BREAK.search(self.text, start)
+        start = self.line_start(offset)
+        found = LINE_BREAK.search(self.text, max(start, offset - 1))
         return Span(self, start, found.start() if found else len(self.text))
 
 
@@ -86,8 +90,8 @@ class Span(NamedTuple):
     @property
     def indent(self) -> str:
         """The leading white space of the line on which the span starts."""
-        line = self.file.line_at(self.start).text
-        return line[: len(line) - len(line.lstrip(" \t"))]
+        found = _INDENT.match(self.file.text, self.file.line_start(self.start))
+        return found[0] if found else ""
 
     def excerpt(self) -> str:
         """The line, and a caret under the span's start."""

@@ -1,11 +1,12 @@
 """Facts about a module, as typed results that stand beside the tree."""
 
+from collections import Counter
 from functools import cached_property
 
 from cltrans.analysis.call_graph import CallGraph
 from cltrans.analysis.constants import Constants
 from cltrans.analysis.effects import Effects
-from cltrans.syntax.tree import Module
+from cltrans.syntax.tree import Function, Module
 
 
 class Analyses:
@@ -25,3 +26,10 @@ class Analyses:
     @cached_property
     def effects(self) -> Effects:
         return Effects(self.module)
+
+    @cached_property
+    def overloaded(self) -> set[str]:
+        """The names that several functions are defined with."""
+        items = self.module.items
+        counts = Counter(item.name for item in items if isinstance(item, Function) and item.body)
+        return {name for name, count in counts.items() if count > 1}

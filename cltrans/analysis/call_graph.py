@@ -1,5 +1,7 @@
 """Which function calls which."""
 
+from collections.abc import Iterable
+
 from cltrans.syntax.tree import Call, Function, Module
 from cltrans.syntax.visit import walk_with_bounds
 
@@ -28,3 +30,16 @@ class CallGraph:
         import networkx as nx
 
         return [self._functions[name] for name in nx.dfs_postorder_nodes(self.graph, function.name)]
+
+    def callees_of(self, names: Iterable[str]) -> set[str]:
+        """These functions and all that they may call."""
+        import networkx as nx
+
+        return {name for layer in nx.bfs_layers(self.graph, list(names)) for name in layer}
+
+    def callers_of(self, names: Iterable[str]) -> set[str]:
+        """These functions and all that may call them."""
+        import networkx as nx
+
+        upwards = self.graph.reverse(copy=False)
+        return {name for layer in nx.bfs_layers(upwards, list(names)) for name in layer}

@@ -2,7 +2,7 @@
 
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
-from cltrans.syntax.evaluate import integer_value
+from cltrans.syntax.evaluate import Evaluator
 from cltrans.syntax.symbols import Symbol, Variable
 from cltrans.syntax.visit import find, walk
 
@@ -10,6 +10,7 @@ from cltrans.syntax.visit import find, walk
 class Constants:
     def __init__(self, module: tree.Module) -> None:
         self.values: dict[Symbol, int] = {}
+        self._evaluator = Evaluator(self.values)
         self._fixed: set[Symbol] = set()
         for node in find(module, tree.Declarator):
             own = node.symbol.type.qualifiers
@@ -21,7 +22,7 @@ class Constants:
                     self.values[node.symbol] = number
 
     def value(self, expr: tree.Expr) -> int | None:
-        return integer_value(expr, self.values)
+        return self._evaluator.value(expr)
 
     def is_fixed(self, expr: tree.Expr) -> bool:
         """Whether the compiler knows its value, even if cltrans does not."""

@@ -1,5 +1,6 @@
 """What evaluating a piece of code may do besides giving a value."""
 
+from copy import copy
 from enum import Flag, auto
 
 from cltrans.analysis.variables import root_variable, written_object
@@ -44,6 +45,12 @@ class Effects:
         declarations = [item for item in module.items if isinstance(item, tree.Declaration)]
         self._file_scope = {d.symbol for item in declarations for d in item.declarators}
         self._known: dict[tree.Node, Effect] = {}
+
+    def fork(self) -> "Effects":
+        """For generated functions that others must not see."""
+        other = copy(self)
+        other._functions, other._known = dict(self._functions), {}
+        return other
 
     def add(self, function: tree.Function) -> None:
         self._functions[function.name] = function

@@ -57,6 +57,7 @@ class Intervals:
                 self._state = _joined(then, self._state)
             case tree.Loop():
                 self._loop(node)
+                self._leave_scope([node.start] if isinstance(node, tree.For) else [])
             case tree.Break() | tree.Continue():
                 self._jumps[-1][isinstance(node, tree.Continue)].append(self._state)
                 self._state = None
@@ -72,6 +73,13 @@ class Intervals:
                     elif isinstance(child, tree.Expr):
                         self._value(child)
                 self._state = None if isinstance(node, tree.Return) else self._state
+                self._leave_scope(node.statements if isinstance(node, tree.Block) else [])
+
+    def _leave_scope(self, statements: Sequence[tree.Stmt | None]) -> None:
+        """States are copied at every branch, so they must not pile up variables."""
+        declarations = (each for each in statements if isinstance(each, tree.Declaration))
+        for declarator in (d for each in declarations for d in each.declarators):
+            self._set(declarator.symbol, None)
 
     def _loop(self, loop: tree.Loop) -> None:
         self._statement(loop.start if isinstance(loop, tree.For) else None)
@@ -151,7 +159,12 @@ class Intervals:
 
     def _set(self, variable: Symbol | None, value: Interval | None) -> None:
         if self._state is not None and variable in self._tracked and variable:
-            self._state = {**self._state, variable: _fitted(value, variable.type)}
+            interval = _fitted(value, variable.type)
+            if interval != _limits(variable.type):
+                self._state = {**self._state, variable: interval}
+            elif variable in self._state:
+                self._state = dict(self._state)
+                del self._state[variable]
 
     def _value(self, expr: tree.Expr) -> Interval:
         if self._state is None:
@@ -251,7 +264,12 @@ def _joined(*states: _State) -> _State:
         return None
     first = arriving[0]
     for other in arriving[1:]:
-        first = {v: _hull(interval, other[v]) for v, interval in first.items() if v in other}
+        differing, first = first.items() - other.items(), dict(first)
+        for variable, interval in differing:
+            if variable in other:
+                first[variable] = _hull(interval, other[variable])
+            else:
+                del first[variable]
     return first
 
 

@@ -1,29 +1,22 @@
 """Where `break`, `continue` and `return` lead."""
 
-from weakref import WeakKeyDictionary
-
 from cltrans.syntax import tree
-from cltrans.syntax.visit import children
+from cltrans.syntax.visit import children, per_node
 
 Jump = tree.Break | tree.Continue | tree.Return
 
 
-_known_exits: WeakKeyDictionary[tree.Stmt, list[Jump]] = WeakKeyDictionary()
-
-
 def exits(statement: tree.Stmt) -> list[Jump]:
     """The jumps inside the statement that leave it."""
-    if isinstance(statement, Jump):
-        return [statement]
-    if statement not in _known_exits:
-        inner = [child for child in children(statement) if isinstance(child, tree.Stmt)]
-        caught: set[type] = (
-            {tree.Break} if isinstance(statement, tree.Loop | tree.Switch) else set()
-        )
-        caught |= {tree.Continue} if isinstance(statement, tree.Loop) else set()
-        found = [jump for child in inner for jump in exits(child) if type(jump) not in caught]
-        _known_exits[statement] = found
-    return _known_exits[statement]
+    return [statement] if isinstance(statement, Jump) else _inner_exits(statement)
+
+
+@per_node
+def _inner_exits(statement: tree.Stmt) -> list[Jump]:
+    inner = [child for child in children(statement) if isinstance(child, tree.Stmt)]
+    caught: set[type] = {tree.Break} if isinstance(statement, tree.Loop | tree.Switch) else set()
+    caught |= {tree.Continue} if isinstance(statement, tree.Loop) else set()
+    return [jump for child in inner for jump in exits(child) if type(jump) not in caught]
 
 
 def continues(loop: tree.Loop) -> bool:

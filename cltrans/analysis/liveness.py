@@ -7,8 +7,8 @@ from cltrans.analysis.variables import used
 from cltrans.syntax import tree
 from cltrans.syntax.symbols import Symbol
 
-Live = frozenset[Symbol]
-_NONE: Live = frozenset()
+Live = int  # a bit for each variable: with sets, many variables would take gigabytes
+_NONE: Live = 0
 
 
 class _Targets(NamedTuple):
@@ -22,10 +22,17 @@ class Liveness:
         self.after: dict[tree.Stmt, Live] = {}
         self.at_continue: dict[tree.Loop, Live] = {}
         self._at_head: dict[tree.Loop, Live] = {}
+        self._positions: dict[Symbol, int] = {}
         previous = None
         while previous != self._at_head:
             previous = dict(self._at_head)
             self._statement(body, _NONE, _Targets(_NONE, _NONE))
+
+    def bit(self, variable: Symbol) -> Live:
+        return 1 << self._positions.setdefault(variable, len(self._positions))
+
+    def _used(self, node: tree.Node) -> Live:
+        return sum(map(self.bit, used(node)))
 
     def _statement(self, node: tree.Stmt | None, live: Live, targets: _Targets) -> Live:
         if node is None:
@@ -37,7 +44,8 @@ class Liveness:
                     live = self._statement(statement, live, targets)
             case tree.If():
                 then = self._statement(node.then, live, targets)
-                live = then | self._statement(node.otherwise, live, targets) | used(node.condition)
+                otherwise = self._statement(node.otherwise, live, targets)
+                live = then | otherwise | self._used(node.condition)
             case tree.Loop():
                 live = self._loop(node, live, targets)
             case tree.Break():
@@ -45,22 +53,23 @@ class Liveness:
             case tree.Continue():
                 live = targets.after_continue
             case tree.Return():
-                live = frozenset(used(node))
+                live = self._used(node)
             case tree.ExprStmt():
-                live = _before(node.expr, live)
+                live = self._before(node.expr, live)
             case tree.Declaration():
                 for declarator in reversed(node.declarators):
-                    live = (live - {declarator.symbol}) | used(declarator)
+                    live = (live & ~self.bit(declarator.symbol)) | self._used(declarator)
             case _:
-                live = live | targets.after_continue | used(node)
+                live = live | targets.after_continue | self._used(node)
         self.before[node] = live
         return live
 
     def _loop(self, loop: tree.Loop, after: Live, outer: _Targets) -> Live:
         # The head is the test, which stands before the body or, in a `do`, after it.
         head = self._at_head.get(loop, _NONE) | after
-        head |= used(loop.condition) if loop.condition else _NONE
-        self.at_continue[loop] = _before(loop.step if isinstance(loop, tree.For) else None, head)
+        head |= self._used(loop.condition) if loop.condition else _NONE
+        step = loop.step if isinstance(loop, tree.For) else None
+        self.at_continue[loop] = self._before(step, head)
         inner = _Targets(after, self.at_continue[loop])
         body = self._statement(loop.body, inner.after_continue, inner)
         self._at_head[loop] = head | body
@@ -70,11 +79,11 @@ class Liveness:
             loop.start if isinstance(loop, tree.For) else None, head | body, outer
         )
 
-
-def _before(expr: tree.Expr | None, live: Live) -> Live:
-    for part in reversed(comma_parts(expr)):
-        if isinstance(part, tree.Assign) and part.op == "=" and isinstance(part.target, tree.Name):
-            live = (live - {part.target.symbol}) | used(part.value)
-        else:
-            live |= used(part)
-    return live
+    def _before(self, expr: tree.Expr | None, live: Live) -> Live:
+        for part in reversed(comma_parts(expr)):
+            match part:
+                case tree.Assign(op="=", target=tree.Name(symbol=variable)):
+                    live = (live & ~self.bit(variable)) | self._used(part.value)
+                case _:
+                    live |= self._used(part)
+        return live

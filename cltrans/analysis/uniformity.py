@@ -16,6 +16,7 @@ from cltrans.analysis.effects import Effect, Effects
 from cltrans.analysis.jumps import comma_parts, continues
 from cltrans.analysis.liveness import Live, Liveness
 from cltrans.analysis.shapes import UNIFORM, VARYING, Shape
+from cltrans.analysis.versions import MAX_VERSIONS
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.builtins import Kind, builtin
@@ -26,13 +27,15 @@ from cltrans.syntax.symbols import Symbol
 from cltrans.syntax.visit import children
 
 _ONE = tree.Literal("1", 1, type=t.INT)
+# By helper: the shape of its result for each way in which it is called.
+CalleeShapes = dict[str, dict[object, Shape]]
 
 
 @dataclass(frozen=True)
 class _Place:
     """What surrounds a statement."""
 
-    parked: Live = frozenset()  # what parked lanes may still read
+    parked: Live = 0  # what parked lanes may still read
     loops: tuple[tree.Loop, ...] = ()
     parted_in_loop: bool = False  # lanes are parked inside the innermost loop
     parted: bool = False  # or anywhere in the function
@@ -56,7 +59,7 @@ class Uniformity:
         arguments: tuple[Shape, ...],
         effects: Effects,
         has_idle_lanes: bool = False,
-        callees: dict[object, Shape] | None = None,
+        callees: CalleeShapes | None = None,
     ) -> None:
         """`has_idle_lanes` says that some lanes may be parked in the caller."""
         assert function.body
@@ -146,10 +149,13 @@ class Uniformity:
         callee = self._effects.definition(call)
         if not callee or VARYING in arguments or not _is_formula(callee, self._effects):
             return VARYING
-        if (key := (callee.name, arguments, self._idle)) not in self._callees:
+        known = self._callees.setdefault(callee.name, {})
+        if (key := (arguments, self._idle)) not in known:
+            if len(known) >= MAX_VERSIONS:
+                return VARYING
             inner = Uniformity(callee, arguments, self._effects, self._idle, self._callees)
-            self._callees[key] = inner._returned or VARYING
-        return self._callees[key] if self._callees[key].is_affine else VARYING
+            known[key] = inner._returned or VARYING
+        return known[key] if known[key].is_affine else VARYING
 
     def _give(self, symbol: Symbol, shape: Shape) -> None:
         if shape.is_affine and symbol in self._escaping:
@@ -171,7 +177,7 @@ class Uniformity:
             if variable is None or variable not in self.locals:
                 continue
             shape = self.of(new_value(write))
-            if variable in place.parked:
+            if self._live.bit(variable) & place.parked:
                 self.masked_writes.add(write)
                 shape = VARYING
             elif not isinstance(write.target, tree.Name):

@@ -3,7 +3,7 @@
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.symbols import Variable
-from cltrans.syntax.visit import as_written, children, walk
+from cltrans.syntax.visit import as_written, children, per_node, walk
 
 
 def container(expr: tree.Expr) -> tree.Expr | None:
@@ -36,8 +36,18 @@ def used(root: tree.Node) -> set[Variable]:
 
 def assigned(root: tree.Node) -> set[Variable]:
     """The variables that are written by name, wholly or in part."""
-    roots = (root_variable(target) for node in walk(root) if (target := written_object(node)))
-    return {variable for variable in roots if variable}
+    return set(_assigned(root))
+
+
+@per_node
+def _assigned(root: tree.Node) -> frozenset[Variable]:
+    found: set[Variable] = set()
+    for node in walk(root, lambda node: node is root or not isinstance(node, tree.If)):
+        if node is not root and isinstance(node, tree.If):  # each arm of a chain holds the rest
+            found |= _assigned(node)
+        elif (target := written_object(node)) and (variable := root_variable(target)):
+            found.add(variable)
+    return frozenset(found)
 
 
 def declared(root: tree.Node) -> list[Variable]:

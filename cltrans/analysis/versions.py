@@ -7,11 +7,22 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from cltrans.analysis.pointers import Flow, Region
+from cltrans.errors import SourceError
 from cltrans.syntax import tree
 from cltrans.syntax.symbols import Symbol
 
 H = TypeVar("H", bound=Hashable)
 MAX_VERSIONS = 64  # of one function
+
+
+class TooManyVersionsError(SourceError):
+    def __init__(self, function: tree.Function) -> None:
+        super().__init__(
+            f"'{function.name}' would need over {MAX_VERSIONS} versions; "
+            "pass it fewer kinds of arrays",
+            function.origin.span if function.origin else None,
+        )
+        self.function = function
 
 
 @dataclass(eq=False)
@@ -45,7 +56,7 @@ def versions(
         if (name, given) not in made:
             counts[name] += 1
             if counts[name] > MAX_VERSIONS:
-                raise flow.function.error(f"'{name}' would need over {MAX_VERSIONS} versions")
+                raise TooManyVersionsError(flow.function)
             homes = {r: home for r, home in zip(flow.interface, given, strict=False) if r}
             homes |= {region: decide(region) for region in flow.regions if region not in homes}
             callees = {}

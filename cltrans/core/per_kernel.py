@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from cltrans.analysis.versions import TooManyVersionsError
 from cltrans.core.obstacle import Obstacle
 from cltrans.core.plan import Variant
 from cltrans.core.transformation import PassContext
@@ -38,7 +39,7 @@ def kernel_by_kernel(
     An obstacle becomes a remark, unless the kernel `is_required` to be rewritten. The step also
     gets the fallback entries that the pass `includes`, but only the first entry gets a remark.
     """
-    first = context.kernels
+    first = dict.fromkeys(context.kernels)
     kernels = [each for k in first for each in (k, *filter(includes, context.fallbacks(k)))]
     result, outcomes = _attempt(module, context, kernels, start(), check_each=False)
     try:
@@ -77,6 +78,8 @@ def _attempt(
                 context.check(rewrite.module)
         except Obstacle as obstacle:
             outcomes[kernel] = obstacle
+        except TooManyVersionsError as error:
+            outcomes[kernel] = Obstacle(error.message, error.function)
         except SourceError as error:
             outcomes[kernel] = Obstacle(f"its new code would not be valid: {error.message}")
         else:

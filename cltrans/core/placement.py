@@ -2,11 +2,12 @@
 
 import re
 from bisect import bisect
+from collections import defaultdict
 from dataclasses import replace
 
 from cltrans.core.obstacle import Obstacle
 from cltrans.syntax import tree
-from cltrans.syntax.visit import find
+from cltrans.syntax.visit import find, per_node
 
 _CONTRACTION_ON = re.compile(r"FP_CONTRACT (ON|DEFAULT)$|fp contract ?\(on\)$")
 
@@ -19,28 +20,33 @@ def placed(
     A copy must stand where the same floating-point pragmas hold as at its original.
     """
     items = module.items
-    position = {function.origin: items.index(function) for function in involved}
+    index = dict(zip(items, range(len(items)), strict=True))
+    position = {function.origin: index[function] for function in involved}
+    places = sorted(position.values())
     pragmas = _mode_changes(items)
 
     def reach(at: int) -> int:
         """The last involved function before the next pragma."""
         limit = next((n for n in pragmas if n > at), len(items))
-        return max(n for n in position.values() if n < limit)
+        return places[bisect(places, limit) - 1]
 
-    homes: dict[str, int] = {}
+    earliest: dict[str, int] = {}  # by name, the home of the first new function that calls it
+    homes: dict[int, list[tree.Function]] = defaultdict(list)
     for function in reversed(functions):
-        callers = [homes[f.name] for f in functions if f.name in homes and _calls(f, function)]
-        own = reach(position[function.origin]) if function.origin else min(callers)
-        if own > min(callers, default=own):
+        own = reach(position[function.origin]) if function.origin else earliest[function.name]
+        if own > earliest.get(function.name, own):
             raise Obstacle("a pragma stands between this helper and an earlier caller; "
                            "move the helper up", function)  # fmt: skip
-        homes[function.name] = own
-    result: list[tree.Stmt] = []
-    for at, item in enumerate(items):
-        result += [item, *(function for function in functions if homes[function.name] == at)]
+        homes[own].append(function)
+        for call in find(function, tree.Call):
+            earliest[call.name] = min(own, earliest.get(call.name, own))
+    result = list(items)
+    for at in sorted(homes, reverse=True):
+        result[at + 1 : at + 1] = reversed(homes[at])
     return replace(module, items=tuple(result))
 
 
+@per_node
 def float_modes(module: tree.Module) -> dict[object, int]:
     """By each function's origin, a number that is the same where the same pragmas hold."""
     pragmas = _mode_changes(module.items)
@@ -50,12 +56,7 @@ def float_modes(module: tree.Module) -> dict[object, int]:
 def _mode_changes(items: tuple[tree.Stmt, ...]) -> list[int]:
     """The pragmas that may change how floats are computed. Contraction is on to begin with."""
     found: list[int] = []
-    for at, item in enumerate(items):
-        text = item.text if isinstance(item, tree.Pragma) else ""
-        if text and "EXTENSION" not in text and (found or not _CONTRACTION_ON.search(text)):
+    for at, text in [(at, i.text) for at, i in enumerate(items) if type(i) is tree.Pragma]:
+        if "EXTENSION" not in text and (found or not _CONTRACTION_ON.search(text)):
             found.append(at)
     return found
-
-
-def _calls(caller: tree.Function, callee: tree.Function) -> bool:
-    return any(call.name == callee.name for call in find(caller, tree.Call))

@@ -1,7 +1,5 @@
 """Whether cltrans understands all of a kernel, as it must before it copies any of it."""
 
-from collections import Counter
-
 from cltrans.analysis import Analyses
 from cltrans.analysis.effects import Effects
 from cltrans.core.obstacle import Obstacle
@@ -13,10 +11,8 @@ from cltrans.syntax.visit import walk, walk_with_bounds
 
 def require_readable(kernel: tree.Function, analyses: Analyses) -> None:
     """Raise an `Obstacle` at the first thing in the kernel or its callees that is unknown."""
-    items = analyses.module.items
-    definitions = Counter(i.name for i in items if isinstance(i, tree.Function) and i.body)
     for function in analyses.call_graph.reachable(kernel):
-        if definitions[function.name] > 1:
+        if function.name in analyses.overloaded:
             raise Obstacle(f"'{function.name}' is overloaded; give each version a name", function)
         for node in walk_with_bounds(function):
             _check(node, analyses.effects)

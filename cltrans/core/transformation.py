@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection
 from dataclasses import MISSING, dataclass, fields, replace
+from functools import cached_property
 from typing import ClassVar
 
 from cltrans.analysis import Analyses
@@ -96,6 +97,7 @@ class PassContext:
         new = Variant(entry, (*plan.variants[at].stages, stage, *more))
         variants = (*plan.variants[:at], new, *plan.variants[at:])
         self._plans[plan.kernel] = replace(plan, variants=variants)
+        self._owners.setdefault(entry, plan.kernel)
 
     def retire(self, kernel: Function, baseline: str) -> None:
         """Take a kernel that no driver can build out of its plan. The pass removes it.
@@ -113,7 +115,11 @@ class PassContext:
         return plan, [variant.entry for variant in plan.variants].index(kernel.name)
 
     def _plan(self, kernel: Function) -> LaunchPlan | None:
-        owners = (
-            p for p in self._plans.values() if any(v.entry == kernel.name for v in p.variants)
-        )
-        return next(owners, None)
+        plan = self._plans.get(self._owners.get(kernel.name, ""))
+        return plan if plan and any(v.entry == kernel.name for v in plan.variants) else None
+
+    @cached_property
+    def _owners(self) -> dict[str, str]:
+        """For each entry, the user's kernel whose plan has it."""
+        plans = reversed(self._plans.values())
+        return {variant.entry: plan.kernel for plan in plans for variant in plan.variants}

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from cltrans.errors import SourceError
 from cltrans.frontend.guards import guarded
+from cltrans.frontend.nesting import COMPILERS_DEPTH, first_beyond
 from cltrans.frontend.reliance import reliance, sources_of_changes
 from cltrans.frontend.unit import Unit
 from cltrans.syntax import tree
@@ -55,13 +56,21 @@ def _source_text(unit: Unit, module: tree.Module) -> tuple[str, bool]:
         printer = ConservativePrinter(unit.module, unit.file, unit.preprocessed.repeats, reuse)
         text = printer.module(module)
         with suppress(SourceError):
-            if _meaning(unit.reread(text).module) == meaning:
+            if _meaning(_reread(unit, text)) == meaning:
                 sources = sources_of_changes(unit.module, module)
                 return guarded(text, unit, reliance(unit, sources), names), False
     text = expanded(module)
-    if _meaning(unit.reread(text).module) != meaning:
+    if _meaning(_reread(unit, text)) != meaning:
         raise SourceError("a name in the new code refers to another declaration than was meant")
     return guarded(text, unit, reliance(unit, unit.module.items), names), True
+
+
+def _reread(unit: Unit, text: str) -> tree.Module:
+    new = unit.reread(text)
+    before, after = (first_beyond(u.preprocessed.tokens, COMPILERS_DEPTH) for u in (unit, new))
+    if after and not before:
+        raise SourceError("its brackets would nest deeper than compilers allow")
+    return new.module
 
 
 def _meaning(module: tree.Module) -> tuple[str, list[tuple[int, str]]]:
@@ -70,13 +79,13 @@ def _meaning(module: tree.Module) -> tuple[str, list[tuple[int, str]]]:
     bindings: list[tuple[int, str]] = []
     for item in module.items:
         # Functions may share symbols in the tree, though never once they are parsed.
-        own = dict(numbers) if isinstance(item, tree.Function) else numbers
+        own = {} if isinstance(item, tree.Function) else numbers
         for node in walk(item):
             if isinstance(node, tree.Declarator | tree.Parameter):
                 own[node.symbol] = len(bindings)
                 bindings.append((-1, _identity(node.symbol.type)))
             elif isinstance(node, tree.Name):
-                bindings.append((own.get(node.symbol, -1), ""))
+                bindings.append((own.get(node.symbol, numbers.get(node.symbol, -1)), ""))
             elif isinstance(node, tree.Cast | tree.VectorLiteral | tree.CompoundLiteral):
                 bindings.append((-1, _identity(node.type)))
             elif isinstance(node, tree.SizeOf):

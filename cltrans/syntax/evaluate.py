@@ -1,7 +1,8 @@
 """The value of integer constant expressions."""
 
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, MutableMapping
+from weakref import WeakKeyDictionary
 
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
@@ -33,61 +34,74 @@ def wrapped(value: int, type_: t.Scalar) -> int:
     return (value - low) % (1 << type_.bits) + low
 
 
+class Evaluator:
+    """`known` holds constant variables. It may grow, but not by one that was asked about."""
+
+    def __init__(self, known: Mapping[Symbol, int]) -> None:
+        self._known = known
+        # Callers ask at every level of a long sum.
+        self._chains: MutableMapping[tree.Expr, int | None] = WeakKeyDictionary()
+
+    def value(self, expr: tree.Expr) -> int | None:
+        if not t.is_integer(expr.type):
+            return None
+        value = self._unwrapped(expr)
+        return None if value is None else wrapped(value, expr.type)
+
+    def _unwrapped(self, expr: tree.Expr) -> int | None:
+        match expr:
+            case tree.Literal(value=int(number)):
+                return number
+            case tree.Name(symbol=symbol):
+                return symbol.value if isinstance(symbol, Constant) else self._known.get(symbol)
+            case tree.Convert() | tree.Cast():
+                return self.value(expr.operand)
+            case tree.Unary():
+                operand = self.value(expr.operand)
+                return None if operand is None else UNARY_OPERATIONS[expr.op](operand)
+            case tree.Binary():
+                if expr not in self._chains:
+                    self._chains[expr] = self._binary(expr)
+                return self._chains[expr]
+            case tree.Conditional():
+                test = self.value(expr.condition)
+                return None if test is None else self.value(expr.then if test else expr.otherwise)
+            case tree.SizeOf(op="sizeof"):
+                return self._size(expr.subject)
+            case tree.SizeOf(op="vec_step"):
+                whole, each = expr.subject.size, t.element_of(expr.subject).size
+                return whole // each if whole and each else None
+            case tree.SizeOf(operand=None):
+                return expr.subject.alignment
+        return None
+
+    def _size(self, type_: t.Type) -> int | None:
+        if not isinstance(type_, t.Array):
+            return type_.size
+        length, each = type_.length, self._size(type_.element)
+        if length is None and type_.bound:
+            length = self.value(type_.bound)
+        return None if length is None or each is None else length * each
+
+    def _binary(self, expr: tree.Binary) -> int | None:
+        right = self.value(expr.right)
+        if right is None and expr.op not in ("&&", "||"):
+            return None
+        left = self.value(expr.left)
+        if left is not None and expr.op == ("||" if left else "&&"):
+            return int(left != 0)
+        if left is None or right is None or (right == 0 and expr.op in "/%"):
+            return None
+        if expr.op in ("<<", ">>"):
+            right %= 8 * (expr.type.size or 1)
+        if expr.op in ("&&", "||"):
+            return int(right != 0)
+        return BINARY_OPERATIONS[expr.op](left, right) if expr.op in BINARY_OPERATIONS else None
+
+
+_WITHOUT_VARIABLES = Evaluator({})
+
+
 def integer_value(expr: tree.Expr, known: Mapping[Symbol, int] | None = None) -> int | None:
     """The value, or None if it is not an integer constant. `known` adds constant variables."""
-    if not t.is_integer(expr.type):
-        return None
-    value = _unwrapped(expr, known or {})
-    return None if value is None else wrapped(value, expr.type)
-
-
-def _unwrapped(expr: tree.Expr, known: Mapping[Symbol, int]) -> int | None:
-    match expr:
-        case tree.Literal(value=int(number)):
-            return number
-        case tree.Name(symbol=symbol):
-            return symbol.value if isinstance(symbol, Constant) else known.get(symbol)
-        case tree.Convert() | tree.Cast():
-            return integer_value(expr.operand, known)
-        case tree.Unary():
-            operand = integer_value(expr.operand, known)
-            return None if operand is None else UNARY_OPERATIONS[expr.op](operand)
-        case tree.Binary():
-            return _binary(expr, known)
-        case tree.Conditional():
-            test = integer_value(expr.condition, known)
-            chosen = expr.then if test else expr.otherwise
-            return None if test is None else integer_value(chosen, known)
-        case tree.SizeOf(op="sizeof"):
-            return _size(expr.subject, known)
-        case tree.SizeOf(op="vec_step"):
-            whole, each = expr.subject.size, t.element_of(expr.subject).size
-            return whole // each if whole and each else None
-        case tree.SizeOf(operand=None):
-            return expr.subject.alignment
-    return None
-
-
-def _size(type_: t.Type, known: Mapping[Symbol, int]) -> int | None:
-    if not isinstance(type_, t.Array):
-        return type_.size
-    length, each = type_.length, _size(type_.element, known)
-    if length is None and type_.bound:
-        length = integer_value(type_.bound, known)
-    return None if length is None or each is None else length * each
-
-
-def _binary(expr: tree.Binary, known: Mapping[Symbol, int]) -> int | None:
-    right = integer_value(expr.right, known)
-    if right is None and expr.op not in ("&&", "||"):
-        return None
-    left = integer_value(expr.left, known)
-    if left is not None and expr.op == ("||" if left else "&&"):
-        return int(left != 0)
-    if left is None or right is None or (right == 0 and expr.op in "/%"):
-        return None
-    if expr.op in ("<<", ">>"):
-        right %= 8 * (expr.type.size or 1)
-    if expr.op in ("&&", "||"):
-        return int(right != 0)
-    return BINARY_OPERATIONS[expr.op](left, right) if expr.op in BINARY_OPERATIONS else None
+    return (Evaluator(known) if known else _WITHOUT_VARIABLES).value(expr)

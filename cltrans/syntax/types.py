@@ -7,6 +7,7 @@ Types compare by meaning: qualifiers and typedef names are carried for printing 
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Literal, Self, TypeGuard
 
 if TYPE_CHECKING:
@@ -148,38 +149,56 @@ class Layout:
     fields: list[tuple[str, Type]] | None = field(default=None, repr=False)
     natural: bool = True  # no attribute moves its members
 
+    # Structs that each hold the one before twice would otherwise be visited 2 ** depth times.
+    # These are asked only once there are fields.
+
+    @cached_property
+    def _alignment(self) -> int | None:
+        each = [member.alignment for _, member in self.fields or ()]
+        return None if None in each or not self.natural else max(filter(None, each))
+
+    @cached_property
+    def _extents(self) -> list[tuple[str, int, int]] | None:
+        found, end = [], 0
+        for name, member in self.fields or ():
+            size, alignment = member.size, member.alignment
+            if size is None or alignment is None or not self.natural:
+                return None
+            start = 0 if self.keyword == "union" else end + -end % alignment
+            end = start + size
+            found.append((name, start, end))
+        return found
+
+    @cached_property
+    def _members(self) -> dict[str, Type]:
+        found: dict[str, Type] = {}
+        for name, member in reversed(self.fields or ()):
+            is_anonymous = not name and isinstance(member, Record) and member.layout.fields
+            found |= member.layout._members if is_anonymous else {name: member}  # type: ignore[attr-defined]
+        return found
+
+    @cached_property
+    def _has_const(self) -> bool:
+        members = [innermost(member) for _, member in self.fields or ()]
+        return any(each.qualifiers.const or has_const_member(each) for each in members)
+
 
 @dataclass(frozen=True)
 class Record(Type):
     layout: Layout
 
     def member(self, name: str) -> Type | None:
-        for field_name, field_type in self.layout.fields or ():
-            if field_name == name:
-                return field_type
-            if not field_name and isinstance(field_type, Record) and field_type.member(name):
-                return field_type.member(name)
-        return None
+        return self.layout._members.get(name) if self.layout.fields else None
 
     @property
     def alignment(self) -> int | None:
-        each = [member.alignment for _, member in self.layout.fields or ()]
-        if not each or None in each or not self.layout.natural:
-            return None
-        return None if self.alias and self.alias.attributes else max(filter(None, each))
+        is_hidden = not self.layout.fields or (self.alias and self.alias.attributes)
+        return None if is_hidden else self.layout._alignment
 
     @property
     def extents(self) -> list[tuple[str, int, int]] | None:
         """Each member's name, first byte and end, where the language fixes them."""
-        found, end = [], 0
-        for name, member in self.layout.fields or ():
-            size, alignment = member.size, member.alignment
-            if size is None or alignment is None or not self.layout.natural:
-                return None
-            start = 0 if self.layout.keyword == "union" else end + -end % alignment
-            end = start + size
-            found.append((name, start, end))
-        return found
+        return self.layout._extents if self.layout.fields else []
 
     @property
     def size(self) -> int | None:
@@ -245,6 +264,11 @@ def dimensions(type_: Type) -> list[Array]:
 
 def innermost(type_: Type) -> Type:
     return dimensions(type_)[-1].element if isinstance(type_, Array) else type_
+
+
+def has_const_member(type_: Type) -> bool:
+    """Such a struct can be initialised, but not assigned."""
+    return isinstance(type_, Record) and bool(type_.layout.fields) and type_.layout._has_const
 
 
 def open_bounds(type_: Type) -> list[Expr]:

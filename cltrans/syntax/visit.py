@@ -2,13 +2,33 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import wraps
 from typing import Any, TypeVar, cast
+from weakref import WeakKeyDictionary
 
 from cltrans.syntax.symbols import Symbol
 from cltrans.syntax.tree import Cast, Convert, Declarator, Expr, Name, Node, Parameter, SizeOf
 from cltrans.syntax.types import VOID, Pointer, Type, open_bounds
 
 N = TypeVar("N", bound=Node)
+R = TypeVar("R")
+_WITH_TYPES = (Declarator, Parameter, SizeOf, Cast)
+
+
+def per_node(fact: Callable[[N], R]) -> Callable[[N], R]:
+    """Remembers a fact while its node lives, so that asking at every level of a chain is linear.
+
+    The fact must not refer to the node. Unlike `functools.cache`, this takes no C stack.
+    """
+    known: WeakKeyDictionary[N, R] = WeakKeyDictionary()
+
+    @wraps(fact)
+    def remembered(node: N) -> R:
+        if node not in known:
+            known[node] = fact(node)
+        return known[node]
+
+    return remembered
 
 
 def children(node: Node) -> list[Node]:
@@ -29,15 +49,21 @@ def walk(root: Node, enter: Callable[[Node], bool] | None = None) -> Iterator[No
         node = pending.pop()
         yield node
         if node.child_fields and (enter is None or enter(node)):
-            pending += reversed(children(node))
+            for name in node.child_fields[::-1]:  # `children`, which is too slow to call here
+                value = getattr(node, name)
+                if type(value) is tuple:
+                    pending += value[::-1]
+                elif value is not None:
+                    pending.append(value)
 
 
 def walk_with_bounds(root: Node) -> Iterator[Node]:
     """As `walk`, and also through the lengths of arrays where those are not plain constants."""
     for node in walk(root):
         yield node
-        for bound in open_bounds(written_type(node) or VOID):
-            yield from walk(bound)
+        if isinstance(node, _WITH_TYPES):
+            for bound in open_bounds(written_type(node) or VOID):
+                yield from walk(bound)
 
 
 def written_type(node: Node) -> Type | None:
@@ -75,10 +101,11 @@ def map_children(node: N, change: Callable[[Any], Node]) -> N:
     for name in node.child_fields:
         value = getattr(node, name)
         if type(value) is tuple:
-            changes[name] = tuple([change(child) for child in value])
-        elif value is not None:
-            changes[name] = change(value)
-    return update(node, **changes)
+            if (several := tuple([change(child) for child in value])) != value:
+                changes[name] = several
+        elif value is not None and (one := change(value)) is not value:
+            changes[name] = one
+    return replace(node, **changes) if changes else node  # type: ignore[arg-type]
 
 
 def rewrite(root: N, change: Callable[[Node], Node]) -> N:
@@ -86,7 +113,7 @@ def rewrite(root: N, change: Callable[[Node], Node]) -> N:
     done: dict[Node, Node] = {}
     for node in reversed(list(walk(root))):
         if node not in done:
-            done[node] = change(map_children(node, done.__getitem__))
+            done[node] = change(map_children(node, done.__getitem__) if node.child_fields else node)
     return cast(N, done[root])
 
 

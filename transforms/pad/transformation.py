@@ -72,7 +72,7 @@ class BankPadding(Transformation):
             target = replace(target, banks=self.banks, simd_width=lanes)
         elif not (target.is_gpu and target.banks and target.local_memory_kind == "dedicated"):
             raise Obstacle("the target's local memory has no banks")
-        if kernel.name + ENTRY_SUFFIX in module.functions:
+        if kernel.name + ENTRY_SUFFIX in context.analyses.module.functions:
             raise Obstacle(f"the file has '{kernel.name}{ENTRY_SUFFIX}' already")
         require_readable(kernel, context.analyses)
         x, y, z, *_ = *map(int, str(self.local_size or 0).split("x")), 1, 1

@@ -81,7 +81,7 @@ class _Examiner:
     def __init__(self, version: Version[Usage], analyses: Analyses, group: Shape | None) -> None:
         self._version, self._analyses, self._group = version, analyses, group
         self._addresses = Addresses(analyses.constants)
-        self._fixed = _definitions(version.function)
+        self._factors = _Factors(version.function, analyses)
         self._consumed: set[tree.Expr] = set()  # the parts of an access or of a larger sum
 
     @cached_property
@@ -159,7 +159,7 @@ class _Examiner:
         usage.fixed_rank = min(usage.fixed_rank, len(lengths))
         steps = [(index.node, index.bytes) for index in address.indices]
         for count, size in (*steps, *_moves(pointer, self._analyses)):
-            offset = size * _factor(count, self._fixed, self._analyses) if count and size else 1
+            offset = size * self._factors.of(count) if count and size else 1
             usage.alignment = gcd(usage.alignment, offset)
             usage.elements |= {t.innermost(pointee(written)).plain} - {t.VOID}
 
@@ -185,33 +185,32 @@ def _lengths(type_: t.Type, analyses: Analyses) -> tuple[int, ...]:
     return tuple(analyses.constants.length(each) or 0 for each in t.dimensions(type_))
 
 
-def _definitions(function: tree.Function) -> dict[Symbol, tree.Expr]:
-    """The variables that keep their first value."""
-    changing = variables.assigned(function) | variables.escaping(function)
-    declarators = find(function, tree.Declarator)
-    return {
-        d.symbol: d.initializer for d in declarators if d.initializer and d.symbol not in changing
-    }
+class _Factors:
+    def __init__(self, function: tree.Function, analyses: Analyses) -> None:
+        self._constants = analyses.constants
+        changing = variables.assigned(function) | variables.escaping(function)
+        steady = (each for each in find(function, tree.Declarator) if each.symbol not in changing)
+        self._definitions = {each.symbol: each.initializer for each in steady if each.initializer}
+        self._known: dict[Symbol, int] = {}
 
-
-def _factor(expr: tree.Expr, fixed: dict[Symbol, tree.Expr], analyses: Analyses) -> int:
-    """A power of two that divides the value, however it wraps. 0 for 0 itself."""
-    if (number := analyses.constants.value(expr)) is not None:
-        return min(number & -number, _ALL_BITS)
-    if not t.is_integer(expr.type) or expr.type.bits < 32:
-        return 1
-    if isinstance(expr, tree.Name) and expr.symbol in fixed:
-        rest = {symbol: value for symbol, value in fixed.items() if symbol is not expr.symbol}
-        return _factor(fixed[expr.symbol], rest, analyses)
-    if not isinstance(expr, tree.Convert | tree.Cast | tree.Binary):
-        return 1
-    op = expr.op if isinstance(expr, tree.Binary) else "+"
-    if isinstance(expr, tree.Binary) and op == "<<":
-        count = analyses.constants.value(expr.right) or 0
-        return min(_factor(expr.left, fixed, analyses) << count % 32, _ALL_BITS)
-    if op not in ("+", "-", "*"):
-        return 1
-    factors = [
-        _factor(part, fixed, analyses) for part in children(expr) if isinstance(part, tree.Expr)
-    ]
-    return min(prod(factors), _ALL_BITS) if op == "*" else gcd(*factors)
+    def of(self, expr: tree.Expr) -> int:
+        """A power of two that divides the value, however it wraps. 0 for 0 itself."""
+        if (number := self._constants.value(expr)) is not None:
+            return min(number & -number, _ALL_BITS)
+        if not t.is_integer(expr.type) or expr.type.bits < 32:
+            return 1
+        if isinstance(expr, tree.Name) and expr.symbol in self._definitions:
+            if expr.symbol not in self._known:
+                self._known[expr.symbol] = 1  # for a value that needs itself
+                self._known[expr.symbol] = self.of(self._definitions[expr.symbol])
+            return self._known[expr.symbol]
+        if not isinstance(expr, tree.Convert | tree.Cast | tree.Binary):
+            return 1
+        op = expr.op if isinstance(expr, tree.Binary) else "+"
+        if isinstance(expr, tree.Binary) and op == "<<":
+            count = self._constants.value(expr.right) or 0
+            return min(self.of(expr.left) << count % 32, _ALL_BITS)
+        if op not in ("+", "-", "*"):
+            return 1
+        factors = [self.of(part) for part in children(expr) if isinstance(part, tree.Expr)]
+        return min(prod(factors), _ALL_BITS) if op == "*" else gcd(*factors)

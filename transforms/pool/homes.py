@@ -143,7 +143,7 @@ class _Decider:
                 return Obstacle(f"a pointer to it may also point to '{symbol.name}'", node)
             if isinstance(element, t.Handle) or _holds_private_pointer(element):
                 return Obstacle(f"the elements of '{symbol.name}' must be private", node)
-            if getattr(node, "initializer", None) and _has_const_member(element):
+            if getattr(node, "initializer", None) and t.has_const_member(element):
                 return Obstacle(f"'{symbol.name}' cannot be filled, since a member is const", node)
             if not self._constants.is_run_time(type_) and not self._constants.count(type_):
                 return Obstacle(f"cltrans cannot work out the length of '{symbol.name}'", node)
@@ -172,11 +172,6 @@ def _forges_pointer(node: tree.Node) -> bool:
 
 def _holds_private_pointer(type_: t.Type) -> bool:
     return isinstance(type_, t.Pointer) and type_.space == "private"
-
-
-def _has_const_member(type_: t.Type) -> bool:
-    fields = (type_.layout.fields or ()) if isinstance(type_, t.Record) else ()
-    return any(each.qualifiers.const or _has_const_member(t.innermost(each)) for _, each in fields)
 
 
 def _words_in_bounds(type_: t.Type) -> set[str]:

@@ -1,6 +1,6 @@
 """What the host can tell of a function's integers before the launch."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 from functools import reduce
 
@@ -12,7 +12,7 @@ from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check import components
 from cltrans.syntax.symbols import Symbol
-from cltrans.syntax.visit import as_written, find, walk, walk_with_bounds
+from cltrans.syntax.visit import as_written, find, per_node, walk, walk_with_bounds
 
 from . import ranges
 from .ranges import Range, constant, unknown
@@ -186,12 +186,12 @@ class Values:
             # Calls in the head, and jumps into the body, would see values beyond the ends.
             head = loop.start, loop.condition, loop.step
             is_plain = not _has_calls(*head) and not any(find(loop, tree.Label))
-            is_plain &= _mentions(loop.start, symbol) == isinstance(first, tree.Assign)
+            is_plain &= _mentions(loop.start)[symbol] == isinstance(first, tree.Assign)
             if not (is_started and is_plain and (counted := self._count(symbol, first, loop))):
                 return None
             found.append(counted)
-            inside += _mentions(loop, symbol)
-        return ranges.either(found) if inside == _mentions(self._function, symbol) else None
+            inside += _mentions(loop)[symbol]
+        return ranges.either(found) if inside == _mentions(self._function)[symbol] else None
 
     def _count(self, symbol: Symbol, first: tree.Node, loop: tree.For) -> Range | None:
         step, test, type_ = loop.step, loop.condition, symbol.type
@@ -256,8 +256,9 @@ def _has_calls(*parts: tree.Node) -> bool:
     return any(call.callee for part in parts for call in find(part, tree.Call))
 
 
-def _mentions(root: tree.Node, symbol: Symbol) -> int:
-    return sum(isinstance(n, tree.Name) and n.symbol is symbol for n in walk_with_bounds(root))
+@per_node
+def _mentions(root: tree.Node) -> Counter[Symbol]:
+    return Counter(node.symbol for node in walk_with_bounds(root) if isinstance(node, tree.Name))
 
 
 def _is_name(expr: tree.Expr, symbol: Symbol) -> bool:

@@ -6,7 +6,7 @@ from cltrans.analysis import Analyses
 from cltrans.analysis.call_graph import CallGraph
 from cltrans.syntax import tree
 
-from .decision import has_original
+from .decision import has_run_time_sizes
 
 
 def without_unbuildable(
@@ -19,18 +19,18 @@ def without_unbuildable(
     copied = {
         f.origin for name, f in module.functions.items() if name not in before.module.functions
     }
-    served = {f for kernel in retired for f in before.call_graph.reachable(kernel)}
-    doomed = {
-        function.name
-        for function in before.module.functions.values()
-        if function in retired
-        or (function in served and function.origin in copied and not function.is_kernel)
-        or (not function.is_kernel and not has_original(function, before))
+    graph, functions = before.call_graph, before.module.functions
+    gone = {kernel.name for kernel in retired}
+    served = graph.callees_of(gone)
+    unbuildable = graph.callers_of(n for n, f in functions.items() if has_run_time_sizes(f, before))
+    doomed = gone | {
+        name
+        for name, function in functions.items()
+        if not function.is_kernel
+        and (name in unbuildable or (name in served and function.origin in copied))
     }
     if not doomed:
         return module
-    graph = CallGraph(module)
-    kept = (function for name, function in module.functions.items() if name not in doomed)
-    doomed -= {needed.name for function in kept for needed in graph.reachable(function)}
+    doomed -= CallGraph(module).callees_of(module.functions.keys() - doomed)
     items = (i for i in module.items if not (isinstance(i, tree.Function) and i.name in doomed))
     return replace(module, items=tuple(items))

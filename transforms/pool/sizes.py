@@ -8,12 +8,12 @@ from cltrans.core.formula import Value, fold, rounded_up
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.symbols import Symbol
-from cltrans.syntax.visit import children, find, walk, written_type
+from cltrans.syntax.visit import children, walk, written_type
 
 from .amounts import Amount
 from .elements import Elements
-from .homes import Pooled
-from .host import Arguments, Host, Values
+from .homes import Pooled, pooled_arrays
+from .host import Arguments, Host, Values, passed_by_host
 from .scopes import taken_at_entry
 from .stacks import Stack, Stacks
 
@@ -43,12 +43,18 @@ class Sizes:
         self.stacks, self.elements, self.host = stacks, elements, host
         self._known: dict[tuple[Pooled, Values, bool], Need] = {}
         self.hungry: set[Pooled] = set()
+        self.variable: set[Pooled] = set()  # those of them whose need may depend on the call
+        is_run_time = host.analyses.constants.is_run_time
         for version in versions:
-            arrays = (d.symbol for d in find(version.function, tree.Declarator))
-            if any(map(version.home_of, arrays)) or self.hungry & set(version.callees.values()):
+            arrays, callees = pooled_arrays(version), set(version.callees.values())
+            if arrays or self.hungry & callees:
                 self.hungry.add(version)
+            if any(is_run_time(array.type) for array in arrays) or self.variable & callees:
+                self.variable.add(version)
 
     def need(self, version: Pooled, arguments: Arguments, with_calls: bool = True) -> Need:
+        if version not in self.variable:
+            arguments = passed_by_host(version.function)
         values = self.host.values(version.function, arguments)
         if (key := (version, values, with_calls)) not in self._known:
             self._known[key] = _Sizer(self, version, values, with_calls).function()
@@ -100,12 +106,14 @@ class _Sizer:
         if isinstance(node, tree.Call) and node.callee and self._with_calls:
             callee = self._version.callees[node]
             if callee in self._sizes.hungry:
-                given = tuple([self._values.of(argument) for argument in node.arguments])
+                arguments = node.arguments if callee in self._sizes.variable else ()
+                given = tuple([self._values.of(argument) for argument in arguments])
                 needs.append(self._sizes.need(callee, given))
         return reduce(either, filter(None, needs), {})
 
     def _test(self, branch: tree.If) -> Value | None:
-        return None if self._may_jump else self._values.truth(branch.condition)
+        is_moot = self._may_jump or self._version not in self._sizes.variable
+        return None if is_moot else self._values.truth(branch.condition)
 
     def _array(self, array: Symbol) -> Need:
         home = self._version.home_of(array)

@@ -30,7 +30,7 @@ class PoolAllocator(Options, Transformation):
         analyses = context.analyses
         entries = [each for first in context.kernels for each in (first, *context.fallbacks(first))]
         retired = [entry for entry in entries if not has_original(entry, analyses)]
-        is_retired = retired.__contains__
+        is_retired = set(retired).__contains__
         result = kernel_by_kernel(
             module, context, lambda: _Run(self, context).step, is_retired, is_retired
         )

@@ -11,7 +11,7 @@ from cltrans.core.target import Target
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.names import Names, declared_names
-from cltrans.syntax.visit import children, find
+from cltrans.syntax.visit import children, find, per_node
 
 from .entry import Tile, build_entry
 from .lower.workshop import Tally, Workshop
@@ -51,7 +51,7 @@ def _generate(
     grid = grid_variables(local_names, tile.rows > 1)
     shop = Workshop(
         target,
-        Effects(analyses.module),
+        analyses.effects.fork(),
         names,
         local_names,
         analyses.module.macros,
@@ -84,13 +84,17 @@ def _called(functions: list[tree.Function]) -> list[tree.Function]:
     return [function for function in functions if function.name in needed]
 
 
-def _check_builtins_visible(made: list[tree.Function], module: tree.Module) -> None:
-    file_scope = {item.name for item in module.items if isinstance(item, tree.Function)}.union(
+@per_node
+def _file_scope_names(module: tree.Module) -> set[str]:
+    return {item.name for item in module.items if isinstance(item, tree.Function)}.union(
         *(declared_names(item) for item in module.items if isinstance(item, tree.Declaration))
     )
+
+
+def _check_builtins_visible(made: list[tree.Function], module: tree.Module) -> None:
     for function in made:
         generated = {c.name for c in find(function, tree.Call) if not c.callee and not c.origin}
-        if hidden := generated & (declared_names(function) | file_scope):
+        if hidden := generated & declared_names(function) | generated & _file_scope_names(module):
             raise Obstacle(
                 f"the source's own '{min(hidden)}' hides the built-in; rename it", function
             )

@@ -26,16 +26,23 @@ class Decision:
     rows: int = 1
 
 
-def decide(tally: Tally, target: Target, width: int | None, keeps_groups: bool) -> Decision:
+def as_asked(width: int) -> Decision:
+    return Decision(width, min(width, _MAX_LANES), "as asked")
+
+
+def require_vector_work(tally: Tally) -> None:
+    if not any(tally.work[kind] for kind in (Work.ARITHMETIC, Work.MATHS, Work.WIDE_ACCESS)):
+        at = next(iter(tally.per_lane), None)
+        raise Obstacle("nothing in it has a vector form, so it would only be looped over", at)
+
+
+def decide(tally: Tally, target: Target, keeps_groups: bool) -> Decision:
     """Raises an `Obstacle` where widening would lose. `tally` is from a trial widening."""
+    require_vector_work(tally)
     work = tally.work
     arithmetic = work[Work.ARITHMETIC] + _MATHS_COST * work[Work.MATHS]
     narrow = work[Work.GATHER] + work[Work.PER_LANE]
-    at = tally.per_lane[0] if tally.per_lane else None
-    if not (arithmetic or work[Work.WIDE_ACCESS]):
-        raise Obstacle("nothing in it has a vector form, so it would only be looped over", at)
-    if width is not None:
-        return Decision(width, min(width, _MAX_LANES), "as asked")
+    at = next(iter(tally.per_lane), None)
     advice = "; give a width to widen it anyway"
     if target.vectorizes_itself:
         raise Obstacle("this driver vectorises across work-items itself" + advice)

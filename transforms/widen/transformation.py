@@ -18,8 +18,9 @@ from cltrans.syntax.visit import find
 
 from . import launch, legality
 from .assembly import Widened, widened
-from .decision import Decision, decide
+from .decision import Decision, as_asked, decide, require_vector_work
 from .entry import Tile
+from .lower.workshop import Tally
 
 WIDTHS = (2, 4, 8, 16, 32, 64)
 ROWS = range(1, 17)
@@ -56,9 +57,10 @@ class Widen(Transformation):
         keeps_groups = sees_groups(analyses.call_graph.reachable(kernel))
         legality.check(kernel, analyses, keeps_groups)
         generate = partial(widened, kernel, analyses, target, names)
-        tally = generate(Tile(_TRIAL, _TRIAL, 1, keeps_groups)).tally
+        # A width that is given needs no trial.
+        tally = Tally() if self.width else generate(Tile(_TRIAL, _TRIAL, 1, keeps_groups)).tally
         rows, note = 1, ""
-        if self.rows != 1 and (self.rows or (tally.has_loops and self.width is None)):
+        if self.rows != 1 and (self.rows or tally.has_loops):
             try:
                 if keeps_groups or not _asks_for_rows(kernel, analyses):
                     raise Obstacle("it depends on its work-groups, or not on dimension 1")
@@ -66,9 +68,10 @@ class Widen(Transformation):
                 rows = self.rows or 1
             except Obstacle as obstacle:
                 note = f"; one row, since {obstacle}" if self.rows else ""
-        decision = decide(tally, target, self.width, keeps_groups)
+        decision = as_asked(self.width) if self.width else decide(tally, target, keeps_groups)
         rows = rows if self.rows else decision.rows
         made = generate(Tile(decision.width, decision.lanes, rows, keeps_groups))
+        require_vector_work(made.tally)
         module = placed(module, analyses.call_graph.reachable(kernel), made.functions)
         for function in made.functions:
             names.fresh(function.name)

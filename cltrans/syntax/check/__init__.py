@@ -4,7 +4,7 @@ from cltrans.syntax import tree
 from cltrans.syntax.check.conversions import assigned
 from cltrans.syntax.check.expressions import components, typed
 from cltrans.syntax.check.initializers import initialized
-from cltrans.syntax.visit import N, rewrite, update
+from cltrans.syntax.visit import N, rewrite, update, walk
 
 __all__ = ["assigned", "checked", "components", "initialized", "typed"]
 
@@ -19,7 +19,7 @@ def _check(node: tree.Node) -> tree.Node:
         return typed(node)
     if isinstance(node, tree.Declarator) and node.initializer:
         return update(node, initializer=initialized(node.initializer, node.symbol.type))
-    if isinstance(node, tree.Function) and node.body:
+    if isinstance(node, tree.Function) and node.body and _returns_value(node.body):
         result = node.symbol.type
 
         def convert_result(inner: tree.Node) -> tree.Node:
@@ -29,3 +29,8 @@ def _check(node: tree.Node) -> tree.Node:
 
         return update(node, body=rewrite(node.body, convert_result))
     return node
+
+
+def _returns_value(body: tree.Block) -> bool:
+    statements = walk(body, lambda node: isinstance(node, tree.Stmt))
+    return any(isinstance(each, tree.Return) and each.value for each in statements)

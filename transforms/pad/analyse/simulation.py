@@ -13,7 +13,7 @@ from cltrans.analysis.effects import Effect
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.symbols import Symbol
-from cltrans.syntax.visit import children, walk
+from cltrans.syntax.visit import children
 
 from .evaluation import Evaluator, is_local
 from .trace import Trace
@@ -76,11 +76,10 @@ class _Simulation(Evaluator):
 
     def _touches_local(self, root: tree.Node) -> bool:
         if root not in self._relevant:
-            found = False
-            for node in walk(root):
-                type_ = node.type if isinstance(node, tree.Expr) else t.VOID
-                found |= is_local(type_.target if isinstance(type_, t.Pointer) else type_)
-            self._relevant[root] = found
+            type_ = root.type if isinstance(root, tree.Expr) else t.VOID
+            inner = [self._touches_local(child) for child in children(root)]
+            own = is_local(type_.target if isinstance(type_, t.Pointer) else type_)
+            self._relevant[root] = own or any(inner)
         return self._relevant[root]
 
     def _run(self, node: tree.Stmt | None) -> None:

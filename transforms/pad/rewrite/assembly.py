@@ -14,7 +14,7 @@ from cltrans.syntax import types as t
 from cltrans.syntax.check import checked
 from cltrans.syntax.names import Names
 from cltrans.syntax.symbols import Variable
-from cltrans.syntax.visit import find
+from cltrans.syntax.visit import find, per_node
 
 from .. import launch
 from ..analyse.assumptions import required_shape
@@ -44,6 +44,7 @@ class Assembler:
             {},
             lambda layout, size: self._maps.function(layout, size, self._names),
         )
+        made: dict[str, list[tree.Function]] = {}
         for version in all_versions:
             original, rewriter = version.function, Accesses(version, around)
             new = self._finished(
@@ -56,9 +57,10 @@ class Assembler:
                 new = self._renamed(new, kernel)
             new = checked(new)
             around.copies[version] = Copy(new, tuple(rewriter.needs))
-            module = _with(module, original, new)
+            made.setdefault(original.name, []).append(new)
         entry = around.copies[all_versions[-1]].function
-        return self._with_maps(module), (Variant(entry.name, (stage,)),) if stage else ()
+        module = self._with_maps(_with(module, made))
+        return module, (Variant(entry.name, (stage,)),) if stage else ()
 
     def _home(self, region: Region, decision: Decision) -> Home | None:
         verdict = decision.verdicts[region]
@@ -120,25 +122,34 @@ class Assembler:
     def _with_maps(self, module: tree.Module) -> tree.Module:
         """Each stands before the first function that calls it."""
         waiting = {each.name: each for each in self._maps.made.values()}
+        maps = set[tree.Stmt](waiting.values())
         items: list[tree.Stmt] = []
-        for item in (item for item in module.items if item not in self._maps.made.values()):
-            called = [call.name for call in find(item, tree.Call)] if waiting else []
-            items += [*(waiting.pop(name) for name in called if name in waiting), item]
+        for item in (item for item in module.items if item not in maps):
+            if waiting:
+                items += [waiting.pop(name) for name in _called(item) if name in waiting]
+            items.append(item)
         return replace(module, items=tuple(items))
 
 
-def _with(module: tree.Module, original: tree.Function, new: tree.Function) -> tree.Module:
-    """In the original's place, or after it. A prototype is treated alike."""
+@per_node
+def _called(item: tree.Stmt) -> list[str]:
+    return list(dict.fromkeys(call.name for call in find(item, tree.Call)))
+
+
+def _with(module: tree.Module, made: dict[str, list[tree.Function]]) -> tree.Module:
+    """By the original's name: in its place, or after it. A prototype is treated alike."""
     items: list[tree.Stmt] = []
     for item in module.items:
-        if not isinstance(item, tree.Function) or item.name != original.name:
-            items.append(item)
+        items.append(item)
+        if type(item) is not tree.Function or item.symbol.name not in made:
             continue
-        items += [item] if new.name != original.name else []
-        if item.body:
-            items.append(new)
-        elif new.symbol is original.symbol:
-            items.append(item)
-        else:
-            items.append(replace(new, body=None, origin=None, comment=""))
+        for new in reversed(made[item.name]):
+            if new.name == item.name:
+                items.pop()
+            if item.body:
+                items.append(new)
+            elif new.symbol is module.functions[item.name].symbol:
+                items.append(item)
+            else:
+                items.append(replace(new, body=None, origin=None, comment=""))
     return replace(module, items=tuple(items))

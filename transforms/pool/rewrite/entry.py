@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 from cltrans.analysis import Analyses
-from cltrans.analysis.effects import Effects
 from cltrans.analysis.variables import declared
 from cltrans.core.obstacle import Obstacle
 from cltrans.core.readable import require_copyable
@@ -51,7 +50,7 @@ def build_entry(
 class _Builder:
     def __init__(self, shop: Workshop, target: Target) -> None:
         self._shop, self._target = shop, target
-        self._effects = Effects(shop.analyses.module)
+        self._effects = shop.analyses.effects.fork()
         self._votes = False
         self._passed_down = shop.passed_down
 

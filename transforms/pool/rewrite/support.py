@@ -100,7 +100,8 @@ class Support:
     def placed(self, module: tree.Module) -> tree.Module:
         """With every piece ahead of the first new function."""
         pieces = self._pieces.values()
-        items = [item for item in module.items if item not in set(pieces)]
+        placed = set(pieces)
+        items = [item for item in module.items if item not in placed]
         new = self._entries | {helper.name for helper in self._helpers.values()}
         at = next(n for n, i in enumerate(items) if isinstance(i, tree.Function) and i.name in new)
         return replace(module, items=(*items[:at], *pieces, *items[at:]))

@@ -14,6 +14,7 @@ from cltrans.syntax.visit import as_written, find
 
 from .lanes import has_vector
 
+_DEFINITIONS_FOLLOWED = 8  # through one another; each may double the terms
 Term = tuple[str, tree.Expr]  # with its sign
 
 
@@ -121,12 +122,13 @@ class LoopAlignment:
         self.tests += [expression("(size_t)$p % sizeof($V) == 0", p=start, V=vector), *tests]
         return True
 
-    def _expanded(self, listed: list[Term]) -> list[Term]:
+    def _expanded(self, listed: list[Term], depth: int = _DEFINITIONS_FOLLOWED) -> list[Term]:
         found = []
         for sign, term in listed:
             value = self._definitions.get(term.symbol) if isinstance(term, tree.Name) else None
-            is_usable = value is not None and as_written(value) is value
-            found += self._expanded(terms(value, sign)) if value and is_usable else [(sign, term)]
+            is_usable = depth and value is not None and as_written(value) is value
+            inner = value and is_usable and self._expanded(terms(value, sign), depth - 1)
+            found += inner or [(sign, term)]
         return found
 
     def _is_fixed(self, expr: tree.Expr) -> bool:

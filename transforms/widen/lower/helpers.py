@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from cltrans.analysis.effects import Effect
 from cltrans.analysis.shapes import Shape
 from cltrans.analysis.uniformity import Uniformity
+from cltrans.analysis.versions import MAX_VERSIONS
 from cltrans.core.obstacle import Obstacle
 from cltrans.frontend.templates import call, expression, statement
 from cltrans.syntax import tree
@@ -52,6 +53,9 @@ def call_clone(values: Values, expr: tree.Call) -> tree.Expr | None:
     )
     key = (helper.name, use)
     if key not in shop.clones:
+        if shop.clone_counts[helper.name] >= MAX_VERSIONS:
+            return None
+        shop.clone_counts[helper.name] += 1
         try:
             shop.clones[key] = _clone(helper, use, shop)
         except Obstacle:
@@ -75,15 +79,14 @@ def prepared(
 ) -> tree.Function:
     """Flat, and with scalars for the vectors and structs that vary."""
     flat = flattened(function, shop.effects, names, shop.modes)
-    return split(flat, Uniformity(flat, given, shop.effects), names)
+    return split(flat, Uniformity(flat, given, shop.effects, callees=shop.callee_shapes), names)
 
 
 def _clone(helper: tree.Function, use: _Use, shop: Workshop) -> Clone:
     names = shop.local_names.fork()
     flat = prepared(helper, use.shapes, shop, names)
-    lanes = Lanes(
-        flat, Uniformity(flat, use.shapes, shop.effects, use.has_idle_lanes), shop, names, parts=1
-    )
+    shapes = Uniformity(flat, use.shapes, shop.effects, use.has_idle_lanes, shop.callee_shapes)
+    lanes = Lanes(flat, shapes, shop, names, parts=1)
     control = Control(lanes, call_clone, helper.symbol.type)
     with lanes.collecting() as prologue:
         parameters = [

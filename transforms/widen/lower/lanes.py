@@ -28,12 +28,6 @@ def has_vector(type_: t.Type) -> TypeGuard[t.Scalar]:
     return isinstance(type_, t.Scalar) and type_.bits <= 64
 
 
-def _has_const_part(type_: t.Type) -> bool:
-    """Such a struct can be initialised, but not assigned lane by lane."""
-    fields = (type_.layout.fields or []) if isinstance(type_, t.Record) else []
-    return any(member.qualifiers.const or _has_const_part(member) for _, member in fields)
-
-
 def writable(type_: t.Type) -> t.Type:
     if isinstance(type_, t.Array):
         return t.Array(writable(type_.element), type_.length, type_.bound)
@@ -119,7 +113,11 @@ class Lanes:
 
     def allocate(self, symbol: Symbol, at: tree.Node, rename: bool = False) -> tuple[Variable, ...]:
         """The storage of a varying variable. It keeps its name where it can."""
-        if symbol.attributes or isinstance(symbol.type, t.Handle) or _has_const_part(symbol.type):
+        if (
+            symbol.attributes
+            or isinstance(symbol.type, t.Handle)
+            or t.has_const_member(symbol.type)
+        ):
             raise Obstacle(f"'{symbol.name}' cannot be held once for each lane", at)
         type_: t.Type = t.Array(writable(symbol.type), self.count)
         if has_vector(symbol.type) and symbol not in self._in_arrays:

@@ -9,10 +9,12 @@ from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check import typed
 from cltrans.syntax.evaluate import integer_value
+from cltrans.syntax.visit import per_node
 
 _EXACT_IN_SHORT = ("+", "-", "*", "/", "&", ">>")
 
 
+@per_node
 def short_range(expr: tree.Expr) -> Interval | None:
     """Of an `int` that is made of bytes and constants, unless some step may leave a `short`."""
     found: Interval | None = None

@@ -1,9 +1,9 @@
 """The fallback: what has no vector form runs once for each active lane."""
 
 from collections.abc import Callable, Iterable
+from itertools import islice
 
 from cltrans.analysis.effects import Effect, Effects
-from cltrans.analysis.variables import used
 from cltrans.core.obstacle import Obstacle
 from cltrans.frontend.templates import declare, expression, statement
 from cltrans.syntax import tree
@@ -91,26 +91,33 @@ class LaneByLane:
         return map_children(node, operand)
 
     def _note(self, code: tree.Node) -> None:
-        lanes = self._lanes
-        if lanes.shop.effects.of(code) & Effect.COLLECTIVE:
+        lanes, shop = self._lanes, self._lanes.shop
+        if shop.effects.of(code) & Effect.COLLECTIVE:
             raise Obstacle("the lanes would reach a barrier here one by one; "
                            "move it out of this helper or switch", code)  # fmt: skip
         is_plain_load = isinstance(code, tree.Index | tree.Dereference) and has_vector(code.type)
         is_plain_load &= not self._mask and not any(find(code, tree.Call))
         lanes.note(Work.UNCOALESCED, not is_plain_load)
         if lanes.weight:
-            varying = (
-                n
-                for n in walk(code)
-                if not lanes.storage.keys().isdisjoint(used(n)) or isinstance(n, tree.Call)
+            varying = self._varying(code)
+            lanes.tally.lane_operations += _arithmetic(
+                varying, shop.effects, shop.scalar_operations
             )
-            lanes.tally.lane_operations += _arithmetic(varying, lanes.shop.effects, {})
-        for work, amount in _work(code, self._lanes.shop.effects, {}).items():
+        for work, amount in _work(code, shop.effects, shop.scalar_work).items():
             self._lanes.note(
                 work, amount * (_MASKED_GATHER if work is Work.GATHER and self._mask else 1)
             )
         located = (node for node in walk(code) if node.origin)
-        self._lanes.tally.per_lane += [node for node in [next(located, None)] if node]
+        self._lanes.tally.per_lane |= dict.fromkeys(islice(located, 1))
+
+    def _varying(self, code: tree.Node) -> list[tree.Node]:
+        """The calls, and the nodes that hold a varying variable."""
+        nodes, holding = list(walk(code)), set[tree.Node]()
+        for node in reversed(nodes):
+            is_held = isinstance(node, tree.Name) and node.symbol in self._lanes.storage
+            if is_held or not holding.isdisjoint(children(node)):
+                holding.add(node)
+        return [node for node in nodes if node in holding or isinstance(node, tree.Call)]
 
 
 def _arithmetic(nodes: Iterable[tree.Node], effects: Effects, known: dict[str, int]) -> int:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from cltrans.analysis.effects import Effects
+from cltrans.analysis.uniformity import CalleeShapes
 from cltrans.core.target import Target
 from cltrans.syntax import tree
 from cltrans.syntax.names import Names
@@ -29,7 +30,7 @@ class Tally:
     """The work in the widened code, each operation weighted by the loops around it."""
 
     work: Counter[Work] = field(default_factory=Counter)
-    per_lane: list[tree.Node] = field(default_factory=list)
+    per_lane: dict[tree.Node, None] = field(default_factory=dict)  # in order
     access_bytes: set[int] = field(default_factory=set)  # element sizes of the wide accesses
     wrapping_bytes: set[int] = field(default_factory=set)  # of those whose index could wrap
     vector_operations: int = 0  # these two count the source's arithmetic, with no weights
@@ -46,7 +47,7 @@ class Tally:
 
     def include(self, callee: "Tally", weight: int) -> None:
         self.work.update({kind: amount * weight for kind, amount in callee.work.items()})
-        self.per_lane += [node for node in callee.per_lane if node not in self.per_lane]
+        self.per_lane |= callee.per_lane
         self.vector_operations += callee.vector_operations * bool(weight)
         self.lane_operations += callee.lane_operations * bool(weight)
         self.access_bytes |= callee.access_bytes
@@ -67,6 +68,11 @@ class Workshop:
     # Generated functions by what they were made for, callees first.
     support: dict[object, tree.Function] = field(default_factory=dict)
     clones: dict[object, "Clone | None"] = field(default_factory=dict)
+    clone_counts: Counter[str] = field(default_factory=Counter)  # by helper
+    # What has been found out about helpers, by name.
+    scalar_operations: dict[str, int] = field(default_factory=dict)
+    scalar_work: dict[str, dict[Work, int]] = field(default_factory=dict)
+    callee_shapes: CalleeShapes = field(default_factory=dict)
 
     def add_support(self, key: object, function: tree.Function) -> None:
         self.support[key] = function

@@ -7,6 +7,7 @@ evaluated for lanes that would have skipped it.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from cltrans.analysis import variables
 from cltrans.analysis.effects import Effect, Effects
@@ -29,6 +30,7 @@ from cltrans.syntax.visit import (
     walk,
 )
 
+from . import chains
 from .inlining import Inliner
 from .renaming import with_moved_pointers_renamed, without_hiding
 from .switches import as_branches
@@ -50,8 +52,7 @@ def flattened(
 
 
 def _check_structure(body: tree.Block) -> None:
-    leading = {s for n, s in enumerate(body.statements)
-               if all(isinstance(p, tree.Pragma) for p in body.statements[: n + 1])}  # fmt: skip
+    leading = set(takewhile(lambda each: isinstance(each, tree.Pragma), body.statements))
     for node in walk(body):
         if isinstance(node, tree.Goto | tree.Label):
             raise Obstacle("goto has no masked form; use break, continue or return", node)
@@ -87,6 +88,7 @@ class _Flattener:
         self._escaping = inliner.escaping
         self._out: list[tree.Stmt] = []
         self._needs: dict[tree.Expr, bool] = {}
+        self._settled: set[tree.Expr] = set()  # what no call can change
 
     def sequence(self, statements: Sequence[tree.Stmt]) -> list[tree.Stmt]:
         outer, result = self._out, []
@@ -139,13 +141,17 @@ class _Flattener:
             self._emit(update(node, declarators=own) if alone else tree.Declaration(own))
 
     def _if(self, node: tree.If) -> None:
+        if runs := chains.in_runs(node, self._names):
+            self._out += self.sequence(runs)
+            return
         then, otherwise = body_of(node.then), body_of(node.otherwise)
         test = node.condition
         if isinstance(test, tree.Binary) and not otherwise and self._is_lazy(test):
-            if test.op == "&&":
+            if test.op == "&&" and not chains.is_long(test):
                 self._if(tree.If(test.left, tree.If(test.right, node.then)))
                 return
-            if len(then) == 1 and exits(then[0]) == [then[0]] and not children(then[0]):
+            is_jump = len(then) == 1 and exits(then[0]) == [then[0]] and not children(then[0])
+            if test.op == "||" and is_jump:
                 for side in (test.left, test.right):
                     self._if(tree.If(side, replace(then[0])))
                 return
@@ -203,6 +209,7 @@ class _Flattener:
         else:
             return False
         risky = any(self._effects.of(part) & (Effect.UNSAFE | _CHANGES) for part in skipped)
+        risky |= isinstance(expr, tree.Conditional) and chains.is_long(expr)
         return risky and not isinstance(decider, t.Vector)
 
     def _needs_statements(self, expr: tree.Expr) -> bool:
@@ -253,9 +260,14 @@ class _Flattener:
     def _inlined(self, call: tree.Expr) -> tree.Expr:
         call = typed(self._operands(call))
         assert isinstance(call, tree.Call)
+        escaping = len(self._escaping)
         statements, result = self._inliner.expansion(call)
+        if len(self._escaping) > escaping:
+            self._settled.clear()
         _check_structure(tree.Block(tuple(statements)))
+        self._inliner.depth += 1
         self._out += self.sequence(statements)
+        self._inliner.depth -= 1
         return result or expression("(void)0")
 
     def _operands(self, expr: tree.Expr) -> tree.Expr:
@@ -267,7 +279,8 @@ class _Flattener:
             later = [p for p in parts[position + 1 :] if self._effects.of(p) & _CHANGES]
             if any(self._effects.of(p) & Effect.WRITES for p in later):
                 value = self._snapshot(value)
-            if any(variables.used(value) & variables.assigned(p) for p in later):
+            written = {variable for each in later for variable in variables.assigned(each)}
+            if written and variables.used(value) & written:
                 value = self._held("earlier", value)  # as in `{++k, ++k}`
             values.append(value)
         remaining = iter(values)
@@ -283,7 +296,10 @@ class _Flattener:
             is_read and (self._effects.of(expr) or variables.used(expr) & self._escaping)
         ):
             return self._held("earlier", expr)
-        return map_children(expr, lambda child: self._snapshot(child))
+        if expr not in self._settled:
+            expr = map_children(expr, self._snapshot)
+            self._settled.add(expr)
+        return expr
 
     def _held(self, name: str, value: tree.Expr) -> tree.Expr:
         variable = Variable(self._names.fresh(name), value.type.plain)
@@ -331,12 +347,18 @@ class _Flattener:
         result = Variable(self._names.fresh("chosen" if is_choice else "holds"), expr.type.plain)
         self._emit(declare(result))
         if isinstance(expr, tree.Conditional):
-            test, values = expr.condition, [expr.then, expr.otherwise]
+            arms = chains.choices(expr, None if chains.is_long(expr) else 1)
+            tests, values = (
+                [a.condition for a in arms],
+                [*(a.then for a in arms), arms[-1].otherwise],
+            )
         else:
-            test, values = expr.left, [expression("!!$e", e=expr.right), expression("0")]
+            tests, values = [expr.left], [expression("!!$e", e=expr.right), expression("0")]
             values = values if expr.op == "&&" else [expression("1"), values[0]]
-        then, otherwise = (statement("$r = $v;", r=result, v=value) for value in values)
-        self._if(tree.If(test, then, otherwise))
+        *sides, chain = (statement("$r = $v;", r=result, v=value) for value in values)
+        for test, side in zip(reversed(tests), reversed(sides), strict=True):
+            chain = tree.If(test, side, chain)
+        self._statement(chain)
         return expression("$r", r=result)
 
 

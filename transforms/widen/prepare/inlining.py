@@ -19,6 +19,7 @@ from cltrans.syntax.symbols import Symbol, Variable
 from cltrans.syntax.visit import as_written, copied, find, map_children, rewrite, walk, written_type
 
 _MOST_NODES = 8000  # written into one function
+_MOST_DEPTH = 16  # helpers written into one another, whose branches then nest
 
 
 class Inliner:
@@ -28,13 +29,15 @@ class Inliner:
         self.escaping = variables.escaping(caller)
         self._caller, self._effects, self._names, self._modes = caller, effects, names, modes
         self._room = 0 if any(find(caller, tree.Pragma)) else _MOST_NODES
+        self.depth = 0
         self._wanted: dict[tree.Call, bool] = {}
 
     def wants(self, expr: tree.Node) -> bool:
         if not isinstance(expr, tree.Call) or not (helper := self._effects.definition(expr)):
             return False
         if expr not in self._wanted:
-            is_wanted = self._is_worth(expr, helper) and self._is_possible(helper)
+            is_wanted = self.depth < _MOST_DEPTH and self._is_worth(expr, helper)
+            is_wanted = is_wanted and self._is_possible(helper)
             size = sum(1 for _ in walk(helper)) if is_wanted else 0
             self._wanted[expr] = is_wanted and size <= self._room
             self._room -= size * self._wanted[expr]

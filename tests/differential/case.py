@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 NEEDED = "  // needed"
+_FUNCTION = re.compile(r"\b((?:kernel|helper)\d+)\(")
 
 
 @dataclass(frozen=True)
@@ -51,11 +52,10 @@ class Case:
 
     def only(self, *names):
         """The same, with these kernels and the functions that they call."""
-        kept = []
-        for part in reversed(self.source.split("\n\n")):
-            defined = re.search(r"\b((?:kernel|helper)\d+)\(", part)
-            if not defined or defined[1] in names or any(defined[0] in each for each in kept):
-                kept.insert(0, part)
+        parts, wanted, kept = self.source.split("\n\n"), set(names), None
+        while kept != (found := [p for p in parts if set(_FUNCTION.findall(p)[:1]) <= wanted]):
+            kept = found
+            wanted.update(*map(_FUNCTION.findall, kept))
         kernels = [kernel for kernel in self.kernels if kernel.name in names]
         return replace(self, source="\n\n".join(kept), kernels=kernels)
 

@@ -79,8 +79,8 @@ def _outcome(queue, program, kernel, expected):
             name for name in applied
             if variant is variants[0] or re.search(PASSES[name].entry, variant.entry)
         }  # fmt: skip
-        if difference := _difference(wanted, found):
-            detail = f"{variant.entry}, {each}: {difference}"
+        if differs := difference(wanted, found):
+            detail = f"{variant.entry}, {each}: {differs}"
             return Outcome(kernel.name, sorted(changed_by), "wrong result", detail)
     return Outcome(kernel.name, sorted(changed_by))
 
@@ -89,7 +89,7 @@ def _run(queue, function, kernel, each):
     return launch(queue, function, each.grid, arguments(kernel, each), each.local, each.offset)
 
 
-def _difference(expected, actual):
+def difference(expected, actual):
     for position, (want, got) in enumerate(zip(expected, actual, strict=True)):
         differs = want.view(f"u{want.itemsize}") != got.view(f"u{want.itemsize}")
         if want.dtype.kind == "f":

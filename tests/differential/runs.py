@@ -57,7 +57,7 @@ def outcomes(worker, case):
     return alone if any(each.fault for _, each in alone) else found
 
 
-def run(make_worker, seed, kernels, on_failure, jobs=1, seconds=None):
+def run(make_worker, seed, kernels, on_failure, jobs=1, seconds=None, with_pass=None):
     """`on_failure(name, case, outcome)` ends the run by returning true."""
     tally, lock, stop = Tally(), Lock(), Event()
     firsts = iter(range(0, kernels, KERNELS_IN_A_CASE))
@@ -69,7 +69,9 @@ def run(make_worker, seed, kernels, on_failure, jobs=1, seconds=None):
             while not stop.is_set() and (first := next(firsts, None)) is not None:
                 number, count = first // KERNELS_IN_A_CASE, min(KERNELS_IN_A_CASE, kernels - first)
                 try:
-                    found = outcomes(worker, numbered(seed, number, count, **worker.limits))
+                    found = outcomes(
+                        worker, numbered(seed, number, count, with_pass=with_pass, **worker.limits)
+                    )
                 except TimeoutError:
                     return
                 with lock:

@@ -64,9 +64,8 @@ def _fewer_statements(case):
     for start, end in sorted(_statements(lines), key=lambda span: -span[1]):
         rest = lines[:start] + lines[end:]
         if not _is_used(lines[start:end], lines[end:]):
-            found.append(
-                replace(case, source="\n".join(rest)).only(*(k.name for k in case.kernels))
-            )
+            source = re.sub(r"\n{3,}", "\n\n", "\n".join(rest))
+            found.append(replace(case, source=source).only(*(k.name for k in case.kernels)))
     return found
 
 
@@ -75,6 +74,8 @@ def _statements(lines):
     opened = []
     for n, line in enumerate(lines):
         if not line.startswith(" "):
+            if line.startswith("typedef"):
+                yield n, n + 1
             continue
         if line.endswith("{"):
             opened.append(n)
@@ -94,6 +95,8 @@ def _declared(line):
 
 def _is_used(removed, later):
     """Spares the driver a build that must fail."""
+    if removed[0].startswith("typedef"):
+        return removed[0].split()[-1].rstrip(";") in "\n".join(later)
     name = _declared(removed[0])
     rest = "\n".join(later).partition("\n}")[0]
     return name and re.search(rf"\b{name}\b", rest)

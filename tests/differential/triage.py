@@ -3,22 +3,15 @@
 import shutil
 from dataclasses import replace
 
-import pyopencl as cl
-
-from .worker import Worker
+from .worker import Worker, devices
 
 
 def opinions(case):
     """The first failing outcome, or None, by implementation."""
-    devices = [
-        f"{p}:{d}"
-        for p, each in enumerate(cl.get_platforms())
-        for d in range(len(each.get_devices()))
-    ]
     plain = [option for option in case.options if option != "-cl-opt-disable"]
     builds = {"optimised": plain, "unoptimised": [*plain, "-cl-opt-disable"]}
     found = {}
-    for device in devices:
+    for device in devices().values():
         with Worker(device) as worker:
             for how, options in builds.items():
                 found[f"{worker.name}, {how}"] = _failure(worker, replace(case, options=options))

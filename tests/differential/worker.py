@@ -34,6 +34,15 @@ _CASES_IN_A_LIFE = 40  # drivers leak
 _OCLGRIND_FINDING = re.compile(r"^\S.*\n\s+Kernel: +(\w+)(?:.*\n){1,8}", re.MULTILINE)
 
 
+def devices():
+    """What `PYOPENCL_CTX` calls each device."""
+    return {
+        device: f"{p}:{d}"
+        for p, platform in enumerate(cl.get_platforms())
+        for d, device in enumerate(platform.get_devices())
+    }
+
+
 class Worker:
     """`device` is as in `PYOPENCL_CTX`, or "oclgrind". `path` comes first among the imports.
 
@@ -43,7 +52,7 @@ class Worker:
 
     def __init__(self, device=None, patience=120, path=None, deadline=float("inf")):
         self._device, self._path = device, path
-        self._patience, self._deadline = patience, deadline
+        self.patience, self._deadline = patience, deadline
         self._folder = tempfile.TemporaryDirectory(prefix="cltrans-worker-")
         self._process, self._served = None, 0
         self._start()
@@ -95,7 +104,7 @@ class Worker:
         self._served += 1
         self._log.write_text("")
         process, stage = self._process, "original"
-        timer = Timer(min(self._patience, self._deadline - time.monotonic()), process.kill)
+        timer = Timer(min(self.patience, self._deadline - time.monotonic()), process.kill)
         timer.start()
         try:
             print(json.dumps(asdict(case)), file=process.stdin, flush=True)

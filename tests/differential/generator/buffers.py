@@ -37,13 +37,19 @@ class Signature:
 
     def input(self, name):
         scope, type_ = self._scope, element_type(self._scope)
-        length = self._items * scope.pick((1, 2, 4)) + 320
+        length = self._items * scope.pick((1, 2, 5, 5)) + 320
         is_constant = length * type_.size < 16 << 10 and scope.chance(0.15)
         space = "constant" if is_constant else "global"
         made = Object(name + "[{}]", type_, (fixed(length),), space, is_writable=False)
         self._buffer(
             places.pointer_type(made) + "restrict " * scope.chance(0.2) + name, type_, length
         )
+        if scope.has("idioms") and scope.chance(0.2):
+            scope.emit(f"{name} += {scope.pick('i m x')};")
+            made = replace(made, lengths=(fixed(length - self._items - 4),))
+            if made.lengths[0].least < self._items:
+                scope.objects.append(made)
+                return
         scope.objects.append(made)
         # Most accesses in real kernels are the plainest one.
         scope.objects.append(replace(made, template=f"{name}[i]", lengths=()))
@@ -75,6 +81,12 @@ class Signature:
         self._buffer("__global uint *counters", t.UINT, 8)
         counters = Object("counters[{}]", t.UINT, (fixed(8),), "global")
         scope.atomics = ((atomic(scope), counters),)
+
+    def flag(self):
+        """A store to one address, by the one work-item that passes a test."""
+        scope = self._scope
+        self._buffer("__global uint *flag", t.UINT, 8)
+        scope.emit(f"if (i == {scope.pick('n m 0 7')}) flag[m] += {scalars.integer(scope, 1)};")
 
     def halves(self):
         """`half` as a storage format, which needs no extension."""

@@ -107,6 +107,8 @@ def loop(scope):
         head = None
     head = head or f"for (int {k} = 0; {k} < {rounds}{also}; {k}++)"
     jumps = ("break", "continue", *(each for each in scope.jumps if each == "return"))
+    if scope.chance(0.1):
+        head = f'_Pragma("unroll 2") {head}'
     with scope.block(head, *counters, tail=tail, jumps=jumps) as inner:
         _body(inner)
 
@@ -114,6 +116,26 @@ def loop(scope):
 def _is_steady(scope, value):
     """Whether no assignment can change it."""
     return not any(o.is_writable and o.bounds and o.template in value.text for o in scope.objects)
+
+
+def product(scope):
+    """A loop as in a matrix product, whose loads rows share and whose alignment can be tested."""
+    known = {each.template: each.bounds for each in scope.objects}
+    if "w" not in known:
+        return
+    reach = _MOST_ROUNDS * known["w"][1] + known["i"][1]
+    rows = [
+        each for each in scope.objects if len(each.lengths) == 1 and each.lengths[0].least > reach
+    ]
+    if not rows:
+        return
+    k, row = scope.name("k"), "y" if "y" in known else "m"
+    counter = Object(k, t.INT, is_writable=False, bounds=(0, _MOST_ROUNDS - 1))
+    with scope.block(f"for (int {k} = 0; {k} < m; {k}++)", counter, jumps=()) as inner:
+        for index in (f"{k} * w + x", scope.pick([f"{row} * w + {k}", f"i + {k}"])):
+            array = scope.pick(rows)
+            declarations.observe(inner, Object(array.template.format(index), array.type))
+        statements.sequence(inner, scope.between(0, 1))
 
 
 def walk(scope):

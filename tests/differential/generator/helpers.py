@@ -7,6 +7,7 @@ from . import types as t
 from .scope import Body, Object, Scope, fixed
 
 _DEEPEST_CALL = 2
+_FORMULA = "int index_of(int row, int column) { return row * 3 + column; }"
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,9 @@ def _define(caller, returns, may_write):
         *caller.file.constants,
         *parameters[1:],
     ]
+    if scope.chance(0.25):
+        query = f"(ulong){scope.pick('get_global_id get_global_id get_global_size')}(0)"
+        scope.objects.append(Object(query, t.ULONG, is_writable=False))
     scope.jumps = ("return",)
     scope.emit(f"uint seen = {index.template};")
     if scope.has("arrays") and scope.chance(0.6):
@@ -126,11 +130,27 @@ def _define(caller, returns, may_write):
     head = (
         f"{caller.pick(['', '', 'static ', 'static inline '])}{returns.name if returns else 'void'}"
     )
-    caller.file.parts.append(
-        "\n".join([f"{head} {helper.name}({', '.join(written)}) {{", *body.lines, "}"])
-    )
+    head += f" {helper.name}({', '.join(written)})"
+    definition = "\n".join([head + " {", *body.lines, "}"])
+    if caller.chance(0.2):
+        caller.file.parts.append(head + ";")
+        caller.file.last_parts.append(definition)
+    else:
+        caller.file.parts.append(definition)
     caller.file.helpers.append(helper)
     return helper
+
+
+def formula(scope):
+    """An index from a helper, which an analysis can see through."""
+    if _FORMULA not in scope.file.parts:
+        scope.file.parts.insert(1, _FORMULA)
+    row, column = places.bounded(scope), places.bounded(scope)
+    value = t.arithmetic(
+        t.arithmetic(t.cast(row, t.INT), "*", t.number(3)), "+", t.cast(column, t.INT)
+    )
+    is_small = all(abs(end) < 1 << 20 for each in (row, column) for end in (each.low, each.high))
+    return replace(value, text=f"index_of({row}, {column})") if is_small else column
 
 
 def returning(scope):

@@ -24,6 +24,7 @@ FEATURES = {
     "atomics": 0.1,
     "halves": 0.05,
     "names": 0.25,
+    "idioms": 0.35,
     "groups": 0.12,
     "tiles": 0.05,
     "run-time sizes": 0,
@@ -41,6 +42,8 @@ def kernel(random, file, name, shares, is_large):
     signature = _signature(scope, grid)
     scope.emit("uint seen = i;")
     scope.objects.insert(1, Object("seen", t.UINT))
+    if scope.has("idioms") and scope.chance(0.3):
+        signature.flag()
     count = scope.pick((1, 1, 2)) * scope.has("tiles")
     declared = [tiles.declare(scope, signature, grid.group, f"tile{n}") for n in range(count)]
     if not grid.group and scope.chance(0.4):

@@ -52,9 +52,10 @@ PASSES = {
 }
 
 
-def pipeline(random):
+def pipeline(random, with_pass=None):
     """Spec strings in any order, and the features that their passes need."""
     names = [name for name, each in PASSES.items() if random.randrange(100) < 100 * each.share]
+    names += [with_pass] if with_pass and with_pass not in names else []
     names = names or [random.choice(list(PASSES))]
     random.shuffle(names)
     specs, features = [], {}

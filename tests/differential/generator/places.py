@@ -1,6 +1,6 @@
 """Subscripts that stay in bounds, and the objects that they lead to."""
 
-from . import scalars
+from . import helpers, scalars
 from . import types as t
 from .scope import Object
 
@@ -15,7 +15,9 @@ def bounded(scope):
 
 def affine(scope):
     """Index arithmetic. It may be negative, and may wrap or be narrowed."""
-    value = bounded(scope)
+    value = (
+        helpers.formula(scope) if scope.has("helpers") and scope.chance(0.15) else bounded(scope)
+    )
     for _ in range(scope.pick((0, 0, 1, 1, 1, 2, 2, 3))):
         step = scope.pick({"offset": 5, "sum": 4, "scale": 3, "rows": 2, "mirror": 1, "cast": 3})
         if step == "offset":

@@ -45,6 +45,7 @@ class File:
     widest_bits: int
     has_double: bool
     parts: list[str] = field(default_factory=list)
+    last_parts: list[str] = field(default_factory=list)  # helpers defined after their callers
     records: list[t.Record] = field(default_factory=list)
     helpers: list = field(default_factory=list)
     constants: list[Object] = field(default_factory=list)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from . import control, declarations, helpers, places, scalars, vectors
+from . import control, declarations, helpers, idioms, places, scalars, vectors
 from . import types as t
 
 _DEEPEST = 4
@@ -33,7 +33,9 @@ def statement(scope):
         helpers.statement: 4 * scope.has("helpers"),
         _vector_store: 2 * scope.has("vectors"),
         _output_parameter: scope.has("built-ins") * scope.has("floats"),
-        _atomic: 4 * bool(scope.atomics),
+        atomic: 4 * bool(scope.atomics),
+        idioms.statement: 12 * scope.has("idioms") * (scope.depth <= _DEEPEST),
+        control.product: 3 * nests * scope.has("loops"),
         control.branch: 6 * nests * scope.has("branches"),
         control.bounds_test: 2 * nests * scope.has("branches"),
         control.switch: 3 * nests * scope.has("switches"),
@@ -139,7 +141,7 @@ def _output_parameter(scope):
         scope.emit(f"seen += as_uint({call} + 0);")
 
 
-def _atomic(scope):
+def atomic(scope):
     """Its result is dropped, since that depends on the order of the work-items."""
     name, counters = scope.pick(scope.atomics)
     value = t.cast(scalars.integer(scope, 1), counters.type)

@@ -10,6 +10,8 @@ from .scope import Object, fixed
 
 _MOST_BYTES = 10 << 10  # of one tile, so that two fit any device after padding
 
+_WAIT = "void barrier_in_helper(void) { barrier(CLK_LOCAL_MEM_FENCE); }"
+
 
 @dataclass(frozen=True)
 class Tile:
@@ -32,6 +34,11 @@ def declare(scope, signature, group, name):
         "layers": ((2, items, each // 2), "[{}][lid][{}]", (2, each // 2)),
         "transposed": (group, "[lx][ly]", ()),
     }.get(form, ((items * each,), f"[lid * {each} + {{}}]", (each,)))
+    if form in ("flat", "argument") and scope.chance(0.3):
+        # A row's length may depend on a macro or on an argument.
+        own = own.replace(
+            f"* {each}", scope.pick([f"* ({each} + 0 * SMALL)", f"* (w / w * {each})"])
+        )
     pointer, size = f"__local {type_.name} *", prod(shape) * type_.size
     if form == "argument":
         signature.add(pointer + name, Argument("local", "", size))
@@ -59,7 +66,12 @@ def declare(scope, signature, group, name):
 
 
 def barrier(scope):
-    scope.emit("barrier(CLK_LOCAL_MEM_FENCE);", needed=True)
+    if not (scope.has("helpers") and scope.chance(0.3)):
+        scope.emit("barrier(CLK_LOCAL_MEM_FENCE);", needed=True)
+        return
+    if _WAIT not in scope.file.parts:
+        scope.file.parts.insert(1, _WAIT)
+    scope.emit("barrier_in_helper();", needed=True)
 
 
 def phases(scope, tiles):
@@ -72,6 +84,9 @@ def phases(scope, tiles):
         counter = Object(k, t.INT, is_writable=False, bounds=(0, 3))
         with scope.block(f"for (int {k} = 0; {k} < m; {k}++)", counter) as inner:
             _phase(inner, tiles)
+    elif scope.has("branches") and scope.chance(0.3):
+        with scope.block(f"if ({scope.pick(['m > 1', 'get_group_id(0) != 1'])})") as inner:
+            _phase(inner, tiles)
     elif scope.chance(0.7):
         _phase(scope, tiles)
 
@@ -79,9 +94,9 @@ def phases(scope, tiles):
 def _phase(scope, tiles):
     with scope.block("", jumps=()) as inner:
         for tile in tiles:
-            is_counted = tile.own.type == t.UINT and scope.has("atomics")
-            if is_counted:
-                inner.atomics += ((buffers.atomic(scope), tile.views[0]),)
+            if tile.own.type in (t.INT, t.UINT) and scope.chance(0.4):
+                inner.atomics = ((buffers.atomic(scope), scope.pick(tile.views)),)
+                statements.atomic(inner)
             else:
                 inner.objects += [tile.own] if scope.chance(0.6) else tile.views
         statements.sequence(inner, scope.between(1, 3))

@@ -19,15 +19,14 @@ import corpus
 import numpy as np
 import pyopencl as cl
 from cltrans.transforms.pad.analyse.assumptions import required_shape
+from cltrans.tuning.verify import mismatch
 
 import cltrans
 from cltrans.analysis import Analyses
 from cltrans.analysis.effects import Effect, dimension
-from cltrans.runtime.program import planned_kernel
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.visit import find
-from cltrans.tuning.verify import mismatch
 
 CLEAN = corpus.DEFAULT_DIR / "clean.json"
 SIDE, ELEMENTS, PATIENCE = 16, 1 << 14, 20
@@ -112,7 +111,7 @@ def in_child(mode, name, spec, *kernels):
             print(f"\n@ {kernel} {'clean' if writes else 'idle'}", file=sys.stderr, flush=True)
         elif len(program.result.plans[kernel].variants) > 1:
             expected = outputs(queue, cl.Kernel(program, kernel), function, analyses)
-            actual = outputs(queue, planned_kernel(program, kernel), function, analyses)
+            actual = outputs(queue, cltrans.Kernel(program, kernel), function, analyses)
             pairs = [(a[1], b[1]) for a, b in zip(expected, actual, strict=True)]
             faults = [fault for want, got in pairs if (fault := mismatch("", want, got))]
             is_same = all(want.tobytes() == got.tobytes() for want, got in pairs)

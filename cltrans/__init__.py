@@ -3,7 +3,16 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from cltrans.errors import Error, FallbackWarning, LaunchError, PassError, SourceError, UsageError
+from cltrans.errors import (
+    ArgumentError,
+    Error,
+    FallbackWarning,
+    LaunchError,
+    PassError,
+    SourceError,
+    StaleTuningWarning,
+    UsageError,
+)
 
 if TYPE_CHECKING:
     from cltrans.core.plan import LaunchPlan
@@ -11,13 +20,21 @@ if TYPE_CHECKING:
     from cltrans.core.target import Target
     from cltrans.core.transformation import PassContext, Transformation
     from cltrans.pipeline import Result, transform
+    from cltrans.runtime.kernel import Kernel, enqueue_nd_range_kernel
     from cltrans.runtime.program import Program
+    from cltrans.storage.plan_file import read_plans
     from cltrans.syntax.tree import Module
-    from cltrans.tuning.comparison import Report, compare
+    from cltrans.tuning.comparison import compare
+    from cltrans.tuning.reports.comparison import Comparison, Report
+    from cltrans.tuning.reports.tuned import Tuned
+    from cltrans.tuning.tuner import tune
 
 __all__ = [
+    "ArgumentError",
+    "Comparison",
     "Error",
     "FallbackWarning",
+    "Kernel",
     "LaunchError",
     "LaunchPlan",
     "Module",
@@ -28,26 +45,37 @@ __all__ = [
     "Report",
     "Result",
     "SourceError",
+    "StaleTuningWarning",
     "Target",
     "Transformation",
+    "Tuned",
     "UsageError",
     "compare",
+    "enqueue_nd_range_kernel",
+    "read_plans",
     "transform",
+    "tune",
 ]
 
 # Loaded on first use, so that a build script never loads pyopencl.
 _HOMES = {
+    "Comparison": "tuning.reports.comparison",
+    "Kernel": "runtime.kernel",
     "LaunchPlan": "core.plan",
     "Module": "syntax.tree",
     "PassContext": "core.transformation",
     "Program": "runtime.program",
     "Remark": "core.remark",
-    "Report": "tuning.comparison",
+    "Report": "tuning.reports.comparison",
     "Result": "pipeline",
     "Target": "core.target",
     "Transformation": "core.transformation",
+    "Tuned": "tuning.reports.tuned",
     "compare": "tuning.comparison",
+    "enqueue_nd_range_kernel": "runtime.kernel",
+    "read_plans": "storage.plan_file",
     "transform": "pipeline",
+    "tune": "tuning.tuner",
 }
 
 

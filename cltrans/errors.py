@@ -1,4 +1,4 @@
-"""The errors and the warning that cltrans raises."""
+"""The errors and the warnings that cltrans raises."""
 
 from cltrans.location import Span
 
@@ -19,6 +19,10 @@ class LaunchError(Error):
     """A launch needs more memory than it may have, or does not suit a kernel with no original."""
 
 
+class ArgumentError(LaunchError, TypeError):
+    """A kernel was given too few or too many arguments, or one of the wrong type."""
+
+
 class SourceError(Error):
     """The OpenCL C cannot be read. Prints the place, the line and a caret."""
 
@@ -37,4 +41,8 @@ class SourceError(Error):
 
 
 class FallbackWarning(UserWarning):
-    """The driver rejected the transformed source, so the original runs in its place."""
+    """cltrans cannot read the source, or the driver rejected its output. The original runs."""
+
+
+class StaleTuningWarning(UserWarning):
+    """A kernel was tuned for another source, other options or another device."""

@@ -1,13 +1,15 @@
 """`transform()`: read the source, run the passes, check and print the result."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from cltrans.analysis import Analyses
 from cltrans.core.obstacle import Obstacle
+from cltrans.core.parameters import Parameter
 from cltrans.core.plan import LaunchPlan, Variant
 from cltrans.core.remark import Remark
 from cltrans.core.specs import as_transformation
@@ -17,16 +19,26 @@ from cltrans.errors import PassError, SourceError
 from cltrans.frontend import output
 from cltrans.frontend.options import BuildOptions, Options
 from cltrans.frontend.unit import Source, Unit, collector_paused, load, parse
+from cltrans.location import SourceFile
 from cltrans.suggest import unknown
 from cltrans.syntax.depth import deep_recursion
 from cltrans.syntax.printer.diff import unified_diff
-from cltrans.syntax.symbols import Variable
 from cltrans.syntax.tree import Function, Module
 
 _EXPANDED = "; the whole file is printed expanded, since a macro would change the new code"
+# It takes no array of a fixed size, so it changes only kernels that no driver could build.
+ONLY_WHAT_IS_NEEDED = (f"pool:min_bytes={1 << 62}",)
+STURDY = ("pool:placement=global,layout=contiguous",)  # no private array can overflow a stack
 
 Pass = Transformation | str
 Passes = Pass | Iterable[Pass] | Mapping[str, Pass | Iterable[Pass]]
+Pipelines = dict[str, list[Transformation]]  # by kernel name pattern
+
+
+class Trees(NamedTuple):
+    unit: Unit
+    module: Module  # what the passes made of it
+    target: Target
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,19 +48,21 @@ class Result:
     source: str = field(repr=False)  # builds with the options that the original does
     plans: Mapping[str, LaunchPlan] = field(repr=False)  # for every kernel, by the user's name
     remarks: list[Remark]
-    _unit: Unit = field(repr=False)
-    _module: Module = field(repr=False)
-    _target: Target = field(repr=False)
+    _file: SourceFile = field(repr=False)
+    _headers: Mapping[Path, str | None] = field(repr=False)
+    _trees: Callable[[], Trees] = field(repr=False)  # the cache keeps none, and makes them anew
+    _stale: tuple[str, ...] = field(default=(), repr=False)  # complaints about a tuning file
 
     @cached_property
     def expanded_source(self) -> str:
         """Printed wholly from the tree, with macros and includes expanded. It builds alone."""
+        module = self._trees().module
         with deep_recursion():
-            return output.expanded(self._module)
+            return output.expanded(module)
 
     def diff(self) -> str:
         """A unified diff against the input."""
-        file = self._unit.file
+        file = self._file
         return unified_diff(file.text, self.source, file.name, f"{file.name} (transformed)")
 
 
@@ -62,14 +76,26 @@ def transform(
     options, as pyopencl takes them. `target` is a name, a `Target` or a `pyopencl.Device`.
     """
     by_pattern, target = pipelines(passes), Target.of(target)
+    return run(read(load(source), options, target), by_pattern, target)
+
+
+def standard_passes(target: Target) -> Pipelines:
+    """On a CPU, pooling saves no time, so it takes only arrays that endanger the stack."""
+    return pipelines(["pool" if target.is_gpu else "pool:min_bytes=16384", "pad", "widen"])
+
+
+def read(file: SourceFile, options: Options, target: Target) -> Unit:
+    return parse(file, BuildOptions.read(options), dict(target.macros))
+
+
+def run(unit: Unit, by_pattern: Pipelines, target: Target) -> Result:
     with collector_paused():
-        unit = parse(load(source), BuildOptions.read(options), dict(target.macros))
         state = _State(unit, target)
     with deep_recursion():
         waiting = list(state.plans)
         for pattern, pipeline in by_pattern.items():
             selected = [name for name in waiting if fnmatchcase(name, pattern)]
-            waiting = [name for name in waiting if name not in selected]
+            waiting = [name for name in waiting if not fnmatchcase(name, pattern)]
             is_stray = pattern != "*" and not any(fnmatchcase(n, pattern) for n in state.plans)
             for each in pipeline:
                 if is_stray:
@@ -80,16 +106,24 @@ def transform(
     return state.result()
 
 
-def parameters(result: Result, kernel: str) -> list[Variable]:
-    """The parameters of one of the user's kernels."""
+def portable_options(options: BuildOptions) -> str:
+    """As a driver takes them, without the include folders, which belong to one machine."""
+    words = []
+    for directive, name, *body in (line.split(" ", 2) for line in options.directives):
+        value = f'"{body[0]}"' if body and " " in body[0] else "".join(body)
+        words.append(f"-U{name}" if directive == "#undef" else f"-D{name}={value}")
+    return " ".join([*words, *sorted(options.flags)])
+
+
+def plan_of(result: Result, kernel: str) -> LaunchPlan:
     if kernel not in result.plans:
         raise unknown("kernel", kernel, result.plans)
-    return [parameter.symbol for parameter in result._unit.module.functions[kernel].parameters]
+    return result.plans[kernel]
 
 
 def baseline_of(result: Result) -> Result:
     """The source as it was, but for the kernels that no driver could build that way."""
-    unit, target = result._unit, result._target
+    unit, _, target = result._trees()
     state = _State(unit, target)
     with deep_recursion():
         for spec in dict.fromkeys(plan.baseline for plan in result.plans.values() if plan.baseline):
@@ -111,7 +145,7 @@ def _unchanged(module: Module) -> dict[str, LaunchPlan]:
     return {k.name: LaunchPlan(k.name, (Variant(k.name),)) for k in module.kernels}
 
 
-def pipelines(passes: Passes) -> dict[str, list[Transformation]]:
+def pipelines(passes: Passes) -> Pipelines:
     """The passes as objects, by kernel name pattern."""
     by_pattern = passes if isinstance(passes, Mapping) else {"*": passes or ()}
     return {
@@ -136,8 +170,12 @@ class _State:
         _ = self.analyses.call_graph  # reports recursion
 
     def result(self) -> Result:
-        module = self.analyses.module
-        return Result(self.text, self.plans, self.remarks, self._unit, module, self._target)
+        unit, plans = self._unit, {}
+        for name, plan in self.plans.items():
+            declared = unit.module.functions[name].parameters
+            plans[name] = replace(plan, parameters=tuple(Parameter.of(p.symbol) for p in declared))
+        trees, headers = Trees(unit, self.analyses.module, self._target), unit.preprocessed.headers
+        return Result(self.text, plans, self.remarks, unit.file, headers, lambda: trees)
 
     def run(self, each: Transformation, selected: list[str]) -> None:
         """Run a pass, and check its module."""

@@ -2,11 +2,14 @@
 
 import os
 import shutil
+import subprocess
 from functools import cache
 
 import pyopencl as cl
 import pytest
 from pyopencl import tools
+
+os.environ["CLTRANS_CACHE_DIR"] = ""  # tests of the cache give it a folder
 
 
 def pytest_generate_tests(metafunc):
@@ -24,7 +27,7 @@ def queue(ctx_factory):
     return _queue_on(ctx_factory.device)[1]
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def tool():
     """Finds a program. Where it is missing the test is skipped, or fails in CI."""
 
@@ -35,3 +38,10 @@ def tool():
         return path
 
     return find
+
+
+@pytest.fixture(scope="session")
+def opencl_headers(tool):
+    command = [tool("g++"), "-E", "-xc++", "-"]
+    if subprocess.run(command, input=b"#include <CL/cl.h>", capture_output=True).returncode:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("OpenCL's headers are not installed")

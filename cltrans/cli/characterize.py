@@ -39,13 +39,11 @@ def _of_device(measure: bool) -> Target:
     # Imported here, since the other commands must work without a driver.
     from cltrans.runtime import banks, devices
 
-    try:
+    with devices.driver_errors_as_usage():
         queue = devices.default_queue()
         target = devices.described(queue.device)
         if not measure:
             return target
         slowdowns = banks.slowdowns(queue, max(target.simd_width, banks.FEWEST_LANES))
-    except devices.DriverError as error:
-        raise UsageError(str(error)) from None
     common.say("slow-down by stride: " + ", ".join(f"{s}: {x:.1f}" for s, x in slowdowns.items()))
     return target.with_fact("banks", banks.bank_count(slowdowns), "measured")

@@ -1,8 +1,6 @@
 """The options and the output that commands share."""
 
 import inspect
-import os
-import shutil
 import sys
 from dataclasses import fields
 from pathlib import Path
@@ -11,7 +9,8 @@ from typing import Annotated
 import typer
 
 from cltrans.core.specs import registered
-from cltrans.errors import UsageError
+from cltrans.errors import Error, SourceError, UsageError
+from cltrans.files import write_whole
 from cltrans.frontend.options import option_words
 from cltrans.location import printable
 
@@ -23,8 +22,23 @@ PassOption = Annotated[
     typer.Option("--pass", "-p", metavar="SPEC", help="A pass, such as widen:width=8. Repeatable."),
 ]
 TargetOption = Annotated[
-    str, typer.Option(help="gpu, nvidia, amd, intel-gpu, cpu, or a file from characterize.")
+    str | None,
+    typer.Option(help="gpu (the default), nvidia, amd, intel-gpu, cpu, or a characterize file."),
 ]
+ConfigOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Default: the one nearest to the source.")
+]
+TuningOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Use the winners that tune found.")
+]
+DeviceOption = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Part of a name, where the tuning file has several devices."),
+]
+ProgramArgument = Annotated[
+    list[str], typer.Argument(metavar="APP.py [ARGS]...", help="The program, and its arguments.")
+]
+ModuleOption = Annotated[bool, typer.Option("-m", help="The program is a module, as for python.")]
 DefineOption = Annotated[
     list[str] | None, typer.Option("-D", metavar="NAME[=VALUE]", help="Define a macro.")
 ]
@@ -53,6 +67,10 @@ def say(text: str, *, error: bool = False) -> None:
     typer.echo(printable(text), err=error)
 
 
+def complain(error: Error) -> None:
+    say(str(error) if isinstance(error, SourceError) else f"error: {error}", error=True)
+
+
 def passes_help() -> str:
     lines = ["Passes:"]
     for name, point in sorted(registered().items()):
@@ -65,27 +83,10 @@ def passes_help() -> str:
 
 def write(path: Path | None, data: bytes) -> None:
     """To a file, or else to standard output."""
+    if path:
+        return write_whole(path, data)
     try:
-        if path is None:
-            with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
-                stream.write(data)
-        else:
-            _replace(path, data)
+        with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
+            stream.write(data)
     except OSError as error:
-        raise UsageError(f"cannot write {path or 'the output'}: {error.strerror}") from None
-
-
-def _replace(path: Path, data: bytes) -> None:
-    """All or nothing, so that a failure leaves the old file whole."""
-    if path.exists() and not path.is_file():
-        path.write_bytes(data)  # a pipe or a device, which must not be replaced
-        return
-    path = path.resolve()
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        draft.write_bytes(data)
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+        raise UsageError(f"cannot write the output: {error.strerror}") from None

@@ -1,36 +1,44 @@
 """`cltrans compare`."""
 
 import os
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from cltrans.cli import common
+from cltrans.cli import common, launch_options
 from cltrans.errors import UsageError
-from cltrans.pipeline import parameters, transform
-
-_Sizes = str | None
+from cltrans.location import encode
 
 
 def compare(
-    source: common.SourceArgument,
-    global_size: Annotated[str, typer.Option("--global-size", "-g", metavar="X[,Y[,Z]]")],
+    path: Annotated[
+        Path, typer.Argument(metavar="IN.cl|LAUNCH.toml", help="OpenCL C, or a launch file.")
+    ],
     passes: common.PassOption = None,
-    kernel: Annotated[
-        str | None, typer.Option("--kernel", "-k", help="Needed where the file has several.")
-    ] = None,
-    args: Annotated[
+    versus: Annotated[
         list[str] | None,
-        typer.Option(
-            "--arg",
-            "-a",
-            metavar="NAME=VALUE",
-            help="A number, or for a buffer random:COUNT, zeros:COUNT or FILE.npy. Repeatable.",
-        ),
+        typer.Option("--vs", metavar="'SPEC ...'", help="One more pipeline. Repeatable."),
     ] = None,
-    local_size: Annotated[_Sizes, typer.Option("--local-size", "-l", metavar="X[,Y[,Z]]")] = None,
-    global_offset: Annotated[_Sizes, typer.Option(metavar="X[,Y[,Z]]")] = None,
-    tolerance: Annotated[float | None, typer.Option(min=0, help="For floats.")] = None,
+    other: Annotated[
+        Path | None, typer.Option(metavar="NEW.cl", help="Hold this file's kernel against it.")
+    ] = None,
+    draft: Annotated[
+        Path | None, typer.Option(metavar="LAUNCH.toml", help="Only write a launch file to edit.")
+    ] = None,
+    kernel: launch_options.Kernel = None,
+    global_size: launch_options.GlobalSize = None,
+    local_size: launch_options.LocalSize = None,
+    global_offset: launch_options.GlobalOffset = None,
+    args: launch_options.Arguments = None,
+    tolerance: launch_options.Tolerance = None,
+    fast_math: Annotated[
+        bool, typer.Option("--fast-math", help="Build the new versions with inexact arithmetic.")
+    ] = False,
+    budget: Annotated[float, typer.Option(min=0, metavar="SECONDS", help="Of timing.")] = 3.0,
+    timeout: launch_options.Timeout = 120.0,
+    as_json: launch_options.Json = False,
+    html: launch_options.Html = None,
     target: Annotated[str | None, typer.Option(help="Default: the device.")] = None,
     defines: common.DefineOption = None,
     undefines: common.UndefineOption = None,
@@ -38,45 +46,43 @@ def compare(
     more: common.MoreOptions = "",
 ) -> None:
     """Verify a kernel against its original and time both. PYOPENCL_CTX picks the device."""
-    if not passes:
-        raise UsageError("give a pass to compare, such as -p widen")
-    os.environ.setdefault("POCL_AFFINITY", "1")  # unpinned, PoCL's times swing by half
     # Imported here, since the other commands must work without a driver.
-    from cltrans.runtime import devices
+    from cltrans.pipeline import transform
+    from cltrans.runtime.devices import driver_errors_as_usage
     from cltrans.tuning import comparison
-    from cltrans.tuning.arguments import make_arguments
+    from cltrans.tuning.launches.file import launch_text
 
     options = common.build_options(defines, undefines, includes, more)
-    try:
-        queue = devices.default_queue()
-        original = transform(source, options=options, target=queue.device)
-        if kernel is None and len(original.plans) != 1:
-            raise UsageError(f"choose a kernel with -k from: {', '.join(original.plans) or 'none'}")
-        kernel = kernel or next(iter(original.plans))
-        described = dict(each.partition("=")[::2] for each in args or ())
-        report = comparison.compare(
-            source,
-            kernel,
-            {kernel: passes},
-            global_size=_sizes(global_size),
-            local_size=_sizes(local_size) if local_size else None,
-            global_offset=_sizes(global_offset) if global_offset else None,
-            args=make_arguments(parameters(original, kernel), described),
-            queue=queue,
-            options=options,
-            target=target,
-            tolerance=tolerance,
+    sizes = global_size, local_size, global_offset
+    launch = launch_options.launch_from(path, kernel, sizes, args, tolerance, options)
+    if draft:
+        if os.path.lexists(draft) and not draft.is_char_device():
+            raise UsageError(f"{draft} exists, and a draft must not replace it")
+        plan = launch.plan_in(
+            transform(launch.source, options=launch.options, target=target or "gpu")
         )
-    except devices.DriverError as error:
-        raise UsageError(str(error)) from None
-    for line in (*report.result.remarks, report):
-        common.say(str(line))
+        heading = "A first draft: check that each buffer is as large as the kernel needs."
+        source = os.path.relpath(launch.source, draft.parent)
+        return common.write(draft, encode(launch_text(launch, source, plan, heading)))
+    chosen = [*([passes] if passes else []), *(each.split() for each in versus or ())]
+    if not (chosen or other or fast_math):
+        raise UsageError("give a pass to compare, such as -p widen")
+    with driver_errors_as_usage():
+        name, keywords = launch.on_default_device()
+        several = [{name: each} for each in chosen or [[]]]
+        report = comparison.compare(
+            launch.source,
+            name,
+            several if len(several) > 1 else several[0],
+            **keywords,
+            target=target,
+            other=other,
+            fast_math=fast_math,
+            budget=budget,
+            timeout=timeout,
+        )
+    for remark in report.result.remarks if len(several) == 1 and not as_json else ():
+        common.say(str(remark))
+    launch_options.show(report, as_json, html)
     if not report.matches:
         raise typer.Exit(common.CHECK_FAILED)
-
-
-def _sizes(text: str) -> tuple[int, ...]:
-    words = text.split(",")
-    if len(words) > 3 or not all(word.strip().isdecimal() and len(word) < 19 for word in words):
-        raise UsageError(f"'{text}' is not one to three sizes, such as 1024,768")
-    return tuple(map(int, words))

@@ -3,23 +3,27 @@
 from collections.abc import Iterable, Iterator
 
 from cltrans.cli import common
+from cltrans.cli.request import Request
 from cltrans.core.plan import LaunchPlan, Stage
-from cltrans.core.specs import registered
-from cltrans.pipeline import transform
 
 
 def explain(
     source: common.SourceArgument,
     passes: common.PassOption = None,
-    target: common.TargetOption = "gpu",
+    target: common.TargetOption = None,
+    config: common.ConfigOption = None,
+    tuning: common.TuningOption = None,
+    device: common.DeviceOption = None,
     defines: common.DefineOption = None,
     undefines: common.UndefineOption = None,
     includes: common.IncludeOption = None,
     more: common.MoreOptions = "",
 ) -> None:
-    """Say what each pass decides for each kernel, and how it is launched. Default: all passes."""
+    """Say what each pass decides for each kernel, and how it is launched."""
     options = common.build_options(defines, undefines, includes, more)
-    result = transform(source, passes or sorted(registered()), options=options, target=target)
+    result = Request(passes, options, target, config, tuning, device, True).answer(source).result
+    for complaint in result._stale:
+        common.say(f"warning: {complaint}", error=True)
     if not result.plans:
         common.say(f"{source} has no kernel")
     for name, plan in result.plans.items():

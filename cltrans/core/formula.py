@@ -74,6 +74,12 @@ _FUNCTIONS: dict[str, Callable[..., int]] = {
     "unsigned": lambda value, bits: value % (1 << bits),
 }
 _OPERATIONS = _INFIX | _FUNCTIONS
+VARIADIC = ("+", "min", "max", "gcd")
+_OPERAND_COUNTS = {
+    **dict.fromkeys(("global_size", "global_offset", "local_size", "argument", "floor_pow2"), 1),
+    **dict.fromkeys(("largest_buffer", "group_limit", "local_memory_left", "buffer_limit"), 0),
+    "select": 3,
+}
 _NEUTRAL = {"+": 0, "*": 1}
 _NEUTRAL_ON_THE_RIGHT = {"-": 0, "<<": 0, ">>": 0, "/": 1, "ceil_div": 1, "quotient": 1}
 
@@ -129,6 +135,15 @@ class Formula:
 
 
 Value = Formula | int
+
+
+def check_operands(formula: Formula) -> None:
+    """For a formula that comes from a file."""
+    op, operands = formula.op, formula.operands
+    if len(operands) != _OPERAND_COUNTS.get(op, 2) and not (op in VARIADIC and operands):
+        raise UsageError(f"'{op}' does not take {len(operands)} operands")
+    if op in ("signed", "unsigned") and operands[1] not in range(1, 129):
+        raise UsageError(f"'{op}' takes a number of bits from 1 to 128")
 
 
 def apply(op: str, *operands: Value) -> Formula:

@@ -6,9 +6,11 @@ from functools import cached_property
 from typing import Literal
 
 from cltrans.core.formula import Formula, Launch, Value, evaluate, parts
+from cltrans.core.parameters import Parameter
 from cltrans.errors import LaunchError
 
 Grid = tuple[Value, Value, Value]
+HiddenKind = Literal["ulong", "local", "scratch", "status"]
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class HiddenArgument:
 
     name: str
     value: Value
-    kind: Literal["ulong", "local", "scratch", "status"] = "ulong"
+    kind: HiddenKind = "ulong"
 
 
 @dataclass(frozen=True)
@@ -143,12 +145,16 @@ class LaunchPlan:
     kernel: str
     variants: tuple[Variant, ...]
     baseline: str | None = None
+    parameters: tuple[Parameter, ...] = ()  # the user's
+
+    @cached_property
+    def formulas(self) -> list[Formula]:
+        return [f for variant in self.variants for stage in variant.stages for f in stage.formulas]
 
     @cached_property
     def arguments_read(self) -> frozenset[object]:
         """The positions of the arguments whose values matter."""
-        formulas = (f for variant in self.variants for s in variant.stages for f in s.formulas)
-        return frozenset(each.operands[0] for each in formulas if each.op == "argument")
+        return frozenset(each.operands[0] for each in self.formulas if each.op == "argument")
 
     def choose(
         self,

@@ -46,10 +46,10 @@ class Target:
         """From a name, a file that `cltrans characterize` wrote, or a `pyopencl.Device`."""
         if isinstance(target, Target):
             return target
-        if isinstance(target, str) and target in _NAMED:
-            return _NAMED[target]
+        if isinstance(target, str) and target in NAMED_TARGETS:
+            return NAMED_TARGETS[target]
         if isinstance(target, str) and not ({".", os.sep} & set(target) or Path(target).is_file()):
-            raise unknown("target", target, _NAMED)
+            raise unknown("target", target, NAMED_TARGETS)
         if isinstance(target, str | os.PathLike):
             return cls(**read_target(Path(target)))
         if not hasattr(target, "max_compute_units"):
@@ -77,7 +77,7 @@ class Target:
         )
 
 
-_NAMED = {
+NAMED_TARGETS = {
     target.name: target
     for target in (
         Target(name="gpu", is_gpu=True),

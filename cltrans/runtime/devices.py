@@ -1,8 +1,8 @@
 """Finding a device, and describing it as a target."""
 
 import warnings
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 
 import pyopencl as cl
@@ -11,9 +11,26 @@ from pyopencl import characterize
 from cltrans.core.target import Target
 from cltrans.errors import UsageError
 
-DriverError = cl.Error
 INSTALL_ADVICE = "install your vendor's, or run: pip install 'pyopencl[pocl]'"
 _GUESS = "a guess by pyopencl.characterize"
+
+
+@contextmanager
+def driver_errors_as_usage() -> Iterator[None]:
+    """On the command line, what a driver refuses is bad input."""
+    try:
+        yield
+    except cl.Error as error:
+        raise UsageError(str(error)) from None
+
+
+def device_name(device: cl.Device) -> str:
+    """What tuning results are kept under. It outlasts an update of the driver."""
+    return f"{device.name.strip()} ({device.platform.name.strip()})"
+
+
+def driver_name(device: cl.Device) -> str:
+    return f"{' '.join(device.platform.version.split()[:4])}, driver {device.driver_version}"
 
 
 def described(device: cl.Device) -> Target:

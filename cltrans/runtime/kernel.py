@@ -1,154 +1,51 @@
-"""Launching a plan."""
+"""A `pyopencl.Kernel` that launches a plan."""
 
 from collections.abc import Sequence
-from threading import RLock
 from typing import Any
 
 import numpy as np
 import pyopencl as cl
-from pyopencl.tools import PooledBuffer
 
-from cltrans.core.formula import Launch
-from cltrans.core.plan import Variant
-from cltrans.errors import LaunchError, UsageError
-from cltrans.runtime.planner import Choice, Planner
-from cltrans.runtime.readings import launch_of
+from cltrans.core.parameters import Parameter
+from cltrans.core.plan import LaunchPlan, Variant
+from cltrans.errors import UsageError
+from cltrans.runtime import arrays
+from cltrans.runtime.arguments import ArgumentSetter
+from cltrans.runtime.launching import TOO_DEMANDING, launch_entry
+from cltrans.runtime.planner import Choice, Planner, Prepared, Sizes, plain_enqueue
 from cltrans.runtime.scratch import Scratch
 
-# A new entry may need more registers or memory than the one behind it.
-_TOO_DEMANDING = (
-    cl.status_code.INVALID_WORK_GROUP_SIZE,
-    cl.status_code.OUT_OF_RESOURCES,
-    cl.status_code.MEM_OBJECT_ALLOCATION_FAILURE,
-)
+_DEVICE = cl.command_queue_info.DEVICE
+_OWN_INFO = ("program", "function_name", "num_args")
 
 
-def kernel_for(program: cl.Program, planner: Planner, scratch: Scratch) -> "Kernel":
-    return (Kernel if planner.original else _KernelWithoutOriginal)(program, planner, scratch)
+class Kernel(ArgumentSetter):
+    """The twin of `pyopencl.Kernel(program, name)` that takes the fast way.
 
+    It holds the original's handle and sets its arguments too, so a route that bypasses the plan
+    runs the original. pyopencl's own `__call__` leads here, so a host that patches it still sees
+    its own launches.
+    """
 
-class Kernel(cl.Kernel):
-    """Holds the original's handle, so every route that bypasses `__call__` runs the original."""
-
-    def __init__(self, program: cl.Program, planner: Planner, scratch: Scratch) -> None:
-        super().__init__(program, planner.plan.variants[-1].entry)
-        self._owner, self._planner, self._scratch = program, planner, scratch
-        self._entries: dict[str, cl.Kernel] = {}
-        self._argument_types: tuple[Any, ...] | None = None
-        self._lock = RLock()  # from the first argument being set to the enqueue
+    def __init__(self, program: cl.Program, name: str) -> None:
+        planner_of = getattr(type(program), "_planner_of", None)
+        planner: Planner | None = planner_of and planner_of(program, name)
+        super().__init__(program, planner.plan.variants[-1].entry if planner else name)
+        if planner is None:
+            unknown = (Parameter(f"arg{at}", "?", "other") for at in range(super().num_args))
+            plan = LaunchPlan(name, (Variant(name),), parameters=tuple(unknown))
+            planner = Planner(plan, Scratch())
+        self._adopt(program, planner)
+        self._set_enqueue_and_set_args(type(self)._call, type(self).set_args)
 
     @property
     def scratch_bytes(self) -> int:
         """The device memory that its program holds for launches."""
-        return self._scratch.bytes_held
+        return self._planner.scratch.bytes_held
 
-    def set_arg_types(self, arg_types: Sequence[Any]) -> None:
-        self._argument_types = tuple(arg_types)
-        self._entries.clear()
-        if self._planner.original:
-            super().set_arg_types(self._argument_types)
-
-    set_scalar_arg_dtypes = set_arg_types
-
-    def __call__(  # type: ignore[override]
-        self,
-        queue: cl.CommandQueue,
-        global_size: Sequence[int],
-        local_size: Sequence[int] | None,
-        *args: Any,
-        global_offset: Sequence[int] | None = None,
-        g_times_l: bool = False,
-        **rest: Any,
-    ) -> cl.Event:
-        if rest.get("allow_empty_ndrange") and not self._planner.original and 0 in global_size:
-            return cl.enqueue_marker(queue, wait_for=rest.get("wait_for"))
-        given = queue, global_size, local_size, args, global_offset, g_times_l
-        variant, real = self.choose(*given)
-        while real is not None:
-            bound = _status_bound(variant, real)
-            try:
-                status = None if bound is None else _zeroed(queue.context)
-                event = self._launch(queue, variant, real, args, status, rest)
-            except cl.Error as error:
-                if error.code not in _TOO_DEMANDING or variant is self._planner.plan.variants[-1]:
-                    raise
-                variant, real = self.choose(*given, after=variant)
-                continue
-            if status and (needed := _read(queue, status, event)):
-                raise LaunchError(
-                    f"the kernel '{self._planner.plan.kernel}' ran out of memory: a work-item "
-                    f"needs at least {needed} bytes and has {bound}. Its results are incomplete"
-                )
-            return event
-        rest |= {"global_offset": global_offset, "g_times_l": g_times_l}
-        with self._lock:
-            return super().__call__(queue, global_size, local_size, *args, **rest)  # type: ignore[arg-type]
-
-    def choose(
-        self,
-        queue: cl.CommandQueue,
-        global_size: Sequence[int],
-        local_size: Sequence[int] | None,
-        args: Sequence[Any],
-        global_offset: Sequence[int] | None = None,
-        g_times_l: bool = False,
-        after: Variant | None = None,
-    ) -> Choice:
-        """The variant for a launch, and the real launch."""
-        try:
-            device, sizes = queue.device, (global_size, local_size, global_offset)
-            launch = launch_of(device, sizes, g_times_l, args, self._planner.plan.arguments_read)
-        except (AttributeError, TypeError, ValueError) as error:
-            return self._planner.left_to_original(f"other arguments: {error}")
-        return self._planner.choose(self._owner, device, launch, after)
-
-    def _launch(
-        self,
-        queue: cl.CommandQueue,
-        variant: Variant,
-        real: Launch,
-        args: Sequence[Any],
-        status: cl.Buffer | None,
-        rest: dict[str, Any],
-    ) -> cl.Event:
-        hidden = list(zip(variant.hidden, real.hidden, strict=True))
-
-        def enqueue(buffers: Sequence[PooledBuffer]) -> cl.Event:
-            values, lent = list(args), iter(buffers)
-            for position in (p for s in variant.stages for p, _ in s.resized if p < len(args)):
-                values[position] = cl.LocalMemory(real.arguments[position])
-            for each, value in hidden:
-                if each.kind in ("ulong", "local"):
-                    values.append((np.uint64 if each.kind == "ulong" else cl.LocalMemory)(value))
-                else:
-                    values.append(next(lent) if each.kind == "scratch" else status)
-            with self._lock:
-                if self._planner.original:
-                    self.set_args(*args)  # or a later enqueue_nd_range_kernel would find stale ones
-                grid, group, offset = real.global_size, real.local_size, real.global_offset
-                return self._entry(variant)(
-                    queue, grid, group, *values, global_offset=offset, **rest
-                )
-
-        sizes = [value for each, value in hidden if each.kind == "scratch"]
-        if not sizes:
-            return enqueue(())
-        rest["wait_for"] = list(rest.get("wait_for") or ())
-        return self._scratch.lend(queue, sizes, rest["wait_for"], enqueue)
-
-    def _entry(self, variant: Variant) -> cl.Kernel:
-        entry = self._entries.get(variant.entry)
-        if entry is None:
-            entry = cl.Kernel(self._owner, variant.entry)
-            if self._argument_types is not None:
-                hidden = [np.uint64 if each.kind == "ulong" else None for each in variant.hidden]
-                entry.set_arg_types([*self._argument_types, *hidden])
-            self._entries[variant.entry] = entry
-        return entry
-
-
-class _KernelWithoutOriginal(Kernel):
-    """Its handle is a new entry's, which only the plan can launch."""
+    @property
+    def program(self) -> cl.Program:  # type: ignore[override]
+        return self._owner
 
     @property
     def function_name(self) -> str:  # type: ignore[override]
@@ -156,29 +53,146 @@ class _KernelWithoutOriginal(Kernel):
 
     @property
     def num_args(self) -> int:  # type: ignore[override]
-        return super().num_args - len(self._planner.plan.variants[-1].hidden)
+        return len(self._planner.plan.parameters)
 
-    def clone(self) -> cl.Kernel:
-        other = _KernelWithoutOriginal(self._owner, self._planner, self._scratch)
-        other._argument_types = self._argument_types
-        return other
+    def get_info(self, param: Any) -> Any:
+        names = {getattr(cl.kernel_info, n.upper()): n for n in _OWN_INFO}
+        return getattr(self, names[param]) if param in names else super().get_info(param)
 
-    def set_args(self, *_: Any) -> None:
-        raise UsageError(f"'{self.function_name}' has no buildable original; call it to launch it")
+    def clone(self) -> Any:
+        """Once arguments are set, this gives the original, and the plan is bypassed."""
+        twin = type(self)(self._owner, self.function_name)
+        if self._declared is not None:
+            twin.set_arg_types(self._declared)
+        if len(self._unset) == self.num_args or not self._planner.original:
+            return twin
+        # Only the driver still knows the arguments, and it can copy them to an original alone.
+        plain = super().clone()
+        if self._declared is not None:
+            plain.set_arg_types(self._declared)
+        return plain
 
-    set_arg = set_args
+    def capture_call(
+        self,
+        output_file: Any,
+        queue: Any,
+        global_size: Any,
+        local_size: Any,
+        *args: Any,
+        **rest: Any,
+    ) -> None:
+        """The script that this writes runs the original, with plain pyopencl."""
+        if not self._planner.original:
+            raise UsageError(
+                f"pyopencl alone cannot run '{self.function_name}'; use cltrans record"
+            )
+        plain = self._converted(self._flattened(args), 0, self._dtypes)[0]
+        super().capture_call(output_file, queue, global_size, local_size, *plain, **rest)
+
+    def choose(
+        self,
+        queue: cl.CommandQueue,
+        global_size: Sequence[int],
+        local_size: Sizes,
+        args: Sequence[Any],
+        global_offset: Sizes = None,
+        g_times_l: bool = False,
+    ) -> Choice:
+        """The variant that a launch would take, and the real launch."""
+        given = self._converted(self._flattened(tuple(args)), 0, self._dtypes)[0]
+        readers = self._planner.readers.items()
+        readings = {at: read(given[at]) for at, read in readers if at < len(given)}
+        sizes = global_size, local_size, global_offset, g_times_l
+        return self._prepared(queue, sizes, readings).choice
+
+    def _call(
+        self,
+        queue: cl.CommandQueue,
+        global_size: Sequence[int],
+        local_size: Sizes,
+        *args: Any,
+        global_offset: Sizes = None,
+        g_times_l: bool = False,
+        allow_empty_ndrange: bool = False,
+        wait_for: Any = None,
+    ) -> cl.Event:
+        with self._lock:
+            self._set_all(args)
+            sizes = global_size, local_size, global_offset, g_times_l
+            try:
+                return self._enqueue(queue, sizes, wait_for, allow_empty_ndrange)
+            finally:
+                self._arrays.clear()  # a kernel keeps no memory alive
+
+    def _enqueue(
+        self, queue: cl.CommandQueue, sizes: Any, wait_for: Any, may_be_empty: bool
+    ) -> cl.Event:
+        planner, uses = self._planner, self._arrays
+        if uses:
+            wait_for = [*(wait_for or ()), *arrays.events_of(uses.values())]
+        if may_be_empty and not planner.original and 0 in (*sizes[0], *(sizes[1] or ())):
+            return cl.enqueue_marker(queue, wait_for=wait_for)
+        event = None if planner.is_plain else self._planned(queue, sizes, wait_for)
+        if event is None:
+            grid, group, offset, g_times_l = sizes
+            event = plain_enqueue(
+                queue, self, grid, group, offset, wait_for, g_times_l, may_be_empty
+            )
+        if uses:
+            arrays.note_writes(uses.values(), event)
+        return event
+
+    def _planned(self, queue: cl.CommandQueue, sizes: Any, wait_for: Any) -> cl.Event | None:
+        """None where the launch is the original's."""
+        planner = self._planner
+        if self._unset:
+            planner.left_to_original(f"its argument '{planner.plan.parameters[min(self._unset)]}'")
+            return None
+        prepared = self._prepared(queue, sizes, self._readings)
+        while prepared.choice.real is not None:
+            try:
+                return launch_entry(queue, planner, self._entries, prepared, wait_for)
+            except cl.Error as error:
+                variant = prepared.choice.variant
+                if error.code not in TOO_DEMANDING or variant is planner.plan.variants[-1]:
+                    raise
+            prepared = self._prepared(queue, sizes, self._readings, after=variant)
+        return None
+
+    def _prepared(
+        self, queue: Any, sizes: Any, readings: dict[int, int], after: Variant | None = None
+    ) -> Prepared:
+        planner = self._planner
+        try:
+            device = queue.get_info(_DEVICE)
+            key = device.int_ptr, sizes, *readings.values()
+            prepared = planner.prepared.get(key)
+        except AttributeError:
+            return planner.left_to_original("a queue")
+        except TypeError:  # sizes in a list or an array
+            if all(type(each) is tuple or not np.iterable(each) for each in sizes):
+                return planner.left_to_original("sizes that are whole numbers")
+            as_tuples = tuple(tuple(each) if np.iterable(each) else each for each in sizes)
+            return self._prepared(queue, as_tuples, readings, after)
+        if prepared is None or after:
+            prepared = planner.prepare(self._owner, device, sizes, readings, after)
+            planner.remember(key, prepared)
+        return prepared
 
 
-def _status_bound(variant: Variant, real: Launch) -> int | None:
-    pairs = zip(variant.hidden, real.hidden, strict=True)
-    return next((value for each, value in pairs if each.kind == "status"), None)
-
-
-def _zeroed(context: cl.Context) -> cl.Buffer:
-    return cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=np.zeros(1, np.uint32))
-
-
-def _read(queue: cl.CommandQueue, status: cl.Buffer, after: cl.Event) -> int:
-    found = np.zeros(1, np.uint32)
-    cl.enqueue_copy(queue, found, status, wait_for=[after])
-    return int(found[0])
+def enqueue_nd_range_kernel(
+    queue: cl.CommandQueue,
+    kernel: cl.Kernel,
+    global_work_size: Sequence[int],
+    local_work_size: Sizes,
+    global_work_offset: Sizes = None,
+    wait_for: Any = None,
+    g_times_l: bool = False,
+    allow_empty_ndrange: bool = False,
+) -> cl.Event:
+    """The twin of `pyopencl.enqueue_nd_range_kernel` that launches a `Kernel`'s plan."""
+    sizes: Any = global_work_size, local_work_size, global_work_offset, g_times_l
+    if not isinstance(kernel, Kernel):
+        return plain_enqueue(queue, kernel, *sizes[:3], wait_for, g_times_l, allow_empty_ndrange)
+    with kernel._lock:
+        return kernel._enqueue(queue, sizes, wait_for, allow_empty_ndrange)

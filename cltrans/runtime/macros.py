@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 import pyopencl as cl
+from pyopencl import Kernel as PlainKernel
+from pyopencl import Program as PlainProgram
 
 from cltrans.core.target import Target
 from cltrans.frontend.options import BuildOptions, Options
@@ -53,12 +55,12 @@ def _probe(
     )
     # Some depend on the language version and on the maths flags.
     flags = sorted(flag for flag in BuildOptions.read(options).flags if flag.startswith("-cl-"))
-    program = cl.Program(context, _PROBE.format(room=_LONGEST_VALUE, lines=lines))
+    program = PlainProgram(context, _PROBE.format(room=_LONGEST_VALUE, lines=lines))
     program.build(flags, [device])
     values = np.zeros(len(names), f"S{_LONGEST_VALUE}")
     queue = cl.CommandQueue(context, device)
     buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=values)
-    cl.Kernel(program, "probe")(queue, (1,), None, buffer)
+    PlainKernel(program, "probe")(queue, (1,), None, buffer)
     cl.enqueue_copy(queue, values, buffer)
     pairs = zip(names, values, strict=True)
     return [(name, value[1:].decode("latin-1")) for name, value in pairs if value]

@@ -1,17 +1,30 @@
 """Choosing the variant for a launch, and remembering the choice."""
 
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from math import prod
-from typing import NamedTuple
+from operator import index
+from typing import Any, NamedTuple
 
+import numpy as np
 import pyopencl as cl
+from pyopencl import Kernel as PlainKernel
 
 from cltrans.core.formula import Launch
+from cltrans.core.parameters import Parameter
 from cltrans.core.plan import LaunchPlan, Variant
 from cltrans.errors import LaunchError
+from cltrans.runtime.binding import Binding
+from cltrans.runtime.scratch import Scratch
 
+# Bound now, since `cltrans run` replaces pyopencl's. Its type stub has the wrong parameters.
+plain_enqueue: Callable[..., cl.Event] = cl.enqueue_nd_range_kernel
 _INFO = cl.kernel_work_group_info
-_REMEMBERED_LAUNCHES = 256
+_SIZE = cl.mem_info.SIZE
+_REMEMBERED_LAUNCHES = 1024
+
+Sizes = Sequence[int] | None
 
 
 class Choice(NamedTuple):
@@ -19,10 +32,44 @@ class Choice(NamedTuple):
     real: Launch | None  # None means the user's own
 
 
-class _Entry(NamedTuple):
+class Prepared:
+    """A choice, with its hidden arguments ready for pyopencl's setters."""
+
+    def __init__(self, choice: Choice, parameters: Sequence[Parameter]) -> None:
+        self.choice = choice
+        variant, real = choice
+        self.numbers: tuple[Any, ...] = ()
+        self.locals: tuple[Any, ...] = ()
+        self.scratch: dict[int, int] = {}  # bytes by position
+        self.status: tuple[int, int] | None = None  # the position, and the bytes of a work-item
+        if real is None:
+            return
+        kinds = [each.kind if each.kind == "local" else "" for each in parameters]
+        kinds = [*kinds[: len(real.arguments)], *(each.kind for each in variant.hidden)]
+        for at, (kind, value) in enumerate(zip(kinds, real.arguments + real.hidden, strict=True)):
+            if kind == "ulong":
+                self.numbers += at, np.uint64(value % 2**64)
+            elif kind == "local":
+                self.locals += at, cl.LocalMemory(value)
+            elif kind == "scratch":
+                self.scratch[at] = value
+            elif kind == "status":
+                self.status = at, value
+
+
+class Entries:
+    """The driver's objects for a plan's new entries, which one `Kernel` at a time uses."""
+
+    def __init__(self, program: cl.Program, plan: LaunchPlan) -> None:
+        names = dict.fromkeys(variant.entry for variant in plan.variants if variant.stages)
+        self.by_name = {name: PlainKernel(program, name) for name in names}
+        self.kernels: tuple[Any, ...] = tuple(self.by_name.values())
+        self.ready_for: Prepared | None = None  # whose hidden arguments are set
+
+
+class _Facts(NamedTuple):
     """What the driver says of one kernel on one device."""
 
-    arguments: int
     required_group: tuple[int, ...]
     group_limit: int
     local_memory: int
@@ -31,67 +78,125 @@ class _Entry(NamedTuple):
 class Planner:
     """For one of a program's kernels. It outlives the kernel objects, which are made on demand."""
 
-    def __init__(self, plan: LaunchPlan) -> None:
-        self.plan = plan
+    def __init__(self, plan: LaunchPlan, scratch: Scratch) -> None:
+        self.plan, self.scratch = plan, scratch
         self.original = None if plan.baseline else plan.variants[-1]
-        self._choices: dict[tuple[int, Launch], Choice] = {}
-        self._entries: dict[tuple[int, str], _Entry] = {}
+        self.is_plain = not plan.variants[0].stages
+        self.prepared: dict[Hashable, Prepared] = {}
+        self.bindings: dict[Hashable, Binding] = {}
+        self.spare: list[Entries] = []  # making them costs as much as many launches
+        self._facts: dict[tuple[int, str], _Facts] = {}
+        reads_buffers = any(each.op == "largest_buffer" for each in plan.formulas)
+        # How to get from each argument that matters the number that the plan sees.
+        self.readers = {
+            at: _local_size if each.kind == "local" else _number if each.kind == "value" else _reach
+            for at, each in enumerate(plan.parameters)
+            if each.kind == "local"
+            or (at in plan.arguments_read if each.kind == "value" else reads_buffers)
+        }
 
-    def choose(
-        self, program: cl.Program, device: cl.Device, launch: Launch, after: Variant | None = None
-    ) -> Choice:
-        """`after` is a variant that the driver refused for this launch."""
-        key = device.int_ptr, launch
-        choice = None if after else self._choices.get(key)
-        if choice is None:
-            if len(self._choices) > _REMEMBERED_LAUNCHES:
-                self._choices.clear()
-            choice = self._choices[key] = self._planned(program, device, launch, after)
-        return choice
+    def prepare(
+        self,
+        program: cl.Program,
+        device: cl.Device,
+        sizes: tuple[Sizes, Sizes, Sizes, bool],
+        readings: Mapping[int, int],
+        after: Variant | None = None,
+    ) -> Prepared:
+        """`sizes` are the global size, the local size, the offset and `g_times_l`.
 
-    def left_to_original(self, needs: str) -> Choice:
+        `after` is a variant that the driver refused for this launch.
+        """
+        variants, facts = self.plan.variants, partial(self._facts_of, program, device)
+        try:
+            launch = self._launch(device, sizes, readings)
+        except (TypeError, ValueError) as error:
+            return self.left_to_original(f"other sizes: {error}")
+        if fault := _grid_fault(launch, facts(variants[-1]).required_group, device):
+            return self.left_to_original(fault)
+        rest = variants[variants.index(after) + 1 :] if after else variants
+        variant, real = replace(self.plan, variants=rest).choose(
+            launch, lambda v: facts(v).group_limit, lambda v: facts(v).local_memory
+        )
+        return Prepared(Choice(variant, real if variant.stages else None), self.plan.parameters)
+
+    def remember(self, key: Hashable, prepared: Prepared) -> None:
+        if len(self.prepared) > _REMEMBERED_LAUNCHES:
+            self.prepared.clear()
+        self.prepared[key] = prepared
+
+    def left_to_original(self, needs: str) -> Prepared:
         """A malformed launch goes to the original, which raises as ever."""
         if self.original is None:
             raise LaunchError(f"the kernel '{self.plan.kernel}' needs {needs}")
-        return Choice(self.original, None)
+        return Prepared(Choice(self.original, None), ())
 
-    def _planned(
-        self, program: cl.Program, device: cl.Device, launch: Launch, after: Variant | None
-    ) -> Choice:
-        def entry(variant: Variant) -> _Entry:
-            if (key := (device.int_ptr, variant.entry)) not in self._entries:
-                self._entries[key] = _asked(cl.Kernel(program, variant.entry), device)
-            return self._entries[key]
-
-        variants = self.plan.variants
-        fault = _grid_fault(launch, entry(variants[-1]).required_group, device)
-        count = entry(variants[-1]).arguments - len(variants[-1].hidden)
-        if len(launch.arguments) != count and (self.plan.arguments_read or not self.original):
-            fault = f"{count} arguments, not {len(launch.arguments)}"
-        if fault:
-            return self.left_to_original(fault)
-        plan = (
-            replace(self.plan, variants=variants[variants.index(after) + 1 :])
-            if after
-            else self.plan
+    def _launch(
+        self,
+        device: cl.Device,
+        sizes: tuple[Sizes, Sizes, Sizes, bool],
+        readings: Mapping[int, int],
+    ) -> Launch:
+        grid, group, offset = grid_in_items(*sizes)
+        by_reader: dict[object, list[int]] = {_local_size: [], _reach: [], _number: []}
+        for at, reading in readings.items():
+            by_reader[self.readers[at]].append(reading)
+        limit = device.max_mem_alloc_size
+        return Launch(
+            grid,
+            group,
+            offset,
+            max((limit if size < 0 else size for size in by_reader[_reach]), default=0),
+            arguments=tuple(
+                0 if self.readers.get(at) is _reach else readings.get(at, 0)
+                for at in range(len(self.plan.parameters))
+            ),
+            local_memory_left=device.local_mem_size - sum(by_reader[_local_size]),
+            buffer_limit=limit,
         )
-        variant, real = plan.choose(
-            launch, lambda v: entry(v).group_limit, lambda v: entry(v).local_memory
-        )
-        return Choice(variant, None if variant is self.original else real)
+
+    def _facts_of(self, program: cl.Program, device: cl.Device, variant: Variant) -> _Facts:
+        if (key := (device.int_ptr, variant.entry)) not in self._facts:
+            # A new object, since a kernel's local memory includes the arguments that were set.
+            ask = PlainKernel(program, variant.entry).get_work_group_info
+            self._facts[key] = _Facts(
+                tuple(ask(_INFO.COMPILE_WORK_GROUP_SIZE, device)),
+                min(ask(_INFO.WORK_GROUP_SIZE, device), *device.max_work_item_sizes[:2]),
+                ask(_INFO.LOCAL_MEM_SIZE, device),
+            )
+        return self._facts[key]
 
 
-def _asked(kernel: cl.Kernel, device: cl.Device) -> _Entry:
-    """The kernel must be unused, since its local memory includes the arguments that were set."""
-    return _Entry(
-        kernel.num_args,
-        tuple(kernel.get_work_group_info(_INFO.COMPILE_WORK_GROUP_SIZE, device)),
-        min(
-            kernel.get_work_group_info(_INFO.WORK_GROUP_SIZE, device),
-            *device.max_work_item_sizes[:2],
-        ),
-        kernel.get_work_group_info(_INFO.LOCAL_MEM_SIZE, device),
-    )
+def grid_in_items(
+    global_size: Sizes, local_size: Sizes, global_offset: Sizes, g_times_l: bool
+) -> tuple[tuple[int, ...], tuple[int, ...] | None, tuple[int, ...] | None]:
+    """As pyopencl reads them: with `g_times_l`, the offset counts work-groups too."""
+    given = global_size, local_size, global_offset
+    grid, group, offset = (None if each is None else tuple(map(index, each)) for each in given)
+    if g_times_l and grid and group:
+        rank = max(len(grid), len(group))
+        grid, group = ((*each, 1, 1)[:rank] for each in (grid, group))
+        grid = tuple(count * size for count, size in zip(grid, group, strict=True))
+        offset = offset and tuple(count * size for count, size in zip(offset, group, strict=True))
+    return grid or (), group, offset
+
+
+def _local_size(argument: Any) -> int:
+    return argument.size if isinstance(argument, cl.LocalMemory) else 0
+
+
+def _number(argument: Any) -> int:
+    try:
+        return int.from_bytes(memoryview(argument).tobytes(), "little")
+    except TypeError:  # a handle, which pyopencl lets pass for an integer of its size
+        return int(getattr(argument, "int_ptr", 0))
+
+
+def _reach(argument: Any) -> int:
+    """The most memory that a kernel can reach through the argument, or -1 if that is unknown."""
+    if isinstance(argument, cl.MemoryObjectHolder):
+        return argument.get_info(_SIZE)  # type: ignore[return-value]
+    return 0 if argument is None or isinstance(argument, cl.Sampler) else -1
 
 
 def _grid_fault(launch: Launch, required: tuple[int, ...], device: cl.Device) -> str | None:

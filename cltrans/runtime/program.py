@@ -1,47 +1,92 @@
 """A `pyopencl.Program` that transforms its source as it builds."""
 
+import os
 import warnings
-from collections.abc import Sequence
-from functools import reduce
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import pyopencl as cl
+from pyopencl.tools import is_spirv
 
-from cltrans.core.target import Target
-from cltrans.errors import FallbackWarning, UsageError
-from cltrans.frontend.options import Options
-from cltrans.frontend.unit import Source, load
-from cltrans.pipeline import Passes, Result, baseline_of, pipelines, transform, undone
-from cltrans.runtime.devices import described
+from cltrans.core.remark import Remark
+from cltrans.errors import FallbackWarning, SourceError, StaleTuningWarning, UsageError
+from cltrans.frontend.options import BuildOptions, Options
+from cltrans.frontend.unit import load
+from cltrans.location import SourceFile
+from cltrans.pipeline import Passes, Result, pipelines, undone
+from cltrans.runtime.devices import device_name
 from cltrans.runtime.driver_input import driver_options, driver_text
-from cltrans.runtime.kernel import Kernel, kernel_for
-from cltrans.runtime.macros import with_driver_macros
-from cltrans.runtime.planner import Planner
-from cltrans.runtime.scratch import Scratch
+from cltrans.runtime.planned import PlannedProgram
+from cltrans.runtime.transforming import SourceOnDevices
+from cltrans.storage.config import Config, nearest_config
+from cltrans.storage.selection import select
+from cltrans.storage.tuning_file import Tuning, read_tuning
+
+_Build = Callable[[str], None]
 
 
-class Program(cl.Program):
+class Program(PlannedProgram):
     """`program.name(...)` takes the original's arguments and grid, and launches the plan.
 
-    `target` steers the passes' choices. The device's own limits and macros always hold.
+    Without `passes` or `tuning`, the project's configuration counts, or else the standard passes.
+    `target` steers the passes' choices. `strict` raises where the original would run with a
+    warning. pyopencl's other forms, for binaries and SPIR-V, build as they are.
     """
 
     def __init__(
-        self, context: cl.Context, source: Source, passes: Passes = (), *, target: Any = None
+        self,
+        context: Any,
+        source: Any = None,
+        passes: Passes | Sequence[bytes] | None = None,
+        *,
+        target: Any = None,
+        tuning: str | os.PathLike[str] | Tuning | None = None,
+        strict: bool = False,
     ) -> None:
         self._result: Result | None = None
-        self._owner, self._passes, self._target = context, pipelines(passes), target
-        self._original, self._file = source, load(source)
-        self._scratch = Scratch()
-        self._planners: dict[str, Planner] = {}
-        super().__init__(context, driver_text(self._file.text))
+        self._file: SourceFile | None = None
+        self._owner, self._target, self._strict = context, target, strict
+        given: Any = passes
+        if isinstance(source, list | tuple):
+            super().__init__(context, source, given)
+        elif not isinstance(context, cl.Context) or (
+            isinstance(source, bytes) and is_spirv(source)
+        ):
+            super().__init__(context, source)
+        else:
+            self._file = load(source)
+            is_open = passes is None and tuning is None
+            config = nearest_config(self._file.path) if is_open else Config()
+            self._passes = config.passes if passes is None else pipelines(given)
+            tuning = config.tuning if tuning is None else tuning
+            self._tuning = tuning if isinstance(tuning, Tuning | None) else read_tuning(tuning)
+            super().__init__(context, driver_text(self._file.text))
 
     @property
     def result(self) -> Result:
         """What the passes made of the source."""
         if self._result is None:
-            raise UsageError("the program has no result until it is built")
+            raise UsageError("the program has no result until it is built from source")
         return self._result
+
+    @property
+    def source(self) -> str:  # type: ignore[override]
+        """The user's. `result.source` is what the driver got."""
+        return driver_text(self._file.text) if self._file else super().source
+
+    def get_info(self, arg: Any) -> Any:
+        return self.source if arg == cl.program_info.SOURCE else super().get_info(arg)
+
+    def compile(self, options: Options = None, devices: Any = None, headers: Any = None) -> Self:
+        """Untransformed, since a pass must see the whole call graph."""
+        if self._file is None:
+            super().compile(options, devices, headers)
+            return self
+        self._reset(self._file.text)
+        with driver_options(self._file, options) as words:
+            super().compile(words, devices, headers)
+        return self
 
     def build(
         self,
@@ -49,78 +94,92 @@ class Program(cl.Program):
         devices: Sequence[cl.Device] | None = None,
         cache_dir: str | None = None,
     ) -> Self:
-        self._planners = {}
+        file, plain_build = self._file, super().build
+        if file is None:
+            plain_build(options, devices, cache_dir)
+            return self
+
+        def build_text(text: str) -> None:
+            self._reset(text)
+            try:
+                with driver_options(file, options) as words:
+                    plain_build(words, devices, cache_dir)
+            except cl.Error as error:
+                if text == file.text:
+                    error.add_note(f"The log's line numbers are those of {file.name}.")
+                raise
+
         chosen = list(devices or self._owner.devices)
-        given = described(self._target) if isinstance(self._target, cl.Device) else self._target
-        limits = [described(device) for device in chosen]
-        target = reduce(Target.limited_by, limits[::-1], Target.of(given or limits[0]))
-        target = with_driver_macros(target, self._file, options, self._owner, chosen[0])
-        result = transform(self._original, self._passes, options=options, target=target)
+        source = SourceOnDevices(file, options, self._owner, chosen, self._target)
+        selection = select(self._passes, self._tuning, device_name(chosen[0]), source.choices)
         try:
-            self._build(result.source, options, devices, cache_dir)
+            _require_readable(options)
+            result = source.transformed(selection)
+        except SourceError as error:
+            names = dict.fromkeys(
+                each.name for found in selection.passes.values() for each in found
+            )
+            result = self._as_it_is(file, build_text, error, source.is_read, list(names))
+        else:
+            result = self._built(file, build_text, result)
+        self._result, self._source = result, self.source  # which `capture_call` writes out
+        self._adopt(result.plans)
+        for message in result._stale:
+            self._warn(message, StaleTuningWarning, 1)
+        return self
+
+    def _warn(self, message: str, category: type[Warning], depth: int) -> None:
+        warnings.warn(message, category, stacklevel=depth + 2)
+
+    def _reset(self, text: str) -> None:
+        self._result = None
+        self._adopt({})
+        super().__init__(self._owner, driver_text(text))
+
+    def _as_it_is(
+        self, file: SourceFile, build: _Build, error: SourceError, is_read: bool, passes: list[str]
+    ) -> Result:
+        if self._strict:
+            raise error
+        try:
+            build(file.text)
+        except cl.Error:
+            if is_read:  # a pass was needed to make it buildable, and says what is in the way
+                raise error from None
+            raise
+        message = f"cltrans cannot read this source, so it is built as it is:\n{error}"
+        self._warn(message, FallbackWarning, 2)
+        remarks = [Remark(name, "*", False, error.location, error.message) for name in passes]
+
+        def no_trees() -> Any:
+            raise error
+
+        return Result(file.text, {}, remarks, file, {}, no_trees)
+
+    def _built(self, file: SourceFile, build: _Build, result: Result) -> Result:
+        try:
+            build(result.source)
         except cl.Error as error:
+            if result.source == file.text:
+                raise
             rejection = error
         else:
-            self._result = result
-            return self
+            return result
         plain = undone(result, "the driver rejected the transformed source")
-        try:
-            self._build(plain.source, options, devices, cache_dir)
-        except cl.Error as error:
-            if plain.source == self._file.text:
-                error.add_note(f"The log's line numbers are those of {self._file.name}.")
-            raise
-        self._result = plain
+        build(plain.source)
+        if self._strict:
+            self._reset(file.text)
+            raise rejection
         specs = {plan.baseline for plan in plain.plans.values() if plan.baseline}
         runs = " and ".join(sorted(specs)) or "the original"
         message = f"the driver rejected the transformed source, so {runs} runs:\n{rejection}"
-        warnings.warn(message, FallbackWarning, stacklevel=2)
-        return self
-
-    def _build(
-        self,
-        text: str,
-        options: Options,
-        devices: Sequence[cl.Device] | None,
-        cache_dir: str | None,
-    ) -> None:
-        super().__init__(self._owner, driver_text(text))
-        with driver_options(self._file, options) as words:
-            super().build(words, devices, cache_dir)
-
-    def __getattr__(self, name: str) -> cl.Kernel:
-        result: Result | None = self.__dict__.get("_result")
-        if result and name in result.plans and result.plans[name].variants[0].stages:
-            return planned_kernel(self, name)
-        return super().__getattr__(name)
-
-    def all_kernels(self) -> list[cl.Kernel]:
-        """The user's kernels, without the entries that passes added."""
-        plans = self.result.plans.values()
-        added = {variant.entry for plan in plans for variant in plan.variants if variant.stages}
-        kept = [kernel for kernel in super().all_kernels() if kernel.function_name not in added]
-        return kept + [planned_kernel(self, plan.kernel) for plan in plans if plan.baseline]
-
-    @property
-    def kernel_names(self) -> str:  # type: ignore[override]
-        return ";".join(kernel.function_name for kernel in self.all_kernels())
-
-    @property
-    def num_kernels(self) -> int:  # type: ignore[override]
-        return len(self.all_kernels())
+        self._warn(message, FallbackWarning, 2)
+        return replace(plain, _stale=result._stale)
 
 
-def planned_kernel(program: Program, name: str) -> Kernel:
-    """Unlike `getattr`, this also finds a kernel called `source` or `build`."""
-    planner = program._planners.setdefault(name, Planner(program.result.plans[name]))
-    return kernel_for(program, planner, program._scratch)
-
-
-def baseline_kernel(program: Program, name: str, options: Options) -> cl.Kernel:
-    """What the kernel is compared with, from a program that holds as little new code as can be."""
-    result = baseline_of(program.result)
-    plain = cl.Program(program.context, driver_text(result.source))
-    with driver_options(program._file, options) as words:
-        plain.build(words)
-    plan = result.plans[name]
-    return kernel_for(plain, Planner(plan), Scratch()) if plan.baseline else cl.Kernel(plain, name)
+def _require_readable(options: Options) -> None:
+    """Options that only the driver knows, such as C++ for OpenCL, make the source unreadable."""
+    try:
+        BuildOptions.read(options)
+    except UsageError as error:
+        raise SourceError(str(error)) from None

@@ -11,17 +11,20 @@ _OUT_OF_ORDER = cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE
 _BIN_BITS = 12  # the pool rounds a size up by at most one part in 2**12
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class _Lease:
-    queue: cl.CommandQueue
     buffers: list[PooledBuffer]
-    last_use: cl.Event
+    # Of the last launch that used them:
+    queue: cl.CommandQueue
+    is_in_order: bool
+    sizes: Sequence[int]
+    event: cl.Event
 
     def serves(self, queue: cl.CommandQueue, sizes: Sequence[int], waits: list[cl.Event]) -> bool:
         """Two launches can share if one ends before the other starts."""
-        is_in_order = queue == self.queue and not queue.properties & _OUT_OF_ORDER
+        follows = self.is_in_order and queue == self.queue
         return (
-            (is_in_order or (queue.device == self.queue.device and self.last_use in waits))
+            (follows or (self.event in waits and queue.device == self.queue.device))
             and len(sizes) <= len(self.buffers)
             and all(size <= own.size for size, own in zip(sizes, self.buffers, strict=False))
         )
@@ -48,18 +51,21 @@ class Scratch:
     ) -> cl.Event:
         """Call `enqueue` with buffers of these sizes, and keep them until its event is over."""
         with self._lock:
+            last = self._leases[0] if len(self._leases) == 1 else None
+            if last and last.queue is queue and last.is_in_order and last.sizes == sizes:
+                last.event = enqueue(last.buffers)
+                return last.event
             lease = next((each for each in self._leases if each.serves(queue, sizes, waits)), None)
             # A buffer returns to its pool with the last reference to it.
-            self._leases = [e for e in self._leases if e is lease or not _is_over(e.last_use)]
+            last = None
+            self._leases = [e for e in self._leases if e is lease or not is_over(e.event)]
             pool = self._pool(queue)
             buffers = lease.buffers if lease else [pool.allocate(size) for size in sizes]
             if pool.managed_bytes - pool.active_bytes > 2 * sum(sizes):
                 pool.free_held()  # or idle buffers would pile up as sizes change
             event = enqueue(buffers)
-            self._leases = [
-                *(e for e in self._leases if e is not lease),
-                _Lease(queue, buffers, event),
-            ]
+            new = _Lease(buffers, queue, not queue.properties & _OUT_OF_ORDER, sizes, event)
+            self._leases = [*(e for e in self._leases if e is not lease), new]
             return event
 
     def _pool(self, queue: cl.CommandQueue) -> MemoryPool:
@@ -70,5 +76,5 @@ class Scratch:
         return self._pools[queue.device]
 
 
-def _is_over(event: cl.Event) -> bool:
+def is_over(event: cl.Event) -> bool:
     return event.command_execution_status <= cl.command_execution_status.COMPLETE  # or failed

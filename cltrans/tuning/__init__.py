@@ -1,1 +1,1 @@
-"""Running the original beside the transformed kernel: verifying and timing."""
+"""Running the original beside transformed kernels: verifying, timing and searching."""

@@ -1,63 +1,35 @@
-"""`compare()`: verify a transformed kernel against its original, then time both."""
+"""`compare()`: verify transformed kernels against their original, then time them all."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import pyopencl as cl
 
 from cltrans.errors import UsageError
-from cltrans.frontend.options import Options
-from cltrans.frontend.unit import Source
-from cltrans.pipeline import Passes, Result, parameters
-from cltrans.runtime.devices import default_queue
-from cltrans.runtime.program import Program, baseline_kernel, planned_kernel
-from cltrans.tuning.buffers import DeviceArguments
+from cltrans.frontend.options import Options, option_words
+from cltrans.frontend.unit import Source, load
+from cltrans.pipeline import ONLY_WHAT_IS_NEEDED, Passes, pipelines
+from cltrans.runtime.transforming import SourceOnDevices
+from cltrans.storage.selection import Selection
+from cltrans.tuning.bench.process import Worker, WorkerLostError
+from cltrans.tuning.reports.comparison import Comparison, Report
+from cltrans.tuning.reports.progress import Progress, progress_bar
+from cltrans.tuning.session import (
+    FAST_MATH,
+    Contender,
+    Session,
+    check_amounts,
+    host_launch,
+    queue_or_default,
+)
 from cltrans.tuning.timing import time_in_turns
-from cltrans.tuning.verify import Mismatch, mismatch
-
-_PROFILING = cl.command_queue_properties.PROFILING_ENABLE
-
-
-@dataclass(frozen=True)
-class Report:
-    kernel: str
-    entry: str  # the kernel that the plan really launched
-    device: str
-    mismatches: tuple[Mismatch, ...]
-    speedup: float
-    interval: tuple[float, float]  # holds the speed-up with 95% confidence
-    original_seconds: float
-    transformed_seconds: float
-    result: Result
-
-    @property
-    def baseline(self) -> str:
-        """What it was compared with: "original", or the pass that stands in for one."""
-        return self.result.plans[self.kernel].baseline or "original"
-
-    @property
-    def matches(self) -> bool:
-        return not self.mismatches
-
-    def __str__(self) -> str:
-        low, high = self.interval
-        verdict = "no measurable difference" if low <= 1 <= high else f"{self.speedup:.2f}x"
-        against = f", against {self.baseline}," * (self.baseline != "original")
-        return "\n".join([
-            f"{self.kernel} as {self.entry}{against} on {self.device}",
-            "results match" if self.matches else "RESULTS DIFFER",
-            *(f"  {each}" for each in self.mismatches),
-            f"{self.original_seconds * 1e3:.3f} ms -> {self.transformed_seconds * 1e3:.3f} ms: "
-            f"{verdict} (95% interval {low:.2f}x to {high:.2f}x)",
-        ])  # fmt: skip
 
 
 def compare(
     source: Source,
     kernel: str,
-    passes: Passes,
+    passes: Passes | Sequence[Passes] = (),
     *,
     global_size: Sequence[int],
     local_size: Sequence[int] | None = None,
@@ -67,47 +39,100 @@ def compare(
     options: Options = None,
     target: Any = None,
     tolerance: float | None = None,
-) -> Report:
-    """Run both versions on the same inputs, compare every array, and time them.
+    other: Source | None = None,
+    fast_math: bool = False,
+    budget: float = 3.0,
+    timeout: float = 120.0,
+    progress: bool | None = None,
+) -> Any:
+    """Run each version on the same inputs, compare every buffer and image, and time them.
 
-    numpy arrays in `args` become buffers and are not changed. Integers must be equal. A float may
-    be off by `tolerance` times the sum of its own and its array's median magnitude.
+    Gives a `Report`, or a `Comparison` of several where `passes` is a list of lists. With `other`,
+    the passes run on that source instead, and `source` is its original. `args` are not changed.
+    Integers must be equal. A float may be off by `tolerance` times the sum of its own and its
+    array's median magnitude. `budget` is the seconds of timing for each version, and `timeout`
+    those that one build or launch may take.
     """
-    queue = queue or default_queue()
-    queue.finish()
-    queue = cl.CommandQueue(queue.context, queue.device, _PROFILING)
-    program = Program(queue.context, source, passes, target=target).build(options, [queue.device])
-    signature = parameters(program.result, kernel)
-    names = [parameter.name for parameter in signature]
-    if len(args) != len(names):
-        raise UsageError(
-            f"{kernel} takes {len(names)} arguments ({', '.join(names)}), not {len(args)}"
-        )
-    original = baseline_kernel(program, kernel, options)
-    transformed = planned_kernel(program, kernel)
-    arguments = DeviceArguments(queue, args, signature)
-
-    def seconds(version: Any) -> float:
-        arguments.restore()
-        event = version(
-            queue, global_size, local_size, *arguments.values, global_offset=global_offset
-        )
-        event.wait()
-        return float(max(event.profile.end - event.profile.start, 1) * 1e-9)
-
-    seconds(original)
-    expected = arguments.contents()
-    seconds(transformed)
-    actual = arguments.contents()
-    found = [mismatch(names[at], expected[at], actual[at], tolerance) for at in expected]
-    timing = time_in_turns(partial(seconds, original), partial(seconds, transformed))
-    variant, _ = transformed.choose(queue, global_size, local_size, arguments.values, global_offset)
-    driver = " ".join(queue.device.platform.version.split()[:4])
-    return Report(
-        kernel=kernel,
-        entry=variant.entry,
-        device=f"{queue.device.name.strip()} ({driver})",
-        mismatches=tuple(filter(None, found)),
-        result=program.result,
-        **vars(timing),
+    check_amounts(tolerance=tolerance, budget=budget, timeout=timeout)
+    queue, several = queue_or_default(queue), _as_several(passes)
+    on_device = partial(
+        SourceOnDevices, context=queue.context, devices=[queue.device], target=target
     )
+    original = on_device(load(source), options)
+    new_options = [*option_words(options), *FAST_MATH * fast_math]
+    new = on_device(load(other or source), new_options) if other or fast_math else original
+    contenders = []
+    for each in several or [passes]:
+        given: Any = each
+        chosen = pipelines(given)
+        specs = " ".join(str(p) for pipeline in chosen.values() for p in pipeline)
+        label = " ".join(filter(None, [new.file.name if other else "", specs])) or "no pass"
+        result = new.transformed(Selection(chosen))
+        contenders.append(Contender.of(label, result, kernel, new_options))
+    baseline = _baseline(original, contenders, kernel)
+    for contender in contenders:
+        _require_same_parameters(baseline, contender)
+    launch = host_launch(queue, baseline.version, (global_size, local_size, global_offset), args)
+    with (
+        Worker(queue.device, launch, tolerance, timeout) as worker,
+        progress_bar(kernel, progress) as show,
+    ):
+        reports = measured(Session(worker, queue.device, baseline), contenders, budget, show)
+    return Comparison(tuple(reports)) if several else reports[0]
+
+
+def measured(
+    session: Session, contenders: Sequence[Contender], budget: float, progress: Progress
+) -> list[Report]:
+    outcomes = {}
+    for each in contenders:
+        progress(0, f"verifying {each.label}")
+        outcomes[each] = session.verify(each)
+    running: list[Contender] = []  # the one whose launch is under way
+
+    def seconds(each: Contender) -> float:
+        running[:] = [each]
+        return session.worker.seconds(each.version)
+
+    timings = {}
+    while sound := [each for each in contenders if not isinstance(outcomes[each], str)]:
+        first, *timers = (partial(seconds, each) for each in (session.baseline, *sound))
+        try:
+            found = time_in_turns(first, timers, budget * len(sound), progress)
+        except WorkerLostError as error:
+            if running[0] is session.baseline:
+                raise WorkerLostError(f"while it was timed, the original {error}") from None
+            outcomes[running[0]] = f"while it was timed, it {error}"
+        else:
+            timings = dict(zip(sound, found, strict=True))
+            break
+    return [session.report(each, outcomes[each], timings.get(each)) for each in contenders]
+
+
+def _as_several(passes: object) -> list[Any]:
+    """Empty for a single pipeline."""
+    if isinstance(passes, list | tuple) and any(
+        isinstance(p, list | tuple | Mapping) for p in passes
+    ):
+        return list(passes)
+    return []
+
+
+def _baseline(original: SourceOnDevices, contenders: list[Contender], kernel: str) -> Contender:
+    """With as little new code as can be. The contenders show which kernels need some."""
+    plans = (plan for each in contenders for plan in each.result.plans.values())
+    needed = {plan.kernel: plan.baseline for plan in plans if plan.baseline}
+    if any(each.result._file.text != original.file.text for each in contenders):
+        first = original.transformed(Selection(pipelines(ONLY_WHAT_IS_NEEDED)))
+        needed = {plan.kernel: plan.baseline for plan in first.plans.values() if plan.baseline}
+    result = original.transformed(Selection(pipelines(needed)))
+    return Contender.of(needed.get(kernel, "original"), result, kernel, original.options)
+
+
+def _require_same_parameters(baseline: Contender, contender: Contender) -> None:
+    old, new = (each.version.plan.parameters for each in (baseline, contender))
+    if [(p.kind, p.kind == "value" and p.size) for p in old] != [
+        (p.kind, p.kind == "value" and p.size) for p in new
+    ]:
+        listed = " and ".join(f"({', '.join(map(str, each))})" for each in (old, new))
+        raise UsageError(f"the two kernels take different arguments: {listed}")

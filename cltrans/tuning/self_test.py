@@ -8,7 +8,8 @@ import numpy as np
 import pyopencl as cl
 
 from cltrans.errors import FallbackWarning
-from cltrans.runtime.program import Program, planned_kernel
+from cltrans.runtime.kernel import Kernel
+from cltrans.runtime.program import Program
 
 _ITEMS, _GROUP = 256, 16
 _SOURCE = """
@@ -46,7 +47,7 @@ def fault(device: cl.Device) -> str | None:
         program = Program(context, _SOURCE, passes).build()
         for name, values in expected.items():
             buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=given)
-            planned_kernel(program, name)(queue, (_ITEMS,), (_GROUP,), buffer)
+            Kernel(program, name)(queue, (_ITEMS,), (_GROUP,), buffer)
             found = np.empty_like(given)
             cl.enqueue_copy(queue, found, buffer)
             if (found != values).any():

@@ -1,47 +1,78 @@
-"""Timing two versions in turns."""
+"""Timing versions in turns, and saying how sure the result is."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import count
 from math import comb
 from statistics import median
 
-_FEWEST_ROUNDS, _MOST_ROUNDS = 7, 200
-_BUDGET_SECONDS = 2.0
+from cltrans.tuning.reports.progress import Progress, no_progress
+
+_FEWEST_ROUNDS, _MOST_ROUNDS = 8, 1024
 _TIGHT = 1.04  # the interval's upper end over its lower
+# Two builds of one text differ by about this much for good, as their code lies elsewhere.
+_ALLOWANCE = 1.01
+
+Timer = Callable[[], float]  # runs once, and gives the seconds
 
 
 @dataclass(frozen=True)
 class Timing:
-    original_seconds: float
-    transformed_seconds: float
-    speedup: float
-    interval: tuple[float, float]
+    """The seconds of each round."""
+
+    original: tuple[float, ...]
+    transformed: tuple[float, ...]
+
+    @property
+    def ratios(self) -> list[float]:
+        return [a / b for a, b in zip(self.original, self.transformed, strict=True)]
+
+    @property
+    def speedup(self) -> float:
+        return median(self.ratios)
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        if self.original == self.transformed:  # the same launches
+            return 1.0, 1.0
+        low, high = median_interval(self.ratios)
+        return low / _ALLOWANCE, high * _ALLOWANCE
 
 
-def time_in_turns(original: Callable[[], float], transformed: Callable[[], float]) -> Timing:
-    """Each callable runs once and gives its seconds. The speed-up is the median of the rounds'."""
-    pairs: list[tuple[float, float]] = []
-    deadline = time.monotonic() + _BUDGET_SECONDS
-    while True:
-        # Whoever goes second finds warmer caches, so the order alternates.
-        pairs.append(
-            (original(), transformed()) if len(pairs) % 2 else (transformed(), original())[::-1]
-        )
-        if len(pairs) < _FEWEST_ROUNDS:
-            continue
-        ratios = [before / after for before, after in pairs]
-        low, high = median_interval(ratios)
-        if high <= low * _TIGHT or len(pairs) == _MOST_ROUNDS or time.monotonic() > deadline:
-            before, after = zip(*pairs, strict=True)
-            return Timing(median(before), median(after), median(ratios), (low, high))
+def one_round(timers: Sequence[Timer], number: int) -> list[float]:
+    """Whoever follows another finds its traces in the caches, so the order keeps changing."""
+    order = [(at + number // 2) % len(timers) for at in range(len(timers))]
+    seconds = {at: timers[at]() for at in (order[::-1] if number % 2 else order)}
+    return [seconds[at] for at in range(len(timers))]
+
+
+def time_in_turns(
+    original: Timer, others: Sequence[Timer], budget: float, progress: Progress = no_progress
+) -> list[Timing]:
+    """Until every interval is tight or `budget` seconds are spent."""
+    timers, rounds, start = [original, *others], [], time.monotonic()
+    one_round(timers, 0)  # to warm up
+    for number in count(1):
+        rounds.append(one_round(timers, number))
+        spent = (time.monotonic() - start) / budget if budget else 1.0
+        progress(min(spent, 1), "timing")
+        # Looking after every round would stop on a lucky run, so the looks are a doubling apart.
+        is_due = number > _FEWEST_ROUNDS and number.bit_count() == 1
+        if is_due or (number >= _FEWEST_ROUNDS and spent >= 1):
+            first, *rest = zip(*rounds, strict=True)
+            timings = [Timing(first, each) for each in rest]
+            bounds = (median_interval(each.ratios) for each in timings)
+            if spent >= 1 or number >= _MOST_ROUNDS or all(b <= a * _TIGHT for a, b in bounds):
+                break
+    return timings
 
 
 def median_interval(samples: list[float]) -> tuple[float, float]:
     """Holds the true median with at least 95% confidence, whatever the distribution."""
     ordered, count = sorted(samples), len(samples)
     trimmed, tail = 0, 1 + count  # the ways for at most one sample to fall below the median
-    while 2 * tail <= 0.05 * 2**count:
+    while 40 * tail <= 2**count:
         trimmed += 1
         tail += comb(count, trimmed + 1)
     return ordered[trimmed], ordered[-1 - trimmed]

@@ -8,6 +8,7 @@ import pytest
 from harness import launch
 
 import cltrans
+from cltrans.runtime import kernel as kernel_module
 
 i32 = np.int32
 SOURCE = """
@@ -97,17 +98,18 @@ def test_launches_that_wait_for_each_other_share_scratch(queue):
 
 def test_a_variant_that_the_driver_refuses_gives_way_to_the_next(queue, monkeypatch):
     kernel = cltrans.Program(queue.context, SOURCE, ["pool:placement=local"]).build().sums
-    launch_variant, tried = kernel._launch, []
+    launch_variant, tried = kernel_module.launch_entry, []
 
-    def refusing(queue, variant, *rest):
+    def refusing(queue, planner, entries, prepared, waits):
+        variant = prepared.choice.variant
         tried.append(variant.entry)
         if variant.entry == "sums_local":
             raise cl.MemoryError(
                 cl._cl._ErrorRecord("enqueue", cl.status_code.OUT_OF_RESOURCES, "")
             )
-        return launch_variant(queue, variant, *rest)
+        return launch_variant(queue, planner, entries, prepared, waits)
 
-    monkeypatch.setattr(kernel, "_launch", refusing)
+    monkeypatch.setattr(kernel_module, "launch_entry", refusing)
     for _ in range(2):
         (found,) = launch(queue, kernel, (ITEMS,), [np.zeros(ITEMS, i32), i32(9), i32(1)])
         np.testing.assert_array_equal(found, expected(9, 1))
@@ -156,8 +158,13 @@ def test_it_behaves_like_any_kernel(queue):
     kernel.set_scalar_arg_dtypes([None, i32, i32])
     kernel = kernel.clone()
     assert kernel.num_args == 3
-    with pytest.raises(cltrans.UsageError, match="call it"):
-        kernel.set_args(out, 30, 2)
+    with pytest.raises(cltrans.LaunchError, match=r"needs its argument '__global int \*out'"):
+        cltrans.enqueue_nd_range_kernel(queue, kernel, (ITEMS,), None)
+    kernel.set_args(out, 20, 3)
+    event = cltrans.enqueue_nd_range_kernel(queue, kernel, (ITEMS,), None)
+    np.testing.assert_array_equal(result(queue, out, event), expected(20, 3))
+    with pytest.raises(cl.LogicError, match="INVALID_KERNEL_ARGS"):
+        cl.enqueue_nd_range_kernel(queue, program.sums, (ITEMS,), None)
     event = kernel(queue, (ITEMS // 4,), (4,), out, 30, 2, g_times_l=True)
     np.testing.assert_array_equal(result(queue, out, event), expected(30, 2))
     kernel(queue, (0,), None, out, 30, 2, allow_empty_ndrange=True).wait()

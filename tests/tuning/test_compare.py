@@ -1,7 +1,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pyopencl as cl
 import pytest
 from pyopencl import cltypes
 
@@ -9,8 +8,8 @@ import cltrans
 from cltrans.frontend.templates import expression
 from cltrans.syntax import tree
 from cltrans.syntax.visit import rewrite
+from cltrans.tuning.bench.verify import mismatch
 from cltrans.tuning.timing import median_interval, time_in_turns
-from cltrans.tuning.verify import mismatch
 
 SOURCE = "__kernel void build(__global int *a) { int i = get_global_id(0); a[i] += i > 40; }"
 
@@ -56,11 +55,10 @@ def test_a_vector_value_is_passed_by_value(queue):
 
 
 def test_what_cannot_be_compared_is_refused(queue):
-    buffer = cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, 256)
     for kernel, args, message in [
         ("built", [], "did you mean 'build'"),
         ("build", [], r"takes 1 arguments \(a\), not 0"),
-        ("build", [buffer], "pass a numpy array"),
+        ("build", [None], "nothing to compare"),
     ]:
         with pytest.raises(cltrans.UsageError, match=message):
             cltrans.compare(SOURCE, kernel, [], global_size=(64,), args=args, queue=queue)
@@ -95,5 +93,5 @@ def test_the_interval_has_the_order_statistics_of_the_sign_test():
 
 
 def test_the_speedup_is_the_original_over_the_transformed():
-    timing = time_in_turns(lambda: 6.0, lambda: 2.0)
-    assert (timing.speedup, timing.interval, timing.original_seconds) == (3, (3, 3), 6)
+    fast, slow = time_in_turns(lambda: 6.0, [lambda: 2.0, lambda: 12.0], budget=1)
+    assert (fast.speedup, fast.interval, slow.speedup) == (3, (3 / 1.01, 3 * 1.01), 0.5)

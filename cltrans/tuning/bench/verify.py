@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _TOLERANCES = {2: 4e-3, 4: 1e-5, 8: 1e-13}  # by the float's size in bytes
+_SAMPLE = 1 << 20  # elements enough for a median
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,10 @@ def _differences(
         return unequal
     tolerance = _TOLERANCES[expected.itemsize] if tolerance is None else tolerance
     # A difference of two ordinary values carries their error, however small it is itself.
-    magnitudes = np.abs(expected[np.isfinite(expected) & (expected != 0)])
+    sample = expected.ravel("A")[:: expected.size // _SAMPLE | 1]
+    magnitudes = np.abs(sample[np.isfinite(sample) & (sample != 0)])
     typical = float(np.median(magnitudes)) if magnitudes.size else 0.0
-    return np.asarray(~np.isclose(actual, expected, tolerance, tolerance * typical, equal_nan=True))
+    # In double precision, where the difference of two halves or floats cannot overflow.
+    got, wanted = (each[unequal].astype(np.float64) for each in (actual, expected))
+    unequal[unequal] = ~np.isclose(got, wanted, tolerance, tolerance * typical, equal_nan=True)
+    return unequal

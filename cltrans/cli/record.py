@@ -1,0 +1,34 @@
+"""`cltrans record`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cltrans.cli import common
+from cltrans.files import make_folder
+
+
+def record(
+    words: common.ProgramArgument,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="DIR", help="For the launch files.")
+    ],
+    is_module: common.ModuleOption = False,
+) -> None:
+    """Run a PyOpenCL program as it is, and write a launch file for each kernel that it launches."""
+    # Imported here, since the other commands must work without a driver.
+    from cltrans.tuning.hosting import require_program, run_program
+    from cltrans.tuning.launches.recording import Recorder
+
+    require_program(words[0], is_module)
+    make_folder(output)
+    recorder = Recorder(output.absolute())
+    try:
+        status = run_program(words, is_module, *recorder.classes())
+    finally:
+        recorder.finish()
+        for kernel, reason in recorder.skipped.items():
+            common.say(f"cltrans: skipped a launch of {kernel}: {reason}", error=True)
+        common.say(f"cltrans: wrote {len(recorder.written)} launch files to {output}", error=True)
+    raise typer.Exit(status)

@@ -1,0 +1,87 @@
+"""`cltrans tune`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cltrans.cli import common, launch_options
+from cltrans.errors import Error, UsageError
+from cltrans.storage.config import FILE_NAMES
+from cltrans.storage.tuning_file import DEFAULT_NAME, existing_tuning
+
+_INTERRUPTED = 130
+
+
+def tune(
+    paths: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="LAUNCH.toml|DIR|IN.cl...", help="Launch files, or folders of them."
+        ),
+    ],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE.json", help="The tuning file to add to.")
+    ] = Path(DEFAULT_NAME),
+    budget: Annotated[
+        float, typer.Option(min=0, metavar="SECONDS", help="For each kernel.")
+    ] = 60.0,
+    timeout: launch_options.Timeout = 20.0,
+    kernel: launch_options.Kernel = None,
+    global_size: launch_options.GlobalSize = None,
+    local_size: launch_options.LocalSize = None,
+    global_offset: launch_options.GlobalOffset = None,
+    args: launch_options.Arguments = None,
+    tolerance: launch_options.Tolerance = None,
+    as_json: launch_options.Json = False,
+    html: launch_options.Html = None,
+    defines: common.DefineOption = None,
+    undefines: common.UndefineOption = None,
+    includes: common.IncludeOption = None,
+    more: common.MoreOptions = "",
+) -> None:
+    """Search for each kernel's fastest passes. PYOPENCL_CTX picks the device."""
+    # Imported here, since the other commands must work without a driver.
+    from cltrans.runtime.devices import driver_errors_as_usage
+    from cltrans.tuning import tuner
+    from cltrans.tuning.reports.tuned import TunedKernels
+
+    options = common.build_options(defines, undefines, includes, more)
+    sizes, files = (global_size, local_size, global_offset), [f for p in paths for f in _files(p)]
+    launches = [
+        launch_options.launch_from(f, kernel, sizes, args, tolerance, options) for f in files
+    ]
+    existing_tuning(output)
+    if not output.parent.is_dir():
+        raise UsageError(f"cannot write {output}: there is no such folder")
+    results, status = [], 0
+    for number, (file, launch) in enumerate(zip(files, launches, strict=True), 1):
+        if len(files) > 1:
+            common.say(f"[{number}/{len(files)}] {file}", error=True)
+        try:
+            with driver_errors_as_usage():
+                name, keywords = launch.on_default_device()
+                best = tuner.tune(launch.source, name, **keywords, budget=budget, timeout=timeout)
+            results.append(best)
+            best.save(output)
+        except Error as error:  # one launch's fault must not cost the others
+            common.complain(error)
+            status = common.BAD_INPUT
+        except KeyboardInterrupt:
+            status = _INTERRUPTED
+        if status == _INTERRUPTED or (results and results[-1].interrupted):
+            status = _INTERRUPTED
+            break
+    if results:
+        launch_options.show(TunedKernels(results), as_json, html)
+    raise typer.Exit(status)
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    # A name with a leading dot is an editor's or an archiver's.
+    found = [p for p in path.glob("[!.]*.toml") if p.name not in FILE_NAMES]
+    if not found:
+        raise UsageError(f"{path} holds no launch file; cltrans record writes them")
+    return sorted(found)

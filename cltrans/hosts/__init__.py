@@ -1,0 +1,1 @@
+"""What a C or C++ build needs: a header that launches plans, a dependency file, and CMake."""

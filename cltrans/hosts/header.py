@@ -1,0 +1,142 @@
+"""A C99 and C++ header with the source in it, and functions that launch its plans."""
+
+import re
+from collections.abc import Iterator
+from importlib.resources import files
+from textwrap import fill
+
+from cltrans.core.parameters import Parameter
+from cltrans.core.plan import LaunchPlan
+from cltrans.errors import UsageError
+from cltrans.hosts.embedding import self_contained
+from cltrans.hosts.steps import steps_of
+from cltrans.location import encode
+from cltrans.pipeline import Result, portable_options
+
+_LONGEST_LITERAL = 1000  # bytes; compilers need take no more than 4,095
+_ESCAPES = {ord(c): "\\" + c for c in '"\\?'} | {ord("\n"): "\\n", ord("\t"): "\\t"}
+_KINDS = {"value": "v", "buffer": "m", "image": "m", "local": "l"}
+
+_PROGRAM = """\
+/* Options come after those that the source was transformed with. A null device means all. */
+static inline cl_program {prefix}_build(cl_context context, cl_device_id device,
+        const char *options, cl_int *error)
+{{
+    return cltrans_build_either(context, device, {prefix}_source, {original},
+                                {prefix}_options, options, error);
+}}
+"""
+_KERNEL = """\
+static inline cltrans_kernel *{prefix}_create_{kernel}(cl_program program, cl_int *error)
+{{
+{tables}
+    static const cltrans_plan plan = {{"{kinds}", variants, {sizes}}};
+    return cltrans_create_kernel(program, &plan, error);
+}}
+
+static inline cl_int {prefix}_launch_{kernel}(cl_command_queue queue, cltrans_kernel *kernel,
+        cl_uint rank, const size_t *offset, const size_t *global_size, const size_t *local_size,
+{parameters}        cl_uint wait_count, const cl_event *wait_list, cl_event *event)
+{{
+    cl_int status = CL_SUCCESS;
+{settings}    return status ? status : cltrans_enqueue(queue, kernel, rank, offset, global_size,
+                                             local_size, wait_count, wait_list, event);
+}}
+"""
+
+
+def prefix_for(file_name: str) -> str:
+    """`image-ops.cl.h` gives `image_ops`."""
+    stem = re.sub(r"[^A-Za-z0-9]+", "_", file_name.partition(".")[0]).strip("_")
+    return stem if stem[:1].isalpha() and stem != "cltrans" else f"kernels_{stem}".rstrip("_")
+
+
+def header_text(result: Result, prefix: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", prefix):
+        raise UsageError(f"the prefix must be a name for C, not {prefix!r}")
+    unit = result._trees().unit
+    has_original = result.source != unit.file.text and not any(
+        plan.baseline for plan in result.plans.values()
+    )
+    original = f"{prefix}_original" if has_original else "NULL"
+    options = _literal(encode(portable_options(unit.options)))
+    parts = [
+        "/* Written by cltrans. Edit the OpenCL C, not this. */",
+        f"#ifndef CLTRANS_HEADER_{prefix}\n#define CLTRANS_HEADER_{prefix}\n",
+        files("cltrans.hosts").joinpath("runtime.h").read_text("ascii"),
+        f"static const char {prefix}_options[] = {options};\n",
+        _lines(f"{prefix}_source", self_contained(result.source, unit)),
+        *([_lines(original, self_contained(unit.file.text, unit))] if has_original else []),
+        _PROGRAM.format(prefix=prefix, original=original),
+        *(_kernel(prefix, plan) for plan in result.plans.values()),
+        "#endif\n",
+    ]
+    return "\n".join(parts)
+
+
+def _literal(data: bytes) -> str:
+    spelled = (_ESCAPES.get(b) or (chr(b) if 32 <= b < 127 else f"\\{b:03o}") for b in data)
+    return f'"{"".join(spelled)}"'
+
+
+def _lines(name: str, text: str) -> str:
+    """As `clCreateProgramWithSource` takes them, and then a null."""
+    pieces = [
+        line[at : at + _LONGEST_LITERAL]
+        for line in encode(text).replace(b"\0", b" ").splitlines(keepends=True) or [b"\n"]
+        for at in range(0, len(line), _LONGEST_LITERAL)
+    ]
+    listed = "".join(f"    {_literal(piece)},\n" for piece in pieces)
+    return (
+        f"enum {{ {name}_lines = {len(pieces)} }};\n"
+        f"static const char *const {name}[] = {{\n{listed}    NULL\n}};\n"
+    )
+
+
+def _kernel(prefix: str, plan: LaunchPlan) -> str:
+    tables, variants, lengths = [], [], []
+    for number, variant in enumerate(plan.variants):
+        steps, name = steps_of(plan, variant), f"steps_{number}"
+        if steps:
+            # Lines break between steps only.
+            listed = ", ".join(str(step).replace(" ", "~") for step in steps)
+            rows = fill(listed, 100, initial_indent=" " * 8, subsequent_indent=" " * 8,
+                        break_on_hyphens=False).replace("~", " ")  # fmt: skip
+            tables.append(f"    static const cltrans_step {name}[] = {{\n{rows}\n    }};")
+        entry = _literal(encode(variant.entry))
+        variants.append(f"        {{{entry}, {name if steps else 'NULL'}, {len(steps)}}},\n")
+        lengths.append(len(steps))
+    tables.append(f"    static const cltrans_variant variants[] = {{\n{''.join(variants)}    }};")
+    arguments = len(plan.parameters) + max(len(variant.hidden) for variant in plan.variants)
+    typed = list(_typed(plan.parameters))
+    return _KERNEL.format(
+        prefix=prefix,
+        kernel=_c_name(plan.kernel),
+        tables="\n".join(tables),
+        kinds="".join(_KINDS.get(each.kind, "o") for each in plan.parameters),
+        sizes=f"{len(variants)}, {arguments}, {max(lengths)}",
+        parameters="".join(f"        {declared},\n" for declared, _ in typed),
+        settings="".join(
+            f"    status = status ? status : cltrans_set_arg(kernel, {at}, {passed});\n"
+            for at, (_, passed) in enumerate(typed)
+        ),
+    )
+
+
+def _typed(parameters: tuple[Parameter, ...]) -> Iterator[tuple[str, str]]:
+    """Each one's declaration in C, and the size and the address that set it."""
+    for each in parameters:
+        name = f"arg_{_c_name(each.name)}"
+        length = each.length if each.length > 1 else ""
+        value = each.element and f"cl_{each.element}{length}"
+        kinds = {"buffer": "cl_mem", "image": "cl_mem", "sampler": "cl_sampler", "value": value}
+        if type_ := kinds.get(each.kind):
+            yield f"{type_} {name}", f"sizeof {name}, &{name}"
+        elif each.kind == "local":
+            yield f"size_t bytes_of_{name}", f"bytes_of_{name}, NULL"
+        else:
+            yield f"size_t bytes_of_{name}, const void *{name}", f"bytes_of_{name}, {name}"
+
+
+def _c_name(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_]", lambda found: f"u{ord(found[0]):x}", name)

@@ -1,0 +1,80 @@
+"""What `apply` makes of one source, before anything is written."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from cltrans.errors import UsageError
+from cltrans.hosts.depfile import depfile_text
+from cltrans.hosts.header import header_text, prefix_for
+from cltrans.location import encode
+from cltrans.pipeline import Result
+from cltrans.storage.plan_file import plans_text
+from cltrans.suggest import unknown
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """Where each product goes, if it is wanted."""
+
+    source: Path | None
+    header: Path | None
+    plan: Path | None
+    depfile: Path | None
+
+    def for_file(self, name: str | None, is_one_of_several: bool) -> "Outputs":
+        """A folder stands for a file in it that is named after the input."""
+
+        def placed(path: Path | None, suffix: str) -> Path | None:
+            if path is None or not (is_one_of_several or path.is_dir()):
+                return path
+            if name is None:
+                raise UsageError(f"standard input has no name to give a file in {path}")
+            return path / (name + suffix)
+
+        return Outputs(*map(placed, vars(self).values(), ("", ".h", ".plan.json", ".d")))
+
+
+def products(
+    result: Result, outputs: Outputs, prefix: str | None, settings: Sequence[Path], absolute: bool
+) -> Iterator[tuple[Path, bytes]]:
+    """`settings` are the other files that steered the passes."""
+    if outputs.source:
+        yield outputs.source, encode(result.source)
+    if outputs.header:
+        yield outputs.header, encode(header_text(result, prefix or prefix_for(outputs.header.name)))
+    if outputs.plan:
+        yield outputs.plan, encode(plans_text(result.plans))
+    if outputs.depfile:
+        targets = [path for path in (outputs.source, outputs.header, outputs.plan) if path]
+        if not targets:
+            raise UsageError("--depfile needs a file to depend: give -o, --header or --plan")
+        others = [
+            path.absolute() if absolute else path for path in (*headers_of(result), *settings)
+        ]
+        yield outputs.depfile, encode(depfile_text(targets, result._file.path, others))
+
+
+def headers_of(result: Result) -> list[Path]:
+    return [path for path, text in result._headers.items() if text is not None]
+
+
+def unmet(requirement: str, results: Sequence[Result], passes: Sequence[str]) -> list[str]:
+    """`requirement` is `PASS` or `PASS:KERNELS`. It covers each kernel that the pass is given."""
+    name, _, pattern = requirement.partition(":")
+    if name not in passes:
+        raise unknown("required pass", name, passes)
+    remarks = [
+        (number, remark)
+        for number, result in enumerate(results)
+        for remark in result.remarks
+        if remark.transformation == name and fnmatchcase(remark.kernel, pattern or "*")
+    ]
+    if not remarks:
+        return [
+            f"{name} is required, but it ran on no kernel{f' called {pattern}' * bool(pattern)}"
+        ]
+    applied = {(number, remark.kernel) for number, remark in remarks if remark.applied}
+    declined = dict.fromkeys(r.kernel for n, r in remarks if (n, r.kernel) not in applied)
+    return [f"{name} is required, but it left {kernel} alone" for kernel in declined]

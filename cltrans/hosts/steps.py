@@ -1,0 +1,96 @@
+"""A plan's variant as the list of steps that `runtime.h` interprets."""
+
+from functools import reduce
+from typing import NamedTuple
+
+from cltrans.core.formula import VARIADIC, Formula, Value
+from cltrans.core.plan import LaunchPlan, Stage, Variant
+
+_NAMES = {
+    "+": "ADD", "-": "SUBTRACT", "*": "MULTIPLY", "/": "FLOOR_DIV", "&": "AND", "|": "OR",
+    "^": "XOR", "<<": "SHIFT_LEFT", ">>": "SHIFT_RIGHT", "<": "LESS", "<=": "AT_MOST",
+    "==": "EQUAL", "!=": "UNEQUAL",
+}  # fmt: skip
+_LARGEST = 2**63 - 1
+
+
+class Step(NamedTuple):
+    op: str
+    a: int | str = 0
+    b: int = 0
+    c: int = 0
+
+    def __str__(self) -> str:
+        return f"{{CLTRANS_{self.op}, {self.a}, {self.b}, {self.c}}}"
+
+
+def steps_of(plan: LaunchPlan, variant: Variant) -> list[Step]:
+    lowering, position = _Lowering(plan), len(plan.parameters)
+    for stage in variant.stages:
+        lowering.add(stage, position)
+        position += len(stage.arguments)
+    return lowering.steps
+
+
+class _Lowering:
+    def __init__(self, plan: LaunchPlan) -> None:
+        self.steps: list[Step] = []
+        self._values = [at for at, each in enumerate(plan.parameters) if each.kind == "value"]
+        self._places: dict[Step, int] = {}
+        self._formulas: dict[int, int] = {}
+
+    def add(self, stage: Stage, position: int) -> None:
+        self._places.clear()  # the same reading now sees another launch
+        for formula in stage.formulas:
+            self._formulas[id(formula)] = self._lowered(formula)
+        of = self._place_of
+        tests = [
+            *map(of, stage.requires),
+            *(self._step("AT_MOST", of(each.needed), of(each.available)) for each in stage.limits),
+        ]
+        effects = [Step("REQUIRE", test) for test in tests]
+        effects += [Step("SET_LOCAL", of(size), at) for at, size in stage.resized]
+        for at, each in enumerate(stage.arguments, position):
+            effects.append(Step(f"SET_{each.kind.upper()}", of(each.value), at))
+        for name in ("global_size", "local_size", "global_offset"):
+            for dimension, size in enumerate(getattr(stage, name) or ()):
+                effects.append(Step(f"SET_{name.upper()}", of(size), dimension))
+        self.steps += [*effects, Step("END_OF_STAGE")]
+
+    def _step(self, op: str, a: int | str = 0, b: int = 0, c: int = 0) -> int:
+        step = Step(op, a, b, c)
+        if step not in self._places:
+            self._places[step] = len(self.steps)
+            self.steps.append(step)
+        return self._places[step]
+
+    def _place_of(self, value: Value) -> int:
+        if isinstance(value, Formula):
+            return self._formulas[id(value)]
+        return self._step("NUMBER", int(value) if abs(value) <= _LARGEST else "CLTRANS_UNKNOWN")
+
+    def _lowered(self, formula: Formula) -> int:
+        if field := self._field(formula):
+            return self._step(*field)
+        op = _NAMES.get(formula.op, formula.op.upper())
+        places = [self._place_of(each) for each in formula.operands]
+        if formula.op in VARIADIC:
+            return reduce(lambda left, right: self._step(op, left, right), places)
+        return self._step(op, *places * (2 if len(places) == 1 else 1))
+
+    def _field(self, formula: Formula) -> Step | None:
+        """A member of a struct or a vector, whose bytes together may not fit in 64 bits."""
+        if formula.op not in ("signed", "unsigned"):
+            return None
+        (inner, bits), shift = formula.operands, 0
+        while isinstance(inner, Formula) and inner.op == ">>":
+            inner, count = inner.operands
+            if not isinstance(count, int) or count < 0 or count % 8:
+                return None
+            shift += count
+        at = inner.operands[0] if isinstance(inner, Formula) and inner.op == "argument" else None
+        if not (
+            isinstance(at, int) and at in self._values and isinstance(bits, int) and bits <= 64
+        ):
+            return None
+        return Step("BYTES", at, shift // 8, -bits if formula.op == "signed" else bits)

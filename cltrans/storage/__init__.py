@@ -1,0 +1,1 @@
+"""What cltrans keeps on disk: plans, configuration, tuning results and the cache."""

@@ -1,0 +1,140 @@
+"""Transform results on disk. Whatever goes wrong here costs time and nothing else."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import fields
+from functools import cache, partial
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from cltrans.core.plan import LaunchPlan
+from cltrans.core.remark import Deferred, Remark
+from cltrans.core.specs import registered
+from cltrans.core.transformation import Transformation
+from cltrans.errors import UsageError
+from cltrans.files import make_folder, write_whole
+from cltrans.frontend.preprocess import header_text
+from cltrans.location import Location, SourceFile
+from cltrans.pipeline import Pipelines, Result
+from cltrans.storage.plan_file import plan_data, plan_from
+
+_MOST_ENTRIES = 2000
+_PLAIN = (type(None), bool, int, float, str)
+
+
+def cached(
+    file: SourceFile, pipelines: Pipelines, settings: object, compute: Callable[[], Result]
+) -> Result:
+    """`settings` is all else that `compute` depends on, with a `repr` that shows it."""
+    folder = os.environ.get("CLTRANS_CACHE_DIR", platformdirs.user_cache_dir("cltrans"))
+    passes = [each for pipeline in pipelines.values() for each in pipeline]
+    if not folder or not all(map(_is_known, passes)):
+        return compute()
+    packages = sorted({"cltrans", *(type(each).__module__ for each in passes)})
+    key = ascii((list(map(_installed, packages)), file.name, file.text, pipelines, settings))
+    path = Path(folder, f"{_digest(key)}.json")
+    if found := _load(path, file, compute):
+        return found
+    result = compute()
+    with suppress(UsageError, OSError):
+        _store(path, result)
+    return result
+
+
+def _is_known(each: Transformation) -> bool:
+    """A pass from a script or a notebook may change with no file to show it."""
+    point, values = registered().get(each.name), [getattr(each, f.name) for f in fields(each)]
+    items = (item for v in values for item in (v if isinstance(v, tuple) else (v,)))
+    is_plain = all(isinstance(item, _PLAIN) for item in items) and all(f.repr for f in fields(each))
+    return point is not None and point.load() is type(each) and is_plain
+
+
+@cache
+def _installed(module: str) -> str:
+    """Stands for a package's version, and also changes as one that is being developed does."""
+    root = ".".join(module.split(".")[: 2 if module.startswith("cltrans.transforms") else 1])
+    if root != module:
+        return _installed(root)
+    package = sys.modules[root]
+    paths = [
+        os.path.join(folder, name)  # noqa: PTH118 (pathlib takes three times as long)
+        for top in getattr(package, "__path__", ())
+        for folder, _, names in os.walk(top)
+        for name in names
+        if name.endswith(".py")
+    ]
+    stats = map(os.stat, sorted(paths) or [str(package.__file__)])
+    return _digest(str([(each.st_size, each.st_mtime_ns) for each in stats]))
+
+
+def _digest(text: str) -> str:
+    return sha256(text.encode("utf-8", "surrogatepass")).hexdigest()
+
+
+def _store(path: Path, result: Result) -> None:
+    body = json.dumps({
+        "headers": {str(at): text and _digest(text) for at, text in result._headers.items()},
+        "source": result.source,
+        "plans": {name: json.dumps(plan_data(plan)) for name, plan in result.plans.items()},
+        "remarks": [
+            [r.transformation, r.kernel, r.applied, r.location and vars(r.location), r.message]
+            for r in result.remarks
+        ],
+        "stale": result._stale,
+    })  # fmt: skip
+    make_folder(path.parent)
+    write_whole(path, f"{_digest(path.name + body)}\n{body}".encode())
+    entries = list(path.parent.glob("?" * 64 + ".json"))
+    if len(entries) > _MOST_ENTRIES:
+        for old in sorted(entries, key=lambda each: each.stat().st_mtime)[: _MOST_ENTRIES // 2]:
+            old.unlink(missing_ok=True)
+
+
+def _load(path: Path, file: SourceFile, compute: Callable[[], Result]) -> Result | None:
+    try:
+        checksum, _, body = path.read_text("ascii").partition("\n")
+        if checksum != _digest(path.name + body):
+            return None
+        entry = json.loads(body)
+        headers = {Path(at): header_text(Path(at)) for at in entry["headers"]}
+    except (OSError, ValueError, UsageError):
+        return None
+    if [text and _digest(text) for text in headers.values()] != list(entry["headers"].values()):
+        return None
+    whole = cache(compute)  # for the few who ask for what only the tree can give
+
+    def details(position: int) -> object:
+        return whole().remarks[position].details
+
+    remarks = [
+        Remark(name, kernel, applied, at and Location(**at), message, Deferred(partial(details, n)))
+        for n, (name, kernel, applied, at, message) in enumerate(entry["remarks"])
+    ]
+    plans, stale = _StoredPlans(entry["plans"]), tuple(entry["stale"])
+    return Result(entry["source"], plans, remarks, file, headers, lambda: whole()._trees(), stale)
+
+
+class _StoredPlans(Mapping[str, LaunchPlan]):
+    """Each is decoded when it is first wanted: a large program uses few of its kernels."""
+
+    def __init__(self, texts: dict[str, str]) -> None:
+        self._texts = texts
+        self._plans: dict[str, LaunchPlan] = {}
+
+    def __getitem__(self, name: str) -> LaunchPlan:
+        if name not in self._plans:
+            data: Any = json.loads(self._texts[name])
+            self._plans[name] = plan_from(name, data)
+        return self._plans[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._texts)
+
+    def __len__(self) -> int:
+        return len(self._texts)

@@ -1,0 +1,1 @@
+"""Launches as data: from Python arguments, from files, and from a running program."""

@@ -1,0 +1,143 @@
+"""The launch file: one kernel's grid and arguments in TOML. docs/formats.md describes it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from cltrans.core.plan import LaunchPlan
+from cltrans.errors import UsageError
+from cltrans.files import Table, read_toml, within
+from cltrans.frontend.options import option_words
+from cltrans.frontend.unit import load
+from cltrans.pipeline import Result, plan_of
+from cltrans.runtime.devices import default_queue
+from cltrans.runtime.transforming import SourceOnDevices
+from cltrans.storage.selection import Selection
+from cltrans.tuning.launches.values import example, host_arguments
+
+_FORMAT, _VERSION = "cltrans-launch", 1
+_GRIDS = ("global_size", "local_size", "global_offset")
+_KEYS = ("source", "kernel", "options", "include_dirs", *_GRIDS, "tolerance", "arguments")
+_DRAFT_ITEMS = 1 << 20
+
+Grid = tuple[int, ...] | None
+
+
+@dataclass(frozen=True)
+class LaunchFile:
+    """Its arguments are still descriptions, since their types come from the kernel."""
+
+    source: Path
+    kernel: str | None = None
+    options: tuple[str, ...] = ()
+    global_size: Grid = None
+    local_size: Grid = None
+    global_offset: Grid = None
+    tolerance: float | None = None
+    arguments: dict[str, Any] = field(default_factory=dict)
+    path: Path | None = None  # None for one from the command line
+
+    def plan_in(self, result: Result) -> LaunchPlan:
+        if self.kernel is None and len(result.plans) != 1:
+            raise UsageError(f"choose a kernel with -k from: {', '.join(result.plans) or 'none'}")
+        return plan_of(result, self.kernel or next(iter(result.plans)))
+
+    def on_default_device(self) -> tuple[str, dict[str, Any]]:
+        """The kernel's name, and the keywords that `compare` and `tune` share."""
+        queue = default_queue()
+        source = SourceOnDevices(load(self.source), self.options, queue.context, [queue.device])
+        plan = self.plan_in(source.transformed(Selection({})))
+        if self.global_size is None:
+            raise UsageError("give the grid with -g, or write a launch file with compare --draft")
+        keys = (*_GRIDS, "options", "tolerance")
+        return plan.kernel, {key: getattr(self, key) for key in keys} | {"args": self.values(plan)}
+
+    def values(self, plan: LaunchPlan) -> list[Any]:
+        if self.path is None:
+            return host_arguments(plan, self.arguments, None)
+        with within(self.path):
+            return host_arguments(plan, self.arguments, self.path.parent)
+
+
+def read_launch(path: Path) -> LaunchFile:
+    content = read_toml(path)
+    with within(path):
+        table = Table.of_format(content, _FORMAT, _VERSION, _KEYS)
+        is_list = "options" in table and isinstance(table["options"], list)
+        options = option_words(
+            table.each("options", str) if is_list else table.optional("options", str)
+        )
+        for folder in table.each("include_dirs", str):
+            options += include_words(path.parent / folder)
+        table["global_size"]
+        grids = [_grid(table, key) for key in _GRIDS]
+        tolerance = table.optional("tolerance", float)
+        if tolerance is not None and not tolerance >= 0:
+            raise UsageError("tolerance must not be negative")
+        source, arguments = path.parent / table.get("source", str), table.get("arguments", dict, {})
+        kernel = table.optional("kernel", str)
+        return LaunchFile(
+            source, kernel, tuple(options), grids[0], grids[1], grids[2], tolerance, arguments, path
+        )
+
+
+def include_words(folder: Path) -> list[str]:
+    return ["-I", f'"{folder}"' if " " in str(folder) else str(folder)]
+
+
+def _grid(table: Table, key: str) -> Grid:
+    if key not in table:
+        return None
+    sizes = [table[key]] if type(table[key]) is int else table.each(key, int)
+    least = 0 if key == "global_offset" else 1
+    if not 1 <= len(sizes) <= 3 or not all(least <= size < 1 << 63 for size in sizes):
+        raise UsageError(f"{key} is one to three numbers of at least {least}")
+    return tuple(sizes)
+
+
+def launch_text(launch: LaunchFile, source: str, plan: LaunchPlan, heading: str) -> str:
+    """`source` is its name as seen from the file. An argument that is not given gets a guess."""
+    grid = launch.global_size or (_DRAFT_ITEMS,)
+    options, folders = _without_folders(launch.options)
+    head = {
+        "format": _FORMAT,
+        "version": _VERSION,
+        "source": source,
+        "kernel": plan.kernel,
+        "options": options or None,
+        "include_dirs": folders or None,
+        "global_size": grid,
+        "local_size": launch.local_size,
+        "global_offset": launch.global_offset,
+        "tolerance": launch.tolerance,
+    }
+    lines = [f"# {heading}"]
+    lines += [f"{key} = {_inline(value)}" for key, value in head.items() if value is not None]
+    lines += ["", "[arguments]"]
+    for each in plan.parameters:
+        value = launch.arguments.get(each.name)
+        given = _inline(example(each, grid, launch.local_size) if value is None else value)
+        key = tomli_w.dumps({each.name: 0}).removesuffix(" = 0\n")
+        lines.append(f"{key} = {given}  # {' '.join(each.type.split())}")
+    return "\n".join(lines) + "\n"
+
+
+def _inline(value: object) -> str:
+    """tomli-w would spread a list or a table over many lines."""
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{key} = {_inline(each)}" for key, each in value.items()) + " }"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(_inline, value)) + "]"
+    return tomli_w.dumps({"_": value}).removeprefix("_ = ").rstrip("\n")
+
+
+def _without_folders(options: tuple[str, ...]) -> tuple[list[str], list[str]]:
+    rest, folders, words = [], [], iter(options)
+    for word in words:
+        if word.startswith("-I"):
+            folders.append(str(Path((word[2:].strip() or next(words, "")).strip('"')).absolute()))
+        else:
+            rest.append(word)
+    return rest, folders

@@ -1,0 +1,114 @@
+"""A launch whose arguments all lie on the host, so that it can be stored or sent to a process."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyopencl as cl
+from numpy.typing import NDArray
+from pyopencl import cltypes
+from pyopencl.array import Array
+
+from cltrans.core.parameters import Parameter
+from cltrans.core.plan import LaunchPlan
+from cltrans.errors import UsageError
+from cltrans.runtime import binding
+from cltrans.runtime.planner import Sizes, grid_in_items
+from cltrans.tuning.launches.images import HostImage, HostSampler
+
+
+@dataclass(frozen=True)
+class LocalBytes:
+    size: int
+
+
+# An array is a buffer, and one that stands twice is one buffer. Bytes are a value.
+HostArgument = NDArray[Any] | HostImage | HostSampler | LocalBytes | bytes | None
+
+
+@dataclass(frozen=True, eq=False)
+class HostLaunch:
+    global_size: tuple[int, ...]
+    local_size: tuple[int, ...] | None
+    global_offset: tuple[int, ...] | None
+    arguments: dict[str, HostArgument]  # in the parameters' order
+
+    def __str__(self) -> str:
+        grids = {"global": self.global_size, "local": self.local_size, "offset": self.global_offset}
+        return ", ".join(f"{k} {'x'.join(map(str, grid))}" for k, grid in grids.items() if grid)
+
+
+class Snapshot:
+    """Copies device memory to the host. The copies are whole once `events` are over."""
+
+    def __init__(self, queue: cl.CommandQueue, wait_for: Sequence[cl.Event] = ()) -> None:
+        self.events: list[cl.Event] = []
+        self._queue, self._waits = queue, list(wait_for)
+        self._copies: dict[object, HostArgument] = {}
+
+    def launch(
+        self, plan: LaunchPlan, sizes: tuple[Sizes, Sizes, Sizes, bool], args: Sequence[Any]
+    ) -> HostLaunch:
+        if len(args) != len(plan.parameters):
+            names = ", ".join(each.name for each in plan.parameters)
+            raise UsageError(
+                f"{plan.kernel} takes {len(plan.parameters)} arguments ({names}), not {len(args)}"
+            )
+        try:
+            grids = grid_in_items(*sizes)
+        except (TypeError, ValueError):
+            raise UsageError("each size is a tuple of whole numbers, such as (1024,)") from None
+        arguments = {}
+        for at, (parameter, given) in enumerate(zip(plan.parameters, args, strict=True)):
+            try:
+                arguments[parameter.name or f"arg{at}"] = self._argument(plan, parameter, given)
+            except binding.BAD_VALUE as error:
+                raise binding.complaint(plan.kernel, parameter, error) from None
+        return HostLaunch(*grids, arguments)
+
+    def _argument(self, plan: LaunchPlan, parameter: Parameter, given: Any) -> HostArgument:
+        if isinstance(given, HostImage | HostSampler | LocalBytes | None):
+            return given
+        if isinstance(given, cl.LocalMemory):
+            return LocalBytes(given.size)
+        if isinstance(given, cl.Sampler):
+            return HostSampler.of(given)
+        if parameter.kind not in ("buffer", "image"):
+            convert, _ = binding.treatment(plan.kernel, parameter, type(given), None)
+            return memoryview(convert(given) if convert else given).tobytes()
+        key = given.int_ptr if isinstance(given, cl.MemoryObjectHolder) else id(given)
+        if key not in self._copies:
+            self._copies[key] = self._memory(parameter, given)
+        return self._copies[key]
+
+    def _memory(self, parameter: Parameter, given: Any) -> HostArgument:
+        if isinstance(given, np.ndarray):
+            if given.dtype.hasobject:
+                raise TypeError("the array holds Python objects")
+            if parameter.kind == "image":
+                return HostImage.of_array(given, parameter)
+            return _with_padding(given if given.flags.forc else given.copy(), parameter)
+        if isinstance(given, Array):
+            return self._memory(parameter, given.get(self._queue))
+        copy: Any = cl.enqueue_copy
+        options = {"is_blocking": False, "wait_for": self._waits}
+        if isinstance(given, cl.Image):
+            image = HostImage.like(given)
+            self.events.append(copy(self._queue, image.pixels, given, **image.whole, **options))
+            return image
+        if not isinstance(given, cl.MemoryObjectHolder | cl.SVMPointer) or given.size is None:
+            raise TypeError(f"it takes an array or device memory, not {type(given).__name__}")
+        dtype = np.dtype(parameter.dtype or "u1")
+        dtype = np.dtype("u1") if given.size % dtype.itemsize else dtype
+        array = np.empty(given.size // dtype.itemsize, dtype)
+        self.events.append(copy(self._queue, array, given, **options))
+        return _with_padding(array, parameter)
+
+
+def _with_padding(array: NDArray[Any], parameter: Parameter) -> NDArray[Any]:
+    """The fourth component of a three-element vector is undefined, so it must be known as such."""
+    if parameter.length != 3 or array.dtype != parameter.dtype or array.size % 4:
+        return array
+    vectors: NDArray[Any] = array.ravel("A").view(getattr(cltypes, f"{parameter.element}3"))
+    return vectors

@@ -1,0 +1,175 @@
+"""Capturing the launches of a running program as launch files."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from math import prod
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+import numpy as np
+import pyopencl as cl
+
+from cltrans.core.parameters import Parameter
+from cltrans.core.plan import LaunchPlan
+from cltrans.errors import Error
+from cltrans.files import write_whole
+from cltrans.frontend.options import option_words
+from cltrans.location import encode
+from cltrans.runtime.kernel import Kernel
+from cltrans.runtime.planner import grid_in_items
+from cltrans.runtime.program import Program
+from cltrans.runtime.scratch import is_over
+from cltrans.tuning.launches.file import LaunchFile, include_words, launch_text
+from cltrans.tuning.launches.host import HostArgument, HostLaunch, LocalBytes, Snapshot
+from cltrans.tuning.launches.images import HostImage, HostSampler
+
+_GROWTH = 2  # a later launch takes an earlier one's place if it is this much larger
+
+
+@dataclass(frozen=True)
+class _Capture:
+    plan: LaunchPlan
+    text: str
+    options: tuple[str, ...]
+    launch: HostLaunch
+    events: list[cl.Event]
+
+
+class Recorder:
+    """Keeps one launch of each kernel. Copies are enqueued before it, so nothing waits."""
+
+    def __init__(self, folder: Path) -> None:
+        self.written: set[Path] = set()
+        self.skipped: dict[str, str] = {}  # why, by kernel
+        self._folder, self._lock = folder, Lock()
+        self._items: dict[object, int] = {}
+        self._pending: list[_Capture] = []
+
+    def classes(self) -> tuple[type[Program], type[Kernel]]:
+        """What takes the place of pyopencl's."""
+        recorder = self
+
+        class RecordedKernel(Kernel):
+            def _set(self, given: tuple[Any, ...], first: int, dtypes: Any) -> None:
+                super()._set(given, first, dtypes)
+                held = vars(self).setdefault("_held", {})
+                held |= enumerate(self._converted(given, first, dtypes)[0], first)
+
+            def _enqueue(self, queue: Any, sizes: Any, wait_for: Any, may_be_empty: bool) -> Any:
+                waits = [
+                    *(wait_for or ()),
+                    *(e for u in self._arrays.values() for e in u.array.events),
+                ]
+                copies = recorder._see(self, queue, sizes, waits)
+                return super()._enqueue(queue, sizes, [*waits, *copies], may_be_empty)
+
+            def _call(self, *args: Any, **rest: Any) -> Any:
+                try:
+                    return super()._call(*args, **rest)
+                finally:
+                    vars(self).pop("_held", None)
+
+        class RecordedProgram(Program):
+            _kernel_class = RecordedKernel
+
+            def __init__(self, context: Any, source: Any = None, binaries: Any = ()) -> None:
+                super().__init__(context, source, binaries)
+
+            def build(self, options: Any = None, devices: Any = None, cache_dir: Any = None) -> Any:
+                super().build(options, devices, cache_dir)
+                has_headers = self._result and any(self._result._headers.values())
+                here = include_words(Path.cwd()) if has_headers else []
+                vars(self)["_words"] = (*option_words(options), *here)
+                return self
+
+        return RecordedProgram, RecordedKernel
+
+    def finish(self) -> None:
+        with self._lock:
+            self._write(self._pending)
+
+    def _see(
+        self, kernel: Kernel, queue: cl.CommandQueue, sizes: Any, waits: Sequence[cl.Event]
+    ) -> list[cl.Event]:
+        program, plan, held = kernel.program, kernel._planner.plan, vars(kernel).get("_held", {})
+        if (
+            not isinstance(program, Program)
+            or not program._file
+            or plan.kernel not in program._plans
+        ):
+            self.skipped[plan.kernel] = "cltrans has no source for it that it can read"
+            return []
+        key = plan.kernel, program._file.text, vars(program)["_words"]
+        with self._lock:
+            self._write([each for each in self._pending if all(map(is_over, each.events))])
+            snapshot = Snapshot(queue, waits)
+            try:
+                items = prod(grid_in_items(*sizes)[0])
+                if items < max(1, _GROWTH * self._items.get(key, 0)) or len(held) < kernel.num_args:
+                    return []
+                self._items[key] = items
+                launch = snapshot.launch(plan, sizes, [held[at] for at in sorted(held)])
+            except (Error, cl.Error, TypeError, ValueError) as error:
+                self.skipped[plan.kernel] = str(error)
+            else:
+                self._pending.append(_Capture(plan, *key[1:], launch, snapshot.events))
+            return snapshot.events
+
+    def _write(self, captures: list[_Capture]) -> None:
+        for capture in list(captures):
+            self._pending.remove(capture)
+            try:
+                for event in capture.events:
+                    event.wait()
+                self.written.add(_save(capture, self._folder))
+            except (Error, cl.Error) as error:
+                self.skipped[capture.plan.kernel] = str(error)
+
+
+def _save(capture: _Capture, folder: Path) -> Path:
+    plan, launch = capture.plan, capture.launch
+    source = f"{_digest(capture.text)}.cl"
+    stem = f"{plan.kernel[:100]}-{_digest(ascii([capture.text, capture.options]))}"
+    write_whole(folder / source, encode(capture.text))
+    first_names: dict[int, str] = {}
+    described: dict[str, object] = {}
+    for at, (parameter, value) in enumerate(
+        zip(plan.parameters, launch.arguments.values(), strict=True)
+    ):
+        first = first_names.setdefault(id(value), parameter.name)
+        if isinstance(value, np.ndarray | HostImage) and first != parameter.name:
+            described[parameter.name] = {"same_as": first}
+        else:
+            described[parameter.name] = _described(parameter, value, folder / f"{stem}.{at}.npy")
+    grids = launch.global_size, launch.local_size, launch.global_offset
+    file = LaunchFile(Path(source), plan.kernel, capture.options, *grids, arguments=described)
+    path = folder / f"{stem}.toml"
+    write_whole(path, encode(launch_text(file, source, plan, "Recorded by cltrans.")))
+    return path
+
+
+def _described(parameter: Parameter, value: HostArgument, data: Path) -> object:
+    if value is None:
+        return "null"
+    if isinstance(value, LocalBytes):
+        return value.size
+    if isinstance(value, HostSampler):
+        return vars(value)
+    if isinstance(value, bytes):
+        if not parameter.dtype or len(value) != parameter.size:
+            return {"bytes": value.hex()}
+        numbers = np.frombuffer(value, parameter.dtype)[: parameter.length].tolist()
+        return numbers if parameter.length > 1 else numbers[0]
+    array, stream = value.pixels if isinstance(value, HostImage) else value, io.BytesIO()
+    np.save(stream, array.view(array.dtype[0]) if array.dtype.names else array, allow_pickle=False)
+    write_whole(data, stream.getvalue())
+    if isinstance(value, HostImage):
+        return {"file": data.name, "order": value.order, "channel_type": value.channel_type}
+    return data.name
+
+
+def _digest(text: str) -> str:
+    return sha256(encode(text)).hexdigest()[:8]

@@ -1,0 +1,1 @@
+"""What `compare` and `tune` give, and how it is shown."""

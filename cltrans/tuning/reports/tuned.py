@@ -1,0 +1,119 @@
+"""What `tune` gives."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from cltrans.core.target import Target
+from cltrans.errors import UsageError
+from cltrans.pipeline import Pass
+from cltrans.storage.tuning_file import Entry, Key, add_to_file
+from cltrans.tuning.reports.comparison import Report
+from cltrans.tuning.reports.display import Displayed, duration, table
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One candidate. Its speed-up is the search's rough estimate."""
+
+    label: str
+    status: str  # verified, wrong, failed or declined
+    speedup: float | None
+    detail: str
+
+
+@dataclass(frozen=True)
+class Tuned(Displayed):
+    kernel: str
+    passes: list[Pass]  # all that `Program` needs; the baseline's where nothing wins
+    report: Report = field(repr=False)  # the winner, verified and timed afresh
+    trials: tuple[Trial, ...] = field(repr=False)
+    notes: tuple[str, ...]
+    interrupted: bool
+    launch: str
+    baseline: str
+    _key: Key = field(repr=False)
+    _target: Target = field(repr=False)
+    _path: Path | None = field(repr=False)
+
+    @property
+    def speedup(self) -> float:
+        return self.report.speedup
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return self.report.interval
+
+    @property
+    def summary(self) -> str:
+        counts = Counter(trial.status for trial in self.trials)
+        listed = ", ".join(f"{count} {status}" for status, count in counts.items())
+        return f"{len(self.trials)} candidates" + f": {listed}" * bool(listed)
+
+    @property
+    def remarks(self) -> list[str]:
+        """All that the user should know beside the figures."""
+        faults = (t for t in self.trials if t.status in ("wrong", "failed"))
+        rejected = [f"rejected {t.label}: {t.detail.partition(chr(10))[0]}" for t in faults]
+        stopped = ["the search was interrupted"] * self.interrupted
+        return list(dict.fromkeys([*self.notes, *self.report.notes, *rejected, *stopped]))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Add the result to a tuning file, which need not exist yet."""
+        if strays := [each for each in self.passes if not isinstance(each, str)]:
+            raise UsageError(f"a file can name only installed passes; register '{strays[0].name}'")
+        name = os.path.relpath(self._path, Path(path).parent) if self._path else ""
+        entry = Entry(
+            self.kernel,
+            self._key,
+            tuple(map(str, self.passes)),
+            name.replace(os.sep, "/"),
+            self.launch,
+            self.report.driver,
+            round(self.speedup, 2),
+            tuple(round(each, 2) for each in self.interval),
+        )
+        add_to_file(Path(path), entry, self._target)
+
+    def __str__(self) -> str:
+        return str(TunedKernels((self,)))
+
+    def as_data(self) -> dict[str, Any]:
+        keys = ("kernel", "launch", "baseline", "speedup", "interval", "interrupted", "notes")
+        return {key: getattr(self, key) for key in keys} | {
+            "passes": [str(each) for each in self.passes],
+            "report": self.report.as_data(),
+            "trials": [vars(each) for each in self.trials],
+        }
+
+    def _html(self) -> str:
+        return TunedKernels((self,))._html()
+
+
+@dataclass(frozen=True)
+class TunedKernels(Displayed):
+    results: Sequence[Tuned]
+
+    def rows(self) -> Iterator[list[str]]:
+        yield ["Kernel", "Winner", "Before", "After", "Speed-up", "95% interval", "Tried"]
+        for each in self.results:
+            report, has_won = each.report, each.report.is_different
+            times = map(duration, (report.original_seconds, report.transformed_seconds))
+            figures = (report.verdict, report.interval_text) if has_won else ("nothing wins", "")
+            yield [each.kernel, report.label, *times, *figures, str(len(each.trials))]
+
+    def __str__(self) -> str:
+        devices = dict.fromkeys(f"{r.report.device}, {r.report.driver}" for r in self.results)
+        remarks = (f"{each.kernel}: {line}" for each in self.results for line in each.remarks)
+        return "\n".join([*devices, table(list(self.rows())), *remarks])
+
+    def as_data(self) -> dict[str, Any]:
+        return {"kernels": [each.as_data() for each in self.results]}
+
+    def _html(self) -> str:
+        from cltrans.tuning.reports import page
+
+        return page.tuning_sections(self)

@@ -1,0 +1,56 @@
+"""The example C host, built with make and with CMake."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "c_host"
+PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+PRINTED = """\
+saxpy_x4 matches, with no scratch
+low_sum_global matches, with scratch
+transpose_padded matches, with no scratch
+"""
+
+
+def run(folder, *words):
+    done = subprocess.run(
+        words, cwd=folder, env=os.environ | {"PATH": PATH}, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "warning" not in done.stderr
+    return done.stdout
+
+
+def assert_rebuilds_only_on_change(source, header, build):
+    def is_rebuilt():
+        before = header.stat().st_mtime_ns
+        time.sleep(0.05)
+        build()
+        return header.stat().st_mtime_ns != before
+
+    assert not is_rebuilt()
+    for name in ("sizes.h", "cltrans.toml"):
+        (source / name).touch()
+        assert is_rebuilt(), name
+    assert not is_rebuilt()
+
+
+def test_make(tool, opencl_headers, tmp_path):
+    source = shutil.copytree(EXAMPLE, tmp_path / "my host")
+    run(source, tool("make"))
+    assert run(tmp_path, source / "host") == PRINTED
+    assert_rebuilds_only_on_change(source, source / "kernels.cl.h", lambda: run(source, "make"))
+
+
+def test_cmake(tool, opencl_headers, tmp_path):
+    source, build = shutil.copytree(EXAMPLE, tmp_path / "my host"), tmp_path / "my build"
+    folder = run(tmp_path, "cltrans", "--cmake-dir").strip()
+    run(tmp_path, tool("cmake"), "-S", source, "-B", build, f"-Dcltrans_DIR={folder}")
+    run(build, "cmake", "--build", ".")
+    assert run(tmp_path, build / "host") == PRINTED
+    header = build / "cltrans" / "host" / "kernels.cl.h"
+    assert_rebuilds_only_on_change(source, header, lambda: run(build, "cmake", "--build", "."))

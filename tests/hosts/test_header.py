@@ -1,0 +1,227 @@
+"""The header's C does what the Python runtime does. It is loaded here as a shared library."""
+
+import ctypes
+import itertools
+import subprocess
+from ctypes import byref, c_char_p, c_int, c_int64, c_size_t, c_void_p
+
+import numpy as np
+import pyopencl as cl
+import pytest
+from pyopencl import cltypes
+
+import cltrans
+from cltrans.core.formula import Formula, Launch, evaluate
+from cltrans.hosts.header import header_text, prefix_for
+from cltrans.hosts.steps import _NAMES
+
+SOURCE = r"""
+#include "inner/outer.h"
+#include "inner/once.h"
+// ??/ */ "\ caf\u00e9 %s LONG
+typedef struct { long pad[2]; short lengths[2]; int length; } shape;
+__kernel void sums(__global int *class, shape s, int4 v)
+{
+    int t[s.length + v.w], i = get_global_id(0), n = s.length + v.w;
+    for (int j = 0; j < n; j++)
+        t[j] = i + j;
+    class[i] = t[i % n] + STEP + __LINE__;
+}
+__kernel void grows(__global int *a)
+{
+    int i = get_global_id(0), n = a[i], t[n];
+    for (int j = 0; j < n; j++)
+        t[j] = j;
+    a[i] = t[n - 1];
+}
+__kernel void add(__global int *a, uchar by) { a[get_global_id(1) * 50 + get_global_id(0)] += by * STEP; }
+""".replace(r"\u00e9", "\u00e9").replace("LONG", "x" * 5000)
+PASSES = {
+    "grows": ["pool:stack_bytes=400"],
+    "add": ["widen:width=4,rows=2", "group:size=1x2"],
+    "*": ["pool"],
+}
+WRAPPER = """
+#include "k.h"
+#include "k.h"
+#define EXPORT extern "C" __attribute__((visibility("default")))
+EXPORT cl_program build(cl_context c, const char *options) { return k_build(c, NULL, options, NULL); }
+EXPORT cltrans_kernel *create(cl_program p, int n)
+{
+#ifdef ONLY_ADD
+    return (void)n, k_create_add(p, NULL);
+#else
+    return (n == 0 ? k_create_add : n == 1 ? k_create_sums : k_create_grows)(p, NULL);
+#endif
+}
+EXPORT cl_int set(cltrans_kernel *k, cl_uint at, size_t size, const void *p) { return cltrans_set_arg(k, at, size, p); }
+EXPORT cl_int enqueue(cl_command_queue q, cltrans_kernel *k, cl_uint rank, size_t *offset, size_t *size, size_t *group)
+{
+    return cltrans_enqueue(q, k, rank, offset, size, group, 0, NULL, NULL);
+}
+EXPORT void release(cltrans_kernel *k) { cltrans_release_kernel(k); }
+EXPORT int64_t compute(int n, int64_t a, int64_t b)
+{
+    static const cltrans_op ops[] = {OPS};
+    return cltrans_compute(ops[n], a, b, 7);
+}
+"""
+OPS = [
+    *_NAMES,
+    "min",
+    "max",
+    "gcd",
+    "ceil_div",
+    "quotient",
+    "remainder",
+    "floor_pow2",
+    "select",
+    "signed",
+    "unsigned",
+]
+UNKNOWN = -(2**63)
+
+
+class Report(ctypes.Structure):
+    _fields_ = [
+        ("entry", c_char_p),
+        ("is_fallback", c_int),
+        ("scratch", c_size_t),
+        ("overflow", c_size_t),
+    ]
+
+
+def library(folder, source, passes, *flags):
+    (folder / "inner").mkdir()
+    (folder / "inner" / "once.h").write_text("#pragma once\nenum { STEP = BASE + 1 };")
+    (folder / "inner" / "outer.h").write_text('\ufeff#include "once.h" /* two\nlines */\n')
+    (path := folder / "k.cl").write_text(source)
+    result = cltrans.transform(path, passes, options=["-D", 'BASE="1 + 1"'])
+    (folder / "k.h").write_text(header_text(result, "k"), "ascii")
+    ops = ", ".join(f"CLTRANS_{_NAMES.get(op, op.upper())}" for op in OPS)
+    (folder / "wrapper.cpp").write_text(WRAPPER.replace("OPS", ops))
+    strict = ["-Wall", "-Wextra", "-pedantic", "-Wshadow", "-Werror"]
+    subprocess.run(
+        ["gcc", "-std=c99", *strict, "-fsyntax-only", "-xc", "-"],
+        input=b'#include "k.h"',
+        cwd=folder,
+        check=True,
+    )
+    command = [
+        "g++",
+        "-std=c++11",
+        *strict,
+        *flags,
+        "-shared",
+        "-fPIC",
+        "wrapper.cpp",
+        "-o",
+        "k.so",
+        "-lOpenCL",
+    ]
+    subprocess.run(command, cwd=folder, check=True)
+    for header in (folder / "inner").iterdir():
+        header.unlink()  # the embedded source needs none
+    loaded = ctypes.CDLL(str(folder / "k.so"))
+    loaded.build.restype = loaded.create.restype = c_void_p
+    loaded.compute.restype = c_int64
+    return loaded
+
+
+@pytest.fixture(scope="module")
+def c(tmp_path_factory, opencl_headers):
+    return library(tmp_path_factory.mktemp("header"), SOURCE, PASSES)
+
+
+class Host:
+    """Launches through C on pyopencl's objects."""
+
+    def __init__(self, c, queue, number, options=None):
+        self.c, self.queue = c, queue
+        self.kernel = c_void_p(
+            c.create(c_void_p(c.build(c_void_p(queue.context.int_ptr), options)), number)
+        )
+        self.last = ctypes.cast(self.kernel, ctypes.POINTER(Report)).contents
+
+    def launch(self, array, values, grid, group=None, offset=None):
+        buffer = cl.Buffer(self.queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=array)
+        for at, value in enumerate([np.uintp(buffer.int_ptr), *values]):
+            assert self.c.set(self.kernel, at, c_size_t(value.nbytes), value.tobytes()) == 0
+        sizes = [each and byref((c_size_t * len(each))(*each)) for each in (offset, grid, group)]
+        status = self.c.enqueue(c_void_p(self.queue.int_ptr), self.kernel, len(grid), *sizes)
+        cl.enqueue_copy(self.queue, found := np.empty_like(array), buffer)
+        return status, found
+
+
+def test_each_operation_agrees_with_python_or_says_that_it_cannot(c):
+    edges = [0, 1, 2, 7, 32, 63, 64, 65, 2**31, 2**32 + 5, 2**62, 2**63 - 1]
+    numbers = [*edges, *(-each for each in edges)]
+    for (n, op), a, b in itertools.product(enumerate(OPS), numbers, numbers):
+        if op in ("signed", "unsigned") and not 0 < b <= 64:
+            continue
+        operands = {"floor_pow2": (a,), "select": (a, b, 7)}.get(op, (a, b))
+        exact = evaluate(Formula(op, operands), Launch((1,)))
+        assert c.compute(n, c_int64(a), c_int64(b)) == (exact if abs(exact) < 2**63 else UNKNOWN), (
+            op,
+            a,
+            b,
+        )
+
+
+@pytest.mark.parametrize(
+    ("grid", "group", "offset"),
+    [((47, 7), None, (3, 1)), ((48, 5), (8, 1), None), ((5,), None, None)],
+)
+def test_stages_follow_one_another(c, queue, grid, group, offset):
+    host, expected = Host(c, queue, 0), np.zeros((8, 50), np.int32)
+    status, found = host.launch(expected.copy(), [np.uint8(2)], grid, group, offset)
+    (x, y), (width, height) = offset or (0, 0), (*grid, 1)[:2]
+    expected[y : y + height, x : x + width] = 6
+    np.testing.assert_array_equal(found, expected)
+    assert (status, host.last.entry, host.last.is_fallback) == (0, b"add_x4x2", grid != (47, 7))
+    c.release(host.kernel)
+
+
+def test_a_bad_grid_gets_the_drivers_error(c, queue):
+    status, _ = Host(c, queue, 0).launch(np.zeros(400, np.int32), [np.uint8(2)], (48, 5), (7, 1))
+    assert status == cl.status_code.INVALID_WORK_GROUP_SIZE
+
+
+def test_sizes_come_from_members_beyond_64_bits(c, queue):
+    host, items = Host(c, queue, 1), np.arange(300, dtype=np.int32)
+    for length, entry in ((12, b"sums_local"), (3000, b"sums_global"), (5000, b"sums_global")):
+        values = [np.int32([-1] * 5 + [length]), cltypes.make_int4(-1, -1, -1, -2)]
+        status, found = host.launch(items, values, (300,))
+        assert (status, host.last.entry) == (0, entry)
+        assert (host.last.scratch >= 4 * (length - 2)) == (entry == b"sums_global")
+        np.testing.assert_array_equal(found, items + items % (length - 2) + 3 + 11)
+    values = [np.int32([0] * 5 + [2**30]), cltypes.make_int4(0, 0, 0, 0)]
+    assert host.launch(items, values, (300,))[0] == -9002
+    c.release(host.kernel)
+
+
+def test_an_overflow_is_reported(c, queue):
+    host = Host(c, queue, 2)
+    status, found = host.launch(np.full(64, 100, np.int32), [], (64,))
+    assert (status, set(found)) == (0, {99})
+    status, _ = host.launch(np.full(64, 101, np.int32), [], (64,))
+    assert (status, host.last.overflow) == (-9001, 404)
+
+
+def test_other_macros_get_the_original(queue, tmp_path, opencl_headers):
+    source = "#ifndef STEP\n#define STEP 1\n#endif\n" + SOURCE.splitlines()[-1]
+    c = library(tmp_path, source, ["widen:width=4"], "-DONLY_ADD")
+    for options, entry, step in ((None, b"add_x4", 1), (b"-DSTEP=5", b"add", 5)):
+        host = Host(c, queue, 0, options)
+        status, found = host.launch(np.zeros(50, np.int32), [np.uint8(2)], (50,))
+        assert (status, host.last.entry, set(found)) == (0, entry, {2 * step})
+
+
+def test_a_files_name_gives_a_name_for_c():
+    names = ["image-ops.cl.h", "3d */ x.h", "cltrans.h", ".h"]
+    assert list(map(prefix_for, names)) == [
+        "image_ops",
+        "kernels_3d_x",
+        "kernels_cltrans",
+        "kernels",
+    ]

@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+from harness import Pair
+
+import cltrans
+
+SOURCE = "__kernel void k(__global int *a) { int x = get_global_id(0), y = get_global_id(1); a[y * 64 + x] += x * y; }"
+
+
+@pytest.mark.parametrize(
+    "passes",
+    [["group:size=4x2"], ["widen:width=4", "group:size=4x2"], ["group:size=4x2", "widen:width=4"]],
+)
+def test_results_stay_the_same(queue, passes):
+    Pair(queue, SOURCE, passes).check(
+        "k", (48, 6), [np.ones(64 * 8, np.int32)], local=(1, 3), offset=(3, 1)
+    )
+
+
+def test_a_grid_that_it_does_not_divide_keeps_its_own_groups(queue):
+    program = cltrans.Program(queue.context, SOURCE, ["group:size=4x2"]).build()
+    assert program.k.choose(queue, (8, 4), None, ()).real.local_size == (4, 2)
+    assert [program.k.choose(queue, grid, None, ()).real for grid in ((8, 3), (8,))] == [None, None]
+    assert [kernel.function_name for kernel in program.all_kernels()] == ["k"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "reason"),
+    [
+        ("x * y", "get_local_id(0)", "depends on its work-groups"),
+        ("x * y;", "1; barrier(CLK_GLOBAL_MEM_FENCE);", "depends on its work-groups"),
+        ("__kernel", "__kernel __attribute__((reqd_work_group_size(1, 1, 1)))", "of its own"),
+        ("x * y;", "1; while (atomic_xchg(a, 1));", "may wait"),
+        ("int *a", "volatile int *a", "volatile"),
+        ("x * y;", "1; int t[x];", "run pool first"),
+    ],
+)
+def test_a_kernel_that_could_tell_is_left_alone(old, new, reason):
+    result = cltrans.transform(SOURCE.replace(old, new), ["group:size=8"])
+    assert reason in result.remarks[0].message
+    assert len(result.plans["k"].variants) == 1

@@ -1,0 +1,5 @@
+"""Choosing the work-group size of a kernel that cannot tell."""
+
+from .transformation import GroupSize
+
+__all__ = ["GroupSize"]

@@ -4,13 +4,18 @@ The parts are growth, shapes and refusals. Each figure comes from a process of i
 """
 
 import multiprocessing
+import os
 import resource
+import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 import generated
+import hostile
 
 import cltrans
 
@@ -71,7 +76,32 @@ def shapes() -> None:
             print(f"{name:24}{target:7}{spent:5.1f} s {grown:4.0f} MiB; {applied}", flush=True)
 
 
-PARTS = {part.__name__: part for part in (growth, shapes)}
+def _cap() -> None:
+    resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
+    resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+
+
+def refusals() -> None:
+    """By `cltrans apply`, its start included, with 1 GiB of address space."""
+    for name, (source, words) in hostile.CASES.items():
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "main.cl")
+            path.write_text(source)
+            command = [sys.executable, "-m", "cltrans", "apply", path, "-p", "widen"]
+            with subprocess.Popen(
+                command, stderr=subprocess.PIPE, text=True, preexec_fn=_cap
+            ) as run:
+                said = run.stderr.read()
+                _, status, usage = os.wait4(run.pid, 0)
+        is_refused = os.waitstatus_to_exitcode(status) == 2 and words in said
+        print(
+            f"{name:28}{usage.ru_utime + usage.ru_stime:4.1f} s {usage.ru_maxrss >> 10:4} MiB  "
+            + (words if is_refused else f"NOT REFUSED: {said[-200:]}"),
+            flush=True,
+        )
+
+
+PARTS = {part.__name__: part for part in (growth, shapes, refusals)}
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or PARTS:

@@ -78,6 +78,8 @@ def _attempt(
                 context.check(rewrite.module)
         except Obstacle as obstacle:
             outcomes[kernel] = obstacle
+        except RecursionError:
+            outcomes[kernel] = Obstacle("its code or its calls nest too deeply")
         except TooManyVersionsError as error:
             outcomes[kernel] = Obstacle(error.message, error.function)
         except SourceError as error:

@@ -8,10 +8,17 @@ from cltrans.syntax import types as t
 from cltrans.syntax.builtins import builtin
 from cltrans.syntax.visit import walk, walk_with_bounds
 
+_CALL_DEPTH = 1000  # some analyses take C stack for each call that they follow
+
 
 def require_readable(kernel: tree.Function, analyses: Analyses) -> None:
     """Raise an `Obstacle` at the first thing in the kernel or its callees that is unknown."""
+    depths: dict[str, int] = {}
     for function in analyses.call_graph.reachable(kernel):
+        callees = analyses.call_graph.graph[function.name]
+        depths[function.name] = max((depths[name] + 1 for name in callees), default=0)
+        if depths[function.name] > _CALL_DEPTH:
+            raise Obstacle(f"its calls nest more than {_CALL_DEPTH:,} deep", function)
         if function.name in analyses.overloaded:
             raise Obstacle(f"'{function.name}' is overloaded; give each version a name", function)
         for node in walk_with_bounds(function):

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from cltrans.errors import SourceError
 from cltrans.frontend.guards import guarded
-from cltrans.frontend.nesting import COMPILERS_DEPTH, first_beyond
+from cltrans.frontend.limits import COMPILERS_NESTING, first_beyond
 from cltrans.frontend.reliance import reliance, sources_of_changes
 from cltrans.frontend.unit import Unit
 from cltrans.syntax import tree
@@ -67,7 +67,7 @@ def _source_text(unit: Unit, module: tree.Module) -> tuple[str, bool]:
 
 def _reread(unit: Unit, text: str) -> tree.Module:
     new = unit.reread(text)
-    before, after = (first_beyond(u.preprocessed.tokens, COMPILERS_DEPTH) for u in (unit, new))
+    before, after = (first_beyond(u.preprocessed.tokens, COMPILERS_NESTING) for u in (unit, new))
     if after and not before:
         raise SourceError("its brackets would nest deeper than compilers allow")
     return new.module

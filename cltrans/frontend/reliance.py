@@ -32,7 +32,8 @@ def reliance(unit: Unit, items: Sequence[tree.Stmt]) -> Reliance:
     relevant: list[Conditional] = []
     while found := [c for c in pending if c.defines & words or _shapes(c, spans)]:
         relevant += found
-        pending = [c for c in pending if c not in found]
+        taken = set(found)
+        pending = [c for c in pending if c not in taken]
         words = words.union(*(test.inside | test.outside for c in found for test in c.tests))
     return Reliance(macros, [test for c in relevant for test in c.tests if test.outside])
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cltrans.errors import UsageError
+from cltrans.frontend import limits
 from cltrans.frontend.options import BuildOptions
 from cltrans.frontend.parser.grammar import Grammar
 from cltrans.frontend.parser.scope import Dialect
@@ -17,7 +18,8 @@ from cltrans.location import SourceFile, decode
 from cltrans.syntax import types as t
 from cltrans.syntax.builtins import TYPE_NAMES
 from cltrans.syntax.depth import deep_recursion
-from cltrans.syntax.tree import Module
+from cltrans.syntax.tokens import Token
+from cltrans.syntax.tree import Module, Stmt
 
 Source = str | bytes | os.PathLike[str]
 
@@ -47,9 +49,11 @@ def load(source: Source) -> SourceFile:
         raise UsageError(f"the source must be text or a Path, not {type(source).__name__}")
     path = Path(source)
     try:
-        return SourceFile(str(path), decode(path.read_bytes()), path)
+        return SourceFile(str(path), limits.file_text(path), path)
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    except ValueError as error:  # a name that no file can have
+        raise UsageError(f"cannot read {str(path)!r}: {error}") from None
 
 
 def parse(file: SourceFile, options: BuildOptions, device_macros: Mapping[str, str]) -> Unit:
@@ -57,11 +61,26 @@ def parse(file: SourceFile, options: BuildOptions, device_macros: Mapping[str, s
     dialect = Dialect(options.standard, t.FLOAT if single else t.DOUBLE)
     with deep_recursion(), collector_paused():
         preprocessed = preprocess(file, options, device_macros)
-        grammar = Grammar(preprocessed.tokens, TYPE_NAMES, options.standard)
-        reader = Reader(grammar, preprocessed.tokens, dialect)
-        items = [item for piece in grammar.items() for item in reader.item(piece)]
+        items = _items(preprocessed.tokens, dialect)
     module = Module(tuple(items), preprocessed.words, preprocessed.macros)
     return Unit(file, options, device_macros, preprocessed, module)
+
+
+def _items(tokens: list[Token], dialect: Dialect) -> list[Stmt]:
+    limits.check_brackets(tokens)
+    grammar = Grammar(tokens, TYPE_NAMES, dialect.standard)
+    reader = Reader(grammar, tokens, dialect)
+    items: list[Stmt] = []
+    start = 0
+    try:
+        for piece in grammar.items():
+            items += reader.item(piece)
+            start = piece.last + 1
+    except RecursionError:
+        raise limits.too_deep(tokens[start]) from None
+    for item in items:
+        limits.check_depth(item)
+    return items
 
 
 @contextmanager

@@ -20,6 +20,7 @@ class Expansion:
 
     span: Span
     macros: dict[str, Span] = field(default_factory=dict)
+    work: int = 0  # the tokens that expanding it has handled
 
 
 class Excerpt(NamedTuple):
@@ -38,7 +39,7 @@ class Token:
     end: int
     spaced: bool = False
     expansion: Expansion | None = None
-    hidden: frozenset[str] = frozenset()  # macros that may not expand it again
+    hidden: int = 0  # a bit for each macro that may not expand it again
     excerpt: Excerpt | None = None
 
     @property

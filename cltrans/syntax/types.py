@@ -148,6 +148,7 @@ class Layout:
     tag: str | None
     fields: list[tuple[str, Type]] | None = field(default=None, repr=False)
     natural: bool = True  # no attribute moves its members
+    depth: int = 0  # see `depth`
 
     # Structs that each hold the one before twice would otherwise be visited 2 ** depth times.
     # These are asked only once there are fields.
@@ -264,6 +265,14 @@ def dimensions(type_: Type) -> list[Array]:
 
 def innermost(type_: Type) -> Type:
     return dimensions(type_)[-1].element if isinstance(type_, Array) else type_
+
+
+def depth(type_: Type) -> int:
+    """The most pointers, arrays and structs that it nests."""
+    count = 0
+    while isinstance(type_, Array | Pointer):
+        type_, count = type_.element if isinstance(type_, Array) else type_.target, count + 1
+    return count + (type_.layout.depth if isinstance(type_, Record) else 0)
 
 
 def has_const_member(type_: Type) -> bool:

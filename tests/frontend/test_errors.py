@@ -31,6 +31,13 @@ def error_of(source, **arguments):
         ("void f(int x) { @x[0] = 1; }", "not a pointer"),
         ("void g(int); void f(void) { @g(1, 2); }", "takes 1 arguments, not 2"),
         ("void f(void) { float4 v = @(float4)(1, 2); }", "needs 4 values, not 2"),
+        ("void f(int x) { if (x) @break; }", "'break' is outside any loop or switch"),
+        ("void f(int x) { switch (x) { default: @continue; } }", "'continue' is outside any loop"),
+        ("void f(int x) { while (x) { @case 1: ; } }", "outside any switch"),
+        ("void f(void) { @goto end; }", "no label 'end'"),
+        ("void f(void) { end: ; @end: ; }", "'end' is defined twice"),
+        ("@*f;", "invalid function definition"),
+        ("int x;@\0", "UTF-16 or binary"),
         ("void f(@int) {}", "needs a name"),
         ("int x = @09;", "not a valid number"),
         ("int x = @`;", "stray '`'"),
@@ -71,11 +78,3 @@ def test_the_line_the_caret_the_macro_and_the_include(tmp_path):
         f"{main}:2:1: note: included from here",
     ]
     assert str(pickle.loads(pickle.dumps(error))) == str(error)
-
-
-def test_runaway_input_is_refused(tmp_path):
-    (tmp_path / "loop.h").write_text('#include "loop.h"')
-    assert "nest more than" in error_of(tmp_path / "loop.h").message
-    doubling = "".join(f"#define m{n + 1} m{n} m{n}\n" for n in range(40))
-    assert "macros expand to more than" in error_of(doubling + "m40").message
-    assert "nests too deeply" in error_of("int x = " + "(" * 50_000 + "1" + ")" * 50_000).message

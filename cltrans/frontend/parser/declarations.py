@@ -6,6 +6,7 @@ from typing import Any
 
 from pycparser import c_ast
 
+from cltrans.frontend import limits
 from cltrans.frontend.parser.expressions import ExpressionReader
 from cltrans.frontend.parser.grammar import Piece, innermost
 from cltrans.frontend.parser.retag import ACCESSES, SPACES
@@ -96,6 +97,12 @@ class DeclarationReader(ExpressionReader):
         return base
 
     def derived(self, node: Any, base: t.Type) -> t.Type:
+        type_ = self._derived(node, base)
+        if t.depth(type_) > limits.TYPE_DEPTH:
+            raise limits.type_too_deep(self.tokens[node.coord or 0])
+        return type_
+
+    def _derived(self, node: Any, base: t.Type) -> t.Type:
         match node:
             case c_ast.TypeDecl():
                 if "_Atomic" in node.quals:
@@ -165,6 +172,9 @@ class DeclarationReader(ExpressionReader):
         attributed = any(m.specifiers or any(d.symbol.attributes for d in m.declarators)
                          for m in members)  # fmt: skip
         record.layout.fields = fields
+        record.layout.depth = 1 + max((t.depth(type_) for _, type_ in fields), default=0)
+        if record.layout.depth > limits.TYPE_DEPTH:
+            raise limits.type_too_deep(self.tokens[node.coord])
         record.layout.natural = not (attributed or definition.attributes or self.packs)
         return record, definition
 

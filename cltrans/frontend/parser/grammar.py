@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 
 from pycparser import c_ast, c_lexer, c_parser
 
+from cltrans.frontend import limits
 from cltrans.frontend.parser.retag import closing_bracket, retag
 from cltrans.syntax.tokens import Token
 
@@ -109,7 +110,8 @@ class Grammar(c_parser.CParser):  # type: ignore[misc]
         """pycparser takes every `[*` for C's `[*]`, and so rejects `t[*count]`."""
         if self._peek_type() != token_type:
             return None
-        starts_bound = token_type == "TIMES" and self._buffer[self._at - 1].type == "LBRACKET"
+        before = self._buffer[self._at - 1]
+        starts_bound = token_type == "TIMES" and before and before.type == "LBRACKET"
         return None if starts_bound and self._peek_type(2) != "RBRACKET" else self._advance()
 
     def _mark(self) -> int:
@@ -176,6 +178,15 @@ class Grammar(c_parser.CParser):  # type: ignore[misc]
         if found := self._take_attributes():
             self.attributes.setdefault(innermost(decl), []).extend(found)
         return decl
+
+    def _type_modify_decl(self, decl: Any, modifier: Any) -> Any:
+        """pycparser walks the whole declarator for each part that it adds."""
+        part = whole = super()._type_modify_decl(decl, modifier)
+        for _ in range(limits.TYPE_DEPTH + 2):
+            if isinstance(part, c_ast.TypeDecl | None):
+                return whole
+            part = part.type
+        raise limits.type_too_deep(self._source[self._last_index()])
 
     def _parse_declarator_kind(self, kind: str, allow_paren: bool) -> Any:
         first = self._next_index()

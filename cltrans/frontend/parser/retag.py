@@ -55,7 +55,7 @@ def retag(tokens: Sequence[Token], standard: int) -> list[c_lexer.Token]:
             tag, text = keywords[token.text]
         elif token.kind in _KINDS:
             tag, text = _KINDS[token.kind], token.text
-        elif token.text in "\"'":
+        elif token.text[0] in "\"'" and token.text != "''":
             raise token.error("this quotation mark is never closed")
         else:
             raise token.error(f"stray {token.text!a} in the code")

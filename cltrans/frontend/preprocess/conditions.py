@@ -1,5 +1,6 @@
 """Evaluating the expression of an `#if`, once its macros are expanded."""
 
+from cltrans.frontend import limits
 from cltrans.syntax import types as t
 from cltrans.syntax.builtins import CONSTANTS
 from cltrans.syntax.evaluate import BINARY_OPERATIONS, UNARY_OPERATIONS, wrapped
@@ -13,7 +14,11 @@ _ORDER_OPERATORS = ("<", "<=", ">", ">=", "==", "!=")
 
 def holds(directive: Token, tokens: list[Token]) -> bool:
     reader = _Reader(directive, tokens)
-    value, _ = reader.conditional(live=True)
+    limits.check_brackets(tokens)
+    try:
+        value, _ = reader.conditional(live=True)
+    except RecursionError:
+        raise limits.too_deep(directive) from None
     if reader.rest:
         raise reader.rest[-1].error(f"unexpected '{reader.rest[-1].text}' in #{directive.text}")
     return value != 0

@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import chain, takewhile
 from pathlib import Path
 
 from cltrans.errors import SourceError
+from cltrans.frontend import limits
 from cltrans.frontend.options import BuildOptions
 from cltrans.frontend.preprocess.conditions import holds
 from cltrans.frontend.preprocess.lexer import lex, spelled, tokens_of
@@ -19,10 +20,9 @@ from cltrans.frontend.preprocess.predefined import (
     is_standard_macro,
     predefined_source,
 )
-from cltrans.location import SourceFile, Span, decode
+from cltrans.location import SourceFile, Span
 from cltrans.syntax.tokens import Token
 
-MAX_INCLUDE_DEPTH = 200
 _MACRO_STACK = re.compile(r'(push|pop)_macro ?\( ?"(\w+)" ?\)')
 _OPENERS = ("if", "ifdef", "ifndef")
 
@@ -65,7 +65,7 @@ class Preprocessed:
 def preprocess(file: SourceFile, options: BuildOptions, macros: Mapping[str, str]) -> Preprocessed:
     """`macros` are the device's predefined ones."""
     state = _Preprocessor(options, macros)
-    tokens = _with_pragma_operators(state.expander.expand(state.read(file)))
+    tokens = _with_pragma_operators(state.expander.expand(chain.from_iterable(state.read(file))))
     words = frozenset(state.words | {token.text for token in tokens})
     defined = frozenset(state.set_inside | state.outside.keys())
     return Preprocessed(
@@ -88,7 +88,7 @@ def undefined_in_conditions(
 
 def header_text(path: Path) -> str | None:
     """None where there is no such file."""
-    return decode(path.read_bytes()) if os.path.isfile(path) else None  # noqa: PTH113
+    return limits.file_text(path) if os.path.isfile(path) else None  # noqa: PTH113
 
 
 class _Preprocessor:
@@ -101,25 +101,35 @@ class _Preprocessor:
         self.headers: dict[Path, str | None] = {}
         self._stacks: dict[str, list[Macro | None]] = {}
         self._options = options
+        self._text_read = self._tokens_read = self._includes = 0
         for outer in (
             SourceFile("<target>", predefined_source(options, macros)),
             SourceFile("<build options>", "\n".join(options.directives)),
         ):
-            self.expander.expand(self.read(outer))
+            self.expander.expand(chain.from_iterable(self.read(outer)))
         self.outside = dict(self.expander.macros)
         self.set_inside.clear()
 
-    def read(self, file: SourceFile, depth: int = 0) -> Iterator[Token]:
-        """The file's active tokens. Directives take effect as the reader reaches them."""
+    def _lines(self, file: SourceFile) -> list[list[Token]]:
+        self._text_read += len(file.text)
+        if self._text_read > limits.TEXT_BYTES:
+            message = f"the source and its headers take more than {limits.TEXT_BYTES >> 20} MiB"
+            raise SourceError(message, file.included_at or Span(file, file.start, file.start))
+        lines = lex(file, limits.TOKENS - self._tokens_read)
+        self._tokens_read += len(lines) + sum(map(len, lines))
+        return lines
+
+    def read(self, file: SourceFile, depth: int = 0) -> Iterator[list[Token]]:
+        """The file's active lines. Directives take effect as the reader reaches them."""
         open_: list[Conditional] = []
         active_depth = 0  # how many of the open conditionals are in their taken branch
-        for line in lex(file):
+        for line in self._lines(file):
             self.words.update([token.text for token in line])
             active = active_depth == len(open_)
             if line[0].text != "#":
                 _note(open_, None)
                 if active:
-                    yield from line
+                    yield line
                 continue
             if len(line) == 1:
                 continue
@@ -135,7 +145,7 @@ class _Preprocessor:
                 if header := self._header(line, depth):
                     yield from self.read(header, depth + 1)
             elif active and name == "pragma":
-                yield from self._pragma(line)
+                yield list(self._pragma(line))
             elif active:
                 self._directive(line[1], words)
         if open_:
@@ -166,6 +176,8 @@ class _Preprocessor:
     ) -> int:
         """Carry out a conditional directive, and give the new active depth."""
         if directive.text in _OPENERS:
+            if len(open_) >= limits.NESTING:
+                raise directive.error(f"#if nests more than {limits.NESTING:,} deep")
             open_.append(Conditional(directive))
             self.conditionals.append(open_[-1])
         elif not open_:
@@ -173,6 +185,10 @@ class _Preprocessor:
         current = open_[-1]
         if directive.text == "endif":
             open_.pop().end = directive.end
+            for outer in open_[-1:]:
+                outer.defines |= current.defines
+                outer.has_code |= current.has_code
+                outer.has_include |= current.has_include
             return min(active_depth, len(open_))
         if current.has_else:
             raise directive.error(f"#{directive.text} after #else")
@@ -251,8 +267,11 @@ class _Preprocessor:
         path = self._find(line[1], line[2:])
         if path is None:
             raise line[2].error(f"cannot find {spelled(line[2:])}; add its folder with -I")
-        if depth >= MAX_INCLUDE_DEPTH:
-            raise line[2].error(f"includes nest more than {MAX_INCLUDE_DEPTH} deep")
+        if depth >= limits.INCLUDE_DEPTH:
+            raise line[2].error(f"includes nest more than {limits.INCLUDE_DEPTH} deep")
+        self._includes += 1
+        if self._includes > limits.INCLUDES:
+            raise line[2].error(f"headers are included more than {limits.INCLUDES:,} times")
         place = Span(line[0].file, line[0].start, line[-1].end)
         if path.resolve() in self.repeats:
             self.repeats[path.resolve()].append(place)
@@ -282,8 +301,8 @@ class _Preprocessor:
 
 
 def _note(open_: list[Conditional], defined: str | None, includes: bool = False) -> None:
-    """Record what the open conditionals hold: a macro's definition, or else code."""
-    for conditional in open_:
+    """Record what the innermost conditional holds: a macro's definition, or else code."""
+    for conditional in open_[-1:]:
         if defined is None:
             conditional.has_code = True
             conditional.has_include |= includes

@@ -2,8 +2,10 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from itertools import islice
 
 from cltrans.errors import SourceError
+from cltrans.frontend import limits
 from cltrans.location import SourceFile, Span
 from cltrans.syntax.tokens import Token
 
@@ -12,25 +14,26 @@ _TOKEN = re.compile(
     r"""
     (?:[ \t\f\v\xa0]+|//[^\r\n]*|/\*.*?\*/)*+
     (?:(?P<name>(?:[^\W\d]|\$)[\w$]*)
-      |(?P<newline>[\r\n]|\Z)
-      |(?P<number>\.?\d(?:[eEpP][-+]|[\w.])*)
+      |(?P<newline>[\r\n][\r\n \t]*+|\Z)
+      |(?P<number>\.?\d(?:[eEpP][-+]|[\w.])*+)
       |(?P<unclosed>/\*)
       |(?P<punct>\.\.\.|<<=|>>=|\+\+|--|->|&&|\|\||<<|>>|\#\#|[-+*/%&|^<>=!]=?|[\[\](){}.,;:?~\#])
-      |(?P<string>"(?:\\.|[^"\\\r\n])*")
-      |(?P<char>'(?:\\.|[^'\\\r\n])+')
-      |(?P<other>.))
+      |(?P<string>"(?:\\[^\r\n]|[^"\\\r\n])*+")
+      |(?P<char>'(?:\\[^\r\n]|[^'\\\r\n])++')
+      |(?P<other>''|["'][^\r\n]*|.))
     """,
     re.VERBOSE | re.DOTALL,
 )
 
 
-def lex(file: SourceFile) -> list[list[Token]]:
-    """The tokens of each logical line that has any."""
-    if "\0" in file.text[:200]:
-        raise SourceError(f"{file.name} is UTF-16 or binary; save it as UTF-8")
+def lex(file: SourceFile, most: int = limits.TOKENS) -> list[list[Token]]:
+    """The tokens of each logical line that has any. `most` counts the ends of lines too."""
+    if (at := file.text.find("\0", 0, 200)) >= 0:
+        raise SourceError("this file is UTF-16 or binary; save it as UTF-8", Span(file, at, at))
     lines: list[list[Token]] = []
     line: list[Token] = []
-    for found in _TOKEN.finditer(_CONTINUATION.sub("", file.text), file.start):
+    matches = _TOKEN.finditer(_CONTINUATION.sub("", file.text), file.start)
+    for found in islice(matches, max(most, 0)):
         kind = found.lastgroup
         if kind != "newline":
             assert kind
@@ -44,8 +47,11 @@ def lex(file: SourceFile) -> list[list[Token]]:
             lines.append(line)
             line = []
     _restore_offsets(file, [*lines, line])
-    if line:
-        raise SourceError("this comment is never closed", Span(file, line[-1].start, line[-1].end))
+    if line and line[-1].kind == "unclosed":
+        raise line[-1].error("this comment is never closed")
+    if next(matches, None):
+        message = f"the source and its headers have more than {limits.TOKENS:,} tokens"
+        raise SourceError(message, file.included_at or Span(file, file.start, file.start))
     return lines
 
 

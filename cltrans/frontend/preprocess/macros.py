@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
+from cltrans.errors import SourceError
+from cltrans.frontend import limits
 from cltrans.frontend.preprocess.lexer import spelled, tokens_of
 from cltrans.location import SourceFile, Span
 from cltrans.syntax.tokens import Excerpt, Expansion, Token
 
-MAX_EXPANDED_TOKENS = 1_000_000
+_LONG_TOKEN = 32  # so many characters count as a further token
 _PLACE_MACROS = ("__LINE__", "__FILE__")
 
 
@@ -17,6 +20,14 @@ class Macro:
     parameters: tuple[str, ...] | None  # None where it is not function-like
     variadic: bool
     body: list[Token]
+
+    @cached_property
+    def weight(self) -> int:
+        return _weight(self.body)
+
+    @cached_property
+    def words(self) -> list[str]:
+        return [token.text for token in self.body]
 
     @property
     def definition(self) -> str:
@@ -53,7 +64,8 @@ class Expander:
     def __init__(self) -> None:
         self.macros: dict[str, Macro] = {}
         self.line_shifts: dict[SourceFile, int] = {}  # what `#line` adds to a line's number
-        self._produced = 0
+        self._bits: dict[str, int] = {}  # each macro's position in `Token.hidden`
+        self._work = self._depth = 0
 
     def expand(self, tokens: Iterator[Token], site: Expansion | None = None) -> list[Token]:
         """`site` is the call whose argument the tokens are, if they are one."""
@@ -62,7 +74,7 @@ class Expander:
         macros = self.macros
         while token := pending.pop() if pending else next(tokens, None):
             macro = macros.get(token.text)
-            if macro is None or token.text in token.hidden:
+            if macro is None or (token.hidden and token.hidden & self._bit(token.text)):
                 output.append(self._place(token, site) if token.text in _PLACE_MACROS else token)
                 continue
             arguments: list[list[Token]] = []
@@ -75,10 +87,11 @@ class Expander:
                     continue
                 arguments, last = _arguments(token, macro, pending, tokens)
             call = site or token.expansion or Expansion(token.spelling)
+            self._spend(call, 2 + macro.weight + sum(map(len, arguments)))
             call.macros[token.text] = macro.name.spelling
             if site is None and last.site.file is call.span.file and last.site.end > call.span.end:
                 call.span = Span(call.span.file, call.span.start, last.site.end)
-            hidden = (token.hidden & last.hidden) | {token.text}
+            hidden = (token.hidden & last.hidden) | self._bit(token.text)
             excerpt = _excerpt(token, last) if site else token.excerpt
             result = [
                 Token(t.kind, t.text, t.file, t.start, t.end, t.spaced, call,
@@ -87,11 +100,30 @@ class Expander:
             ]  # fmt: skip
             if result:
                 result[0].spaced = token.spaced
-            self._produced += len(result)
-            if self._produced > MAX_EXPANDED_TOKENS:
-                raise token.error(f"macros expand to more than {MAX_EXPANDED_TOKENS:,} tokens")
             pending += reversed(result)
         return output
+
+    def _bit(self, name: str) -> int:
+        return 1 << self._bits.setdefault(name, len(self._bits))
+
+    def _spend(self, call: Expansion, tokens: int) -> None:
+        """Called before the tokens are made, since a few steps can multiply them past memory."""
+        call.work += tokens
+        self._work += tokens
+        if call.work > limits.CALL_TOKENS:
+            message = f"macros expand to more than {limits.CALL_TOKENS:,} tokens in this call"
+            raise SourceError(message, call.span)
+        if self._work > limits.MACRO_TOKENS:
+            message = f"macros expand to more than {limits.MACRO_TOKENS:,} tokens in all"
+            raise SourceError(message, call.span)
+
+    def _argument(self, tokens: list[Token], call: Expansion) -> list[Token]:
+        if self._depth >= limits.NESTING:
+            raise SourceError(f"macro calls nest more than {limits.NESTING:,} deep", call.span)
+        self._depth += 1
+        expanded = self.expand(iter(tokens), call)
+        self._depth -= 1
+        return expanded
 
     def _place(self, token: Token, site: Expansion | None) -> Token:
         span = site.span if site else token.site
@@ -101,11 +133,13 @@ class Expander:
         return _respelled(token, "string", _quoted(where.file))
 
     def _substitute(self, macro: Macro, given: list[list[Token]], call: Expansion) -> list[Token]:
+        if not given and "##" not in macro.words:
+            return macro.body
         arguments = dict(zip(macro.parameters or (), given, strict=True))
         expanded: dict[str, list[Token]] = {}
         output: list[Token] = []
         previous: list[Token] = []  # what the last item of the body became
-        body = [token.text for token in macro.body]
+        body = macro.words
         for at, token in enumerate(macro.body):
             before = body[at - 1] if at else ""
             after = body[at + 1] if at + 1 < len(body) else ""
@@ -113,12 +147,14 @@ class Expander:
                 continue
             piece = arguments.get(token.text, [token])
             if token.text in arguments:
+                is_expanded = before != "#" and "##" not in (before, after)
+                if is_expanded and token.text not in expanded:
+                    expanded[token.text] = self._argument(piece, call)
+                self._spend(call, _weight(expanded[token.text] if is_expanded else piece))
                 if before == "#":
                     piece = [_respelled(macro.body[at - 1], "string", _stringized(piece))]
                     before = body[at - 2] if at > 1 else ""
-                elif "##" not in (before, after):
-                    if token.text not in expanded:
-                        expanded[token.text] = self.expand(iter(piece), call)
+                elif is_expanded:
                     use = object()
                     piece = [_used(each, use) for each in expanded[token.text]]
                 if piece and body[at - 1] != "#":
@@ -128,12 +164,17 @@ class Expander:
                 if is_rest and output[-1].text == ",":  # `, ## __VA_ARGS__` drops a lone comma
                     piece = [output.pop(), *piece] if piece else [output.pop()][:0]
                 else:
+                    self._spend(call, _weight([output[-1], *piece[:1]]))
                     piece = (
                         [_pasted(output.pop(), piece[0]), *piece[1:]] if piece else [output.pop()]
                     )
             output += piece
             previous = piece
         return output
+
+
+def _weight(tokens: list[Token]) -> int:
+    return len(tokens) + sum([len(token.text) for token in tokens]) // _LONG_TOKEN
 
 
 def _arguments(
@@ -197,7 +238,7 @@ def _stringized(tokens: list[Token]) -> str:
 
 def _pasted(left: Token, right: Token) -> Token:
     text = left.text + right.text
-    joined = [] if text == "/*" else tokens_of(text, "<paste>")
+    joined = [] if text.startswith("/*") or "\0" in text else tokens_of(text, "<paste>")
     if len(joined) != 1:
         raise left.error(f"pasting '{left.text}' and '{right.text}' does not give one token")
     return _respelled(left, joined[0].kind, text)

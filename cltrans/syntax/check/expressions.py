@@ -67,6 +67,12 @@ def _dereference(expr: tree.Dereference) -> _Changes:
     return {"pointer": read(expr.pointer), "type": _pointee(expr, value_type(expr.pointer))}
 
 
+def _address_of(expr: tree.AddressOf) -> _Changes:
+    if isinstance(expr.operand, tree.AddressOf):
+        raise expr.error("an address has no address")
+    return {"type": t.Pointer(expr.operand.type)}
+
+
 def _index(expr: tree.Index) -> _Changes:
     base, index = value_type(expr.base), value_type(expr.index)
     if isinstance(index, t.Pointer):
@@ -214,7 +220,7 @@ _RULES: dict[type[tree.Expr], Callable[[Any], _Changes]] = {
     tree.Name: lambda expr: {"type": expr.symbol.type},
     tree.Unary: _unary,
     tree.Dereference: _dereference,
-    tree.AddressOf: lambda expr: {"type": t.Pointer(expr.operand.type)},
+    tree.AddressOf: _address_of,
     tree.Increment: lambda expr: {"type": _modified(expr, expr.target)},
     tree.Binary: _binary,
     tree.Assign: _assign,

@@ -7,7 +7,7 @@ from cltrans.location import LINE_BREAK, Span
 from cltrans.syntax.tokens import Origin
 from cltrans.syntax.tree import Block, DoWhile
 
-_COMMENT = r"//(?:\\\r?\n|[^\r\n])*|/\*(?:[^*]|\*(?!/))*\*/"
+_COMMENT = r"//(?:\\\r?\n|[^\r\n])*+|/\*(?:[^*]|\*(?!/))*+\*/"
 _TRAILING = re.compile(rf"(?:[ \t]*(?:{_COMMENT}))+(?=[ \t]*(?:[\r\n]|\Z))")
 _COMMENT_OR_CODE = re.compile(rf"({_COMMENT})|\S")
 _HEADING = re.compile(rf"(?:(?>{_COMMENT})|(?!/[/*])[\s\S])*\n[ \t]*\r?\n")

@@ -1,0 +1,69 @@
+"""Everything that reads a user's file. A new reader needs only a row in `READERS`."""
+
+import re
+from pathlib import Path
+from random import Random
+from zlib import crc32
+
+from mutation.documents import JSON
+from mutation.engine import Reader
+from mutation.opencl import MEANING, SOURCE, one_kernel
+
+import cltrans
+
+ROOT = Path(__file__).parents[2]
+SOURCES = sorted(
+    path for folder in ("tests", "benchmarks", "examples") for path in (ROOT / folder).rglob("*.cl")
+)
+# The tests of each pass define macros ahead of their kernels.
+_PRELUDES = {
+    name: "".join(re.findall(r"(?m)^#define (?:.*\\\n)*.*\n", cases.read_text())).replace(
+        "\\\\", "\\"
+    )
+    for name in ("widen", "pool", "pad")
+    for cases in [ROOT / "tests" / f"{name}_cases.py"]
+}
+_FOR_TUNED = [f"-I{ROOT}/benchmarks/tuned", "-DW=4", "-DSPACE=__global", "-DSLOT=get_global_id"]
+_PIPELINES = [
+    (["pool", "pad", "widen:width=2"], "nvidia"),
+    (["widen", "pad", "pool"], "cpu"),
+    (["pad", "pool:min_bytes=0,stack_bytes=4096"], "amd"),
+    (["widen:width=4,rows=2"], "gpu"),
+]
+
+
+def _source(path: Path, rng: Random) -> bytes:
+    prelude = "".join(text for name, text in _PRELUDES.items() if name in path.parts[-4:])
+    prelude += f"#define LEN {rng.choice(['40', 'n'])}\n" * ("pool" in path.parts[-4:])
+    prelude += '#include "wide.h"\n#define PAD 1\n#define STRIDE 32\n' * (
+        path.parent.name == "tuned"
+    )
+    return prelude.encode() + one_kernel(path.read_bytes(), rng)
+
+
+def _options(path: Path) -> list[str]:
+    is_new = any(word in path.read_bytes() for word in (b"atomic_int", b"pipe", b"generic"))
+    return [*_FOR_TUNED, *["-cl-std=CL2.0"] * is_new]
+
+
+def front_end(path: Path) -> object:
+    return cltrans.transform(path, options=_options(path)).expanded_source
+
+
+def passes(path: Path) -> object:
+    specs, target = _PIPELINES[crc32(path.read_bytes()) % len(_PIPELINES)]
+    result = cltrans.transform(path, specs, options=_options(path), target=target)
+    return result.diff(), [f"{remark} {remark.details}" for remark in result.remarks]
+
+
+def target_file(path: Path) -> object:
+    """What is accepted must also be fit for use."""
+    target = cltrans.Target.of(path)
+    return cltrans.transform("kernel void k(global int *a) { *a = 1; }", target=target)
+
+
+READERS = [
+    Reader("front-end", SOURCES, front_end, SOURCE, share=6, load=_source),
+    Reader("passes", SOURCES, passes, MEANING, share=2, load=_source),
+    Reader("target-file", [ROOT / "tests/core/target-version-1.json"], target_file, JSON),
+]

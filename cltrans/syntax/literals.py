@@ -9,7 +9,11 @@ _FLOAT = re.compile(
     r"((?:\d+\.\d*|\.\d+)(?:e[-+]?\d+)?|\d+e[-+]?\d+|0x(?:[0-9a-f]+\.?[0-9a-f]*|\.[0-9a-f]+)p[-+]?\d+)"
     r"([fhl]?)"
 )
-_CHARACTER = re.compile(r"\\x([0-9a-fA-F]+)|\\([0-7]{1,3})|\\(.)|(.)", re.DOTALL)
+_CHARACTER = re.compile(
+    r"\\x([0-9a-fA-F]+)|\\([0-7]{1,3})|\\(u[0-9a-fA-F]{4}|U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4})"
+    r"|\\(.)|(.)",
+    re.DOTALL,
+)
 _ESCAPES = {"a": 7, "b": 8, "t": 9, "n": 10, "v": 11, "f": 12, "r": 13, "e": 27}
 _LONGEST = 1000  # digits; Python refuses to convert far longer numbers
 
@@ -17,7 +21,7 @@ _LONGEST = 1000  # digits; Python refuses to convert far longer numbers
 def read_number(text: str, unsuffixed: t.Scalar = t.DOUBLE) -> tuple[int | float, t.Type] | None:
     """None if the text is no valid number. `unsuffixed` is the type of `1.0`."""
     text = text.lower()
-    if len(text) > _LONGEST:
+    if len(text) > _LONGEST or not text.isascii():
         return None
     if found := _INTEGER.fullmatch(text):
         digits, suffix = found.groups()
@@ -41,9 +45,11 @@ def read_number(text: str, unsuffixed: t.Scalar = t.DOUBLE) -> tuple[int | float
 def character_codes(quoted: str) -> list[int]:
     """The bytes of a character or string literal."""
     codes: list[int] = []
-    for hexadecimal, octal, escaped, plain in _CHARACTER.findall(quoted[1:-1]):
+    for hexadecimal, octal, universal, escaped, plain in _CHARACTER.findall(quoted[1:-1]):
         if hexadecimal or octal:
             codes.append((int(hexadecimal, 16) if hexadecimal else int(octal, 8)) & 0xFF)
+        elif universal:
+            codes += chr(int(universal[1:], 16)).encode("utf-8", "surrogatepass")
         elif escaped:
             codes.append(_ESCAPES.get(escaped, ord(escaped)))
         else:

@@ -66,7 +66,15 @@ class Type:
 
     @property
     def alignment(self) -> int | None:
-        return None if self.alias and self.alias.attributes else self.size
+        return None if self._has_attributes else self.size
+
+    @property
+    def _has_attributes(self) -> bool:
+        """On its typedef, or on any that this one renames."""
+        alias = self.alias
+        while alias and not alias.attributes:
+            alias = alias.type.alias
+        return alias is not None
 
 
 @dataclass(frozen=True)
@@ -137,7 +145,7 @@ class Array(Type):
 
     @property
     def alignment(self) -> int | None:
-        return None if self.alias and self.alias.attributes else self.element.alignment
+        return None if self._has_attributes else self.element.alignment
 
 
 @dataclass(eq=False)
@@ -193,7 +201,7 @@ class Record(Type):
 
     @property
     def alignment(self) -> int | None:
-        is_hidden = not self.layout.fields or (self.alias and self.alias.attributes)
+        is_hidden = not self.layout.fields or self._has_attributes
         return None if is_hidden else self.layout._alignment
 
     @property

@@ -8,13 +8,10 @@ _TOKEN = re.compile(
 )
 _BYTES = b"\0\r\n\t\f\x1a\x7f\x80\xa0\xc3\xff\\\"'#/*()[]{},;:.=-0e"
 _SEQUENCES = (b"\xef\xbb\xbf", b"\xff\xfe", b"\\\n", b"\r\n", "é٣²\u2028".encode(), b"\xed\xa0\x80")
-NUMBERS = (
-    """
+NUMBERS = f"""
     0 1 -1 2 3 64 255 4096 65536 2147483647 2147483648 4294967296 9223372036854775808
-    18446744073709551616 1e999 0.5 -0.0 09 0x
+    18446744073709551616 1e999 0.5 -0.0 09 0x {"9" * 5000}
 """.split()
-    + ["9" * 5000]
-)
 
 
 def decoded(data: bytes) -> str:

@@ -14,12 +14,13 @@ from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.builtins import TYPE_NAMES
 from cltrans.syntax.check import initialized
-from cltrans.syntax.evaluate import integer_value
+from cltrans.syntax.evaluate import integer_value, wrapped
+from cltrans.syntax.printer.declarators import type_name
 from cltrans.syntax.symbols import Constant, Signature, Symbol, Typedef, Variable
 from cltrans.syntax.visit import walk
 
 _INTEGER_WORDS = {"char": 8, "short": 16, "": 32, "long": 64, "long long": 128}
-_VECTOR_ATTRIBUTE = re.compile(r"ext_vector_type\w*\s*\(\s*(\d+)\s*\)")
+_VECTOR_ATTRIBUTE = re.compile(r"ext_vector_type\w*\s*\(\s*(2|3|4|8|16)\s*\)")
 _RETYPING_ATTRIBUTE = re.compile(r"\b_*(vector_size|mode|address_space|ext_vector_type)_*\b")
 
 
@@ -69,11 +70,13 @@ class DeclarationReader(ExpressionReader):
             return hole
         if getattr(node, "align", None):
             raise self.unsupported("_Alignas", node.coord)
-        type_ = self.derived(node.type, base)
         own = self.trailing_attributes(node)
+        every = (*_attributes(node.quals), *own)
         if isinstance(node, c_ast.Typedef):
-            return Typedef(node.name, type_, (*_attributes(node.quals), *own))
-        return Variable(node.name or "", type_, own)
+            return Typedef(node.name, self.derived(node.type, base), every)
+        if any(map(_RETYPING_ATTRIBUTE.search, every)):
+            base = t.Unknown(type_name(base))
+        return Variable(node.name or "", self.derived(node.type, base), own)
 
     def trailing_attributes(self, node: Any) -> tuple[str, ...]:
         """Those after the declarator, and after any `*` in it."""
@@ -164,7 +167,7 @@ class DeclarationReader(ExpressionReader):
             pair
             for member in members
             for pair in [(d.symbol.name, d.symbol.type) for d in member.declarators]
-            or [("", member.bare or t.UNKNOWN)]
+            or _anonymous(member)
         ]
         if any(_holds(type_, record) for _, type_ in fields) or record.layout.fields is not None:
             raise self.tokens[node.coord].error(f"this {keyword} holds itself or is defined twice")
@@ -183,7 +186,7 @@ class DeclarationReader(ExpressionReader):
             if node.name not in self.tags:
                 raise self.tokens[node.coord].error(f"'enum {node.name}' is not declared")
             return self.tags[node.name], None
-        members: list[tree.Node] = []
+        members: list[tree.Declarator] = []
         values: list[int | None] = [-1]
         for item in node.values.enumerators:
             if isinstance(item, c_ast.Pragma):
@@ -198,11 +201,16 @@ class DeclarationReader(ExpressionReader):
             given = given and initialized(given, constant.type)
             declarator = tree.Declarator(constant, given, origin=self.origin(item.coord, last))
             members.append(self.sealed(declarator))
-        definition = self._definition(node, "enum", members)
+        definition = self._definition(node, "enum", list(members))
         known = [value for value in values[1:] if value is not None]
-        type_: t.Type = t.INT if min(known, default=0) < 0 else t.UINT
-        if len(known) < len(members) or definition.attributes or max(map(abs, known)) >> 32:
+        fitting = (s for s in (t.UINT, t.INT) if all(wrapped(value, s) == value for value in known))
+        type_: t.Type = next(fitting, t.UNKNOWN)
+        if len(known) < len(members) or definition.attributes:
             type_ = t.UNKNOWN
+        if type_ == t.UNKNOWN:
+            # An enumerator past `int` takes the type of the whole enum.
+            for symbol in (each.symbol for each in members if each.symbol.type == t.UINT):
+                self.names[symbol.name] = replace(symbol, type=t.UNKNOWN)
         if node.name:
             type_ = self.tags[node.name] = replace(type_, alias=Typedef(f"enum {node.name}", type_))
         return type_, definition
@@ -244,6 +252,12 @@ def _declares(piece: Piece) -> bool:
     return isinstance(piece.inner[0], c_ast.Decl)
 
 
+def _anonymous(member: tree.Declaration) -> list[tuple[str, t.Type]]:
+    """With no declarator, only a struct or union that has no tag makes a member."""
+    is_untagged = member.definition is not None and member.definition.tag is None
+    return [("", member.bare)] if is_untagged and isinstance(member.bare, t.Record) else []
+
+
 def _holds(type_: t.Type, record: t.Record) -> bool:
     while isinstance(type_, t.Array):
         type_ = type_.element
@@ -265,7 +279,8 @@ def _qualifiers(words: list[str]) -> t.Qualifiers:
 def _meaning(typedef: Typedef) -> t.Type:
     """The type that a typedef's name stands for, which an attribute may have changed."""
     type_, attributes = typedef.type, " ".join(typedef.attributes)
-    if (found := _VECTOR_ATTRIBUTE.search(attributes)) and isinstance(type_, t.Scalar):
+    found = _VECTOR_ATTRIBUTE.search(attributes)
+    if found and type_ in (*t.INTEGERS, *t.FLOATS) and isinstance(type_, t.Scalar):
         type_ = t.Vector(type_, int(found[1]), qualifiers=type_.qualifiers)
     elif _RETYPING_ATTRIBUTE.search(attributes):
         type_ = t.UNKNOWN

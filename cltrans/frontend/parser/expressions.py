@@ -109,7 +109,7 @@ class ExpressionReader(Scope, ABC):
         hole = self.holes.get(name) if self.holes else None
         if isinstance(hole, tree.Expr):
             return hole
-        symbol = hole if isinstance(hole, Symbol) else self.lookup(name) or CONSTANTS.get(name)
+        symbol = hole if isinstance(hole, Symbol) else self.lookup(name) or self._standard(name)
         if symbol is None and name.startswith(_VENDOR_PREFIXES):
             symbol = Constant(name, t.UNKNOWN)
         if symbol is None:
@@ -117,6 +117,13 @@ class ExpressionReader(Scope, ABC):
         if isinstance(symbol, Signature):
             raise self.tokens[at].error(f"the function '{name}' can only be called")
         return self.sealed(tree.Name(symbol, type=symbol.type, origin=self.origin(at, at)))
+
+    def _standard(self, name: str) -> Constant | None:
+        """`M_PI` and its like stand for literals with no suffix, which may be floats."""
+        constant = CONSTANTS.get(name)
+        if constant and constant.type == t.DOUBLE != self.dialect.unsuffixed and name != "HUGE_VAL":
+            return Constant(name, self.dialect.unsuffixed)
+        return constant
 
     def _constant(self, text: str, at: int) -> tree.Expr:
         is_character = text.startswith("'")

@@ -60,10 +60,14 @@ class _Reader:
             if op in ("&&", "||"):
                 left = int((left if decided else right)[0] != 0), t.LONG
             elif op in ("<<", ">>"):
-                left = wrapped(BINARY_OPERATIONS[op](left[0], right[0] % 64), left[1]), left[1]
+                left = (
+                    wrapped(BINARY_OPERATIONS[op](left[0], min(right[0] % 2**64, 63)), left[1]),
+                    left[1],
+                )
             elif op in ("/", "%") and right[0] == 0:
                 if live:
                     raise token.error("division by zero")
+                left = 0, t.common_type(left[1], right[1])
             else:
                 common = t.common_type(left[1], right[1])
                 value = BINARY_OPERATIONS[op](wrapped(left[0], common), wrapped(right[0], common))
@@ -84,8 +88,10 @@ class _Reader:
             return read_character(token.text), t.LONG
         if token.kind == "name":
             constant = CONSTANTS.get(token.text)
+            if live and constant and constant.value is None and token.text[:3] in ("CLK", "FP_"):
+                raise token.error(f"{token.text} differs between drivers; test it with a plain if")
             value = (constant and constant.value) or 0
-            return value, t.ULONG if constant and constant.type in (t.UINT, t.ULONG) else t.LONG
+            return value, t.ULONG if value > t.LONG.limits[1] else t.LONG
         number = read_number(token.text) if token.kind == "number" else None
         if number is None or not isinstance(number[0], int):
             raise token.error(f"expected an integer, not '{token.text}'")

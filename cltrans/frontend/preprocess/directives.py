@@ -168,6 +168,8 @@ class _Preprocessor:
                 raise directive.error("#line needs a line number")
             following = directive.spelling.location.line + 1
             self.expander.line_shifts[directive.file] = int(given[0].text) - following
+            if given[1:] and given[1].kind == "string":
+                self.expander.file_names[directive.file] = given[1].text
         elif directive.text not in ("warning", "ident"):
             raise directive.error(f"unknown directive #{directive.text}")
 

@@ -64,6 +64,7 @@ class Expander:
     def __init__(self) -> None:
         self.macros: dict[str, Macro] = {}
         self.line_shifts: dict[SourceFile, int] = {}  # what `#line` adds to a line's number
+        self.file_names: dict[SourceFile, str] = {}  # and what it calls the file
         self._bits: dict[str, int] = {}  # each macro's position in `Token.hidden`
         self._work = self._depth = 0
 
@@ -130,7 +131,7 @@ class Expander:
         where = span.location
         if token.text == "__LINE__":
             return _respelled(token, "number", str(where.line + self.line_shifts.get(span.file, 0)))
-        return _respelled(token, "string", _quoted(where.file))
+        return _respelled(token, "string", self.file_names.get(span.file, _quoted(where.file)))
 
     def _substitute(self, macro: Macro, given: list[list[Token]], call: Expansion) -> list[Token]:
         if not given and "##" not in macro.words:

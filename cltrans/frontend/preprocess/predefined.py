@@ -47,6 +47,8 @@ def is_standard_macro(name: str, defined: Container[str]) -> bool:
     constant = CONSTANTS.get(name)
     if constant is None or not name[0].isupper():
         return name in ("__LINE__", "__FILE__")
+    if name == "CLK_IMAGE_MEM_FENCE":
+        return "ATOMIC_FLAG_INIT" in defined  # both came with OpenCL C 2.0
     if constant.type == t.DOUBLE or name.startswith("DBL_"):
         return "cl_khr_fp64" in defined
     if constant.type == t.HALF or name.startswith("HALF_"):

@@ -43,6 +43,9 @@ def _braced(values: tree.InitList, type_: t.Type) -> tree.InitList:
         return values
     if isinstance(type_, t.Vector):
         return update(values, items=vector_parts(values.items, type_), type=type_.plain)
+    if (text := _braced_string(values, type_)) and isinstance(type_, t.Array):
+        is_open = type_.length is None and type_.bound is None
+        return update(values, type=replace(type_, length=text.type.size) if is_open else type_)
     # One entry for each aggregate that is being filled, as inner braces may be left out.
     cursor: list[tuple[t.Type, int]] = [(type_, 0)]
     items, length = [], 0
@@ -61,9 +64,18 @@ def _braced(values: tree.InitList, type_: t.Type) -> tree.InitList:
     return update(values, items=tuple(items), type=type_.plain)
 
 
+def _braced_string(values: tree.InitList, type_: t.Type) -> tree.Expr | None:
+    """In `char s[] = {"text"}` the string fills the array, not its first element."""
+    only = as_written(values.items[0]) if len(values.items) == 1 else None
+    is_text = isinstance(type_, t.Array) and type_.element in (t.CHAR, t.UCHAR)
+    return only if is_text and isinstance(only, tree.Literal) and only.value is None else None
+
+
 def placements(values: tree.InitList) -> dict[tuple[tuple[t.Type, int], ...], tree.Expr]:
     """Each value of a typed list, by its path: the aggregates around it and its place in each."""
     found: dict[tuple[tuple[t.Type, int], ...], tree.Expr] = {}
+    if text := _braced_string(values, values.type):
+        return {(): text}
     cursor: list[tuple[t.Type, int]] = [(values.type, 0)]
     for item in values.items:
         if isinstance(item, tree.Designated):

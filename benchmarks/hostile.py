@@ -53,6 +53,7 @@ CASES = {
     "negations in #if": ("#if " + "!" * 3 * DEEP + "1\n#endif", _DEEPLY),
     "assignments": (_in_function("x = " * DEEP + "1"), _DEEPLY),
     "branches": (_in_function("if (x) " * DEEP), _DEEPLY),
+    "loops": (_in_function("while (x) " * 1001), "loops nest"),
     "pointers": ("int " + "*" * DEEP + "p;", _TYPES),
     "dimensions": ("int a" + "[1]" * DEEP + ";", _TYPES),
     "addresses": (_in_function("& " * 10_000 + "x"), "no address"),

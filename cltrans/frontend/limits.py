@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cltrans.location import decode
 from cltrans.syntax.tokens import Token
-from cltrans.syntax.tree import Node
+from cltrans.syntax.tree import If, Loop, Node, Switch
 from cltrans.syntax.visit import children
 
 TEXT_BYTES = 32 << 20  # of the file and its headers, each as often as it is included
@@ -15,7 +15,7 @@ INCLUDES = 10_000
 INCLUDE_DEPTH = 200
 CALL_TOKENS = 1_000_000  # that expanding one macro call handles
 MACRO_TOKENS = 10_000_000  # and all of them together
-NESTING = 1000  # of each kind of bracket, of `#if`, and of macro calls in arguments
+NESTING = 1000  # of each kind of bracket, of statements, of `#if`, and of macro calls
 TREE_DEPTH = 20_000
 TYPE_DEPTH = 64  # comparing types takes C stack
 
@@ -59,11 +59,15 @@ def type_too_deep(at: Token) -> Exception:
 
 
 def check_depth(item: Node) -> None:
-    """The passes recurse, with several frames for each level."""
-    if item.origin and 2 * (item.origin.last - item.origin.first) < TREE_DEPTH:
+    """The passes recurse with several frames for each level, and indent each inner statement."""
+    if item.origin and item.origin.last - item.origin.first < NESTING:
         return
-    level = [item]
-    for _ in range(TREE_DEPTH):
-        level = [child for node in level for child in children(node)]
-    if level:
-        raise too_deep(next((node for node in level if node.origin), item))
+    pending = [(item, 0, 0)]
+    while pending:
+        node, depth, statements = pending.pop()
+        if node.origin and depth > TREE_DEPTH:
+            raise too_deep(node)
+        if isinstance(node, If | Loop | Switch) and (statements := statements + 1) > NESTING:
+            raise node.error(f"branches and loops nest more than {NESTING:,} deep")
+        arm = node.otherwise if isinstance(node, If) and isinstance(node.otherwise, If) else None
+        pending += [(child, depth + 1, statements - (child is arm)) for child in children(node)]

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, takewhile
@@ -65,7 +65,7 @@ class Preprocessed:
 def preprocess(file: SourceFile, options: BuildOptions, macros: Mapping[str, str]) -> Preprocessed:
     """`macros` are the device's predefined ones."""
     state = _Preprocessor(options, macros)
-    tokens = _with_pragma_operators(state.expander.expand(chain.from_iterable(state.read(file))))
+    tokens = _with_pragma_operators(state.expander.expand(state.read(file)))
     words = frozenset(state.words | {token.text for token in tokens})
     defined = frozenset(state.set_inside | state.outside.keys())
     return Preprocessed(
@@ -106,7 +106,7 @@ class _Preprocessor:
             SourceFile("<target>", predefined_source(options, macros)),
             SourceFile("<build options>", "\n".join(options.directives)),
         ):
-            self.expander.expand(chain.from_iterable(self.read(outer)))
+            self.expander.expand(self.read(outer))
         self.outside = dict(self.expander.macros)
         self.set_inside.clear()
 
@@ -119,8 +119,11 @@ class _Preprocessor:
         self._tokens_read += len(lines) + sum(map(len, lines))
         return lines
 
-    def read(self, file: SourceFile, depth: int = 0) -> Iterator[list[Token]]:
-        """The file's active lines. Directives take effect as the reader reaches them."""
+    def read(self, file: SourceFile, depth: int = 0) -> Iterator[Token]:
+        """The file's active tokens. Directives take effect as the reader reaches them."""
+        return chain.from_iterable(self._runs(file, depth))
+
+    def _runs(self, file: SourceFile, depth: int) -> Iterator[Iterable[Token]]:
         open_: list[Conditional] = []
         active_depth = 0  # how many of the open conditionals are in their taken branch
         for line in self._lines(file):
@@ -143,9 +146,9 @@ class _Preprocessor:
                 _note(open_, None, includes=name == "include")
             if active and name == "include":
                 if header := self._header(line, depth):
-                    yield from self.read(header, depth + 1)
+                    yield self.read(header, depth + 1)
             elif active and name == "pragma":
-                yield list(self._pragma(line))
+                yield self._pragma(line)
             elif active:
                 self._directive(line[1], words)
         if open_:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -55,6 +56,7 @@ class ConservativePrinter(TreePrinter):
         reuse: bool = True,
     ) -> None:
         self._original, self._file, self._repeats, self._reuse = original, file, repeats, reuse
+        self._comments_inside = cache(trivia.inside)  # one statement may have become thousands
         self.newline = file.newline
         self.step = _indent_step(original) or self.step
 
@@ -106,7 +108,7 @@ class ConservativePrinter(TreePrinter):
         if not isinstance(node, tree.Stmt) or node.comment or not origin or origin.parsed is node:
             return text
         # Comments whose place inside the statement has gone move above it.
-        lost = [span.text for span in trivia.inside(origin) if span.text not in text]
+        lost = [span.text for span in self._comments_inside(origin) if span.text not in text]
         return (self.newline + indent).join([*lost, text])
 
     def stands_apart(self, before: tree.Stmt, statement: tree.Stmt) -> bool:

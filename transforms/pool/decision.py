@@ -89,13 +89,20 @@ def decide(
     unknown = frozenset(stack for stack, amount in need.items() if amount.unknown)
     each = _bytes(need, stacks, unknown, options)
     grid, original = grid_use(kernel, analyses), has_original(kernel, analyses)
+    small_ids = () if original else tuple(sorted(host.small_ids))
+    if small_ids:
+        # The assumption refuses launches, so it is kept only where the sizes rest on it.
+        wary = Host(analyses, ids_fit_int=False)
+        other = Sizes(found.versions, stacks, elements, wary, sizes.exact_only)
+        if other.need(found.versions[-1], passed_by_host(kernel)) == need:
+            small_ids = ()
     return Decision(
         homes=found,
         stacks=stacks,
         bytes=each,
         bounded=unknown,
         checked=unknown if options.check_bounds else frozenset(),
-        small_ids=() if original else tuple(sorted(host.small_ids)),
+        small_ids=small_ids,
         report=stack_sizes(found.versions, sizes),
         grid=grid,
         spaces=_spaces(list(each.values()), grid, target, options, original),

@@ -43,8 +43,9 @@ def _read(raw: Value, type_: t.Type, label: str) -> Range:
 class Host:
     """The values of each function, for each way in which it is called."""
 
-    def __init__(self, analyses: Analyses) -> None:
+    def __init__(self, analyses: Analyses, ids_fit_int: bool = True) -> None:
         self.analyses = analyses
+        self.largest_id = LARGEST_ID if ids_fit_int else _LARGEST_GRID
         self.small_ids: set[int] = set()  # the dimensions whose ids were taken to fit an `int`
         self._known: dict[tuple[tree.Function, Arguments], Values] = {}
 
@@ -235,10 +236,12 @@ class Values:
         along = dimension(call)
         if call.name in ("get_global_id", "get_group_id") and along is not None:
             self._host.small_ids.add(along)
-        return _grid_value(call.name, along) if along in (0, 1, 2) and along is not None else None
+        if along is None or along not in (0, 1, 2):
+            return None
+        return _grid_value(call.name, along, self._host.largest_id)
 
 
-def _grid_value(name: str, along: int) -> Range | None:
+def _grid_value(name: str, along: int, largest_id: int) -> Range | None:
     size, group = apply("global_size", along), apply("local_size", along)
     offset = apply("global_offset", along)
     return {
@@ -247,8 +250,8 @@ def _grid_value(name: str, along: int) -> Range | None:
         "get_num_groups": Range(1, _LARGEST_GRID, size // group, exact=True),
         "get_global_offset": Range(0, _LARGEST_GRID, offset, exact=True),
         "get_local_id": Range(0, LARGEST_GROUP, fold("-", group, 1)),
-        "get_group_id": Range(0, LARGEST_ID, fold("-", size // group, 1)),
-        "get_global_id": Range(0, LARGEST_ID, fold("-", offset + size, 1)),
+        "get_group_id": Range(0, largest_id, fold("-", size // group, 1)),
+        "get_global_id": Range(0, largest_id, fold("-", offset + size, 1)),
     }.get(name)
 
 

@@ -9,6 +9,7 @@ from cltrans.core.plan import Variant
 from cltrans.core.transformation import PassContext, Transformation
 from cltrans.syntax import tree
 from cltrans.syntax.names import Names
+from cltrans.syntax.visit import find
 
 from . import launch
 from .decision import Decision, decide, has_original
@@ -52,7 +53,12 @@ class _Run:
         decision = decide(kernel, analyses, target, options, self._elements, support.names)
         entries = [build_entry(decision, s, support, analyses, target) for s in decision.spaces]
         functions = [function for entry in entries for function in entry.functions]
-        module = support.placed(placed(module, analyses.call_graph.reachable(kernel), functions))
+        # Helpers that were copied for an earlier entry must precede this one too.
+        called = {call.name for function in functions for call in find(function, tree.Call)}
+        wanted = called & self._support.helper_names
+        shared = [function for name, function in module.functions.items() if name in wanted]
+        involved = [*analyses.call_graph.reachable(kernel), *shared]
+        module = support.placed(placed(module, involved, functions))
         variants = tuple(
             Variant(entry.functions[-1].name, launch.stages(decision, entry, target, options))
             for entry in entries

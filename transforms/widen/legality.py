@@ -12,7 +12,7 @@ from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.builtins import Kind, builtin
 from cltrans.syntax.symbols import Symbol
-from cltrans.syntax.visit import as_written, find, walk
+from cltrans.syntax.visit import as_written, find, walk, written_type
 
 from .prepare.items import ANSWERED
 
@@ -26,6 +26,9 @@ def check(kernel: tree.Function, analyses: Analyses, keeps_groups: bool) -> None
     for function in analyses.call_graph.reachable(kernel):
         require_copyable(function)
         for node in walk(function):
+            if analyses.constants.is_run_time(written_type(node) or t.VOID):
+                # Widened, the length or the array could take a form that `pool` cannot follow.
+                raise Obstacle("an array's length depends on a variable; run pool first", node)
             _check_node(node, analyses.effects)
             if isinstance(node, tree.Declarator):
                 _check_space(node, may_be_shared=keeps_groups and function is kernel)

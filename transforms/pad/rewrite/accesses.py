@@ -158,6 +158,8 @@ class Accesses:
     def _element(self, address: Address, type_: t.Type, home: Home) -> tree.Index:
         size, root = type_.size or 1, address.root
         start = _as_pointer_to(type_, self._expr(root))
+        while isinstance(root, tree.Cast):
+            root = as_written(root.operand)
         is_block = (
             isinstance(root, tree.Name)
             and root.symbol is home.block

@@ -102,9 +102,13 @@ class Support:
         pieces = self._pieces.values()
         placed = set(pieces)
         items = [item for item in module.items if item not in placed]
-        new = self._entries | {helper.name for helper in self._helpers.values()}
+        new = self._entries | self.helper_names
         at = next(n for n, i in enumerate(items) if isinstance(i, tree.Function) and i.name in new)
         return replace(module, items=(*items[:at], *pieces, *items[at:]))
+
+    @property
+    def helper_names(self) -> set[str]:
+        return {helper.name for helper in self._helpers.values()}
 
     def entry_name(self, wanted: str) -> str:
         self._entries.add(name := self.names.fresh(wanted))

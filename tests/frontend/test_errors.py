@@ -34,6 +34,8 @@ def error_of(source, **arguments):
         ("void f(int x) { if (x) @break; }", "'break' is outside any loop or switch"),
         ("void f(int x) { switch (x) { default: @continue; } }", "'continue' is outside any loop"),
         ("void f(int x) { while (x) { @case 1: ; } }", "outside any switch"),
+        ("void f(int4 v) { if (@v < 1) return; }", "must be a scalar, not 'int4'"),
+        ("void f(void) { while (@f()) ; }", "must be a scalar, not 'void'"),
         ("void f(void) { @goto end; }", "no label 'end'"),
         ("void f(void) { end: ; @end: ; }", "'end' is defined twice"),
         ("@*f;", "invalid function definition"),

@@ -10,7 +10,6 @@ from cltrans.frontend.parser.scope import Unsupported
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check import assigned
-from cltrans.syntax.check.jumps import check_jumps
 from cltrans.syntax.symbols import Signature, Typedef, Variable
 from cltrans.syntax.tokens import Origin
 
@@ -63,7 +62,7 @@ class Reader(DeclarationReader):
                 self.names.update({p.symbol.name: p.symbol for p in parameters})
                 block = self._function_body(body)
             if self.holes is None:
-                check_jumps(block)
+                check.statements(block)
         return self.sealed(tree.Function(symbol, parameters, block, specifiers, origin=origin))
 
     def _function_body(self, body: Piece) -> tree.Block:

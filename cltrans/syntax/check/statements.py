@@ -1,10 +1,12 @@
-"""Every jump has a place to go, which the analyses rely on."""
+"""What the analyses rely on: every jump has a place to go, and every condition one truth."""
 
 from cltrans.syntax import tree
+from cltrans.syntax import types as t
+from cltrans.syntax.printer.declarators import type_name
 from cltrans.syntax.visit import children
 
 
-def check_jumps(body: tree.Block) -> None:
+def check.statements(body: tree.Block) -> None:
     labels: set[str] = set()
     gotos: list[tree.Goto] = []
     pending: list[tuple[tree.Node, bool, bool]] = [(body, False, False)]
@@ -23,6 +25,9 @@ def check_jumps(body: tree.Block) -> None:
                 if name in labels:
                     raise node.error(f"the label '{name}' is defined twice")
                 labels.add(name)
+            case tree.If(condition=test) | tree.Loop(condition=test) | tree.Switch(subject=test):
+                if test and (isinstance(test.type, t.Vector | t.Record) or test.type == t.VOID):
+                    raise test.error(f"this must be a scalar, not '{type_name(test.type.plain)}'")
             case tree.Goto():
                 gotos.append(node)
         in_loop |= isinstance(node, tree.Loop)

@@ -10,6 +10,7 @@ from cltrans.frontend.parser.scope import Unsupported
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check import assigned
+from cltrans.syntax.check.statements import check_statements
 from cltrans.syntax.symbols import Signature, Typedef, Variable
 from cltrans.syntax.tokens import Origin
 
@@ -62,7 +63,7 @@ class Reader(DeclarationReader):
                 self.names.update({p.symbol.name: p.symbol for p in parameters})
                 block = self._function_body(body)
             if self.holes is None:
-                check.statements(block)
+                check_statements(block)
         return self.sealed(tree.Function(symbol, parameters, block, specifiers, origin=origin))
 
     def _function_body(self, body: Piece) -> tree.Block:

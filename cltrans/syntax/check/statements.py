@@ -6,7 +6,7 @@ from cltrans.syntax.printer.declarators import type_name
 from cltrans.syntax.visit import children
 
 
-def check.statements(body: tree.Block) -> None:
+def check_statements(body: tree.Block) -> None:
     labels: set[str] = set()
     gotos: list[tree.Goto] = []
     pending: list[tuple[tree.Node, bool, bool]] = [(body, False, False)]

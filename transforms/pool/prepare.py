@@ -16,6 +16,7 @@ from cltrans.syntax.visit import find, rebound, rewrite, update
 def prepared(function: tree.Function, constants: Constants, names: Names) -> tree.Function:
     """No declaration defines a type and a variable at once, and no constant measures a variable."""
     symbols: dict[Symbol, Symbol] = {}
+    spellings: dict[t.Type, t.Type] = {}  # of the structs that had no name
 
     def retyped(node: tree.Declarator, type_: t.Type) -> tree.Declarator:
         if type_ is node.symbol.type:
@@ -34,7 +35,7 @@ def prepared(function: tree.Function, constants: Constants, names: Names) -> tre
         else:
             name = Typedef(names.fresh(f"{node.declarators[0].symbol.name}_type"), base)
             head = tree.Declaration((tree.Declarator(name),), ("typedef",), node.definition)
-            named = replace(base, alias=name)
+            named = spellings[base] = replace(base, alias=name)
             declarators = tuple(retyped(d, _on(named, d.symbol.type)) for d in node.declarators)
         return [head, replace(node, definition=None, declarators=declarators)]
 
@@ -59,8 +60,17 @@ def prepared(function: tree.Function, constants: Constants, names: Names) -> tre
                 return replace(node, subject=_with_plain_lengths(node.subject))
         return node
 
+    def respelled(node: tree.Node) -> tree.Node:
+        """Checking keeps a type that is equal, but a later pass may need to write it out."""
+        if isinstance(node, tree.Expr) and (named := spellings.get(_base(node.type).plain)):
+            return replace(node, type=_on(named, node.type))
+        return node
+
     new = rewrite(function, change)
-    return function if new is function else checked(rebound(new, symbols))
+    if new is function:
+        return function
+    new = rebound(new, symbols)
+    return checked(rewrite(new, respelled) if spellings else new)
 
 
 def _base(type_: t.Type) -> t.Type:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from cltrans.analysis import variables
+from cltrans.analysis.effects import Effect
 from cltrans.core.outermost import split_outermost
 from cltrans.frontend.templates import call, declare, expression, statement
 from cltrans.syntax import tree
@@ -38,13 +39,7 @@ def looped(
             first.append(declare(symbol, expression("$v", v=parameter.symbol)))
         given.append(parameter)
     grid = shop.decision.grid
-    if grid.has_local_memory:
-        wait = statement("barrier(CLK_LOCAL_MEM_FENCE);")
-        first.append(replace(wait, comment="The last round may still be using local memory."))
-    label = names.fresh("next")
-    statements = [_without_returns(each, tree.Continue(), label) for each in statements]
-    if any(jump.label == label for each in statements for jump in find(each, tree.Goto)):
-        statements.append(tree.Label(label))
+    statements = _round(statements, shop, names)
     loop: tree.Stmt = tree.Block((*first, *statements))
     for along, id_ in shop.ids.items():
         size = shop.sizes[along]
@@ -57,11 +52,32 @@ def looped(
     return tuple(given), outermost, loop
 
 
+def _round(statements: list[tree.Stmt], shop: Workshop, names: Names) -> list[tree.Stmt]:
+    """The body for one work-item, in which a `return` ends only the round."""
+    label, kernel = names.fresh("next"), shop.decision.versions[-1].function
+    returns = any(any(find(each, tree.Return)) for each in statements)
+    # Work-items that `continue` to the next round's barrier by different paths crash PoCL.
+    waits = shop.decision.grid.has_local_memory or (
+        returns and bool(shop.analyses.effects.of(kernel) & Effect.COLLECTIVE)
+    )
+    jump = tree.Break() if waits else tree.Continue()
+    statements = [_without_returns(each, jump, label) for each in statements]
+    if waits and returns:
+        statements = [statement("do $body; while (0);", body=tree.Block(tuple(statements)))]
+    if any(goto.label == label for each in statements for goto in find(each, tree.Goto)):
+        statements.append(tree.Label(label))
+    if waits:
+        wait = statement("barrier(CLK_LOCAL_MEM_FENCE);")
+        statements.append(replace(wait, comment="The group finishes a round before the next."))
+    return statements
+
+
 def _without_returns(node: tree.Stmt, jump: tree.Stmt, label: str) -> tree.Stmt:
     if isinstance(node, tree.Return):
         jump = replace(jump, origin=node.origin)
         return tree.Block((tree.ExprStmt(node.value), jump)) if node.value else jump
-    inner = tree.Goto(label) if isinstance(node, tree.Loop) else jump
+    catches = tree.Loop | tree.Switch if isinstance(jump, tree.Break) else tree.Loop
+    inner = tree.Goto(label) if isinstance(node, catches) else jump
     return map_children(
         node, lambda c: _without_returns(c, inner, label) if isinstance(c, tree.Stmt) else c
     )

@@ -97,7 +97,8 @@ def coordinates(scope, grid):
         grid.group
     )
     if scope.chance(0.4):
-        query = f"(ulong){scope.pick(queries)}({scope.between(0, len(names) - 1)})"
+        along = scope.between(0, len(names) - 1) if scope.chance(0.8) else f"m % {len(names)}"
+        query = f"(ulong){scope.pick(queries)}({along})"
         query = query if scope.chance(0.9) else "(ulong)get_work_dim()"
         scope.objects.append(Object(query, t.ULONG, is_writable=False))
 

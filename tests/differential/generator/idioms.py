@@ -9,7 +9,7 @@ from .scope import Object, fixed
 
 def statement(scope):
     forms = [_late_value, _several_declarators, _chained, _for_effect, _unbraced, _union, _goto]
-    forms += [_row_pointer, _cursor, _bytes, _swap, _designated, _pointer_in_struct]
+    forms += [_row_pointer, _cursor, _bytes, _swap, _designated, _pointer_in_struct, _own_atomic]
     scope.pick(forms)(scope)
 
 
@@ -132,6 +132,18 @@ def _swap(scope):
         scope.emit(f"{{ {array.type.name} {name} = {a}; {a} = {b}; {b} = {name}; }}")
 
 
+def _own_atomic(scope):
+    """No other work-item touches the element, so the result is certain."""
+    target = places.some(
+        scope, lambda o: places.is_target(o) and o.space != "private" and o.type in (t.INT, t.UINT)
+    )
+    if target:
+        name, value = scope.name("v"), t.cast(scalars.integer(scope, 1), target.type)
+        call = f"{scope.pick('atomic_xchg atomic_xor atomic_max')}(&{places.element(scope, target)}, {value})"
+        scope.emit(f"uint {name} = {scalars.condition(scope, 1)} ? {call} : 1;")
+        scope.objects.append(Object(name, t.UINT))
+
+
 def _designated(scope):
     type_, name, length = scope.scalar_type(), scope.name("a"), scope.pick((4, 20))
     is_const = scope.chance(0.4)
@@ -151,5 +163,8 @@ def _pointer_in_struct(scope):
     if array:
         name = scope.name("v")
         members = f"{places.pointer_type(array)}at; int step;"
-        scope.emit(f"struct {{ {members} }} {name}; {name}.at = {places.address(scope, array, 2)};")
+        tag = scope.pick(["", f"Cursor{len(scope.body.lines)} "])
+        scope.emit(
+            f"struct {tag}{{ {members} }} {name}; {name}.at = {places.address(scope, array, 2)};"
+        )
         scope.objects.append(places.through(f"{name}.at", array, (fixed(2),)))

@@ -1,5 +1,7 @@
 """A whole kernel."""
 
+import re
+
 from ..case import Kernel
 from . import buffers, declarations, grids, statements, tiles
 from . import types as t
@@ -25,6 +27,7 @@ FEATURES = {
     "halves": 0.05,
     "names": 0.25,
     "idioms": 0.35,
+    "forwarding": 0.08,  # the kernel only calls a function, or another kernel
     "groups": 0.12,
     "tiles": 0.05,
     "run-time sizes": 0,
@@ -46,6 +49,8 @@ def kernel(random, file, name, shares, is_large):
         signature.flag()
     count = scope.pick((1, 1, 2)) * scope.has("tiles")
     declared = [tiles.declare(scope, signature, grid.group, f"tile{n}") for n in range(count)]
+    if grid.group and scope.chance(0.15):
+        scope.emit(f"if ({scope.pick(['m == 4', 'get_group_id(0) == 1'])}) return;")
     if not grid.group and scope.chance(0.4):
         scope.emit(
             f"if (!({grids.guard(scope, grid)})) return;"
@@ -60,7 +65,15 @@ def kernel(random, file, name, shares, is_large):
     required = ""
     if grid.group and scope.chance(0.5):
         required = f"__attribute__((reqd_work_group_size{(*grid.group, 1, 1)[:3]}))\n"
-    head = f"{required}__kernel void {name}({', '.join(signature.parameters)}) {{"
+    parameters = ", ".join(signature.parameters)
+    head = f"{required}__kernel void {name}({parameters}) {{"
+    if scope.has("forwarding") and not declared:
+        # Only a kernel that is launched may declare local memory.
+        inner = f"helper{1000 + len(file.parts)}"
+        passed = ", ".join(re.search(r"\w+$", each)[0] for each in signature.parameters)
+        inner_head = f"{scope.pick(['', '__kernel '])}void {inner}({parameters}) {{"
+        file.parts.append("\n".join([inner_head, *body.lines, "}"]))
+        body.lines = [f"    {inner}({passed});"]
     file.parts.append("\n".join([head, *body.lines, "}"]))
     return Kernel(name, signature.arguments, grid.launches)
 

@@ -10,6 +10,7 @@ class Pass:
     options: Callable  # of a `Random`; an option that is None is left out
     entry: str  # a pattern that the names of its new kernels hold
     features: dict[str, float] = field(default_factory=dict)  # that give it something to do
+    repeated: dict[str, object] = field(default_factory=dict)  # options for running it twice
 
 
 def _widen(random):
@@ -34,21 +35,21 @@ def _pool(random):
 
 def _pad(random):
     return {
-        "method": random.choice([None, None, "padding", "skew", "skew", "swizzle", "swizzle"]),
-        "banks": random.choice([None, 32, 32, 32, 16, 8]),
+        "method": random.choice([None] * 3 + ["padding"] + ["skew", "swizzle"] * 3),
+        "banks": random.choice([None, 32, 32, 32, 32, 32, 16, 16, 8]),
         "local_size": random.choice([None, None, None, "32", "16x4"]),
     }
 
 
 PASSES = {
-    "widen": Pass(0.65, _widen, r"_x\d"),
+    "widen": Pass(0.65, _widen, r"_x\d", repeated={"width": 2, "rows": None}),
     "pool": Pass(
         0.4,
         _pool,
         r"_(local|global)",
         {"arrays": 0.9, "run-time sizes": 0.3, "groups": 0.3, "helpers": 0.5},
     ),
-    "pad": Pass(0.35, _pad, r"_padded", {"tiles": 0.9}),
+    "pad": Pass(0.35, _pad, r"_padded", {"tiles": 0.97}),
 }
 
 
@@ -57,10 +58,13 @@ def pipeline(random, with_pass=None):
     names = [name for name, each in PASSES.items() if random.randrange(100) < 100 * each.share]
     names += [with_pass] if with_pass and with_pass not in names else []
     names = names or [random.choice(list(PASSES))]
+    names += [random.choice(names)] if random.randrange(12) == 11 else []
     random.shuffle(names)
     specs, features = [], {}
     for name in names:
-        options = [f"{k}={v}" for k, v in PASSES[name].options(random).items() if v is not None]
+        chosen = PASSES[name].options(random)
+        chosen |= PASSES[name].repeated if names.count(name) > 1 else {}
+        options = [f"{k}={v}" for k, v in chosen.items() if v is not None]
         specs.append(f"{name}:{','.join(options)}".removesuffix(":"))
         features |= PASSES[name].features
     if any("stack_bytes" in spec for spec in specs) and "tiles" in features:

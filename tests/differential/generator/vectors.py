@@ -137,7 +137,7 @@ def _builtin(scope, type_, depth):
         return f"shuffle({a}, {vector(scope, type_.of_kind('u'), 0)})"
     if type_.element.kind == "f":
         rounded = f"{scope.pick('fabs floor ceil trunc rint')}({a})"
-        return scope.pick([rounded, f"(fmin({a}, {b}) + 0)", f"fma({a}, {b}, {b})"])
-    if scope.chance(0.2):
-        return f"{scope.pick('min max')}({a}, {scalars.exactly(scope, type_.element, 0)})"
+        bound = scope.pick([b, scalars.exactly(scope, type_.element, 0)])
+        return scope.pick([rounded, f"(fmin({a}, {bound}) + 0)", f"fma({a}, {b}, {b})"])
+    # Not `min` of a vector and a scalar, for which Oclgrind reads past the scalar.
     return f"{scope.pick('min max add_sat sub_sat hadd rhadd rotate')}({a}, {b})"

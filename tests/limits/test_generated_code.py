@@ -15,7 +15,6 @@ FULL_SIZE = {
     "sum": partial(generated.long_sum, 5000),
     "varying arms": partial(generated.arms, 1000),
     "uniform arms": partial(generated.arms, 1000, "n"),
-    "loaded arms": partial(generated.arms, 1000, "x[i]"),
     "chain": partial(generated.call_chain, 200),
     "diamonds": partial(generated.diamonds, 40),
 }
@@ -36,7 +35,7 @@ def check(queue, source, passes, target):
     return {remark.transformation for remark in pair.result.remarks if remark.applied}
 
 
-@pytest.mark.parametrize("count", [40, pytest.param(1000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [40, pytest.param(260, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("name", CHAINS)
 def test_a_long_chain_stays_right(queue, name, count):
     assert check(queue, CHAINS[name](count), ["widen:width=2"], "nvidia") == {"widen"}

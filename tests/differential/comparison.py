@@ -13,7 +13,8 @@ import cltrans
 
 from .generator.pipelines import PASSES
 
-_UNOPTIMISED = "-cl-opt-disable"
+UNOPTIMISED = "-cl-opt-disable"
+UNSTABLE_ORIGINAL = "optimising changes the original"
 
 
 @dataclass
@@ -32,24 +33,33 @@ def compare(queue, case, announce=lambda stage: None):
     try:
         announce(stage)
         # Unoptimised, it builds faster and shares fewer of the driver's faults with the output.
-        original = cl.Program(queue.context, case.reference).build([*case.options, _UNOPTIMISED])
-        expected = {
-            kernel.name: [
-                _run(queue, cl.Kernel(original, kernel.name), kernel, each)
-                for each in kernel.launches
-            ]
-            for kernel in case.kernels
-        }
+        expected = _original_results(queue, case, [*case.options, UNOPTIMISED])
         announce(stage := "output")
         with warnings.catch_warnings(action="error", category=cltrans.FallbackWarning):
             program = cltrans.Program(
                 queue.context, case.source, case.passes, target=target_of(case, queue.device)
             )
             program.build(case.options)
-        return [_outcome(queue, program, kernel, expected[kernel.name]) for kernel in case.kernels]
+        found = [_outcome(queue, program, kernel, expected[kernel.name]) for kernel in case.kernels]
+        for each in found:
+            if each.fault == "wrong result" and UNOPTIMISED not in case.options:
+                optimised = _original_results(queue, case.only(each.kernel), case.options)
+                if any(map(difference, expected[each.kernel], optimised[each.kernel])):
+                    each.fault = UNSTABLE_ORIGINAL
+        return found
     except Exception as error:
         fault = f"{type(error).__name__} in the {stage}"
         return [Outcome(each.name, [], fault, traceback.format_exc()) for each in case.kernels]
+
+
+def _original_results(queue, case, options):
+    program = cl.Program(queue.context, case.reference).build(options)
+    return {
+        kernel.name: [
+            _run(queue, cl.Kernel(program, kernel.name), kernel, each) for each in kernel.launches
+        ]
+        for kernel in case.kernels
+    }
 
 
 def target_of(case, device):

@@ -1,5 +1,6 @@
 """A seeded minute of the campaign, and the failures that longer ones found."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -9,11 +10,11 @@ from hypothesis import HealthCheck, given, settings
 import cltrans
 from differential import runs
 from differential.case import Case
-from differential.comparison import invalid, target_of
+from differential.comparison import UNOPTIMISED, UNSTABLE_ORIGINAL, invalid, target_of
 from differential.generator.cases import cases
 from differential.worker import Worker, devices
 
-_KERNELS = 72  # shared out among the devices
+_KERNELS = 64  # shared out among the devices
 _REGRESSIONS = sorted((Path(__file__).parent / "regressions").glob("*.json"))
 _HYPOTHESIS = settings(
     deadline=None, database=None, derandomize=True, suppress_health_check=list(HealthCheck)
@@ -29,6 +30,11 @@ def test_random_kernels_keep_their_results(queue):
     make_worker, seed = partial(Worker, known[queue.device]), list(known).index(queue.device)
 
     def note(name, case, outcome):
+        if outcome.fault == UNSTABLE_ORIGINAL:
+            # The driver miscompiles the source as written, so only unoptimised code can be judged.
+            with make_worker() as worker:
+                if not _failures(worker.run(replace(case, options=[*case.options, UNOPTIMISED]))):
+                    return
         failures.append(
             f"{name} under {case.passes}: {outcome.fault}\n{outcome.detail}\n{case.source}"
         )

@@ -1,5 +1,6 @@
 """A whole case, from a seed or as a hypothesis strategy."""
 
+import re
 from random import Random
 
 from hypothesis import strategies
@@ -27,7 +28,8 @@ def case(random, kernels, with_pass=None, widest_bits=1024, has_double=True):
     made = [kernel(random, file, f"kernel{n}", shares, is_automatic) for n in range(kernels)]
     options = [f"-DSMALL={random.randint(1, 5)}"]
     # The optimiser exposes undefined behaviour in the output, and hides faults in dead code.
-    options += random.choice([[], ["-cl-opt-disable"]])
+    is_huge = any(re.search("width=(32|64)", spec) for spec in passes)  # it would take minutes
+    options += ["-cl-opt-disable"] * (random.choice((False, True)) or is_huge)
     source = "\n\n".join([*file.parts, *file.last_parts])
     return Case(source, made, passes, target, 1 if is_automatic else compute_units, options)
 

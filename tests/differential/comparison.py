@@ -81,9 +81,8 @@ def _outcome(queue, program, kernel, expected):
     for each, wanted in zip(kernel.launches, expected, strict=True):
         found, variant = _run(queue, transformed, kernel, each), variants[0]
         if hasattr(transformed, "choose"):
-            variant = transformed.choose(
-                queue, each.grid, each.local, arguments(kernel, each), each.offset
-            )[0]
+            values = [_sized(queue, value) for value in arguments(kernel, each)]
+            variant = transformed.choose(queue, each.grid, each.local, values, each.offset)[0]
         # A fallback holds a pass's work for certain only where its name says so.
         changed_by |= {
             name for name in applied
@@ -93,6 +92,12 @@ def _outcome(queue, program, kernel, expected):
             detail = f"{variant.entry}, {each}: {differs}"
             return Outcome(kernel.name, sorted(changed_by), "wrong result", detail)
     return Outcome(kernel.name, sorted(changed_by))
+
+
+def _sized(queue, value):
+    """A plan may depend on the sizes of the buffers."""
+    is_array = isinstance(value, np.ndarray)
+    return cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, value.nbytes) if is_array else value
 
 
 def _run(queue, function, kernel, each):

@@ -90,7 +90,7 @@ def large_source():
     while sum(map(len, texts)) < SOURCE_BYTES:
         for name in names:
             text, number = original_source(name), len(texts)
-            for word in (name, "normal_cdf", "rotate_left", "mix_bits"):
+            for word in (name, "normal_cdf", "scramble"):
                 text = text.replace(f"{word}(", f"{word}_{number}(")
             texts.append(text)
     return "\n".join(texts)

@@ -65,7 +65,7 @@ class Search:
                 for default in filter(None, (*body[::-1], last)):
                     self._vary(default, space)
                 best = self.leaders[-1]
-                self._race(best, [*_shorter(best), *_reordered(best)])
+                self._race(best, [*_shorter(best, self.leaders[0]), *_reordered(best)])
                 if self.leaders[-1] == before:
                     break
 
@@ -204,10 +204,11 @@ def _with(pipeline: Pipeline, new: Transformation, order: list[str]) -> Pipeline
     return (*pipeline[:at], new, *pipeline[at:])
 
 
-def _shorter(pipeline: Pipeline) -> Iterator[Pipeline]:
-    return (
-        (*pipeline[:at], *pipeline[at + 1 :]) for at in range(len(pipeline)) if len(pipeline) > 1
-    )
+def _shorter(pipeline: Pipeline, baseline: Pipeline) -> Iterator[Pipeline]:
+    """A pass that the baseline needs is needed."""
+    for at, each in enumerate(pipeline):
+        if len(pipeline) > 1 and all(each.name != needed.name for needed in baseline):
+            yield (*pipeline[:at], *pipeline[at + 1 :])
 
 
 def _reordered(pipeline: Pipeline) -> Iterator[Pipeline]:

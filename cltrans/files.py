@@ -1,6 +1,7 @@
 """Writing files whole, and reading the TOML and JSON that users keep."""
 
 import json
+import re
 import secrets
 import shutil
 import tomllib
@@ -13,6 +14,7 @@ from cltrans.errors import UsageError
 from cltrans.suggest import unknown
 
 T = TypeVar("T")
+_PLAIN_LIST = re.compile(r"\[\n(?:.*[^\n\[{]\n)+? *\]")
 _REQUIRED: Any = object()
 _KINDS = {str: "a string", int: "a whole number", float: "a number", bool: "true or false",
           list: "a list", dict: "a table"}  # fmt: skip
@@ -45,7 +47,9 @@ def make_folder(path: Path) -> None:
 
 
 def json_text(content: object) -> str:
-    return json.dumps(content, indent=2) + "\n"
+    """With each innermost list on one line, as people would write it."""
+    text = json.dumps(content, indent=2)
+    return _PLAIN_LIST.sub(lambda found: json.dumps(json.loads(found[0])), text) + "\n"
 
 
 def read_json(path: Path) -> Any:

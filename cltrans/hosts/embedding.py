@@ -13,7 +13,7 @@ from cltrans.syntax.tokens import Token
 class _Tracer(_Preprocessor):
     included: list[SourceFile]
 
-    def read(self, file: SourceFile, depth: int = 0) -> Iterator[Token]:
+    def read(self, file: SourceFile, depth: int = 0) -> Iterator[list[Token]]:
         self.__dict__.setdefault("included", []).append(file)
         return super().read(file, depth)
 

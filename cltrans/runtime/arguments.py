@@ -24,7 +24,7 @@ class ArgumentSetter(PlainKernel):
     _set_enqueue_and_set_args: Any
 
     def _adopt(self, program: cl.Program, planner: Planner) -> None:
-        self._owner, self._planner = program, planner
+        self._owner, self._planner, self._had_svm = program, planner, False
         try:
             self._entries = planner.spare.pop()
         except IndexError:
@@ -39,7 +39,8 @@ class ArgumentSetter(PlainKernel):
         self._lock = RLock()  # from the first argument being set to the enqueue
 
     def __del__(self) -> None:
-        if entries := self.__dict__.get("_entries"):
+        # NVIDIA's driver refuses a kernel that once had shared memory which is now freed.
+        if (entries := self.__dict__.get("_entries")) and not self._had_svm:
             self._planner.spare.append(entries)
 
     def set_arg_types(self, arg_types: Sequence[Any]) -> None:
@@ -108,7 +109,7 @@ class ArgumentSetter(PlainKernel):
         return tuple(converted), how
 
     def _set(self, given: tuple[Any, ...], first: int, dtypes: Any) -> None:
-        args, (_, positions, values, objects, local, offsets) = self._converted(
+        args, (_, positions, values, objects, local, offsets, has_svm) = self._converted(
             given, first, dtypes
         )
         both, entries = args + positions, self._entries.kernels
@@ -129,7 +130,9 @@ class ArgumentSetter(PlainKernel):
         for at, read in self._planner.readers.items():
             if 0 <= at - first < len(args):
                 self._readings[at] = read(args[at - first])
+        self._had_svm |= has_svm
         for offset in offsets:
+            self._had_svm |= isinstance(args[offset], cl.SVMPointer)
             is_written = self._planner.plan.parameters[first + offset].writable
             self._arrays[first + offset] = arrays.Use(given[offset], args[offset], is_written)
 

@@ -33,6 +33,7 @@ class Binding(NamedTuple):
     objects: Pairs | None  # memory and samplers
     locals: Pairs | None
     arrays: tuple[int, ...]  # the offsets of pyopencl's arrays
+    has_svm: bool
 
 
 def binding_for(
@@ -53,7 +54,8 @@ def binding_for(
     values, objects, local = (itemgetter(*each) if each else None for each in routes.values())
     arrays = tuple(offset for offset, kind in enumerate(kinds) if issubclass(kind, Array))
     positions = tuple(range(first, first + count))
-    return Binding(tuple(converters), positions, values, objects, local, arrays)
+    has_svm = any(issubclass(kind, cl.SVMPointer) for kind in kinds)
+    return Binding(tuple(converters), positions, values, objects, local, arrays, has_svm)
 
 
 def complaint(kernel: str, parameter: Parameter, problem: object) -> ArgumentError:
@@ -131,7 +133,7 @@ def _memory_of(array: Array, parameter: Parameter) -> Any:
         return array.base_data
     if not isinstance(array.base_data, cl.Buffer):
         raise ValueError("the array starts inside its memory; pass a copy")
-    try:
-        return array.base_data.get_sub_region(array.offset, array.nbytes)
-    except cl.Error:
-        raise ValueError("the array starts where no sub-buffer can; pass a copy") from None
+    # NVIDIA's driver would make a misaligned one.
+    if any(8 * array.offset % each.mem_base_addr_align for each in array.base_data.context.devices):
+        raise ValueError("the array starts where no sub-buffer can; pass a copy")
+    return array.base_data.get_sub_region(array.offset, array.nbytes)

@@ -69,7 +69,7 @@ def compare(
         label = " ".join(filter(None, [new.file.name if other else "", specs])) or "no pass"
         result = new.transformed(Selection(chosen))
         contenders.append(Contender.of(label, result, kernel, new_options))
-    baseline = _baseline(original, contenders, kernel)
+    baseline = baseline_for(original, contenders, kernel)
     for contender in contenders:
         _require_same_parameters(baseline, contender)
     launch = host_launch(queue, baseline.version, (global_size, local_size, global_offset), args)
@@ -118,7 +118,7 @@ def _as_several(passes: object) -> list[Any]:
     return []
 
 
-def _baseline(original: SourceOnDevices, contenders: list[Contender], kernel: str) -> Contender:
+def baseline_for(original: SourceOnDevices, contenders: list[Contender], kernel: str) -> Contender:
     """With as little new code as can be. The contenders show which kernels need some."""
     plans = (plan for each in contenders for plan in each.result.plans.values())
     needed = {plan.kernel: plan.baseline for plan in plans if plan.baseline}

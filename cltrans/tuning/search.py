@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from statistics import median
+from typing import Any
 
 import pyopencl as cl
 
@@ -23,7 +24,8 @@ Space = Mapping[Transformation, Mapping[str, Sequence[object]]]
 _GAIN = 1.015  # a smaller one is not worth a longer pipeline, and may be noise
 _HOPELESS = 1.6  # times the best time: such a candidate is not timed further
 _FEWEST_ROUNDS, _MOST_ROUNDS, _RACE_SECONDS = 5, 40, 0.4
-_SWEEPS, _DUDS = 3, 2
+_SWEEPS, _BEAM = 3, 2
+_DUDS = 2  # a pass that declines this many values of an option would decline the rest
 
 
 class OutOfTimeError(Exception):
@@ -48,6 +50,8 @@ class Search:
         self._sound = {start: session.baseline}
         self._times = {start: session.reference.seconds}
         self._speedups = {start: 1.0}
+        # The same code as an automatic choice, with that choice as options that can be varied.
+        self._spelled_out: dict[Pipeline, Pipeline] = {}
         self._twins: dict[Pipeline, Pipeline] = {start: start}
         version, reference = session.baseline.version, session.reference
         self._seen: dict[object, Pipeline] = {
@@ -57,48 +61,51 @@ class Search:
 
     def run(self, seeds: Sequence[Pipeline], space: Space) -> None:
         with suppress(OutOfTimeError):
-            self._race(self.leaders[-1], seeds)
+            self._race([], seeds)
             for _ in range(_SWEEPS):
                 before = self.leaders[-1]
-                # The last passes gain most, but the very last only refines what they leave.
-                *body, last = space or [None]
-                for default in filter(None, (*body[::-1], last)):
+                for default in space:
                     self._vary(default, space)
                 best = self.leaders[-1]
-                self._race(best, [*_shorter(best, self.leaders[0]), *_reordered(best)])
+                self._race([], [*_shorter(best, self.leaders[0]), *_reordered(best)])
                 if self.leaders[-1] == before:
                     break
 
     def _vary(self, default: Transformation, space: Space) -> None:
-        """An option that loses alone may win beside the next, so the best loser is kept too."""
-        order, pivot = [each.name for each in space], self.leaders[-1]
+        """A value that loses alone may win beside the next option, so runners-up go on too."""
+        order, pivots = [each.name for each in space], [self.leaders[-1]]
         for option, values in space[default].items():
-            own = next((each for each in pivot if each.name == default.name), None)
-            changes: list[dict[str, object]] = [{option: value} for value in values]
-            variants = (replace(own or default, **change) for change in changes)
-            candidates = [_with(pivot, each, order) for each in variants]
-            pivot = self._race(pivot if own else None, candidates, stop_at_duds=True) or pivot
+            found: list[Pipeline] = []
+            for pivot in (self._spelled_out.get(each, each) for each in pivots):
+                own = next((each for each in pivot if each.name == default.name), None)
+                changes: list[dict[str, Any]] = [{option: value} for value in values]
+                candidates = [_with(pivot, replace(own or default, **c), order) for c in changes]
+                found += self._race([pivot] * bool(own), candidates, stop_at_duds=True)
+            pivots = self._ranked(found)[:_BEAM] or pivots
+
+    def _ranked(self, field: Sequence[Pipeline]) -> list[Pipeline]:
+        sound = [each for each in dict.fromkeys(field) if each in self._sound]
+        return sorted(sound, key=self._speedups.__getitem__, reverse=True)
 
     def _race(
-        self, pivot: Pipeline | None, candidates: Sequence[Pipeline], stop_at_duds: bool = False
-    ) -> Pipeline | None:
-        """Updates the leader, and gives the fastest of the pivot and the candidates."""
-        field, duds = [] if pivot is None else [pivot], 0
+        self, known: Sequence[Pipeline], candidates: Sequence[Pipeline], stop_at_duds: bool = False
+    ) -> list[Pipeline]:
+        """Updates the leader, and gives the pipelines that took part."""
+        field, duds = dict.fromkeys(known), 0
         try:
             for candidate in candidates:
-                twin = self._try(candidate)
-                duds = duds + 1 if self.trials.get(candidate, _NONE).status == "declined" else 0
-                field += [twin] if twin in self._sound and twin not in field else []
-                if stop_at_duds and duds == _DUDS and len(field) <= 1:
-                    break
-        except OutOfTimeError:
-            self._time(field)
+                twin, trial = self._try(candidate), self.trials.get(candidate)
+                if trial and trial.status == "declined":
+                    duds += 1
+                    if stop_at_duds and duds == _DUDS and len(field) == len(known):
+                        break
+                else:
+                    field[twin] = None
+        except (OutOfTimeError, KeyboardInterrupt):
+            self._time(list(field))
             raise
-        self._time(field)
-        field = [each for each in field if each in self._sound]
-        return max(
-            field, key=lambda p: self._speedups[p] * (_GAIN if p == pivot else 1), default=None
-        )
+        self._time(list(field))
+        return list(field)
 
     def _try(self, pipeline: Pipeline) -> Pipeline:
         """Build and verify it, unless an earlier pipeline gave the same. That one is returned."""
@@ -112,6 +119,11 @@ class Search:
             spent / self._seconds, f"{self._speedups[self.leaders[-1]]:.2f}x, trying {label}"
         )
         status, detail, self._twins[pipeline] = self._examine(pipeline)
+        twin = self._twins[pipeline]
+        if status == "same" and len(pipeline) == len(twin):
+            self._spelled_out[twin] = max(
+                pipeline, self._spelled_out.get(twin, twin), key=_settings
+            )
         if status != "same":
             self.trials[pipeline] = Trial(label, status, self._speedups.get(pipeline), detail)
         return self._twins[pipeline]
@@ -192,9 +204,6 @@ class Search:
                 self._session.worker.drop(self._sound[each].version)
 
 
-_NONE = Trial("", "", None, "")
-
-
 def _with(pipeline: Pipeline, new: Transformation, order: list[str]) -> Pipeline:
     """In the place of its namesake, or else before the first pass that usually follows it."""
     if any(each.name == new.name for each in pipeline):
@@ -202,6 +211,10 @@ def _with(pipeline: Pipeline, new: Transformation, order: list[str]) -> Pipeline
     later = order[order.index(new.name) :]
     at = next((n for n, each in enumerate(pipeline) if each.name in later), len(pipeline))
     return (*pipeline[:at], new, *pipeline[at:])
+
+
+def _settings(pipeline: Pipeline) -> int:
+    return sum(str(each).count("=") for each in pipeline)
 
 
 def _shorter(pipeline: Pipeline, baseline: Pipeline) -> Iterator[Pipeline]:

@@ -1,23 +1,13 @@
 import os
-import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
+from command_line import SAXPY, run
 
 import cltrans
 
-SAXPY = Path(__file__).parents[2] / "examples" / "kernels" / "saxpy.cl"
-COMPARE = ["compare", SAXPY, "-p", "widen:width=4", "-g", "1003"]
+COMPARE = ["compare", SAXPY, "-p", "widen:width=4", "-g", "1003", "--budget", "0"]
 SCALARS = ["-a", "a=2.5", "-a", "n=1000"]
-
-
-def run(*words, **keywords):
-    command = [sys.executable, "-m", "cltrans", *map(str, words)]
-    done = subprocess.run(command, capture_output=True, text=True, **keywords)
-    assert "Traceback" not in done.stderr
-    return done
 
 
 def test_apply_writes_what_transform_gives(tmp_path):

@@ -297,7 +297,8 @@ def test_unreadable_source_is_built_as_it_is(queue):
     with pytest.warns(cltrans.FallbackWarning, match="cannot read this source") as caught:
         program = cltrans.Program(queue.context, source).build()
     program.add(queue, (N,), None, a := zeros(queue), ONE)
-    assert (set(a.get()), [each.filename for each in caught]) == ({1}, [__file__])
+    ours = [each.filename for each in caught if each.category is cltrans.FallbackWarning]
+    assert (set(a.get()), ours) == ({1}, [__file__])
     with pytest.raises(cltrans.SourceError, match="<source>:1:"):
         cltrans.Program(queue.context, source, strict=True).build()
     with pytest.raises(cl.RuntimeError, match="BUILD_PROGRAM_FAILURE"):

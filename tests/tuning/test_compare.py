@@ -1,28 +1,21 @@
-from dataclasses import dataclass
+import json
+from types import SimpleNamespace
 
 import numpy as np
+import pyopencl as cl
+import pyopencl.array
 import pytest
+from bad_passes import Recount, Sabotage
 from pyopencl import cltypes
 
 import cltrans
-from cltrans.frontend.templates import expression
-from cltrans.syntax import tree
-from cltrans.syntax.visit import rewrite
+from cltrans.tuning.bench.bench import Bench
 from cltrans.tuning.bench.verify import mismatch
-from cltrans.tuning.timing import median_interval, time_in_turns
+from cltrans.tuning.launches.host import HostLaunch
+from cltrans.tuning.session import Contender, Session
+from cltrans.tuning.timing import median_interval, one_round, time_in_turns
 
 SOURCE = "__kernel void build(__global int *a) { int i = get_global_id(0); a[i] += i > 40; }"
-
-
-@dataclass(frozen=True)
-class OffByTwo(cltrans.Transformation):
-    name = "off-by-two"
-
-    def apply(self, module, context):
-        def change(node):
-            return expression("42") if isinstance(node, tree.Literal) and node.value == 40 else node
-
-        return rewrite(module, change)
 
 
 def test_a_right_pass_matches_and_the_arrays_stay_as_they_were(queue):
@@ -39,7 +32,7 @@ def test_a_right_pass_matches_and_the_arrays_stay_as_they_were(queue):
 def test_a_wrong_pass_is_caught(queue):
     data = np.zeros((8, 8), np.int32)
     report = cltrans.compare(
-        SOURCE, "build", [OffByTwo()], global_size=(64,), args=[data], queue=queue
+        SOURCE, "build", [Recount()], global_size=(64,), args=[data], queue=queue
     )
     assert not report.matches
     assert "a[5, 1] is 0, not 1; 2 elements differ" in str(report)
@@ -49,7 +42,7 @@ def test_a_vector_value_is_passed_by_value(queue):
     source = SOURCE.replace("*a)", "*a, int2 by)").replace("i > 40", "by.y == 2 && i > 40")
     args = [np.zeros(64, np.int32), cltypes.make_int2(1, 2)]
     report = cltrans.compare(
-        source, "build", [OffByTwo()], global_size=(64,), args=args, queue=queue
+        source, "build", [Recount()], global_size=(64,), args=args, queue=queue
     )
     assert report.mismatches[0].count == 2
 
@@ -95,3 +88,80 @@ def test_the_interval_has_the_order_statistics_of_the_sign_test():
 def test_the_speedup_is_the_original_over_the_transformed():
     fast, slow = time_in_turns(lambda: 6.0, [lambda: 2.0, lambda: 12.0], budget=1)
     assert (fast.speedup, fast.interval, slow.speedup) == (3, (3 / 1.01, 3 * 1.01), 0.5)
+
+
+def test_the_order_of_the_versions_keeps_changing():
+    calls = []
+    timers = [lambda n=n: calls.append(n) or n + 1.0 for n in range(3)]
+    assert all(one_round(timers, number) == [1, 2, 3] for number in range(6))
+    assert len({tuple(calls[at : at + 3]) for at in range(0, 18, 3)}) == 6
+
+
+def test_noise_is_seldom_called_a_difference_and_a_fifth_is_found():
+    random = np.random.default_rng(0)
+
+    def is_different(factor):
+        def noisy(scale):
+            return lambda: scale * random.lognormal(0, 0.15) * (3 if random.random() < 0.05 else 1)
+
+        low, high = time_in_turns(noisy(1), [noisy(factor)], budget=60)[0].interval
+        return not low <= 1 <= high
+
+    assert sum(is_different(1) for _ in range(40)) <= 2
+    assert sum(is_different(1.2) for _ in range(40)) == 40
+
+
+def test_several_pipelines_of_which_some_fail():
+    pipelines = [["widen:width=4"], [Sabotage("crash")], [Recount()], []]
+    found = cltrans.compare(
+        SOURCE, "build", pipelines, global_size=(64,), args=[np.zeros(64, "i4")], budget=0
+    )
+    assert [report.matches for report in found] == [True, False, False, True]
+    assert "crashed" in found[1].failure
+    assert "sabotage:how=crash  build" in str(found)
+    assert json.loads(found.json())["reports"][2]["mismatches"][0]["index"] == [41]
+
+
+def test_two_sources_and_fast_math():
+    old = "__kernel void k(__global float *a, float by) { a[get_global_id(0)] += by; }"
+    launch = {"global_size": (8,), "args": [np.ones(8, "f4"), 2], "budget": 0}
+    report = cltrans.compare(
+        old, "k", other=old.replace("+= by", "-= -by"), fast_math=True, **launch
+    )
+    assert report.matches
+    assert "only the new version is built with -cl-fast-relaxed-math" in str(report)
+    report = cltrans.compare(old, "k", other=old.replace("+= by", "+= by + 1e-3f"), **launch)
+    assert (report.matches, report.fast_math) == (False, ())
+    with pytest.raises(cltrans.UsageError, match="different arguments"):
+        cltrans.compare(old, "k", other=old.replace("float by", "double by"), **launch)
+
+
+def test_images_and_device_memory_are_verified_and_left_as_they_were(queue):
+    source = """__kernel void k(__read_only image2d_t from, sampler_t how, __write_only image2d_t to, __global int *a)
+    {
+        int2 at = (int2)(get_global_id(0), get_global_id(1));
+        write_imagef(to, at, read_imagef(from, how, at) + (at.y == 1 && at.x == 2 ? 40 : 0));
+        a[at.y * 4 + at.x] += 1;
+    }"""
+    pixels, counts = np.ones((2, 4, 4), "f4"), cl.array.zeros(queue, 8, "i4")
+    how = cl.Sampler(queue.context, False, cl.addressing_mode.CLAMP, cl.filter_mode.NEAREST)
+    args = [cl.image_from_array(queue.context, pixels, 4), how, pixels * 0, counts.data]
+    report = cltrans.compare(
+        source, "k", [Recount()], global_size=(4, 2), args=args, queue=queue, budget=0
+    )
+    assert [str(each) for each in report.mismatches] == [
+        "to[1, 2, 0] is 43.0, not 41.0; 4 elements differ"
+    ]
+    assert not counts.get().any()
+
+
+def test_an_original_that_disagrees_with_itself_is_reported(queue, monkeypatch):
+    launch = HostLaunch((64,), None, None, {"a": np.zeros(64, "i4")})
+    bench = Bench(queue.context, queue.device, launch, None)
+    bench.add(0, Contender.of("", cltrans.transform(SOURCE), "build", None).version)
+    bench.seconds(0)
+    # With its input no longer restored, each run gives another result, as a race might.
+    monkeypatch.setattr(bench._arguments.memories["a"], "restore", lambda: None)
+    worker = SimpleNamespace(take_as_reference=lambda _: bench.take_as_reference(0))
+    (doubt,) = Session(worker, queue.device, SimpleNamespace(version=None)).doubts
+    assert "disagrees with itself from run to run: a[41] is 3, not 2; 23 elements" in doubt

@@ -40,11 +40,12 @@ class Outcome:
 
 
 class Bench:
-    def __init__(self, place: tuple[int, int], launch: HostLaunch, tolerance: float | None) -> None:
-        # Kept, since on Intel's driver a queue does not keep it usable.
-        self._context = cl.Context([cl.get_platforms()[place[0]].get_devices()[place[1]]])
+    def __init__(
+        self, context: cl.Context, device: cl.Device, launch: HostLaunch, tolerance: float | None
+    ) -> None:
+        self._context = context  # kept, since on Intel's driver a queue does not keep it usable
         profiling = cl.command_queue_properties.PROFILING_ENABLE
-        self._queue = cl.CommandQueue(self._context, properties=profiling)
+        self._queue = cl.CommandQueue(context, device, profiling)
         self._launch, self._tolerance = launch, tolerance
         self._arguments = DeviceArguments(self._queue, launch)
         self._kernels: dict[int, Kernel] = {}

@@ -38,7 +38,9 @@ def main() -> None:
         answer: tuple[str, object] = "done", None
         try:
             if method == "open":
-                bench = Bench(*args)
+                (platform, position), *rest = args
+                device = cl.get_platforms()[platform].get_devices()[position]
+                bench = Bench(cl.Context([device]), device, *rest)
             else:
                 answer = "done", getattr(bench, method)(*args)
         except cl.Error as error:

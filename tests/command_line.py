@@ -1,0 +1,12 @@
+import subprocess
+import sys
+from pathlib import Path
+
+SAXPY = Path(__file__).parents[1] / "examples" / "kernels" / "saxpy.cl"
+
+
+def run(*words, **keywords):
+    command = [sys.executable, "-m", "cltrans", *map(str, words)]
+    done = subprocess.run(command, capture_output=True, text=True, **keywords)
+    assert "Traceback" not in done.stderr
+    return done

@@ -1,0 +1,89 @@
+"""Files of every released version open whole. The files here are never written anew."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import cltrans
+from cltrans.core.formula import Launch
+from cltrans.storage.config import read_config
+from cltrans.storage.plan_file import plans_text
+from cltrans.storage.tuning_file import Entry, Key, add_to_file, read_tuning
+
+HERE = Path(__file__).parent
+PLAN, TUNING, CONFIG = (
+    HERE / name
+    for name in ("plan-version-1.json", "tuning-version-1.json", "config-version-1.toml")
+)
+
+
+def test_a_version_1_plan():
+    plans = cltrans.read_plans(PLAN)
+    assert json.loads(plans_text(plans)) == json.loads(PLAN.read_text())
+    for n, entry, hidden in (
+        (10, "sums_local_padded", (2560, 40)),
+        (1000, "sums_global_padded", (2560000, 4000, 640)),
+    ):
+        variant, real = plans["sums"].choose(
+            Launch((640,), (64,), arguments=(0, n, 8192), local_memory_left=24576)
+        )
+        assert (variant.entry, real.hidden, real.arguments[2]) == (entry, hidden, 8204)
+
+
+def test_a_version_1_tuning_file():
+    tuning = read_tuning(TUNING)
+    key = Key("830d7af207a73348dad517f0618145c5", "-DN=4", "A GPU (A platform)")
+    passes = ("widen:width=8", "group:size=64")
+    assert tuning.entries == (
+        Entry("scale", key, passes, "tuned.cl", "global 1048576", "A driver", 1.5, (1.4, 1.6)),
+    )
+    assert tuning.targets[key.device].local_memory_bytes == 48 << 10
+
+
+def test_a_version_1_configuration():
+    config = read_config(CONFIG)
+    specs = {pattern: list(map(str, passes)) for pattern, passes in config.passes.items()}
+    assert list(specs.items()) == [
+        ("blur_*", ["widen:width=8"]),
+        ("copy", []),
+        ("*", ["pool", "pad"]),
+    ]
+    assert (config.target, config.tuning) == ("nvidia", TUNING)
+
+
+def test_a_new_result_replaces_only_what_it_outdates(tmp_path):
+    path, target = tmp_path / "tuning.json", cltrans.Target.of("cpu")
+    keys = [
+        Key("old", "", "cpu"),
+        Key("old", "-DN=1", "cpu"),
+        Key("old", "", "gpu"),
+        Key("new", "", "cpu"),
+    ]
+    add_to_file(path, Entry("k", Key("other", "", "cpu"), (), "other.cl"), target)
+    for key in keys:
+        add_to_file(path, Entry("k", key, ("widen",), "k.cl"), target)
+    assert {entry.key for entry in read_tuning(path).entries} == {
+        Key("other", "", "cpu"),
+        *keys[1:],
+    }
+
+
+@pytest.mark.parametrize(
+    ("path", "read", "old", "new", "message"),
+    [
+        (PLAN, cltrans.read_plans, '"version": 1', '"version": 2', "reads version 1, not 2"),
+        (PLAN, cltrans.read_plans, '"op": "select"', '"op": "<"', "'<' does not take 3 operands"),
+        (PLAN, cltrans.read_plans, '"op": "select"', '"op": "eval"', "no operation 'eval'"),
+        (PLAN, read_tuning, "", "", "this is no cltrans-tuning file"),
+        (TUNING, read_tuning, "widen:width", "widen:wdth", "result 1: .*did you mean 'width'"),
+        (CONFIG, read_config, "passes", "pases", "did you mean 'passes'"),
+        (CONFIG, read_config, '"pool"', '"pol"', "did you mean 'pool'"),
+        (CONFIG, read_config, "nvidia", "nvida", "did you mean 'nvidia'"),
+        (CONFIG, read_config, "[]", '"widen"', "copy must be a list"),
+    ],
+)
+def test_a_fault_is_named_with_its_file(tmp_path, path, read, old, new, message):
+    (bad := tmp_path / path.name).write_text(path.read_text().replace(old, new))
+    with pytest.raises(cltrans.UsageError, match=f"{bad.name}.*{message}"):
+        read(bad)

@@ -1,0 +1,51 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import cltrans
+from cltrans.testing import check_pass
+
+SOURCE = Path(__file__).with_name("kernels.cl")
+KERNELS = list(cltrans.transform(SOURCE).plans)
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_results_stay_the_same(queue, kernel):
+    args = [np.random.default_rng(0).integers(0, 99, 72, np.int32), np.ones(64, np.int32)]
+    check_pass(
+        "unroll:factor=4",
+        SOURCE,
+        kernel,
+        global_size=(64,),
+        local_size=(8,),
+        args=args,
+        queue=queue,
+    )
+
+
+def test_only_loops_that_cannot_be_written_out_remain():
+    result = cltrans.transform(SOURCE, ["unroll"])
+    assert result.source.count("for (") == 4
+    assert [remark.kernel for remark in result.remarks if not remark.applied] == []
+    assert "out[g] += a[g + 4] * folded(4);" in result.source.replace("(4)]", "4]")
+
+
+@pytest.mark.parametrize(
+    ("loop", "reason"),
+    [
+        ("for (int k = 0; k < n; k++) a[k] = 0;", "not a constant"),
+        ("for (int k = 0; k < 17; k++) a[k] = 0;", "more than max_trips=16"),
+        ("for (uchar k = 0; k < 256; k += 128) a[k] = 0;", "more than max_trips"),
+        ("for (float k = 0; k < 2; k++) a[0] += k;", "not a constant"),
+        ("for (volatile int k = 0; k < 2; k++) a[k] = 0;", "may change 'k'"),
+        ("for (int k = 0; k < 2; k++) { if (n) continue; a[k] = 0; }", "break or a continue"),
+        ("switch (n) for (n = 0; n < 2; n++) { case 1: a[n] = 0; }", "case label"),
+        ("\n#pragma unroll 1\nfor (int k = 0; k < 2; k++) a[k] = 0;", "nothing to change"),
+    ],
+)
+def test_why_a_loop_stays(loop, reason):
+    source = f"__kernel void k(__global int *a, int n) {{ {loop} }}"
+    result = cltrans.transform(source, ["unroll"])
+    assert result.source == source
+    assert reason in result.remarks[0].message

@@ -1,0 +1,148 @@
+"""The search's decisions are tested on made-up times, and its safety on a real driver."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import bad_passes
+import cltrans.transforms
+import numpy as np
+import pyopencl as cl
+import pytest
+from bad_passes import Recount, Sabotage
+from harness import launch
+
+import cltrans
+from cltrans.tuning.bench.process import Worker
+from cltrans.tuning.search import Search
+
+SOURCE = """
+__kernel void stir(__global int *a)
+{
+    int i = get_global_id(0), h = a[i];
+    for (int k = 0; k < 40; k++)
+        h = (h * 5 + k) & 0xffff;
+    a[i] = h;
+}
+__kernel void other(__global int *a) { a[get_global_id(0)] = 1; }"""
+LAUNCH = {"global_size": (256,), "args": [np.arange(256, dtype=np.int32)]}
+
+
+@pytest.fixture
+def times(monkeypatch):
+    """Kernels really run and are verified, but take the seconds given for a word of their text."""
+    by_word, real = {}, Worker.verify
+
+    def seconds(_, version):
+        return min(
+            (each for word, each in by_word.items() if word in version.file.text), default=1.0
+        )
+
+    def verify(worker, version):
+        return type(outcome := real(worker, version))(
+            **vars(outcome) | {"seconds": seconds(worker, version)}
+        )
+
+    def reference(worker, version, real=Worker.take_as_reference):
+        return type(outcome := real(worker, version))(**vars(outcome) | {"seconds": 1.0})
+
+    monkeypatch.setattr(Worker, "seconds", seconds)
+    monkeypatch.setattr(Worker, "verify", verify)
+    monkeypatch.setattr(Worker, "take_as_reference", reference)
+    return by_word
+
+
+def test_the_search_finds_the_best_option_and_program_uses_the_file(times, tmp_path, monkeypatch):
+    times |= {"stir_x": 0.5, "stir_x8": 0.25}
+    monkeypatch.setattr(
+        "cltrans.tuning.tuner.search_space",
+        lambda *_: {cltrans.transforms.Widen(): {"width": (2, 8)}},
+    )
+    best = cltrans.tune(SOURCE, "stir", **LAUNCH, tuning=(file := tmp_path / "tuning.json"))
+    assert (best.passes, best.speedup, best.report.entry) == (["widen:width=8"], 4, "stir_x8")
+    assert json.loads(best.json())["passes"] == ["widen:width=8"]
+
+    queue = cl.CommandQueue(context := cl.create_some_context(interactive=False))
+    program = cltrans.Program(context, SOURCE.replace("\n", "\r\n"), tuning=file).build("-I .")
+    assert [plan.variants[0].entry for plan in program.result.plans.values()] == [
+        "stir_x8",
+        "other",
+    ]
+    results = [
+        launch(queue, k, (256,), LAUNCH["args"]) for k in (program.stir, cl.Kernel(program, "stir"))
+    ]
+    np.testing.assert_array_equal(*results)
+    for source, options, why in (
+        (SOURCE + " ", "", "another text"),
+        (SOURCE, "-DX", "the options ''"),
+    ):
+        with pytest.warns(cltrans.StaleTuningWarning, match=f"'stir' was tuned for {why}"):
+            assert (
+                cltrans.Program(context, source, tuning=file).build(options).result.source == source
+            )
+
+
+def test_wrong_crashing_and_hanging_candidates_cost_only_themselves(times):
+    times |= {"k < 1;": 0.01, "stir_x4": 0.5}
+    candidates = [[Recount(1)], [Sabotage("crash")], [Sabotage("hang")], ["widen:width=4"]]
+    best = cltrans.tune(SOURCE, "stir", **LAUNCH, candidates=candidates, timeout=0)
+    assert best.passes == ["widen:width=4"]
+    assert [trial.status for trial in best.trials] == ["wrong", "failed", "failed", "verified"]
+    for text in ("rejected recount:to=1: a[0] is", "it crashed (Segmentation", "did not finish"):
+        assert text in str(best)
+
+
+def test_where_nothing_wins_the_original_stays(times):
+    times["stir_x4"] = 0.99
+    best = cltrans.tune(SOURCE, "stir", **LAUNCH, candidates=[["widen:width=4"]])
+    assert (best.passes, best.speedup, best.interval) == ([], 1.0, (1.0, 1.0))
+
+
+def test_a_lucky_leader_must_win_again(times, monkeypatch):
+    times["stir_x4"], search = 0.5, Search.run
+    monkeypatch.setattr(Search, "run", lambda *given: search(*given) or times.clear())
+    best = cltrans.tune(SOURCE, "stir", **LAUNCH, candidates=[["widen:width=4"]])
+    assert best.passes == []
+    assert "measured afresh: no measurable difference" in str(best)
+
+
+def test_ctrl_c_keeps_what_was_found(times, monkeypatch, tmp_path):
+    times["stir_x4"], verify = 0.5, Worker.verify
+
+    def interrupted(worker, version):
+        if "stir_x8" in version.file.text:
+            raise KeyboardInterrupt
+        return verify(worker, version)
+
+    monkeypatch.setattr(Worker, "verify", interrupted)
+    candidates, file = [["widen:width=4"], ["widen:width=8"]], tmp_path / "tuning.json"
+    best = cltrans.tune(SOURCE, "stir", **LAUNCH, candidates=candidates, tuning=file)
+    assert best.interrupted
+    assert json.loads(file.read_text())["results"][0]["passes"] == best.passes == ["widen:width=4"]
+
+
+def test_an_original_that_writes_nothing_is_not_tuned():
+    best = cltrans.tune(SOURCE, "other", global_size=(8,), args=[np.ones(8, np.int32)])
+    assert (best.passes, best.trials) == ([], ())
+    assert "writes nothing" in str(best)
+
+
+def test_a_crashing_original_is_an_error():
+    source = "__kernel void k(__global int *a) { a[(ulong)(a[0] | 1) << 44] = 1; }"
+    with pytest.raises(cltrans.LaunchError, match="the original of 'k' crashed"):
+        cltrans.tune(source, "k", **LAUNCH)
+
+
+def test_a_script_needs_no_main_guard(tmp_path):
+    (script := tmp_path / "script.py").write_text(
+        Path(bad_passes.__file__).read_text()
+        + f"import numpy as np\nprint('once')\nsource = {SOURCE.replace('a[i] = h;', 'a[i] = h; int t[i];')!r}\n".replace(
+            "t[i];", "t[i % 3 + 1]; t[0] = 1;"
+        )
+        + "args = [np.arange(256, dtype='i4')]\n"
+        + "best = cltrans.tune(source, 'stir', global_size=(256,), args=args, candidates=[['pool', Recount()]])\n"
+        + "print(best.passes, best.speedup, best.trials[0].status)\n"
+    )
+    printed = subprocess.check_output([sys.executable, script], text=True)
+    assert printed == "once\n['pool:placement=global,layout=contiguous'] 1.0 wrong\n"

@@ -1,0 +1,124 @@
+"""The pass: for each loop, innermost first, decide what becomes of it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from cltrans import toolkit as tk
+from cltrans.toolkit import Obstacle, tree
+
+from .copies import require_repeatable, written_out
+from .trips import trips_of
+
+_Node = TypeVar("_Node", bound=tree.Node)
+_MOST_NODES = 2000  # that one loop may grow to, which is about 200 lines
+_RANGES = {"max_trips": range(1025), "factor": range(1, 257)}
+
+
+@dataclass(frozen=True)
+class Unroll(tk.Transformation):
+    """Write out loops of up to `max_trips` rounds, and have others unrolled by `factor`."""
+
+    name = "unroll"
+    search_rank = 40
+    max_trips: int = 16
+    factor: int | None = None
+
+    def __post_init__(self) -> None:
+        for option, allowed in _RANGES.items():
+            value = getattr(self, option)
+            if value not in allowed and (option, value) != ("factor", None):
+                raise tk.UsageError(
+                    f"unroll:{option} is from {allowed[0]} to {allowed[-1]}, not {value!r}"
+                )
+
+    @classmethod
+    def search_space(cls, target: tk.Target, launch: tk.Launch) -> Mapping[str, Sequence[object]]:
+        return {
+            "factor": (8, 16, 4, 32, None) if target.is_gpu else (4, None, 8),
+            "max_trips": (64, 0),
+        }
+
+    def transform_function(self, function: tree.Function, context: tk.PassContext) -> tree.Function:
+        if not any(tk.find(function, tree.For)):
+            return function
+        tk.require_readable(function, context.analyses)
+        return _Run(self, function, context).result()
+
+
+class _Run:
+    def __init__(self, options: Unroll, function: tree.Function, context: tk.PassContext) -> None:
+        self._options, self._function, self._context = options, function, context
+        self._spliced: set[tree.Node] = set()
+        self._outcomes: dict[object, tuple[bool, str, tree.Node]] = {}  # by the loop's place
+
+    def result(self) -> tree.Function:
+        function = self._unrolled(self._function, _private(self._function))
+        function = tk.rewrite(function, self._hinted) if self._options.factor else function
+        applied = any(is_done for is_done, _, _ in self._outcomes.values())
+        for is_done, message, at in self._outcomes.values():
+            if is_done or not applied:
+                self._context.remark(self._function, message, applied=is_done, at=at)
+        return function
+
+    def _unrolled(self, root: _Node, private: set[tk.symbols.Symbol]) -> _Node:
+        def change(node: tree.Node) -> tree.Node:
+            if isinstance(node, tree.Block):
+                flat = (
+                    s
+                    for each in node.statements
+                    for s in (tk.body_of(each) if each in self._spliced else (each,))
+                )
+                return tk.update(node, statements=tuple(flat))
+            return (
+                self._loop(node, private) if isinstance(node, tree.For) and not node.hints else node
+            )
+
+        return tk.rewrite(root, change)
+
+    def _hinted(self, node: tree.Node) -> tree.Node:
+        """The compiler writes the loop for the rounds that are left over."""
+        if not isinstance(node, tree.For) or node.hints or any(tk.find(node.body, tree.Loop)):
+            return node
+        factor = self._options.factor
+        self._outcomes[node.location or node] = True, f"a loop is unrolled by {factor}", node
+        return tk.update(node, hints=(f"#pragma unroll {factor}",))
+
+    def _loop(self, loop: tree.For, private: set[tk.symbols.Symbol]) -> tree.Stmt:
+        constants, place = self._context.analyses.constants.values, loop.location or loop
+        try:
+            trips = trips_of(loop, constants, private, self._options.max_trips)
+            require_repeatable(loop)
+            if _size(loop.body) * len(trips.values) > _MOST_NODES:
+                raise Obstacle("written out, it would be too long to read", loop)
+        except Obstacle as obstacle:
+            self._outcomes.setdefault(
+                place, (False, f"a loop stays, since {obstacle}", obstacle.at or loop)
+            )
+            return loop
+        block = tree.Block(tuple(written_out(loop, trips)))
+        # With the counter known, an inner loop's count may be too.
+        again = self._unrolled(block, private | _private(block))
+        block = again if _size(again) <= _MOST_NODES else block
+        self._outcomes[place] = True, "a loop is written out", loop
+        self._spliced.add(block)
+        return block
+
+
+def _private(root: tree.Node) -> set[tk.symbols.Symbol]:
+    statics = {
+        d.symbol
+        for each in tk.find(root, tree.Declaration)
+        if each.specifiers
+        for d in each.declarators
+    }
+    return {
+        variable
+        for variable in set(tk.declared(root)) - tk.escaping(root) - statics
+        if variable.type.qualifiers.space in (None, "private")
+        and not variable.type.qualifiers.volatile
+    }
+
+
+def _size(root: tree.Node) -> int:
+    return sum(1 for _ in tk.walk(root))

@@ -80,6 +80,7 @@ _OPERAND_COUNTS = {
     **dict.fromkeys(("largest_buffer", "group_limit", "local_memory_left", "buffer_limit"), 0),
     "select": 3,
 }
+_LONGEST = 2000  # characters of an operand; shared operands may double the text at each level
 _NEUTRAL = {"+": 0, "*": 1}
 _NEUTRAL_ON_THE_RIGHT = {"-": 0, "<<": 0, ">>": 0, "/": 1, "ceil_div": 1, "quotient": 1}
 
@@ -104,6 +105,24 @@ class Formula:
     def __hash__(self) -> int:
         return self._hash
 
+    def __eq__(self, other: object) -> bool:
+        """Without recursion, and comparing each shared operand once."""
+        pending: list[tuple[object, object]] = [(self, other)]
+        seen = set()
+        while pending:
+            a, b = pending.pop()
+            if a is b or (id(a), id(b)) in seen:
+                continue
+            if not (isinstance(a, Formula) and isinstance(b, Formula)):
+                if isinstance(a, Formula) or isinstance(b, Formula) or a != b:
+                    return False
+            elif (a.op, a.label, len(a.operands)) != (b.op, b.label, len(b.operands)):
+                return False
+            else:
+                seen.add((id(a), id(b)))
+                pending += zip(a.operands, b.operands, strict=True)
+        return True
+
     def __reduce__(self) -> tuple[object, ...]:
         return Formula, (self.op, self.operands, self.label)  # a hash holds in one process only
 
@@ -122,15 +141,21 @@ class Formula:
     @property
     def definition(self) -> str:
         """Spelt out one level, even if it has a label."""
+        texts: dict[int, str] = {}  # without recursion, which would take C stack
+        for part in parts(self):
+            text = part._spelled([texts.get(id(each)) or str(each) for each in part.operands])
+            texts[id(part)] = part.label or (text if len(text) <= _LONGEST else "...")
+        return text
+
+    def _spelled(self, operands: list[str]) -> str:
         if self.op not in _INFIX:
-            listed = ", ".join([str(operand) for operand in self.operands])
-            return f"{self.op}({listed})" if listed else self.op
+            return f"{self.op}({', '.join(operands)})" if operands else self.op
         texts = []
-        for position, operand in enumerate(self.operands):
+        for position, (operand, text) in enumerate(zip(self.operands, operands, strict=True)):
             inner = operand.op if isinstance(operand, Formula) and not operand.label else ""
             chains = inner == self.op and position == 0
             is_plain = chains or (self.op == "<=" != inner) or (self.op, inner) == ("+", "*")
-            texts.append(f"({operand})" if inner in _INFIX and not is_plain else str(operand))
+            texts.append(f"({text})" if inner in _INFIX and not is_plain else text)
         return f" {self.op} ".join(texts)
 
 

@@ -1,5 +1,6 @@
 """Generating all the functions that one widened kernel needs."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 
 from cltrans.analysis import Analyses
@@ -20,6 +21,7 @@ from .prepare.items import grid_variables, item_functions
 # A CPU's stack overflows, and a GPU reserves private memory for every thread that it can hold.
 _MAX_PRIVATE_BYTES = {"cpu": 256 << 10, "gpu": 16 << 10}
 _GUESSED_LENGTH = 1024
+_MOST_INLINED = 128  # calls of one accessor; with 1,000, LLVM takes minutes over their branches
 _MAX_NESTING = 200  # clang stops at 256 brackets
 
 
@@ -64,7 +66,7 @@ def _generate(
     entry = build_entry(items[-1], grid, shop, tile)
     clones = [clone.function for clone in shop.clones.values() if clone]
     made = [*(item.function for item in items), *shop.support.values(), *clones, entry.function]
-    made = _called(made)
+    made = _out_of_line(_called(made), set(shop.support.values()))
     _check_builtins_visible(made, analyses.module)
     for function in made:
         if _nesting(function) > _MAX_NESTING:
@@ -73,6 +75,19 @@ def _generate(
     if private_bytes > _MAX_PRIVATE_BYTES["gpu" if target.is_gpu else "cpu"]:
         raise Obstacle(f"its private arrays would take at least {private_bytes >> 10} KiB")
     return Widened(made, entry.tally, tile, private_bytes)
+
+
+def _out_of_line(
+    functions: list[tree.Function], support: set[tree.Function]
+) -> list[tree.Function]:
+    """Keep the compiler from writing a much-used support function into its callers."""
+    calls = Counter(call.name for function in functions for call in find(function, tree.Call))
+    return [
+        replace(function, specifiers=("__attribute__((noinline))",))
+        if function in support and calls[function.name] > _MOST_INLINED
+        else function
+        for function in functions
+    ]
 
 
 def _called(functions: list[tree.Function]) -> list[tree.Function]:

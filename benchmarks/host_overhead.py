@@ -70,7 +70,7 @@ def launches(queue, name, passes, grid, group, dtypes):
         return lambda _: getattr(program, name)(queue, grid, group, *args)
 
     def growing(kernel):
-        return lambda n: kernel(queue, (64 + n,), None, *args)
+        return lambda n: kernel(queue, (64 + n,), (1,), *args)  # PoCL compiles each local size
 
     ways = {
         "kept": [calling(held(each)) for each in programs],

@@ -27,7 +27,7 @@ PASSES = ["-p", "pool", "-p", "pad:banks=32", "-p", "widen:width=4", "-p", "unro
 SWAPPED = ["-m", "cltrans", "run", *PASSES]
 PYOPENCL_TESTS = ["wrapper", "arrays_in_structs", "clmath", "clrandom", "enqueue_copy"]
 SUITES = {
-    "silx": ["--pyargs", "silx.opencl"],
+    "silx": ["-p", "offline_images", "--pyargs", "silx.opencl"],
     "pyFAI": ["--pyargs", "pyFAI.opencl"],
     "pyopencl": [str(FOLDER / "test" / f"test_{name}.py") for name in PYOPENCL_TESTS],
 }
@@ -50,6 +50,7 @@ def python(folder, *words):
     """With a home of its own, where netcl keeps binaries that would bypass the swap."""
     cache = os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")
     settings = {"HOME": tempfile.mkdtemp(dir=folder), "XDG_CACHE_HOME": str(cache)}
+    settings["PYTHONPATH"] = str(HERE / "apps")
     settings["PYOPENCL_TEST"] = os.environ.get("PYOPENCL_CTX", "0")
     done = subprocess.run(
         [PYTHON, *words], cwd=folder, env=os.environ | settings, capture_output=True, text=True
@@ -88,16 +89,17 @@ def compare_arrays(first, second):
             np.abs(old[k] - new[k]).max() / np.abs(old[k]).max() for k in old if k not in same
         )
         worst = max(errors, default=0)
-        print(
-            f"  {len(same)} of {len(old)} arrays are equal bit for bit; largest error {worst:.1e}"
-        )
+        equal = f"{len(same)} of {len(old)} arrays are equal bit for bit"
+        print(f"  {second.stem}: {equal}; largest error {worst:.1e}")
 
 
 def netcl(folder):
-    for swap, name in (([], "plain.npz"), (SWAPPED, "swapped.npz")):
+    """The second plain run shows how far the examples agree with themselves."""
+    for swap, name in (([], "plain.npz"), ([], "again.npz"), (SWAPPED, "swapped.npz")):
         done = python(folder, *swap, HERE / "apps" / "netcl_examples.py", name)
         print("".join(re.findall(r"(?m)^  example .*\n", done.stdout)), end="")
-    compare_arrays(folder / "plain.npz", folder / "swapped.npz")
+    for other in ("again.npz", "swapped.npz"):
+        compare_arrays(folder / "plain.npz", folder / other)
 
 
 def workflow(folder):

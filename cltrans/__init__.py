@@ -15,10 +15,11 @@ from cltrans.errors import (
 )
 
 if TYPE_CHECKING:
+    from cltrans.core.context import PassContext
     from cltrans.core.plan import LaunchPlan
     from cltrans.core.remark import Remark
     from cltrans.core.target import Target
-    from cltrans.core.transformation import PassContext, Transformation
+    from cltrans.core.transformation import Transformation
     from cltrans.pipeline import Result, transform
     from cltrans.runtime.kernel import Kernel, enqueue_nd_range_kernel
     from cltrans.runtime.program import Program
@@ -63,7 +64,7 @@ _HOMES = {
     "Kernel": "runtime.kernel",
     "LaunchPlan": "core.plan",
     "Module": "syntax.tree",
-    "PassContext": "core.transformation",
+    "PassContext": "core.context",
     "Program": "runtime.program",
     "Remark": "core.remark",
     "Report": "tuning.reports.comparison",

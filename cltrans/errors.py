@@ -32,8 +32,10 @@ class SourceError(Error):
         lines = [f"{self.location}: error: {message}" if span else f"error: {message}"]
         if span:
             lines += [span.excerpt(), *notes]
+            includers = []
             while span := span.file.included_at:
-                lines.append(f"{span.location}: note: included from here")
+                includers.append(f"{span.location}: note: included from here")
+            lines += dict.fromkeys(includers)  # a file may include itself
         super().__init__("\n".join(lines))
 
     def __reduce__(self) -> tuple[object, ...]:

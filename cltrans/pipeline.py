@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cltrans.analysis import Analyses
+from cltrans.core.context import PassContext
 from cltrans.core.obstacle import Obstacle
 from cltrans.core.parameters import Parameter
 from cltrans.core.plan import LaunchPlan, Variant
 from cltrans.core.remark import Remark
 from cltrans.core.specs import as_transformation
 from cltrans.core.target import Target
-from cltrans.core.transformation import PassContext, Transformation
+from cltrans.core.transformation import Transformation
 from cltrans.errors import PassError, SourceError
 from cltrans.frontend import output
 from cltrans.frontend.options import BuildOptions, Options
@@ -106,15 +107,6 @@ def run(unit: Unit, by_pattern: Pipelines, target: Target) -> Result:
     return state.result()
 
 
-def portable_options(options: BuildOptions) -> str:
-    """As a driver takes them, without the include folders, which belong to one machine."""
-    words = []
-    for directive, name, *body in (line.split(" ", 2) for line in options.directives):
-        value = f'"{body[0]}"' if body and " " in body[0] else "".join(body)
-        words.append(f"-U{name}" if directive == "#undef" else f"-D{name}={value}")
-    return " ".join([*words, *sorted(options.flags)])
-
-
 def plan_of(result: Result, kernel: str) -> LaunchPlan:
     if kernel not in result.plans:
         raise unknown("kernel", kernel, result.plans)
@@ -187,7 +179,7 @@ class _State:
             module = each.apply(self.analyses.module, context)
             if not isinstance(module, Module):
                 raise PassError(f"the pass '{each.name}' returned {module!r} instead of a Module")
-            module = self._sparing_others(module, selected)
+            module = _sparing_others(module, context)
             if module.items != self.analyses.module.items:
                 module, self.text = self._output.checked(module)
                 self.analyses = Analyses(module)
@@ -203,16 +195,12 @@ class _State:
         note = _EXPANDED * self._output.is_expanded
         self.remarks += [replace(r, message=r.message + note * r.applied) for r in remarks]
 
-    def _sparing_others(self, module: Module, selected: list[str]) -> Module:
-        """Undo what a pass did to kernels that it was not selected for, and to their helpers."""
-        before, graph = self.analyses.module.functions, self.analyses.call_graph
-        others = (plan for name, plan in self.plans.items() if name not in selected)
-        entries = (before[variant.entry] for plan in others for variant in plan.variants)
-        spared = {
-            function.name: function for entry in entries for function in graph.reachable(entry)
-        }
-        items = (
-            spared.get(item.name, item) if isinstance(item, Function) and item.body else item
-            for item in module.items
-        )
-        return replace(module, items=tuple(items))
+
+def _sparing_others(module: Module, context: PassContext) -> Module:
+    """Undo what a pass did to kernels that it was not selected for, and to their helpers."""
+    spared = {name: context.analyses.module.functions[name] for name in context._spared}
+    items = (
+        spared.get(item.name, item) if isinstance(item, Function) and item.body else item
+        for item in module.items
+    )
+    return replace(module, items=tuple(items))

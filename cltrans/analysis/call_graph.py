@@ -25,11 +25,12 @@ class CallGraph:
             closing: Call = self.graph.edges[cycle[-1][0], cycle[-1][1]]["call"]
             raise closing.error(f"OpenCL C forbids recursion: {path}")
 
-    def reachable(self, function: Function) -> list[Function]:
-        """The function and all that it may call, callees first."""
+    def reachable(self, *functions: Function) -> list[Function]:
+        """The functions and all that they may call, callees first."""
         import networkx as nx
 
-        return [self._functions[name] for name in nx.dfs_postorder_nodes(self.graph, function.name)]
+        names = (n for each in functions for n in nx.dfs_postorder_nodes(self.graph, each.name))
+        return [self._functions[name] for name in dict.fromkeys(names)]
 
     def callees_of(self, names: Iterable[str]) -> set[str]:
         """These functions and all that they may call."""

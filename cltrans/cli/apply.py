@@ -77,7 +77,7 @@ def apply(
         changed = [f"{r._file.name} would change" for r in results if r.source != r._file.text]
         stale = [f"{path} is out of date" for path, data in files if _contents(path) != data]
         return _fail_on(stale if files else changed)
-    for path, data in files:
+    for path, data in reversed(files):  # a depfile first: a new output must not keep an old one
         if several:
             make_folder(path.parent)
         common.write(path, data)

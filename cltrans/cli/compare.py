@@ -62,8 +62,7 @@ def compare(
             transform(launch.source, options=launch.options, target=target or "gpu")
         )
         heading = "A first draft: check that each buffer is as large as the kernel needs."
-        source = os.path.relpath(launch.source, draft.parent)
-        return common.write(draft, encode(launch_text(launch, source, plan, heading)))
+        return common.write(draft, encode(launch_text(launch, draft.parent, plan, heading)))
     chosen = [*([passes] if passes else []), *(each.split() for each in versus or ())]
     if not (chosen or other or fast_math):
         raise UsageError("give a pass to compare, such as -p widen")
@@ -81,8 +80,11 @@ def compare(
             budget=budget,
             timeout=timeout,
         )
-    for remark in report.result.remarks if len(several) == 1 and not as_json else ():
-        common.say(str(remark))
+    remarks = (
+        r for each in (report if len(several) > 1 else [report]) for r in each.result.remarks
+    )
+    for line in () if as_json else dict.fromkeys(map(str, remarks)):
+        common.say(line)
     launch_options.show(report, as_json, html)
     if not report.matches:
         raise typer.Exit(common.CHECK_FAILED)

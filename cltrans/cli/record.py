@@ -18,17 +18,17 @@ def record(
 ) -> None:
     """Run a PyOpenCL program as it is, and write a launch file for each kernel that it launches."""
     # Imported here, since the other commands must work without a driver.
-    from cltrans.tuning.hosting import require_program, run_program
-    from cltrans.tuning.launches.recording import Recorder
+    from cltrans.tuning.hosting.recording import Recorder
+    from cltrans.tuning.hosting.runner import require_program, run_program
 
     require_program(words[0], is_module)
     make_folder(output)
     recorder = Recorder(output.absolute())
-    try:
-        status = run_program(words, is_module, *recorder.classes())
-    finally:
+
+    def finish() -> None:
         recorder.finish()
         for kernel, reason in recorder.skipped.items():
             common.say(f"cltrans: skipped a launch of {kernel}: {reason}", error=True)
         common.say(f"cltrans: wrote {len(recorder.written)} launch files to {output}", error=True)
-    raise typer.Exit(status)
+
+    raise typer.Exit(run_program(words, is_module, recorder.classes(), finish))

@@ -37,6 +37,8 @@ class Request:
 
     def answer(self, source: Path) -> Answer:
         is_piped = source == STANDARD_INPUT
+        if is_piped and sys.stdin is None:
+            raise UsageError("standard input is closed")
         file = SourceFile("<stdin>", decode(sys.stdin.buffer.read())) if is_piped else load(source)
         config = read_config(self.config) if self.config else nearest_config(file.path)
         named = self.target or config.target

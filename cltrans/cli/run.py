@@ -26,7 +26,8 @@ def run(
     """Run a PyOpenCL program as it is, with the winners that tune found."""
     # Imported here, since the other commands must work without a driver.
     from cltrans.runtime.kernel import Kernel
-    from cltrans.tuning.hosting import Census, require_program, run_program
+    from cltrans.tuning.hosting.census import Census
+    from cltrans.tuning.hosting.runner import require_program, run_program
 
     require_program(words[0], is_module)
     if auto and (tuning or passes):
@@ -36,7 +37,9 @@ def run(
         if not tuning.exists():
             raise UsageError(f"there is no {tuning}; record and tune first, or give -p or --auto")
     census = Census(pipelines(passes) if passes else None, read_tuning(tuning) if tuning else None)
-    status = run_program(words, is_module, census.program_class(), Kernel)
-    for line in (*census.complaints, census.summary):
-        common.say(f"cltrans: {line}", error=True)
-    raise typer.Exit(status)
+
+    def tell() -> None:
+        for line in (*census.complaints, census.summary):
+            common.say(f"cltrans: {line}", error=True)
+
+    raise typer.Exit(run_program(words, is_module, (census.program_class(), Kernel), tell))

@@ -48,22 +48,24 @@ def tune(
 
     options = common.build_options(defines, undefines, includes, more)
     sizes, files = (global_size, local_size, global_offset), [f for p in paths for f in _files(p)]
-    launches = [
-        launch_options.launch_from(f, kernel, sizes, args, tolerance, options) for f in files
-    ]
     existing_tuning(output)
-    if not output.parent.is_dir():
-        raise UsageError(f"cannot write {output}: there is no such folder")
-    results, status = [], 0
-    for number, (file, launch) in enumerate(zip(files, launches, strict=True), 1):
+    results, launches, status = [], {}, 0
+    for file in files:  # all first, so that nobody waits to hear of a typing error
+        try:
+            launches[file] = launch_options.launch_from(
+                file, kernel, sizes, args, tolerance, options
+            )
+        except Error as error:
+            common.complain(error)
+            status = common.BAD_INPUT
+    for number, (file, launch) in enumerate(launches.items(), 1):
         if len(files) > 1:
-            common.say(f"[{number}/{len(files)}] {file}", error=True)
+            common.say(f"[{number}/{len(launches)}] {file}", error=True)
         try:
             with driver_errors_as_usage():
                 name, keywords = launch.on_default_device()
-                best = tuner.tune(launch.source, name, **keywords, budget=budget, timeout=timeout)
-            results.append(best)
-            best.save(output)
+                keywords |= {"budget": budget, "timeout": timeout, "tuning": output}
+                results.append(tuner.tune(launch.source, name, **keywords))
         except Error as error:  # one launch's fault must not cost the others
             common.complain(error)
             status = common.BAD_INPUT

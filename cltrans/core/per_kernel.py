@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from cltrans.analysis.versions import TooManyVersionsError
+from cltrans.core.context import PassContext
 from cltrans.core.obstacle import Obstacle
 from cltrans.core.plan import Variant
-from cltrans.core.transformation import PassContext
 from cltrans.errors import SourceError
 from cltrans.syntax.tree import Function, Module, Node
 

@@ -1,12 +1,15 @@
 """Whether cltrans understands all of a kernel, as it must before it copies any of it."""
 
+from dataclasses import replace
+
 from cltrans.analysis import Analyses
 from cltrans.analysis.effects import Effects
+from cltrans.analysis.variables import declared
 from cltrans.core.obstacle import Obstacle
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.builtins import builtin
-from cltrans.syntax.visit import walk, walk_with_bounds
+from cltrans.syntax.visit import copied, walk, walk_with_bounds
 
 _CALL_DEPTH = 1000  # some analyses take C stack for each call that they follow
 
@@ -30,6 +33,14 @@ def require_copyable(function: tree.Function) -> None:
         if isinstance(node, tree.Declaration) and {"static", "extern"} & set(node.specifiers):
             raise Obstacle("a copy of this function would not share this variable; "
                            "move it to file scope", node)  # fmt: skip
+
+
+def copy_of(function: tree.Function, name: str) -> tree.Function:
+    """Under another name. Raises an `Obstacle` where a copy would not behave the same."""
+    require_copyable(function)
+    if any(t.open_bounds(variable.type) for variable in declared(function)):
+        raise Obstacle("it has an array whose length is not constant; run pool first", function)
+    return replace(copied(function, {}), symbol=replace(function.symbol, name=name))
 
 
 def _check(node: tree.Node, effects: Effects) -> None:

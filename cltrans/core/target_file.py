@@ -6,6 +6,7 @@ from collections.abc import Container
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from cltrans.documents import read_json, within
 from cltrans.errors import UsageError
 from cltrans.suggest import unknown
 
@@ -45,17 +46,12 @@ def target_text(target: "Target") -> str:
 
 def read_target(path: Path) -> dict[str, Any]:
     """The fields of the `Target`."""
-    try:
-        return _fields(json.loads(path.read_bytes()))
-    except OSError as error:
-        raise UsageError(f"cannot read the target {path}: {error.strerror}") from None
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"the target {path} is not JSON: {error}") from None
-    except UsageError as error:
-        raise UsageError(f"in the target {path}: {error}") from None
+    content = read_json(path)
+    with within(f"the target {path}"):
+        return target_fields(content)
 
 
-def _fields(content: object) -> dict[str, Any]:
+def target_fields(content: object) -> dict[str, Any]:
     if not isinstance(content, dict) or content.get("format") != _FORMAT:
         raise UsageError("this is no target file; write one with cltrans characterize -o FILE")
     if content.get("version") != _VERSION:

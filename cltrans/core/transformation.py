@@ -1,29 +1,57 @@
-"""The base class of passes, and what a running pass is given."""
+"""The base class of passes."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, dataclass, fields, replace
-from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar, Literal
 
-from cltrans.analysis import Analyses
-from cltrans.core.plan import LaunchPlan, Stage, Variant
-from cltrans.core.remark import Remark
+from cltrans.core.context import PassContext
+from cltrans.core.formula import Launch
+from cltrans.core.obstacle import Obstacle
 from cltrans.core.target import Target
-from cltrans.errors import PassError, UsageError
-from cltrans.frontend.output import Output
-from cltrans.syntax.tree import Function, Module, Node
+from cltrans.errors import PassError
+from cltrans.syntax.tree import Function, Module
+
+__all__ = ["Functions", "PassContext", "SearchSpace", "Transformation"]
+
+Functions = Function | Sequence[Function]
+SearchSpace = Mapping[str, Sequence[object]]  # by option, the likeliest value first
 
 
 @dataclass(frozen=True)
-class Transformation(ABC):
-    """A pass: a frozen dataclass whose fields are its options, in Python and in spec strings."""
+class Transformation:
+    """A pass: a frozen dataclass whose fields are its options, in Python and in spec strings.
+
+    Override `apply`, or else the hooks that it calls. A hook gives what takes its function's
+    place, or raises an `Obstacle` to leave it alone.
+    """
 
     name: ClassVar[str]
+    order: ClassVar[Literal["callee-first", "caller-first"]] = "callee-first"
+    search_rank: ClassVar[int] = 50  # `tune` runs passes in rising order of it
 
-    @abstractmethod
-    def apply(self, module: Module, context: "PassContext") -> Module:
+    def apply(self, module: Module, context: PassContext) -> Module:
         """The rewritten module, or `module` itself if there is nothing to do."""
+        kernels, graph = dict.fromkeys(context.kernels), context.analyses.call_graph
+        functions = graph.reachable(*kernels)
+        outcomes: dict[object, Sequence[Function]] = {}
+        for function in functions if self.order == "callee-first" else functions[::-1]:
+            outcomes[function] = self._hooked(function, function in kernels, context)
+        context._account_for(kernels, [f for f in functions if [f] != outcomes[f]])
+        items = (new for item in module.items for new in outcomes.get(item, (item,)))
+        return replace(module, items=tuple(items))
+
+    def transform_kernel(self, kernel: Function, context: PassContext) -> Functions:
+        """For each of `context.kernels`."""
+        return self.transform_function(kernel, context)
+
+    def transform_function(self, function: Function, context: PassContext) -> Functions:
+        """Once for each function that they reach."""
+        return function
+
+    @classmethod
+    def search_space(cls, target: Target, launch: Launch) -> SearchSpace | None:
+        """What `tune` tries. With None it leaves the pass out, and with {} it tries it as it is."""
+        return None
 
     def __str__(self) -> str:
         """The spec string."""
@@ -33,93 +61,22 @@ class Transformation(ABC):
         ]
         return self.name + (":" + ",".join(given) if given else "")
 
-
-def names_option(option: str, value: object) -> tuple[str, ...]:
-    """An option that takes one name or several."""
-    names = tuple(value) if isinstance(value, list | tuple) else (value,) if value else ()
-    if not all(isinstance(name, str) and name.isidentifier() for name in names):
-        raise UsageError(f"{option} takes names, as in {option}=a+b, not {value!r}")
-    return tuple(map(str, names))
+    def _hooked(self, function: Function, is_kernel: bool, context: PassContext) -> list[Function]:
+        hook = self.transform_kernel if is_kernel else self.transform_function
+        try:
+            with context._undone_on_error():
+                given: Any = hook(function, context)
+                new = list(given) if isinstance(given, list | tuple) else [given]
+                if not all(isinstance(each, Function) for each in new):
+                    raise PassError(f"the pass '{self.name}' returned {given!r:.60} for a function")
+                if function not in new and function.name in context._spared:
+                    raise Obstacle(f"'{function.name}' also serves a kernel with other passes")
+        except Obstacle as obstacle:
+            context.remark(function, str(obstacle), applied=False, at=obstacle.at)
+            return [function]
+        context._latest |= {each.name: each for each in new if each.body}
+        return new
 
 
 def _spelled(value: object) -> str:
     return "+".join(map(str, value)) if isinstance(value, tuple) else str(value)
-
-
-@dataclass
-class PassContext:
-    """One pass's view of the pipeline."""
-
-    target: Target
-    analyses: Analyses  # of the module that the pass was given
-    _name: str
-    _selected: Collection[str]  # the user's names of the kernels that the pass is meant for
-    _plans: dict[str, LaunchPlan]
-    _remarks: list[Remark]
-    _output: Output
-
-    def check(self, module: Module) -> None:
-        """Raise a `SourceError` if the pipeline would reject `module`."""
-        self._output.checked(module)
-
-    @property
-    def kernels(self) -> list[Function]:
-        """What to work on: for each selected kernel, the entry that earlier passes left first."""
-        functions = self.analyses.module.functions
-        entries = (self._plans[name].variants[0].entry for name in self._selected)
-        return [functions[entry] for entry in entries if entry in functions]
-
-    def fallbacks(self, kernel: Function) -> list[Function]:
-        """The entries behind one of `kernels`, which run where its requirements do not hold."""
-        plan, at = self._place(kernel)
-        return [self.analyses.module.functions[each.entry] for each in plan.variants[at + 1 :]]
-
-    def is_original(self, kernel: Function) -> bool:
-        return kernel.name in self._plans
-
-    def remark(
-        self,
-        kernel: Function,
-        message: str,
-        *,
-        applied: bool,
-        at: Node | None = None,
-        details: object = None,
-    ) -> None:
-        plan = self._plan(kernel)
-        location = (at and at.location) or kernel.location
-        name = plan.kernel if plan else kernel.name
-        self._remarks.append(Remark(self._name, name, applied, location, message, details))
-
-    def add_variant(self, kernel: Function, entry: str, stage: Stage, *more: Stage) -> None:
-        """Have `entry` launched in place of `kernel` whenever the stages' requirements hold."""
-        plan, at = self._place(kernel)
-        new = Variant(entry, (*plan.variants[at].stages, stage, *more))
-        variants = (*plan.variants[:at], new, *plan.variants[at:])
-        self._plans[plan.kernel] = replace(plan, variants=variants)
-        self._owners.setdefault(entry, plan.kernel)
-
-    def retire(self, kernel: Function, baseline: str) -> None:
-        """Take a kernel that no driver can build out of its plan. The pass removes it.
-
-        `baseline` is the spec that gives its plainest buildable form.
-        """
-        plan, at = self._place(kernel)
-        variants = (*plan.variants[:at], *plan.variants[at + 1 :])
-        self._plans[plan.kernel] = LaunchPlan(plan.kernel, variants, baseline)
-
-    def _place(self, kernel: Function) -> tuple[LaunchPlan, int]:
-        plan = self._plan(kernel)
-        if plan is None:
-            raise PassError(f"the pass '{self._name}' added a variant to a function with no plan")
-        return plan, [variant.entry for variant in plan.variants].index(kernel.name)
-
-    def _plan(self, kernel: Function) -> LaunchPlan | None:
-        plan = self._plans.get(self._owners.get(kernel.name, ""))
-        return plan if plan and any(v.entry == kernel.name for v in plan.variants) else None
-
-    @cached_property
-    def _owners(self) -> dict[str, str]:
-        """For each entry, the user's kernel whose plan has it."""
-        plans = reversed(self._plans.values())
-        return {variant.entry: plan.kernel for plan in plans for variant in plan.variants}

@@ -12,6 +12,7 @@ from cltrans.frontend.preprocess.macros import Macro
 from cltrans.frontend.preprocess.predefined import UNGUARDED, is_standard_macro
 from cltrans.frontend.reliance import Reliance
 from cltrans.frontend.unit import Unit
+from cltrans.location import SourceFile
 from cltrans.syntax import types as t
 from cltrans.syntax.builtins import TYPE_NAMES, is_builtin_name
 from cltrans.syntax.literals import read_number
@@ -47,7 +48,7 @@ def guarded(text: str, unit: Unit, reliance: Reliance, names: Names) -> str:
     lines = [line for condition in dict.fromkeys(conditions) for line in _refusal(condition)]
     if not lines:
         return text
-    start = unit.file.start
+    start = SourceFile("", text).start
     return text[:start] + unit.file.newline.join(
         [_HEADING, *lines, *checks, "#line 1", text[start:]]
     )

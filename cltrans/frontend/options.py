@@ -29,7 +29,20 @@ class BuildOptions:
     directives: tuple[str, ...] = ()  # a `#define` or `#undef` line for each -D and -U
     include_dirs: tuple[Path, ...] = ()
     standard: int = 120
-    flags: frozenset[str] = frozenset()
+    others: tuple[str, ...] = ()  # in their order
+
+    @property
+    def flags(self) -> frozenset[str]:
+        return frozenset(self.others)
+
+    @property
+    def macro_words(self) -> list[str]:
+        """The -D and -U options, as a driver takes them."""
+        words = []
+        for directive, name, *body in (line.split(" ", 2) for line in self.directives):
+            value = f'"{body[0]}"' if body and " " in body[0] else "".join(body)
+            words.append(f"-U{name}" if directive == "#undef" else f"-D{name}={value}")
+        return words
 
     @classmethod
     def read(cls, options: Options) -> "BuildOptions":
@@ -41,7 +54,7 @@ class BuildOptions:
             words = iter(list(lexer))
         except ValueError as error:
             raise UsageError(f"cannot read the build options {line!r}: {error}") from None
-        directives, dirs, flags, standard = [], [], set(), 120
+        directives, dirs, others, standard = [], [], [], 120
         for word in words:
             if word[:2] in ("-D", "-U", "-I"):
                 value = word[2:] or next(words, "")
@@ -58,10 +71,10 @@ class BuildOptions:
                 if (name := word.removeprefix("-cl-std=").upper()) not in _STANDARDS:
                     raise UsageError(f"{word} is not supported; use one of {', '.join(_STANDARDS)}")
                 standard = _STANDARDS[name]
-                flags.add(word)
+                others.append(word)
             else:
-                flags.add(word)
-        return cls(tuple(directives), (*dirs, *_pyopencl_headers()), standard, frozenset(flags))
+                others.append(word)
+        return cls(tuple(directives), (*dirs, *_pyopencl_headers()), standard, tuple(others))
 
 
 def _pyopencl_headers() -> list[Path]:

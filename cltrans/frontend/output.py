@@ -17,7 +17,7 @@ from cltrans.syntax.printer.conservative import ConservativePrinter
 from cltrans.syntax.printer.declarators import type_name
 from cltrans.syntax.printer.statements import TreePrinter
 from cltrans.syntax.symbols import Symbol
-from cltrans.syntax.visit import walk
+from cltrans.syntax.visit import find, walk
 
 _LINE_BREAK = re.compile(r"\n\s*")
 _UNSIGNED = re.compile(r"\bunsigned(?: (char|short|long))?(?: int)?\b")
@@ -42,9 +42,24 @@ class Output:
             known = set(self._module.items)
             items = tuple(item if item in known else checked(item) for item in module.items)
             typed = replace(module, items=items)
+            _require_declared_callees(items, known)
             self._text, self.is_expanded = _source_text(self._unit, typed)
             self._items, self._module = module.items, typed
         return self._module, self._text
+
+
+def _require_declared_callees(items: tuple[tree.Stmt, ...], known: set[tree.Stmt]) -> None:
+    """The parser would take such a call for one of a built-in that it does not know."""
+    declared: set[str] = set()
+    for item in (each for each in items if isinstance(each, tree.Function)):
+        declared.add(item.name)
+        for call in () if item in known else find(item, tree.Call):
+            if call.callee and call.name not in declared and _is_among(items, call.name):
+                raise SourceError(f"'{item.name}' calls '{call.name}' before it is declared")
+
+
+def _is_among(items: tuple[tree.Stmt, ...], name: str) -> bool:
+    return any(isinstance(item, tree.Function) and item.name == name for item in items)
 
 
 def _source_text(unit: Unit, module: tree.Module) -> tuple[str, bool]:

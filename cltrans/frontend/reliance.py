@@ -1,6 +1,6 @@
 """Which outside macros and conditions a rewrite depends on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from cltrans.frontend.preprocess.directives import Conditional, Test
@@ -17,7 +17,7 @@ class Reliance:
     tests: list[Test]  # on such macros or on undefined ones, that decided what the code says
 
 
-def reliance(unit: Unit, items: Sequence[tree.Stmt]) -> Reliance:
+def reliance(unit: Unit, items: Sequence[tree.Node]) -> Reliance:
     """For code that was derived from these items of the unit."""
     origins = [item.origin for item in items if item.origin]
     tokens = [token for origin in origins for token in origin.tokens]
@@ -38,12 +38,18 @@ def reliance(unit: Unit, items: Sequence[tree.Stmt]) -> Reliance:
     return Reliance(macros, [test for c in relevant for test in c.tests if test.outside])
 
 
-def sources_of_changes(original: tree.Module, module: tree.Module) -> list[tree.Stmt]:
+def sources_of_changes(original: tree.Module, module: tree.Module) -> list[tree.Node]:
     """The original items that the changes were derived from, and all that those name."""
     kept = set(original.items)
     owner = {node.origin: item for item in original.items for node in walk(item) if node.origin}
     origins = {node.origin for item in module.items if item not in kept for node in walk(item)}
     found = {owner[origin] for origin in origins if origin and origin in owner}
+    return with_what_they_name(original, found)
+
+
+def with_what_they_name(original: tree.Module, roots: Collection[tree.Node]) -> list[tree.Node]:
+    """The roots, and the items that declare their words, and so on."""
+    found = set(roots)
     declaring: dict[str, list[tree.Stmt]] = {}
     for item in original.items:
         for name in _introduced(item):
@@ -56,7 +62,7 @@ def sources_of_changes(original: tree.Module, module: tree.Module) -> list[tree.
         ]
         pending += [item for item in named if item not in found]
         found.update(named)
-    return [item for item in original.items if item in found]
+    return list(dict.fromkeys([*(item for item in original.items if item in found), *roots]))
 
 
 def _introduced(item: tree.Stmt) -> set[str]:

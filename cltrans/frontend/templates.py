@@ -22,10 +22,11 @@ from cltrans.syntax.builtins import TYPE_NAMES
 from cltrans.syntax.check import initialized, typed
 from cltrans.syntax.symbols import Symbol, Variable
 from cltrans.syntax.tokens import Token
-from cltrans.syntax.types import Type
+from cltrans.syntax.types import INT, LONG, UINT, ULONG, Scalar, Type
 
 Hole = tree.Expr | tree.Stmt | Sequence[tree.Stmt] | Symbol | Type | int | str
 _DIALECT = Dialect()
+_SUFFIXES = {INT: "", UINT: "u", LONG: "L", ULONG: "UL"}
 
 
 def expression(template: str, /, **holes: Hole) -> tree.Expr:
@@ -54,6 +55,14 @@ def declare(variable: Variable, value: tree.Expr | None = None) -> tree.Declarat
     return tree.Declaration(
         (tree.Declarator(variable, value and initialized(value, variable.type)),)
     )
+
+
+def literal(value: int, type_: Scalar) -> tree.Expr:
+    """Of that very integer type, which overloads, shifts and `sizeof` can tell."""
+    suffix = _SUFFIXES.get(type_)
+    is_least = value < 0 and value == type_.limits[0]  # whose magnitude would not fit
+    digits = f"{value + 1}{suffix or ''} - 1" if is_least else f"{value}{suffix or ''}"
+    return expression(f"($T)({digits})" if suffix is None else digits, T=type_)
 
 
 def call(callee: tree.Function | str, *arguments: tree.Expr) -> tree.Expr:

@@ -1,30 +1,32 @@
 """A source with its headers written in, so that it builds where they are not installed."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 
-from cltrans.frontend.preprocess.directives import _Preprocessor
+from cltrans.frontend.guards import guarded
+from cltrans.frontend.output import expanded
+from cltrans.frontend.preprocess import Preprocessed
+from cltrans.frontend.reliance import reliance, with_what_they_name
 from cltrans.frontend.unit import Unit
 from cltrans.location import SourceFile, Span
 from cltrans.syntax.depth import deep_recursion
-from cltrans.syntax.tokens import Token
+from cltrans.syntax.names import Names
+from cltrans.syntax.types import Pointer
 
 
-class _Tracer(_Preprocessor):
-    included: list[SourceFile]
-
-    def read(self, file: SourceFile, depth: int = 0) -> Iterator[list[Token]]:
-        self.__dict__.setdefault("included", []).append(file)
-        return super().read(file, depth)
-
-
-def self_contained(text: str, unit: Unit) -> str:
-    """`text` stands in the place of the unit's file. An `#include` in an inactive branch stays."""
-    file = SourceFile(unit.file.name, text, unit.file.path)
-    state = _Tracer(unit.options, unit.device_macros)
+def self_contained(unit: Unit) -> str:
+    """It refuses to build with macros that would change a parameter's type under the launchers."""
+    module = unit.module
     with deep_recursion():
-        for _ in state.read(file):
-            pass
+        if "__has_include" in module.reserved:  # which would give other answers there
+            return guarded(expanded(module), unit, reliance(unit, module.items), Names.of(module))
+        every = (each for kernel in module.kernels for each in kernel.parameters)
+        values = [each for each in every if not isinstance(each.symbol.type, Pointer)]
+        relied_on = reliance(unit, with_what_they_name(module, values))
+        return guarded(_written_in(unit.file, unit.preprocessed), unit, relied_on, Names.of(module))
+
+
+def _written_in(file: SourceFile, state: Preprocessed) -> str:
+    """An `#include` in an inactive branch stays."""
     edits: dict[SourceFile, list[tuple[Span, SourceFile | None]]] = defaultdict(list)
     for header in state.included:
         if header.included_at:

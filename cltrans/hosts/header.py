@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from hashlib import sha256
 from importlib.resources import files
 from textwrap import fill
 
@@ -11,8 +12,9 @@ from cltrans.errors import UsageError
 from cltrans.hosts.embedding import self_contained
 from cltrans.hosts.steps import steps_of
 from cltrans.location import encode
-from cltrans.pipeline import Result, portable_options
+from cltrans.pipeline import Result
 
+_NOTICE = "/* Written by cltrans. Edit the OpenCL C, not this. */"
 _LONGEST_LITERAL = 1000  # bytes; compilers need take no more than 4,095
 _ESCAPES = {ord(c): "\\" + c for c in '"\\?'} | {ord("\n"): "\\n", ord("\t"): "\\t"}
 _KINDS = {"value": "v", "buffer": "m", "image": "m", "local": "l"}
@@ -59,19 +61,19 @@ def header_text(result: Result, prefix: str) -> str:
         plan.baseline for plan in result.plans.values()
     )
     original = f"{prefix}_original" if has_original else "NULL"
-    options = _literal(encode(portable_options(unit.options)))
+    options = _literal(encode(" ".join([*unit.options.macro_words, *unit.options.others])))
     parts = [
-        "/* Written by cltrans. Edit the OpenCL C, not this. */",
-        f"#ifndef CLTRANS_HEADER_{prefix}\n#define CLTRANS_HEADER_{prefix}\n",
         files("cltrans.hosts").joinpath("runtime.h").read_text("ascii"),
         f"static const char {prefix}_options[] = {options};\n",
-        _lines(f"{prefix}_source", self_contained(result.source, unit)),
-        *([_lines(original, self_contained(unit.file.text, unit))] if has_original else []),
+        _lines(f"{prefix}_source", self_contained(unit.reread(result.source))),
+        *([_lines(original, self_contained(unit))] if has_original else []),
         _PROGRAM.format(prefix=prefix, original=original),
         *(_kernel(prefix, plan) for plan in result.plans.values()),
-        "#endif\n",
     ]
-    return "\n".join(parts)
+    body = "\n".join(parts)
+    # Of two headers with one prefix, the second must clash with the first and not be skipped.
+    guard = f"CLTRANS_HEADER_{prefix}_{sha256(body.encode()).hexdigest()[:12]}"
+    return f"{_NOTICE}\n#ifndef {guard}\n#define {guard}\n\n{body}\n#endif\n"
 
 
 def _literal(data: bytes) -> str:

@@ -1,5 +1,6 @@
 """What `apply` makes of one source, before anything is written."""
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -27,7 +28,7 @@ class Outputs:
         """A folder stands for a file in it that is named after the input."""
 
         def placed(path: Path | None, suffix: str) -> Path | None:
-            if path is None or not (is_one_of_several or path.is_dir()):
+            if path is None or not (is_one_of_several or os.path.isdir(path)):  # noqa: PTH112
                 return path
             if name is None:
                 raise UsageError(f"standard input has no name to give a file in {path}")

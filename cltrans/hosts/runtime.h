@@ -338,7 +338,7 @@ static inline void cltrans_drop_scratch(cltrans_kernel *k, cl_command_queue unle
         clGetEventInfo(k->scratch_use, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
         clGetEventInfo(k->scratch_use, CL_EVENT_COMMAND_QUEUE, sizeof queue, &queue, NULL);
         clGetCommandQueueInfo(unless_free_on, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
-        if (state <= CL_COMPLETE
+        if (state == CL_COMPLETE
             || (queue == unless_free_on && !(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)))
             return;
     }

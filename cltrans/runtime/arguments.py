@@ -36,6 +36,7 @@ class ArgumentSetter(PlainKernel):
         self._unset = set(range(len(planner.plan.parameters)))
         self._readings = dict.fromkeys(planner.readers, 0)
         self._arrays: dict[int, arrays.Use] = {}
+        self._regions: dict[int, object] = {}  # sub-buffers made here, which nobody else holds
         self._lock = RLock()  # from the first argument being set to the enqueue
 
     def __del__(self) -> None:
@@ -134,7 +135,8 @@ class ArgumentSetter(PlainKernel):
         for offset in offsets:
             self._had_svm |= isinstance(args[offset], cl.SVMPointer)
             is_written = self._planner.plan.parameters[first + offset].writable
-            self._arrays[first + offset] = arrays.Use(given[offset], args[offset], is_written)
+            self._arrays[first + offset] = arrays.Use(given[offset], is_written)
+            self._regions[first + offset] = given[offset].offset and args[offset]
 
     def _count_complaint(self, count: int) -> LaunchError:
         return binding.count_complaint(self.function_name, self._planner.plan.parameters, count)

@@ -13,7 +13,6 @@ from cltrans.runtime.scratch import is_over
 
 class Use(NamedTuple):
     array: Array
-    memory: object  # a sub-buffer must live until the launch
     is_written: bool
 
 
@@ -50,9 +49,7 @@ def flattened(
             flat.append(argument)
             continue
         if not argument.flags.forc:
-            raise RuntimeError(
-                "only contiguous arrays can be passed"
-            )  # the type that pyopencl raises
-        uses[len(flat)] = Use(argument, None, False)
+            raise RuntimeError("only contiguous arrays can be passed")  # as pyopencl does
+        uses[len(flat)] = Use(argument, False)
         flat += [argument.base_data, argument.offset][: 1 + kind.with_offset]
     return tuple(flat)

@@ -111,10 +111,12 @@ def _packing(parameter: Parameter, kind: type) -> Converter:
 def _narrowing(dtype: np.dtype[Any], kind: type) -> Converter | None:
     if dtype.kind == "V":
         return None
-    if dtype.kind in "iu" and issubclass(kind, float):
+    if dtype.kind in "iu" and issubclass(kind, float | np.floating):
         return struct.Struct("q").pack  # raises, where numpy would drop the fraction
     if dtype.kind in "iu" and dtype.itemsize == 1:
         return lambda number: np.uint8(int(number) & 0xFF)
+    if dtype.kind in "iu":  # raises, where numpy would wrap around
+        return struct.Struct(f"={_STRUCT_CODES[dtype.str[1:]]}").pack
     if not issubclass(kind, numbers.Number | np.generic | np.ndarray):
         return lambda other: dtype.type(other + 0)  # numpy would take None and text
     converter: Converter = dtype.type
@@ -124,16 +126,17 @@ def _narrowing(dtype: np.dtype[Any], kind: type) -> Converter | None:
 def _memory_of(array: Array, parameter: Parameter) -> Any:
     if not array.flags.forc:
         raise ValueError("the array is not contiguous; pass a copy")
-    if parameter.dtype and array.dtype.kind in "iufc":
+    if parameter.dtype and array.dtype.kind in "biufc":
         given, wanted = np.empty(0, array.dtype).real.dtype, np.dtype(parameter.dtype)
         differs = (given.kind == "f", given.itemsize) != (wanted.kind == "f", wanted.itemsize)
         if differs:
             raise ValueError(f"the array holds {array.dtype}; pass its .data to reinterpret it")
     if not array.offset or not array.size:
         return array.base_data
-    if not isinstance(array.base_data, cl.Buffer):
+    if not isinstance(array.base_data, cl.MemoryObjectHolder):
         raise ValueError("the array starts inside its memory; pass a copy")
+    whole: Any = cl.Buffer.from_int_ptr(array.base_data.int_ptr)  # it may come from a pool
     # NVIDIA's driver would make a misaligned one.
-    if any(8 * array.offset % each.mem_base_addr_align for each in array.base_data.context.devices):
+    if any(8 * array.offset % each.mem_base_addr_align for each in whole.context.devices):
         raise ValueError("the array starts where no sub-buffer can; pass a copy")
-    return array.base_data.get_sub_region(array.offset, array.nbytes)
+    return whole.get_sub_region(array.offset, array.nbytes)

@@ -128,7 +128,7 @@ class Kernel(ArgumentSetter):
         self, queue: cl.CommandQueue, sizes: Any, wait_for: Any, may_be_empty: bool
     ) -> cl.Event:
         planner, uses = self._planner, self._arrays
-        if uses:
+        if uses or wait_for is not None:  # as a list, since a second variant may need it again
             wait_for = [*(wait_for or ()), *arrays.events_of(uses.values())]
         if may_be_empty and not planner.original and 0 in (*sizes[0], *(sizes[1] or ())):
             return cl.enqueue_marker(queue, wait_for=wait_for)

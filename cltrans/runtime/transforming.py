@@ -1,13 +1,16 @@
 """Transforming a source for the devices that will build it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property, reduce
+from pathlib import Path
 from typing import Any
 
 import pyopencl as cl
 
 from cltrans.core.target import Target
+from cltrans.errors import SourceError
 from cltrans.frontend.options import BuildOptions, Options
+from cltrans.frontend.preprocess import header_text
 from cltrans.frontend.unit import Unit
 from cltrans.location import SourceFile
 from cltrans.pipeline import Result, read
@@ -51,6 +54,20 @@ class SourceOnDevices:
             (options.directives, options.include_dirs, sorted(options.flags), self.file.path),
             (self.choices, driver_name(self.device), selection.tuning, selection.device),
         )
-        return cached(
+        result = cached(
             self.file, selection.passes, settings, lambda: selection.apply(self.unit, self.target)
         )
+        beside = [self.file.path.parent] if self.file.path else []
+        _require_unambiguous(result._headers, [*beside, *options.include_dirs])
+        return result
+
+
+def _require_unambiguous(headers: Mapping[Path, str | None], folders: Sequence[Path]) -> None:
+    """PoCL looks in the working folder first, and other drivers last."""
+    for path, text in headers.items():
+        for name in (path.relative_to(each) for each in folders if path.is_relative_to(each)):
+            if text is not None and header_text(name) not in (None, text):
+                raise SourceError(
+                    f"drivers differ on whether an #include means {path} or the working folder's "
+                    f"{name}; rename one"
+                )

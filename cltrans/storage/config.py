@@ -1,13 +1,14 @@
 """A project's choices, in `cltrans.toml` or under `[tool.cltrans]` in `pyproject.toml`."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from cltrans.core.target import NAMED_TARGETS, Target
+from cltrans.documents import Table, of_kind, read_toml, within
 from cltrans.errors import UsageError
-from cltrans.files import Table, of_kind, read_toml, within
 from cltrans.pipeline import Pipelines, pipelines
 
 _FORMAT, _VERSION = "cltrans-config", 1
@@ -24,11 +25,14 @@ class Config:
 
 def nearest_config(source: Path | None) -> Config:
     """From the source's folder upwards, or from the working folder for text."""
-    start = Path(os.path.abspath(source.parent if source else ""))  # noqa: PTH100 (keeps links)
-    for folder in (start, *start.parents):
-        for path in filter(os.path.isfile, (folder / _OWN, folder / _SHARED)):
-            if (content := _content(path)) is not None:
-                return _config(path, content)
+    # The working folder may be gone, and a stranger's project above it may be private.
+    with suppress(OSError):
+        start = Path(os.path.abspath(source.parent if source else ""))  # noqa: PTH100 (keeps links)
+        for folder in (start, *start.parents):
+            for path in filter(os.path.isfile, (folder / _OWN, folder / _SHARED)):
+                is_ours = path.name == _OWN or b"cltrans" in path.read_bytes()
+                if is_ours and (content := _content(path)) is not None:
+                    return _config(path, content)
     return Config()
 
 

@@ -11,8 +11,8 @@ from cltrans.core import parameters
 from cltrans.core.formula import Formula, Value, check_operands
 from cltrans.core.parameters import Parameter
 from cltrans.core.plan import Grid, HiddenArgument, HiddenKind, LaunchPlan, Limit, Stage, Variant
+from cltrans.documents import Table, json_text, of_kind, read_json, within
 from cltrans.errors import UsageError
-from cltrans.files import Table, json_text, of_kind, read_json, within
 from cltrans.suggest import unknown
 
 _FORMAT, _VERSION = "cltrans-plan", 1

@@ -9,13 +9,12 @@ from pathlib import Path
 
 from cltrans.core.specs import as_transformation
 from cltrans.core.target import Target
-from cltrans.core.target_file import _fields as target_fields
-from cltrans.core.target_file import target_text
+from cltrans.core.target_file import target_fields, target_text
+from cltrans.documents import Table, json_text, read_json, within
 from cltrans.errors import UsageError
-from cltrans.files import Table, json_text, read_json, within, write_whole
+from cltrans.files import write_whole
 from cltrans.frontend.unit import Unit
 from cltrans.location import LINE_BREAK
-from cltrans.pipeline import portable_options
 
 DEFAULT_NAME = "cltrans-tuning.json"
 _FORMAT, _VERSION = "cltrans-tuning", 1
@@ -35,7 +34,8 @@ class Key:
         texts = [unit.file.text, *filter(None, unit.preprocessed.headers.values())]
         whole = "\0".join(LINE_BREAK.sub("\n", text.removeprefix("\ufeff")) for text in texts)
         digest = sha256(whole.encode("utf-8", "surrogatepass")).hexdigest()
-        return cls(digest[:32], portable_options(unit.options), device)
+        options = " ".join([*unit.options.macro_words, *sorted(unit.options.flags)])
+        return cls(digest[:32], options, device)
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,9 @@ class Entry:
 class Tuning:
     entries: tuple[Entry, ...] = ()
     targets: dict[str, Target] = field(default_factory=dict)  # by device
+
+    def entry(self, kernel: str, key: Key) -> Entry | None:
+        return next((e for e in self.entries if (e.kernel, e.key) == (kernel, key)), None)
 
     def winners(self, key: Key) -> dict[str, tuple[str, ...]]:
         return {each.kernel: each.passes for each in self.entries if each.key == key}
@@ -123,6 +126,9 @@ def _entries(results: list[dict[str, object]], devices: Collection[str]) -> Iter
 
 
 def existing_tuning(path: Path) -> Tuning:
+    """What a file holds that is about to be added to."""
+    if not os.path.isdir(path.parent):  # noqa: PTH112
+        raise UsageError(f"cannot write {path}: there is no such folder")
     return read_tuning(path) if os.path.exists(path) else Tuning()  # noqa: PTH110
 
 

@@ -12,6 +12,7 @@ from cltrans.frontend.unit import Source, load
 from cltrans.pipeline import ONLY_WHAT_IS_NEEDED, Passes, pipelines
 from cltrans.runtime.transforming import SourceOnDevices
 from cltrans.storage.selection import Selection
+from cltrans.tuning.bench.bench import Outcome
 from cltrans.tuning.bench.process import Worker, WorkerLostError
 from cltrans.tuning.reports.comparison import Comparison, Report
 from cltrans.tuning.reports.progress import Progress, progress_bar
@@ -23,7 +24,7 @@ from cltrans.tuning.session import (
     host_launch,
     queue_or_default,
 )
-from cltrans.tuning.timing import time_in_turns
+from cltrans.tuning.timing import Timing, time_in_turns
 
 
 def compare(
@@ -50,7 +51,7 @@ def compare(
     Gives a `Report`, or a `Comparison` of several where `passes` is a list of lists. With `other`,
     the passes run on that source instead, and `source` is its original. `args` are not changed.
     Integers must be equal. A float may be off by `tolerance` times the sum of its own and its
-    array's median magnitude. `budget` is the seconds of timing for each version, and `timeout`
+    array's typical magnitude. `budget` is the seconds of timing for each version, and `timeout`
     those that one build or launch may take.
     """
     check_amounts(tolerance=tolerance, budget=budget, timeout=timeout)
@@ -84,17 +85,32 @@ def compare(
 def measured(
     session: Session, contenders: Sequence[Contender], budget: float, progress: Progress
 ) -> list[Report]:
-    outcomes = {}
+    outcomes: dict[Contender, Outcome | str] = {}
     for each in contenders:
         progress(0, f"verifying {each.label}")
         outcomes[each] = session.verify(each)
+    wrong = [c for c, found in outcomes.items() if not isinstance(found, str) and found.mismatches]
+    timings = _timed(session, [c for c in contenders if c not in wrong], outcomes, budget, progress)
+    for each in wrong:  # alone, since it may spoil the inputs of the others
+        timings |= _timed(session, [each], outcomes, budget, progress)
+        session.worker.stop()
+    return [session.report(each, outcomes[each], timings.get(each)) for each in contenders]
+
+
+def _timed(
+    session: Session,
+    contenders: Sequence[Contender],
+    outcomes: dict[Contender, Outcome | str],
+    budget: float,
+    progress: Progress,
+) -> dict[Contender, Timing]:
+    """One that crashes meanwhile gets that as its outcome, and the rest start again."""
     running: list[Contender] = []  # the one whose launch is under way
 
     def seconds(each: Contender) -> float:
         running[:] = [each]
         return session.worker.seconds(each.version)
 
-    timings = {}
     while sound := [each for each in contenders if not isinstance(outcomes[each], str)]:
         first, *timers = (partial(seconds, each) for each in (session.baseline, *sound))
         try:
@@ -104,9 +120,8 @@ def measured(
                 raise WorkerLostError(f"while it was timed, the original {error}") from None
             outcomes[running[0]] = f"while it was timed, it {error}"
         else:
-            timings = dict(zip(sound, found, strict=True))
-            break
-    return [session.report(each, outcomes[each], timings.get(each)) for each in contenders]
+            return dict(zip(sound, found, strict=True))
+    return {}
 
 
 def _as_several(passes: object) -> list[Any]:

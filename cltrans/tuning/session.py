@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -46,9 +47,9 @@ def queue_or_default(queue: cl.CommandQueue | None) -> cl.CommandQueue:
     return queue or default_queue()
 
 
-def check_amounts(**amounts: float | None) -> None:
+def check_amounts(**amounts: object) -> None:
     for name, amount in amounts.items():
-        if amount is not None and not (isinstance(amount, int | float) and 0 <= amount < 1e6):
+        if amount is not None and not (isinstance(amount, Real) and 0 <= float(amount) < 1e6):
             raise UsageError(f"{name} must be a number from 0 to a million, not {amount!r}")
 
 
@@ -88,12 +89,15 @@ class Session:
     def verify(self, contender: Contender) -> Outcome | str:
         """Or else how it failed."""
         try:
-            return self.worker.verify(contender.version)
+            outcome = self.worker.verify(contender.version)
         except WorkerLostError as error:
             return f"it {error}"
         except (LaunchError, cl.Error) as error:
             self.worker.stop()  # a driver's state is not to be trusted after an error
             return str(error).strip()
+        if outcome.mismatches:
+            self.worker.stop()  # it may have written anywhere
+        return outcome
 
     def unchanged(self) -> Report:
         """The baseline beside itself."""

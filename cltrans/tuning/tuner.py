@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,8 @@ from cltrans.core.formula import Launch
 from cltrans.core.obstacle import Obstacle
 from cltrans.core.readable import require_readable
 from cltrans.core.specs import as_transformation, registered
-from cltrans.core.target import Target
 from cltrans.core.transformation import Transformation
-from cltrans.errors import SourceError
+from cltrans.errors import SourceError, UsageError
 from cltrans.frontend.options import Options
 from cltrans.frontend.output import expanded
 from cltrans.frontend.unit import Source, Unit, load
@@ -32,16 +32,17 @@ from cltrans.pipeline import (
 )
 from cltrans.runtime.devices import device_name
 from cltrans.runtime.transforming import SourceOnDevices
-from cltrans.storage.tuning_file import Key, existing_tuning
+from cltrans.storage.tuning_file import Key, Tuning, existing_tuning
 from cltrans.syntax.depth import deep_recursion
 from cltrans.syntax.tree import Function
 from cltrans.tuning.bench.process import Worker, WorkerLostError
 from cltrans.tuning.comparison import measured
 from cltrans.tuning.launches.host import HostLaunch
+from cltrans.tuning.races import Pipeline, Races
 from cltrans.tuning.reports.comparison import Report
 from cltrans.tuning.reports.progress import Progress, progress_bar
 from cltrans.tuning.reports.tuned import Tuned
-from cltrans.tuning.search import Pipeline, Search, Space
+from cltrans.tuning.search import Space, search, search_space
 from cltrans.tuning.session import Contender, Session, check_amounts, host_launch, queue_or_default
 
 _SEARCH_SHARE, _FINAL_SECONDS = 0.85, 3.0
@@ -74,12 +75,13 @@ def tune(
     """
     check_amounts(tolerance=tolerance, budget=budget, timeout=timeout)
     began, queue = time.monotonic(), queue_or_default(queue)
-    if tuning:
-        existing_tuning(Path(tuning))  # a fault in it must not cost the search
-    given = None if candidates is None else [tuple(pipelines(each)["*"]) for each in candidates]
+    stored = existing_tuning(Path(tuning)) if tuning else Tuning()
+    given = None if candidates is None else [_candidate(each, kernel) for each in candidates]
     subject = _Subject(
         SourceOnDevices(load(source), options, queue.context, [queue.device]), kernel
     )
+    key = Key.of(subject.source.unit, device_name(queue.device))
+    earlier = stored.entry(kernel, key)
     sizes = global_size, local_size, global_offset
     launch = host_launch(queue, subject.contender(subject.start).version, sizes, args)
     with (
@@ -89,28 +91,37 @@ def tune(
         session = subject.open(worker)
         worker.patience = timeout + 10 * session.reference.seconds
         seconds = budget * _SEARCH_SHARE - (time.monotonic() - began)
-        search = Search(session, subject.contender, subject.start, max(seconds, budget / 3), show)
-        is_interrupted = False
+        races = Races(session, subject.contender, subject.start, max(seconds, budget / 3), show)
         try:
             if not session.doubts:
-                search.run(*((given, {}) if given is not None else subject.plan_search(launch)))
+                seeds, space = subject.plan_search(launch) if given is None else (given, {})
+                search(
+                    races, [_candidate(earlier.passes, kernel), *seeds] if earlier else seeds, space
+                )
+            winner, report, notes = subject.confirm(worker, races.leaders[1:], _FINAL_SECONDS, show)
+            is_interrupted = False
         except KeyboardInterrupt:
+            winner, report, notes = subject.confirm(worker, races.leaders[1:], 1.0, show)
             is_interrupted = True
-        winner, report, notes = subject.confirm(worker, search.leaders[1:], show)
+    if earlier and earlier.launch != str(launch):
+        notes.append(f"the tuning file holds one launch a kernel, and had {earlier.launch}")
     tuned = Tuned(
         kernel=kernel,
         passes=[str(each) if _has_spec(each) else each for each in subject.complete(winner)],
         report=report,
-        trials=tuple(search.trials.values()),
+        trials=races.trials,
         notes=(*subject.notes, *session.doubts, *notes),
         interrupted=is_interrupted,
         launch=str(launch),
         baseline=session.baseline.label,
-        _key=Key.of(subject.source.unit, device_name(queue.device)),
+        _key=key,
         _target=subject.source.target,
         _path=subject.source.file.path,
     )
-    if tuning:
+    # A search that was cut short with nothing to show must not erase an earlier winner.
+    if tuning and not (
+        earlier and winner == subject.start and (is_interrupted or not races.trials)
+    ):
         tuned.save(tuning)
     return tuned
 
@@ -161,14 +172,14 @@ class _Subject:
         return [*alone, seed], space
 
     def confirm(
-        self, worker: Worker, leaders: list[Pipeline], show: Progress
+        self, worker: Worker, leaders: list[Pipeline], seconds: float, show: Progress
     ) -> tuple[Pipeline, Report, list[str]]:
         """In a new process and from the whole source, so that the search's luck does not count."""
         notes, unit = list[str](), self.source.unit
         worker.forget()
         session = Session(worker, self.source.device, self.contender(self.start, unit))
         for pipeline in list(dict.fromkeys(reversed(leaders)))[:_FINALISTS]:
-            (report,) = measured(session, [self.contender(pipeline, unit)], _FINAL_SECONDS, show)
+            (report,) = measured(session, [self.contender(pipeline, unit)], seconds, show)
             if report.matches and report.interval[0] > 1 and report.speedup >= _WORTH_KEEPING:
                 return pipeline, report, notes
             notes.append(f"{report.label} led the search, but measured afresh: {report.verdict}")
@@ -181,28 +192,11 @@ class _Subject:
         return (needed, *pipeline) if self._others_need and not has_it else pipeline
 
 
-def search_space(target: Target, launch: Launch) -> Space:
-    kinds: list[type[Transformation]] = [point.load() for point in registered().values()]
-    spaces = [(kind, _space_of(kind, target, launch)) for kind in kinds]
-    ranked = sorted(
-        (each for each in spaces if each[1]),
-        key=lambda each: (_RANKS.get(each[0].name, 50), each[0].name),
-    )
-    return {kind(): options for kind, options in ranked}
-
-
-_RANKS = {"pool": 10, "pad": 20, "widen": 30, "unroll": 40, "group": 100}
-
-
-def _space_of(kind: Any, target: Target, launch: Launch) -> Any:
-    if hasattr(kind, "search_space"):
-        return kind.search_space(target, launch)
-    widths = (4, 2, 8, 16) if target.is_gpu else (16, 32, 64, 8)
-    return {
-        "widen": {"width": widths, "rows": (2, 4, 8, 1, 16)[: 5 * (len(launch.global_size) > 1)]},
-        "pool": {"placement": ("local", "global"), "layout": ("interleaved", "contiguous")},
-        "pad": {"method": (None, "padding", "skew", "swizzle")} if target.banks else {},
-    }.get(kind.name)
+def _candidate(passes: Passes, kernel: str) -> Pipeline:
+    matching = (each for pattern, each in pipelines(passes).items() if fnmatchcase(kernel, pattern))
+    if (pipeline := next(matching, None)) is None:
+        raise UsageError(f"the candidate {passes!r} has no passes for '{kernel}'")
+    return tuple(pipeline)
 
 
 def _has_spec(each: Transformation) -> bool:

@@ -5,13 +5,22 @@ from pathlib import Path
 from random import Random
 from zlib import crc32
 
-from mutation.documents import JSON
+from mutation.documents import JSON, TOML
 from mutation.engine import Reader
 from mutation.opencl import MEANING, SOURCE, one_kernel
 
 import cltrans
+from cltrans.core.formula import Launch
+from cltrans.frontend.options import BuildOptions
+from cltrans.frontend.unit import load
+from cltrans.pipeline import read
+from cltrans.storage.config import read_config
+from cltrans.storage.selection import Selection
+from cltrans.storage.tuning_file import read_tuning
+from cltrans.tuning.launches.file import read_launch
 
 ROOT = Path(__file__).parents[2]
+STORED = ROOT / "tests" / "storage"
 SOURCES = sorted(
     path for folder in ("tests", "benchmarks", "examples") for path in (ROOT / folder).rglob("*.cl")
 )
@@ -62,8 +71,38 @@ def target_file(path: Path) -> object:
     return cltrans.transform("kernel void k(global int *a) { *a = 1; }", target=target)
 
 
+def launch_file(path: Path) -> object:
+    launch = read_launch(path)
+    result = cltrans.transform(ROOT / "tests/tuning/k.cl")
+    return BuildOptions.read(launch.options), launch.values(launch.plan_in(result))
+
+
+def tuning_file(path: Path) -> object:
+    tuning, source = read_tuning(path), load(STORED / "tuned.cl")
+    return [
+        Selection({}, tuning, device).apply(read(source, "-DN=4", target), target)
+        for device, target in tuning.targets.items()
+    ]
+
+
+def config_file(path: Path) -> object:
+    config = read_config(path)
+    return cltrans.transform("kernel void blur_x(global int *a) { *a = 1; }", config.passes or ())
+
+
+def plan_file(path: Path) -> object:
+    return [
+        plan.choose(Launch((640,), (64,), arguments=(64,) * len(plan.parameters)))
+        for plan in cltrans.read_plans(path).values()
+    ]
+
+
 READERS = [
     Reader("front-end", SOURCES, front_end, SOURCE, share=6, load=_source),
     Reader("passes", SOURCES, passes, MEANING, share=2, load=_source),
     Reader("target-file", [ROOT / "tests/core/target-version-1.json"], target_file, JSON),
+    Reader("launch-file", [ROOT / "tests/tuning/launch-version-1.toml"], launch_file, TOML),
+    Reader("tuning-file", [STORED / "tuning-version-1.json"], tuning_file, JSON),
+    Reader("config-file", [STORED / "config-version-1.toml"], config_file, TOML),
+    Reader("plan-file", [STORED / "plan-version-1.json"], plan_file, JSON),
 ]

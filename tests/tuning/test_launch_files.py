@@ -9,9 +9,7 @@ from cltrans.tuning.launches.host import LocalBytes
 from cltrans.tuning.launches.images import HostSampler
 
 VERSION_1 = Path(__file__).with_name("launch-version-1.toml")
-SOURCE = """typedef struct { int a; float b; } pair;
-__kernel void k(__global float *x, __global float *same, __global int3 *v, __global uchar *ones, __global int *none,
-                __local int *tile, image2d_t image, sampler_t how, pair p, float2 f, ulong n) {}"""
+SOURCE = VERSION_1.with_name("k.cl").read_text()
 PLAN = cltrans.transform(SOURCE).plans["k"]
 
 
@@ -39,7 +37,7 @@ def test_a_version_1_file_opens_whole():
 
 
 def test_a_draft_can_be_read(tmp_path):
-    text = launch_text(LaunchFile(Path(), global_size=(8, 4)), 'my "k"\\.cl', PLAN, "A draft")
+    text = launch_text(LaunchFile(Path('my "k"\\.cl'), global_size=(8, 4)), Path(), PLAN, "A draft")
     (path := tmp_path / "draft.toml").write_text("\ufeff" + text, newline="\r\n")
     launch = read_launch(path)
     assert (launch.source.name, len(launch.values(PLAN))) == ('my "k"\\.cl', 11)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cltrans.core.remark import BankPicture
 from cltrans.location import Location
 from cltrans.syntax import tree
 from cltrans.syntax.printer.statements import TreePrinter
@@ -43,6 +44,14 @@ class BankReport:
 
     def __str__(self) -> str:
         return "\n".join(line for access in self.accesses for line in self._lines(access))
+
+    def bank_pictures(self) -> Iterator[BankPicture]:
+        for each in self.accesses:
+            if each.before and each.after and max(each.before, each.after) > 1:
+                degrees = f"{each.before:.3g} to {each.after:.3g}"
+                yield BankPicture(
+                    each.text, degrees, self.banks, each.banks_before, each.banks_after
+                )
 
     def _lines(self, access: LineConflicts) -> Iterator[str]:
         place = f"line {access.location.line if access.location else '?'}"

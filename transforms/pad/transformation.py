@@ -5,10 +5,14 @@ from functools import partial
 from math import prod
 from typing import Literal
 
+from cltrans.core.context import PassContext
+from cltrans.core.formula import Launch
 from cltrans.core.obstacle import Obstacle
+from cltrans.core.options import names_option, shape_option, sides_of
 from cltrans.core.per_kernel import Rewrite, Step, kernel_by_kernel
 from cltrans.core.readable import require_readable
-from cltrans.core.transformation import PassContext, Transformation, names_option
+from cltrans.core.target import Target
+from cltrans.core.transformation import SearchSpace, Transformation
 from cltrans.errors import UsageError
 from cltrans.syntax import tree
 from cltrans.syntax.names import Names
@@ -28,6 +32,7 @@ class BankPadding(Transformation):
     """Pad, skew or swizzle local memory where work-items collide on its banks."""
 
     name = "pad"
+    search_rank = 20
     local_size: tuple[int, ...] | str | None = None  # such as (32, 8) or "32x8"
     method: Literal["padding", "skew", "swizzle"] | None = None
     banks: int | None = None
@@ -40,18 +45,12 @@ class BankPadding(Transformation):
             raise UsageError(f"pad:banks is a power of two from 2 to 256, not {self.banks!r}")
         object.__setattr__(self, "arrays", names_option("pad:arrays", self.arrays))
         if self.local_size is not None:
-            given = self.local_size
-            words = (
-                [str(n) for n in given]
-                if isinstance(given, list | tuple)
-                else str(given).split("x")
-            )
-            sizes = tuple(int(word) if word.isdecimal() and len(word) < 9 else 0 for word in words)
-            if not (1 <= len(sizes) <= 3 and 0 < prod(sizes) <= LARGEST_GROUP):
-                raise UsageError(
-                    f"pad:local_size is a work-group's shape such as 32x8, not {given!r}"
-                )
-            object.__setattr__(self, "local_size", "x".join(map(str, sizes)))
+            shape = shape_option("pad:local_size", self.local_size, LARGEST_GROUP)
+            object.__setattr__(self, "local_size", shape)
+
+    @classmethod
+    def search_space(cls, target: Target, launch: Launch) -> SearchSpace | None:
+        return {"method": (None, *_METHODS)} if target.banks else None
 
     def apply(self, module: tree.Module, context: PassContext) -> tree.Module:
         def start() -> Step:
@@ -75,8 +74,9 @@ class BankPadding(Transformation):
         if kernel.name + ENTRY_SUFFIX in context.analyses.module.functions:
             raise Obstacle(f"the file has '{kernel.name}{ENTRY_SUFFIX}' already")
         require_readable(kernel, context.analyses)
-        x, y, z, *_ = *map(int, str(self.local_size or 0).split("x")), 1, 1
-        wishes = Wishes((x, y, z) if x else None, self.method, self.arrays)
+        wishes = Wishes(
+            sides_of(self.local_size) if self.local_size else None, self.method, self.arrays
+        )
         decision = decide(kernel, context.analyses, target, wishes)
         message, report = _summary(decision), bank_report(decision)
         if not decision.changed:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from cltrans.core.transformation import names_option
+from cltrans.core.options import names_option
 from cltrans.errors import UsageError
 from cltrans.syntax.builtins import is_builtin_name
 

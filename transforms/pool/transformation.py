@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
-from cltrans.core.formula import fold
+from cltrans.core.context import PassContext
+from cltrans.core.formula import Launch, fold
 from cltrans.core.per_kernel import Rewrite, kernel_by_kernel
 from cltrans.core.placement import placed
 from cltrans.core.plan import Variant
-from cltrans.core.transformation import PassContext, Transformation
+from cltrans.core.target import Target
+from cltrans.core.transformation import SearchSpace, Transformation
 from cltrans.syntax import tree
 from cltrans.syntax.names import Names
 from cltrans.syntax.visit import find
@@ -26,6 +28,11 @@ class PoolAllocator(Options, Transformation):
     """Move private arrays onto a stack in global or local memory, and allow run-time sizes."""
 
     name = "pool"
+    search_rank = 10
+
+    @classmethod
+    def search_space(cls, target: Target, launch: Launch) -> SearchSpace | None:
+        return {"placement": ("local", "global"), "layout": ("interleaved", "contiguous")}
 
     def apply(self, module: tree.Module, context: PassContext) -> tree.Module:
         analyses = context.analyses

@@ -7,8 +7,6 @@ from cltrans.toolkit import Obstacle, tree, types
 
 from .trips import Trips
 
-_SUFFIXES = {types.INT: "", types.UINT: "u", types.LONG: "L", types.ULONG: "UL"}
-
 
 def require_repeatable(loop: tree.For) -> None:
     if jumps := [each for each in tk.exits(loop.body) if not isinstance(each, tree.Return)]:
@@ -49,10 +47,6 @@ def _with_counter(body: tree.Stmt, trips: Trips, value: int) -> tree.Stmt:
 
 
 def _literal(trips: Trips, value: int) -> tree.Expr:
-    """Of the counter's very type, which overloads, shifts and `sizeof` can tell."""
     type_ = trips.counter.type.plain
     assert isinstance(type_, types.Scalar)
-    suffix = _SUFFIXES.get(type_)
-    is_least = value < 0 and value == type_.limits[0]  # whose magnitude would not fit
-    digits = f"{value + 1}{suffix or ''} - 1" if is_least else f"{value}{suffix or ''}"
-    return tk.expression(f"($T)({digits})" if suffix is None else digits, T=type_)
+    return tk.literal(value, type_)

@@ -1,6 +1,5 @@
 """The pass: for each loop, innermost first, decide what becomes of it."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -12,6 +11,7 @@ from .trips import trips_of
 
 _Node = TypeVar("_Node", bound=tree.Node)
 _MOST_NODES = 2000  # that one loop may grow to, which is about 200 lines
+_MOST_WORK = 20 * _MOST_NODES  # on one nest, whose inner loops are tried for each outer round
 _RANGES = {"max_trips": range(1025), "factor": range(1, 257)}
 
 
@@ -33,7 +33,7 @@ class Unroll(tk.Transformation):
                 )
 
     @classmethod
-    def search_space(cls, target: tk.Target, launch: tk.Launch) -> Mapping[str, Sequence[object]]:
+    def search_space(cls, target: tk.Target, launch: tk.Launch) -> tk.SearchSpace:
         return {
             "factor": (8, 16, 4, 32, None) if target.is_gpu else (4, None, 8),
             "max_trips": (64, 0),
@@ -51,6 +51,7 @@ class _Run:
         self._options, self._function, self._context = options, function, context
         self._spliced: set[tree.Node] = set()
         self._outcomes: dict[object, tuple[bool, str, tree.Node]] = {}  # by the loop's place
+        self._work_left: int | None = None  # None outside a nest
 
     def result(self) -> tree.Function:
         function = self._unrolled(self._function, _private(self._function))
@@ -89,17 +90,24 @@ class _Run:
         try:
             trips = trips_of(loop, constants, private, self._options.max_trips)
             require_repeatable(loop)
-            if _size(loop.body) * len(trips.values) > _MOST_NODES:
+            size = _size(loop.body) * len(trips.values)
+            if size > min(_MOST_NODES, _MOST_NODES if self._work_left is None else self._work_left):
                 raise Obstacle("written out, it would be too long to read", loop)
         except Obstacle as obstacle:
             self._outcomes.setdefault(
                 place, (False, f"a loop stays, since {obstacle}", obstacle.at or loop)
             )
             return loop
-        block = tree.Block(tuple(written_out(loop, trips)))
+        block, outcomes = tree.Block(tuple(written_out(loop, trips))), dict(self._outcomes)
+        is_outermost = self._work_left is None
+        self._work_left = (_MOST_WORK if self._work_left is None else self._work_left) - size
         # With the counter known, an inner loop's count may be too.
         again = self._unrolled(block, private | _private(block))
-        block = again if _size(again) <= _MOST_NODES else block
+        self._work_left = None if is_outermost else self._work_left
+        if _size(again) <= _MOST_NODES:
+            block = again
+        else:
+            self._outcomes = outcomes
         self._outcomes[place] = True, "a loop is written out", loop
         self._spliced.add(block)
         return block

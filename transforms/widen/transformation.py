@@ -6,11 +6,14 @@ from functools import partial
 from cltrans.analysis import Analyses
 from cltrans.analysis.effects import dimension
 from cltrans.analysis.groups import sees_groups
+from cltrans.core.context import PassContext
+from cltrans.core.formula import Launch
 from cltrans.core.obstacle import Obstacle
 from cltrans.core.per_kernel import Rewrite, kernel_by_kernel
 from cltrans.core.placement import placed
 from cltrans.core.plan import Variant
-from cltrans.core.transformation import PassContext, Transformation
+from cltrans.core.target import Target
+from cltrans.core.transformation import SearchSpace, Transformation
 from cltrans.errors import UsageError
 from cltrans.syntax import tree
 from cltrans.syntax.names import Names
@@ -32,6 +35,7 @@ class Widen(Transformation):
     """Let each work-item do `width` neighbours of dimension 0 on vectors."""
 
     name = "widen"
+    search_rank = 30
     width: int | None = None
     rows: int | None = None  # of dimension 1
 
@@ -42,6 +46,11 @@ class Widen(Transformation):
             )
         if self.rows is not None and (not isinstance(self.rows, int) or self.rows not in ROWS):
             raise UsageError(f"widen:rows is from {ROWS[0]} to {ROWS[-1]}, not {self.rows!r}")
+
+    @classmethod
+    def search_space(cls, target: Target, launch: Launch) -> SearchSpace | None:
+        widths = {"width": (4, 2, 8, 16) if target.is_gpu else (16, 32, 64, 8)}
+        return widths | {"rows": (2, 4, 8, 1, 16)} if len(launch.global_size) > 1 else widths
 
     def apply(self, module: tree.Module, context: PassContext) -> tree.Module:
         return kernel_by_kernel(

@@ -60,6 +60,7 @@ class Preprocessed:
     conditionals: list[Conditional]
     repeats: Mapping[Path, list[Span]]  # by header: its `#pragma once`, and what that made idle
     headers: Mapping[Path, str | None]  # each place that was looked at, and the text found there
+    included: list[SourceFile]  # each time that a header was read
 
 
 def preprocess(file: SourceFile, options: BuildOptions, macros: Mapping[str, str]) -> Preprocessed:
@@ -68,9 +69,8 @@ def preprocess(file: SourceFile, options: BuildOptions, macros: Mapping[str, str
     tokens = _with_pragma_operators(state.expander.expand(state.read(file)))
     words = frozenset(state.words | {token.text for token in tokens})
     defined = frozenset(state.set_inside | state.outside.keys())
-    return Preprocessed(
-        tokens, words, defined, state.outside, state.conditionals, state.repeats, state.headers
-    )
+    files = state.repeats, state.headers, state.included
+    return Preprocessed(tokens, words, defined, state.outside, state.conditionals, *files)
 
 
 def undefined_in_conditions(
@@ -99,6 +99,7 @@ class _Preprocessor:
         self.conditionals: list[Conditional] = []
         self.repeats: dict[Path, list[Span]] = {}
         self.headers: dict[Path, str | None] = {}
+        self.included: list[SourceFile] = []
         self._stacks: dict[str, list[Macro | None]] = {}
         self._options = options
         self._text_read = self._tokens_read = self._includes = 0
@@ -146,6 +147,7 @@ class _Preprocessor:
                 _note(open_, None, includes=name == "include")
             if active and name == "include":
                 if header := self._header(line, depth):
+                    self.included.append(header)
                     yield self.read(header, depth + 1)
             elif active and name == "pragma":
                 yield self._pragma(line)

@@ -3,7 +3,7 @@
 #   cltrans_add_kernels(<target> <file.cl>...
 #                       [PASSES <spec>...] [REQUIRE <pass>...] [DEVICE <name or file>]
 #                       [DEFINES <NAME[=VALUE]>...] [INCLUDE_DIRS <folder>...] [OPTIONS <option>...]
-#                       [CONFIG <file>] [TUNING <file>])
+#                       [CONFIG <file>] [TUNING <file>] [PREFIX <name>])
 #
 # Each NAME.cl becomes a header NAME.cl.h that the target can include.
 
@@ -28,7 +28,7 @@ cmake_policy(PUSH)
 cmake_policy(VERSION 3.20)
 
 function(cltrans_add_kernels target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "DEVICE;CONFIG;TUNING"
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "DEVICE;CONFIG;TUNING;PREFIX"
                         "SOURCES;PASSES;REQUIRE;DEFINES;INCLUDE_DIRS;OPTIONS")
   set(sources ${arg_UNPARSED_ARGUMENTS} ${arg_SOURCES})
   if(NOT TARGET "${target}" OR NOT sources)
@@ -37,7 +37,7 @@ function(cltrans_add_kernels target)
 
   set(words --auto)
   foreach(pair "PASSES|--pass=" "REQUIRE|--require=" "DEFINES|-D" "INCLUDE_DIRS|-I"
-               "DEVICE|--target=" "CONFIG|--config=" "TUNING|--tuning=")
+               "DEVICE|--target=" "CONFIG|--config=" "TUNING|--tuning=" "PREFIX|--prefix=")
     string(REGEX MATCH "(.*)\\|(.*)" pair "${pair}")
     foreach(value IN LISTS arg_${CMAKE_MATCH_1})
       list(APPEND words "${CMAKE_MATCH_2}${value}")

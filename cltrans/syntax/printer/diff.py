@@ -5,7 +5,7 @@ from difflib import Match, SequenceMatcher
 _NO_NEWLINE = "\n\\ No newline at end of file\n"
 
 
-class _Matcher(SequenceMatcher[str]):
+class LineMatcher(SequenceMatcher[str]):
     """Sees a pure insertion as one. difflib would match a kernel with its longer copy."""
 
     def __init__(self, old: list[str], new: list[str]) -> None:
@@ -29,7 +29,7 @@ class _Matcher(SequenceMatcher[str]):
 def unified_diff(old_text: str, new_text: str, old_name: str, new_name: str) -> str:
     old, new = _lines(old_text), _lines(new_text)
     output = []
-    for hunk in _Matcher(old, new).get_grouped_opcodes():
+    for hunk in LineMatcher(old, new).get_grouped_opcodes():
         first, last = hunk[0], hunk[-1]
         output.append(f"@@ -{_range(first[1], last[2])} +{_range(first[3], last[4])} @@\n")
         for kind, old_start, old_end, new_start, new_end in hunk:

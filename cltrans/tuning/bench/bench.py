@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from cltrans.core.formula import Launch
 from cltrans.core.plan import LaunchPlan
+from cltrans.errors import LaunchError
 from cltrans.frontend.options import Options
 from cltrans.location import SourceFile
 from cltrans.runtime.driver_input import driver_options, driver_text
@@ -66,6 +67,7 @@ class Bench:
 
     def take_as_reference(self, number: int) -> Outcome:
         self.seconds(number)
+        self._require_no_overrun("the original", "; give a larger one")
         memories = self._arguments.memories
         self._expected = {name: each.contents() for name, each in memories.items()}
         self._written = {
@@ -85,6 +87,7 @@ class Bench:
 
     def verify(self, number: int) -> Outcome:
         seconds, found = self.seconds(number), []
+        self._require_no_overrun("it")
         for name, memory in self._arguments.memories.items():
             expected, actual = self._expected[name], memory.contents()
             if not _same(expected, actual):
@@ -117,6 +120,11 @@ class Bench:
         )
         event.wait()
         return float(max(event.profile.end - event.profile.start, 1) * 1e-9)
+
+    def _require_no_overrun(self, who: str, advice: str = "") -> None:
+        for name, memory in self._arguments.memories.items():
+            if memory.was_overrun():
+                raise LaunchError(f"{who} writes past the end of the buffer '{name}'{advice}")
 
 
 def _same(first: NDArray[Any], second: NDArray[Any]) -> bool:

@@ -38,8 +38,8 @@ def _differences(
 ) -> NDArray[np.bool_]:
     if expected.dtype.names:
         wrong = np.zeros(expected.shape, bool)
-        # The fourth component of pyopencl's three-element vectors is undefined.
-        for name in (name for name in expected.dtype.names if not name.startswith("padding")):
+        is_three_vector = expected.dtype.names == ("s0", "s1", "s2", "padding0")
+        for name in expected.dtype.names[: 3 if is_three_vector else None]:  # a fourth is undefined
             inner = _differences(expected[name], actual[name], tolerance)
             wrong |= inner.reshape((*expected.shape, -1)).any(axis=-1)
         return wrong
@@ -52,8 +52,9 @@ def _differences(
     tolerance = _TOLERANCES[expected.itemsize] if tolerance is None else tolerance
     # A difference of two ordinary values carries their error, however small it is itself.
     sample = expected.ravel("A")[:: expected.size // _SAMPLE | 1]
-    magnitudes = np.abs(sample[np.isfinite(sample) & (sample != 0)])
-    typical = float(np.median(magnitudes)) if magnitudes.size else 0.0
+    # Each value counts once, or a sentinel such as FLT_MAX could excuse any error.
+    magnitudes = np.unique(np.abs(sample[np.isfinite(sample) & (sample != 0)]))
+    typical = float(magnitudes[(magnitudes.size - 1) // 2]) if magnitudes.size else 0.0
     # In double precision, where the difference of two halves or floats cannot overflow.
     got, wanted = (each[unequal].astype(np.float64) for each in (actual, expected))
     unequal[unequal] = ~np.isclose(got, wanted, tolerance, tolerance * typical, equal_nan=True)

@@ -1,5 +1,6 @@
 """The launch file: one kernel's grid and arguments in TOML. docs/formats.md describes it."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -7,8 +8,8 @@ from typing import Any
 import tomli_w
 
 from cltrans.core.plan import LaunchPlan
+from cltrans.documents import Table, read_toml, within
 from cltrans.errors import UsageError
-from cltrans.files import Table, read_toml, within
 from cltrans.frontend.options import option_words
 from cltrans.frontend.unit import load
 from cltrans.pipeline import Result, plan_of
@@ -97,17 +98,17 @@ def _grid(table: Table, key: str) -> Grid:
     return tuple(sizes)
 
 
-def launch_text(launch: LaunchFile, source: str, plan: LaunchPlan, heading: str) -> str:
-    """`source` is its name as seen from the file. An argument that is not given gets a guess."""
+def launch_text(launch: LaunchFile, folder: Path, plan: LaunchPlan, heading: str) -> str:
+    """For a file in `folder`. An argument that is not given gets a guess."""
     grid = launch.global_size or (_DRAFT_ITEMS,)
     options, folders = _without_folders(launch.options)
     head = {
         "format": _FORMAT,
         "version": _VERSION,
-        "source": source,
+        "source": _seen_from(folder, launch.source),
         "kernel": plan.kernel,
         "options": options or None,
-        "include_dirs": folders or None,
+        "include_dirs": [_seen_from(folder, each) for each in folders] or None,
         "global_size": grid,
         "local_size": launch.local_size,
         "global_offset": launch.global_offset,
@@ -124,6 +125,11 @@ def launch_text(launch: LaunchFile, source: str, plan: LaunchPlan, heading: str)
     return "\n".join(lines) + "\n"
 
 
+def _seen_from(folder: Path, path: Path) -> str:
+    """So that a project can be moved with its launch files."""
+    return Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
+
+
 def _inline(value: object) -> str:
     """tomli-w would spread a list or a table over many lines."""
     if isinstance(value, dict):
@@ -133,11 +139,11 @@ def _inline(value: object) -> str:
     return tomli_w.dumps({"_": value}).removeprefix("_ = ").rstrip("\n")
 
 
-def _without_folders(options: tuple[str, ...]) -> tuple[list[str], list[str]]:
+def _without_folders(options: tuple[str, ...]) -> tuple[list[str], list[Path]]:
     rest, folders, words = [], [], iter(options)
     for word in words:
         if word.startswith("-I"):
-            folders.append(str(Path((word[2:].strip() or next(words, "")).strip('"')).absolute()))
+            folders.append(Path((word[2:].strip() or next(words, "")).strip('"')))
         else:
             rest.append(word)
     return rest, folders

@@ -88,7 +88,7 @@ class Snapshot:
                 raise TypeError("the array holds Python objects")
             if parameter.kind == "image":
                 return HostImage.of_array(given, parameter)
-            return _with_padding(given if given.flags.forc else given.copy(), parameter)
+            return _as_the_kernel_sees(given if given.flags.forc else given.copy(), parameter)
         if isinstance(given, Array):
             return self._memory(parameter, given.get(self._queue))
         copy: Any = cl.enqueue_copy
@@ -103,11 +103,15 @@ class Snapshot:
         dtype = np.dtype("u1") if given.size % dtype.itemsize else dtype
         array = np.empty(given.size // dtype.itemsize, dtype)
         self.events.append(copy(self._queue, array, given, **options))
-        return _with_padding(array, parameter)
+        return _as_the_kernel_sees(array, parameter)
 
 
-def _with_padding(array: NDArray[Any], parameter: Parameter) -> NDArray[Any]:
-    """The fourth component of a three-element vector is undefined, so it must be known as such."""
+def _as_the_kernel_sees(array: NDArray[Any], parameter: Parameter) -> NDArray[Any]:
+    """Integers must not get a float's tolerance, and a three-vector's fourth part is undefined."""
+    if parameter.dtype and array.dtype.kind in "biufc":
+        given, wanted = array.real.dtype, np.dtype(parameter.dtype)
+        if "f" in (given.kind, wanted.kind) and given != wanted:
+            array = array.ravel("A").view("u1" if array.nbytes % wanted.itemsize else wanted)
     if parameter.length != 3 or array.dtype != parameter.dtype or array.size % 4:
         return array
     vectors: NDArray[Any] = array.ravel("A").view(getattr(cltypes, f"{parameter.element}3"))

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from cltrans.core.parameters import Parameter
 from cltrans.core.plan import LaunchPlan
+from cltrans.documents import Table, of_kind
 from cltrans.errors import UsageError
-from cltrans.files import Table, of_kind
 from cltrans.runtime.binding import BAD_VALUE, treatment
 from cltrans.suggest import unknown
 from cltrans.tuning.launches.host import HostArgument, LocalBytes
@@ -146,6 +146,9 @@ def _array(table: Table, dtype: np.dtype[Any], each: int, name: str, folder: Pat
     makers = [key for key in _MAKERS if key in table]
     if len(makers) != 1:
         raise ValueError(f"give one of {', '.join(_MAKERS)}")
+    for key, maker in (("value", "fill"), ("low", "random"), ("high", "random")):
+        if key in table and maker not in table:
+            raise ValueError(f"'{key}' goes with '{maker}'")
     if "file" in table:
         with (folder / table.get("file", str)).open("rb") as file:
             loaded: NDArray[Any] = np.lib.format.read_array(file, allow_pickle=False)

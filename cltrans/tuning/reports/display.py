@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from importlib.resources import files
 from typing import Any
 
-from cltrans.files import json_text
+from cltrans.documents import json_text
 from cltrans.location import printable
 
 _FORMAT, _VERSION = "cltrans-report", 1

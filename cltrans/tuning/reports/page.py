@@ -5,7 +5,7 @@ from itertools import zip_longest
 
 from cltrans.core.remark import HasBankPictures
 from cltrans.location import LINE_BREAK
-from cltrans.syntax.printer.diff import _Matcher
+from cltrans.syntax.printer.diff import LineMatcher
 from cltrans.tuning.reports.comparison import Comparison, Report
 from cltrans.tuning.reports.markup import Markup, joined, tag
 from cltrans.tuning.reports.pictures import bank_picture, timing_chart
@@ -103,7 +103,7 @@ def _side_by_side(old_text: str, new_text: str) -> Markup:
         return [tag("td", at + 1, class_="number"), tag("td", lines[at], class_=kind)]
 
     rows: list[Markup] = []
-    for hunk in _Matcher(old, new).get_grouped_opcodes(_CONTEXT_LINES):
+    for hunk in LineMatcher(old, new).get_grouped_opcodes(_CONTEXT_LINES):
         rows += [tag("tr", tag("td", "⋯", colspan=4, class_="skip"))] * bool(rows)
         for kind, *bounds in hunk:
             left, right = (None, None) if kind == "equal" else ("removed", "added")

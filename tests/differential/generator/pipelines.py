@@ -41,6 +41,14 @@ def _pad(random):
     }
 
 
+def _unroll(random):
+    return {"max_trips": random.choice([None, 2, 4]), "factor": random.choice([None, None, 2])}
+
+
+def _group(random):
+    return {"size": random.choice(["1", "2", "4", "2x1", "1x2"])}
+
+
 PASSES = {
     "widen": Pass(0.65, _widen, r"_x\d", repeated={"width": 2, "rows": None}),
     "pool": Pass(
@@ -50,6 +58,8 @@ PASSES = {
         {"arrays": 0.9, "run-time sizes": 0.3, "groups": 0.3, "helpers": 0.5},
     ),
     "pad": Pass(0.35, _pad, r"_padded", {"tiles": 0.97}),
+    "unroll": Pass(0.2, _unroll, r"(?!)"),
+    "group": Pass(0.1, _group, r"_grouped"),
 }
 
 

@@ -1,58 +1,14 @@
-"""Running an unmodified PyOpenCL program with cltrans's classes in the place of pyopencl's."""
+"""A `Program` class with fixed choices, for a program that knows nothing of cltrans."""
 
-import os
-import runpy
-import sys
-from collections.abc import Sequence
-from importlib.machinery import PathFinder
-from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
-import pyopencl as cl
-
-from cltrans.errors import UsageError
 from cltrans.pipeline import Passes
-from cltrans.runtime.kernel import Kernel, enqueue_nd_range_kernel
 from cltrans.runtime.program import Program
 from cltrans.storage.tuning_file import Tuning
 
 
-def require_program(name: str, is_module: bool) -> None:
-    package = name.partition(".")[0] or "?"
-    if not (
-        PathFinder.find_spec(package, ["."]) or find_spec(package)
-        if is_module
-        else Path(name).exists()
-    ):
-        raise UsageError(f"there is no {'module' if is_module else 'file'} {name}")
-
-
-def run_program(
-    words: Sequence[str], is_module: bool, program: type[Program], kernel: type[Kernel]
-) -> int:
-    """As `python` would run it, up to its exit status."""
-    vars(cl).update(Program=program, Kernel=kernel, enqueue_nd_range_kernel=enqueue_nd_range_kernel)
-    sys.argv = list(words)
-    sys.path[0] = os.fspath(Path.cwd() if is_module else Path(words[0]).resolve().parent)
-    try:
-        if is_module:
-            runpy.run_module(words[0], run_name="__main__", alter_sys=True)
-        else:
-            runpy.run_path(words[0], run_name="__main__")
-    except SystemExit as request:
-        if isinstance(request.code, int | None):
-            return request.code or 0
-        print(request.code, file=sys.stderr)
-        return 1
-    except Exception:
-        sys.excepthook(*sys.exc_info())
-        return 1
-    return 0
-
-
 class Census:
-    """Gives a `Program` class with fixed choices, and counts what became of the kernels."""
+    """Gives the class, and counts what became of the kernels."""
 
     def __init__(self, passes: Passes | None, tuning: Tuning | None) -> None:
         self.kernels: dict[tuple[str, int], bool] = {}  # whether each was transformed

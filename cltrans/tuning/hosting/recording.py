@@ -63,14 +63,12 @@ class Recorder:
                     *(wait_for or ()),
                     *(e for u in self._arrays.values() for e in u.array.events),
                 ]
-                copies = recorder._see(self, queue, sizes, waits)
-                return super()._enqueue(queue, sizes, [*waits, *copies], may_be_empty)
-
-            def _call(self, *args: Any, **rest: Any) -> Any:
-                try:
-                    return super()._call(*args, **rest)
-                finally:
-                    vars(self).pop("_held", None)
+                capture = recorder._see(self, queue, sizes, waits)
+                copies = capture.events if capture else []
+                event = super()._enqueue(queue, sizes, [*waits, *copies], may_be_empty)
+                if capture:  # only now, since the driver may have refused the launch
+                    recorder._keep(capture)
+                return event
 
         class RecordedProgram(Program):
             _kernel_class = RecordedKernel
@@ -93,30 +91,30 @@ class Recorder:
 
     def _see(
         self, kernel: Kernel, queue: cl.CommandQueue, sizes: Any, waits: Sequence[cl.Event]
-    ) -> list[cl.Event]:
+    ) -> _Capture | None:
         program, plan, held = kernel.program, kernel._planner.plan, vars(kernel).get("_held", {})
-        if (
-            not isinstance(program, Program)
-            or not program._file
-            or plan.kernel not in program._plans
-        ):
+        if not (isinstance(program, Program) and program._file and plan.kernel in program._plans):
             self.skipped[plan.kernel] = "cltrans has no source for it that it can read"
-            return []
-        key = plan.kernel, program._file.text, vars(program)["_words"]
+            return None
+        text, options = program._file.text, vars(program)["_words"]
         with self._lock:
             self._write([each for each in self._pending if all(map(is_over, each.events))])
-            snapshot = Snapshot(queue, waits)
-            try:
-                items = prod(grid_in_items(*sizes)[0])
-                if items < max(1, _GROWTH * self._items.get(key, 0)) or len(held) < kernel.num_args:
-                    return []
-                self._items[key] = items
-                launch = snapshot.launch(plan, sizes, [held[at] for at in sorted(held)])
-            except (Error, cl.Error, TypeError, ValueError) as error:
-                self.skipped[plan.kernel] = str(error)
-            else:
-                self._pending.append(_Capture(plan, *key[1:], launch, snapshot.events))
-            return snapshot.events
+        snapshot = Snapshot(queue, waits)
+        try:
+            least = max(1, _GROWTH * self._items.get((plan.kernel, text, options), 0))
+            if prod(grid_in_items(*sizes)[0]) < least or len(held) < kernel.num_args:
+                return None
+            launch = snapshot.launch(plan, sizes, [held[at] for at in sorted(held)])
+        except (Error, cl.Error, TypeError, ValueError) as error:
+            self.skipped[plan.kernel] = str(error)
+            return None
+        return _Capture(plan, text, options, launch, snapshot.events)
+
+    def _keep(self, capture: _Capture) -> None:
+        key = capture.plan.kernel, capture.text, capture.options
+        with self._lock:
+            self._items[key] = prod(capture.launch.global_size)
+            self._pending.append(capture)
 
     def _write(self, captures: list[_Capture]) -> None:
         for capture in list(captures):
@@ -145,9 +143,9 @@ def _save(capture: _Capture, folder: Path) -> Path:
         else:
             described[parameter.name] = _described(parameter, value, folder / f"{stem}.{at}.npy")
     grids = launch.global_size, launch.local_size, launch.global_offset
-    file = LaunchFile(Path(source), plan.kernel, capture.options, *grids, arguments=described)
+    file = LaunchFile(folder / source, plan.kernel, capture.options, *grids, arguments=described)
     path = folder / f"{stem}.toml"
-    write_whole(path, encode(launch_text(file, source, plan, "Recorded by cltrans.")))
+    write_whole(path, encode(launch_text(file, folder, plan, "Recorded by cltrans.")))
     return path
 
 

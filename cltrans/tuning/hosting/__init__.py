@@ -1,0 +1,1 @@
+"""Running an unmodified PyOpenCL program, to record its launches or to speed them up."""

@@ -28,7 +28,8 @@ SWAPPED = ["-m", "cltrans", "run", *PASSES]
 PYOPENCL_TESTS = ["wrapper", "arrays_in_structs", "clmath", "clrandom", "enqueue_copy"]
 SUITES = {
     "silx": ["-p", "offline_images", "--pyargs", "silx.opencl"],
-    "pyFAI": ["--pyargs", "pyFAI.opencl"],
+    # Its median filter never ends on PoCL 3.1, with or without cltrans.
+    "pyFAI": ["--pyargs", "pyFAI.opencl", "-k", "not medfilt"],
     "pyopencl": [str(FOLDER / "test" / f"test_{name}.py") for name in PYOPENCL_TESTS],
 }
 
@@ -94,12 +95,14 @@ def compare_arrays(first, second):
 
 
 def netcl(folder):
-    """The second plain run shows how far the examples agree with themselves."""
-    for swap, name in (([], "plain.npz"), ([], "again.npz"), (SWAPPED, "swapped.npz")):
-        done = python(folder, *swap, HERE / "apps" / "netcl_examples.py", name)
+    """Training magnifies a last bit of `exp` on vectors, so one run spares the kernels with it."""
+    (folder / "cltrans.toml").write_text(f'passes = {PASSES[1::2]}\n[kernels]\n"ce_fused_*" = []')
+    swaps = {"plain": [], "again": [], "swapped": SWAPPED, "exp-spared": [*SWAPPED[:3], "--auto"]}
+    for name, swap in swaps.items():
+        done = python(folder, *swap, HERE / "apps" / "netcl_examples.py", f"{name}.npz")
         print("".join(re.findall(r"(?m)^  example .*\n", done.stdout)), end="")
-    for other in ("again.npz", "swapped.npz"):
-        compare_arrays(folder / "plain.npz", folder / other)
+        if name != "plain":
+            compare_arrays(folder / "plain.npz", folder / f"{name}.npz")
 
 
 def workflow(folder):

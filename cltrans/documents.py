@@ -34,7 +34,9 @@ def read_toml(path: Path) -> Any:
 
 def _read(path: Path, language: str, parse: Callable[[bytes], object]) -> object:
     try:
-        return parse(path.read_bytes())
+        content = parse(path.read_bytes())
+        repr(content)  # refuses a number too long to quote, which TOML's hexadecimals can be
+        return content
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
     except (ValueError, RecursionError) as error:

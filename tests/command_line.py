@@ -5,8 +5,8 @@ from pathlib import Path
 SAXPY = Path(__file__).parents[1] / "examples" / "kernels" / "saxpy.cl"
 
 
-def run(*words, **keywords):
+def run(*words, expects_traceback=False, **keywords):
     command = [sys.executable, "-m", "cltrans", *map(str, words)]
     done = subprocess.run(command, capture_output=True, text=True, **keywords)
-    assert "Traceback" not in done.stderr
+    assert ("Traceback" in done.stderr) == expects_traceback, done.stderr
     return done

@@ -7,6 +7,7 @@ from functools import cache
 
 import pyopencl as cl
 import pytest
+from harness import is_too_old
 from pyopencl import tools
 
 os.environ["CLTRANS_CACHE_DIR"] = ""  # tests of the cache give it a folder
@@ -20,6 +21,14 @@ def pytest_generate_tests(metafunc):
 def _queue_on(device):
     context = cl.Context([device])
     return context, cl.CommandQueue(context)
+
+
+def pytest_runtest_setup(item):
+    factory = hasattr(item, "callspec") and item.callspec.params.get("ctx_factory")
+    if factory and is_too_old(factory.device):
+        devices = (device for platform in cl.get_platforms() for device in platform.get_devices())
+        verdict = pytest.fail if all(map(is_too_old, devices)) else pytest.skip
+        verdict("the driver is older than this processor; install a newer PoCL")
 
 
 @pytest.fixture

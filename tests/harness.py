@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -56,6 +57,16 @@ def launch(queue, kernel, grid, args, local=None, offset=None):
     for result, buffer in zip(results, buffers.values(), strict=True):
         cl.enqueue_copy(queue, result, buffer)
     return results
+
+
+@cache
+def is_too_old(device):
+    """PoCL from the wheel builds nothing on a processor that its LLVM does not know."""
+    try:
+        cl.Program(cl.Context([device]), "kernel void k(void) {}").build()
+    except cl.RuntimeError as error:
+        return "unknown target CPU" in str(error)
+    return False
 
 
 def oclgrind_queue():

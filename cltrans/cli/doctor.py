@@ -9,7 +9,7 @@ _NO_DEVICE = """\
 No OpenCL device works here. `apply` and `explain` need none. To run kernels, install one of:
   for an NVIDIA, AMD or Intel GPU   its vendor's driver, with OpenCL
   for the CPU, on Debian or Ubuntu  apt-get install pocl-opencl-icd
-  for the CPU, without root         pip install 'pyopencl[pocl]'
+  for the CPU, without root         pip install 'pyopencl[pocl]', or conda-forge's newer pocl
 PoCL also needs a linker and the C library's development files (build-essential)."""
 
 

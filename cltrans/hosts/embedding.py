@@ -1,10 +1,12 @@
 """A source with its headers written in, so that it builds where they are not installed."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 from cltrans.frontend.guards import guarded
 from cltrans.frontend.output import expanded
 from cltrans.frontend.preprocess import Preprocessed
+from cltrans.frontend.preprocess.directives import Test
 from cltrans.frontend.reliance import reliance, with_what_they_name
 from cltrans.frontend.unit import Unit
 from cltrans.location import SourceFile, Span
@@ -12,17 +14,26 @@ from cltrans.syntax.depth import deep_recursion
 from cltrans.syntax.names import Names
 from cltrans.syntax.types import Pointer
 
+_ASKS_FOR_FILE = frozenset({"__has_include"})
+
 
 def self_contained(unit: Unit) -> str:
     """It refuses to build with macros that would change a parameter's type under the launchers."""
     module = unit.module
     with deep_recursion():
-        if "__has_include" in module.reserved:  # which would give other answers there
-            return guarded(expanded(module), unit, reliance(unit, module.items), Names.of(module))
+        if _ASKS_FOR_FILE & module.reserved:  # which would give other answers there
+            found = reliance(unit, module.items)
+            relied_on = replace(found, tests=[_with_files_settled(each) for each in found.tests])
+            return guarded(expanded(module), unit, relied_on, Names.of(module))
         every = (each for kernel in module.kernels for each in kernel.parameters)
         values = [each for each in every if not isinstance(each.symbol.type, Pointer)]
         relied_on = reliance(unit, with_what_they_name(module, values))
         return guarded(_written_in(unit.file, unit.preprocessed), unit, relied_on, Names.of(module))
+
+
+def _with_files_settled(test: Test) -> Test:
+    asked = test.outside & _ASKS_FOR_FILE
+    return replace(test, outside=test.outside - asked, inside=test.inside | asked)
 
 
 def _written_in(file: SourceFile, state: Preprocessed) -> str:

@@ -44,7 +44,10 @@ def fault(device: cl.Device) -> str | None:
         "turn": 2 * given.reshape(-1, _GROUP)[:, ::-1].ravel() + given,
     }
     for passes in ([], ["widen:width=16", "pad:banks=32", "pool"]):
-        program = Program(context, _SOURCE, passes).build()
+        try:
+            program = Program(context, _SOURCE, passes).build()
+        except cl.Error as error:
+            return _build_fault(str(error))
         for name, values in expected.items():
             buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=given)
             Kernel(program, name)(queue, (_ITEMS,), (_GROUP,), buffer)
@@ -53,6 +56,12 @@ def fault(device: cl.Device) -> str | None:
             if (found != values).any():
                 return f"wrong results from {'a transformed' if passes else 'a plain'} kernel"
     return None
+
+
+def _build_fault(log: str) -> str:
+    if "unknown target CPU" in log:
+        return "this driver is older than the processor, and builds nothing; install a newer PoCL"
+    return "a build fails: " + next((line for line in log.splitlines() if "error" in line), log)
 
 
 if __name__ == "__main__":

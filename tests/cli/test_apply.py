@@ -5,6 +5,8 @@ import os
 import resource
 import shutil
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -102,6 +104,17 @@ def test_a_tuning_file_gives_its_winners_or_says_that_it_is_stale():
         "stale, so tune again: 'scale' was tuned for the options '-DN=4'"
         in run(*words, "-DN=5").stderr
     )
+
+
+def test_a_kill_while_writing_leaves_the_old_output_whole():
+    Path("out.cl").write_text("old")
+    killed = "import signal, cltrans.cli.main as m; signal.signal(signal.SIGXFSZ, signal.SIG_DFL); m.main()"
+    done = subprocess.run(
+        [sys.executable, "-B", "-c", killed, "apply", "a.cl", "-p", "widen", "-o", "out.cl"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
+        capture_output=True,
+    )
+    assert (done.returncode, Path("out.cl").read_text()) == (-signal.SIGXFSZ, "old")
 
 
 def test_a_full_disk_leaves_the_old_output_whole():

@@ -4,7 +4,9 @@ import os
 import subprocess
 import sys
 
+import pyopencl as cl
 import pytest
+from harness import is_too_old
 from pad_cases import SUITE
 
 from cltrans import Target
@@ -33,9 +35,11 @@ def test_a_device_that_is_not_there():
 
 def test_doctor_tests_each_device():
     done = run("doctor")
-    assert done.returncode == 0, done.stdout
+    devices = [device for platform in cl.get_platforms() for device in platform.get_devices()]
+    assert done.returncode == any(map(is_too_old, devices)), done.stdout
     assert done.stdout.startswith("PYOPENCL_CTX=0:0")
-    assert all(line.endswith(": ok") for line in done.stdout.splitlines())
+    for line, device in zip(done.stdout.splitlines(), devices, strict=True):
+        assert line.endswith("install a newer PoCL" if is_too_old(device) else ": ok")
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """From an unmodified program to its tuned run."""
 
 import json
+import textwrap
 import tomllib
 from pathlib import Path
 
@@ -69,6 +70,19 @@ def test_record_tune_and_run():
     assert done.stderr == "cltrans: transformed 1 of the 2 kernels that it read\n"
     Path("include/step.h").write_text("#define STEP (BASE)\n")
     assert "stale" in run("run", "-m", "app").stderr
+
+
+def test_the_program_runs_as_under_python():
+    late = (
+        "import threading, time\nthreading.Thread(target=lambda: time.sleep(0.5) or main()).start()"
+    )
+    Path("include").mkdir()
+    Path("include/step.h").write_text("#define STEP BASE\n")
+    body = textwrap.indent(APP.replace("sys.exit(3)", ""), "    ")
+    Path("app.py").write_text(f"def main():\n{body}\n{late}\nprint(__file__)\n1 / 0")
+    done = run("record", "-o", "launches", "app.py", expects_traceback=True)
+    assert (done.returncode, done.stdout.splitlines()[0]) == (1, str(Path("app.py").absolute()))
+    assert (done.stderr.count('File "'), "wrote 2 launch files" in done.stderr) == (1, True)
 
 
 def test_a_draft_runs_as_it_is():

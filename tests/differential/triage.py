@@ -3,6 +3,8 @@
 import shutil
 from dataclasses import replace
 
+from harness import is_too_old
+
 from .worker import Worker, devices
 
 
@@ -11,7 +13,7 @@ def opinions(case):
     plain = [option for option in case.options if option != "-cl-opt-disable"]
     builds = {"optimised": plain, "unoptimised": [*plain, "-cl-opt-disable"]}
     found = {}
-    for device in devices().values():
+    for device in (name for each, name in devices().items() if not is_too_old(each)):
         with Worker(device) as worker:
             for how, options in builds.items():
                 found[f"{worker.name}, {how}"] = _failure(worker, replace(case, options=options))

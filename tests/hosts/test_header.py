@@ -12,6 +12,7 @@ from pyopencl import cltypes
 
 import cltrans
 from cltrans.core.formula import Formula, Launch, evaluate
+from cltrans.hosts.embedding import self_contained
 from cltrans.hosts.header import header_text, prefix_for
 from cltrans.hosts.steps import _NAMES
 
@@ -225,3 +226,35 @@ def test_a_files_name_gives_a_name_for_c():
         "kernels_cltrans",
         "kernels",
     ]
+
+
+def test_other_macros_cannot_change_a_launchers_types(queue):
+    source = "typedef REAL real;\n__kernel void k(__global float *a, real by) { a[0] = by + MORE; }"
+    text = self_contained(cltrans.transform(source, options="-DREAL=int -DMORE=1")._trees().unit)
+    cl.Program(queue.context, text).build("-DREAL=int -DMORE=2")
+    with pytest.raises(cl.RuntimeError, match="conflicting types"):
+        cl.Program(queue.context, text).build("-DREAL=float -DMORE=1")
+
+
+def test_has_include_keeps_its_answer(tmp_path):
+    (tmp_path / "more.h").write_text("")
+    lines = [
+        '#if __has_include("more.h")',
+        "__kernel void yes(void) {}",
+        "#else",
+        "#error",
+        "#endif",
+    ]
+    (path := tmp_path / "k.cl").write_text("\n".join(lines))
+    assert list(cltrans.transform(self_contained(cltrans.transform(path)._trees().unit)).plans) == [
+        "yes"
+    ]
+
+
+def test_two_headers_with_one_prefix_clash(tmp_path, opencl_headers):
+    results = (cltrans.transform(f"__kernel void k(__global int *a) {{ *a = {n}; }}") for n in "12")
+    text = "".join(header_text(each, "k") for each in results)
+    done = subprocess.run(
+        ["gcc", "-fsyntax-only", "-xc", "-"], input=text, text=True, capture_output=True
+    )
+    assert "redefinition" in done.stderr

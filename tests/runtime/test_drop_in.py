@@ -324,3 +324,36 @@ def test_a_context_with_several_devices():
         [sys.executable, "-c", SEVERAL_DEVICES], env=settings, capture_output=True, text=True
     )
     assert done.stdout == "True\nTrue\n", done.stderr
+
+
+def test_declared_integers_neither_wrap_nor_lose_a_fraction(program, queue):
+    kernel, array = program.add, cla.zeros(queue, N, np.int32)
+    kernel.set_scalar_arg_dtypes([None, np.int32])
+    for number in (np.int64(1 << 40), np.float32(1.5)):
+        with pytest.raises(cltrans.ArgumentError, match="int amount"):
+            kernel(queue, (N,), None, array, number)
+
+
+def test_a_slice_of_a_pooled_array_stays_an_argument(program, queue):
+    pool = cl.tools.MemoryPool(cl.tools.ImmediateAllocator(queue))
+    kernel, array = program.add, cla.zeros(queue, 2048, np.int32, allocator=pool)
+    kernel(queue, (N,), None, array[1024:], 1)
+    gc.collect()
+    cl.enqueue_nd_range_kernel(queue, kernel, (N,), None)
+    assert list(np.flatnonzero(array.get() == 2)) == list(range(1024, 1024 + N))
+
+
+def test_a_header_that_drivers_would_look_up_differently(queue, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "include").mkdir()
+    for folder, step in ((".", 1), ("include", 2)):
+        (tmp_path / folder / "step.h").write_text(f"#define STEP {step}")
+    source = '#include "step.h"\n' + ADD.replace("+= amount", "+= STEP")
+    with pytest.raises(cltrans.SourceError, match="drivers differ"):
+        cltrans.Program(queue.context, source, ["widen:width=4"], strict=True).build("-I include")
+
+
+def test_a_broken_project_file_that_is_not_ours_does_no_harm(queue, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "pyproject.toml").write_text("[project")
+    assert cltrans.Program(queue.context, ADD).build().kernel_names == "add"

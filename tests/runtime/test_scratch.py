@@ -9,6 +9,7 @@ from harness import launch
 
 import cltrans
 from cltrans.runtime import kernel as kernel_module
+from cltrans.runtime import scratch
 
 i32 = np.int32
 SOURCE = """
@@ -103,6 +104,7 @@ def test_a_variant_that_the_driver_refuses_gives_way_to_the_next(queue, monkeypa
     def refusing(queue, planner, entries, prepared, waits):
         variant = prepared.choice.variant
         tried.append(variant.entry)
+        assert waits is None or len(list(waits)) == 1
         if variant.entry == "sums_local":
             raise cl.MemoryError(
                 cl._cl._ErrorRecord("enqueue", cl.status_code.OUT_OF_RESOURCES, "")
@@ -114,6 +116,26 @@ def test_a_variant_that_the_driver_refuses_gives_way_to_the_next(queue, monkeypa
         (found,) = launch(queue, kernel, (ITEMS,), [np.zeros(ITEMS, i32), i32(9), i32(1)])
         np.testing.assert_array_equal(found, expected(9, 1))
     assert tried == ["sums_local", "sums_global", "sums_global"]
+    # The second variant must wait as well, although the first has used up the iterator.
+    kernel(queue, (8,), None, new_buffer(queue), 9, 1, wait_for=iter([cl.enqueue_marker(queue)]))
+
+
+def test_an_exhausted_device_gives_a_clear_error_and_the_next_launch_works(queue, monkeypatch):
+    """A CPU driver promises memory that it does not have, so the pool is made to fail."""
+
+    class Full(scratch.MemoryPool):
+        def allocate(self, size):
+            if size > 1 << 20:
+                code = cl.status_code.MEM_OBJECT_ALLOCATION_FAILURE
+                raise cl.MemoryError(cl._cl._ErrorRecord("allocate", code, ""))
+            return super().allocate(size)
+
+    monkeypatch.setattr(scratch, "MemoryPool", Full)
+    kernel, out = built(queue).sums, new_buffer(queue)
+    with pytest.raises(cltrans.LaunchError, match=r"no room for the \d+ bytes of scratch"):
+        kernel(queue, (ITEMS,), None, out, 100_000, 1)
+    event = kernel(queue, (ITEMS,), None, out, 9, 1)
+    np.testing.assert_array_equal(result(queue, out, event), expected(9, 1))
 
 
 def test_threads_share_a_kernel(queue):

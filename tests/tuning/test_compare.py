@@ -61,7 +61,7 @@ def test_what_cannot_be_compared_is_refused(queue):
     ("expected", "actual", "same"),
     [
         ([1, np.nan, np.inf], [1 + 1e-6, np.nan, np.inf], True),
-        ([1, 1, 1e-9], [1, 1, 1e-6], True),
+        ([1, 2, 1e-9], [1, 2, 1e-6], True),
         ([1, 1, 1], [1, 1, 1.001], False),
         ([1e30, 1, 1], [1e30, 1, 2], False),
         ([1, 1, np.nan], [1, 1, 1], False),
@@ -165,3 +165,30 @@ def test_an_original_that_disagrees_with_itself_is_reported(queue, monkeypatch):
     worker = SimpleNamespace(take_as_reference=lambda _: bench.take_as_reference(0))
     (doubt,) = Session(worker, queue.device, SimpleNamespace(version=None)).doubts
     assert "disagrees with itself from run to run: a[41] is 3, not 2; 23 elements" in doubt
+
+
+def test_a_sentinel_does_not_widen_the_tolerance():
+    expected = np.float32([1, 2, *[np.finfo("f4").max] * 50])
+    assert mismatch("a", expected, np.float32([1, 3, *expected[2:]])).index == (1,)
+
+
+def test_only_a_three_vectors_padding_is_skipped():
+    vectors, own = np.zeros(2, cltypes.int3), np.zeros(2, [("x", "i4"), ("padding0", "i4")])
+    changed = [each.copy() for each in (vectors, own)]
+    for each in changed:
+        each["padding0"] = 1
+    assert (mismatch("a", vectors, changed[0]), mismatch("a", own, changed[1]).count) == (None, 2)
+
+
+def test_integers_in_an_array_of_floats_get_no_tolerance(queue):
+    launch = {"global_size": (64,), "args": [np.ones(64, np.float32)], "queue": queue, "budget": 0}
+    assert cltrans.compare(SOURCE, "build", [Recount()], **launch).mismatches[0].count == 2
+
+
+def test_writing_past_a_buffers_end_is_caught(queue):
+    launch = {"args": [np.zeros(64, np.int32)], "queue": queue, "budget": 0}
+    with pytest.raises(cltrans.LaunchError, match="original writes past the end of the buffer 'a'"):
+        cltrans.compare(SOURCE, "build", ["widen"], global_size=(65,), **launch)
+    other = SOURCE.replace("40;", "40; a[64] = 0;")
+    report = cltrans.compare(SOURCE, "build", other=other, global_size=(64,), **launch)
+    assert report.failure == "it writes past the end of the buffer 'a'"

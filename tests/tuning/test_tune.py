@@ -14,8 +14,8 @@ from bad_passes import Recount, Sabotage
 from harness import launch
 
 import cltrans
+from cltrans.tuning import tuner
 from cltrans.tuning.bench.process import Worker
-from cltrans.tuning.search import Search
 
 SOURCE = """
 __kernel void stir(__global int *a)
@@ -100,8 +100,8 @@ def test_where_nothing_wins_the_original_stays(times):
 
 
 def test_a_lucky_leader_must_win_again(times, monkeypatch):
-    times["stir_x4"], search = 0.5, Search.run
-    monkeypatch.setattr(Search, "run", lambda *given: search(*given) or times.clear())
+    times["stir_x4"], search = 0.5, tuner.search
+    monkeypatch.setattr(tuner, "search", lambda *given: search(*given) or times.clear())
     best = cltrans.tune(SOURCE, "stir", **LAUNCH, candidates=[["widen:width=4"]])
     assert best.passes == []
     assert "measured afresh: no measurable difference" in str(best)
@@ -120,6 +120,34 @@ def test_ctrl_c_keeps_what_was_found(times, monkeypatch, tmp_path):
     best = cltrans.tune(SOURCE, "stir", **LAUNCH, candidates=candidates, tuning=file)
     assert best.interrupted
     assert json.loads(file.read_text())["results"][0]["passes"] == best.passes == ["widen:width=4"]
+
+
+def test_ctrl_c_during_the_last_measurement_keeps_the_winner(times, monkeypatch):
+    times["stir_x4"], measured, calls = 0.5, tuner.measured, []
+
+    def interrupted_once(*given):
+        calls.append(given)
+        if len(calls) == 1:
+            raise KeyboardInterrupt
+        return measured(*given)
+
+    monkeypatch.setattr(tuner, "measured", interrupted_once)
+    best = cltrans.tune(SOURCE, "stir", **LAUNCH, candidates=[["widen:width=4"]])
+    assert (best.passes, best.interrupted) == (["widen:width=4"], True)
+
+
+def test_a_stored_winner_stays_until_it_is_beaten(times, monkeypatch, tmp_path):
+    times |= {"stir_x4": 0.5, "stir_x2": 0.7}
+    keywords = {**LAUNCH, "tuning": (file := tmp_path / "tuning.json")}
+    for candidate in ("widen:width=4", "widen:width=2"):
+        assert cltrans.tune(SOURCE, "stir", **keywords, candidates=[candidate]).speedup == 2
+
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(tuner, "search", interrupted)
+    assert cltrans.tune(SOURCE, "stir", **keywords).passes == []
+    assert json.loads(file.read_text())["results"][0]["passes"] == ["widen:width=4"]
 
 
 def test_an_original_that_writes_nothing_is_not_tuned():

@@ -1,4 +1,5 @@
 import numpy as np
+import pyopencl as cl
 import pytest
 from harness import Pair
 
@@ -39,3 +40,18 @@ def test_a_kernel_that_could_tell_is_left_alone(old, new, reason):
     result = cltrans.transform(SOURCE.replace(old, new), ["group:size=8"])
     assert reason in result.remarks[0].message
     assert len(result.plans["k"].variants) == 1
+
+
+def test_other_macros_that_would_let_it_tell_are_refused(queue):
+    source = SOURCE.replace("x * y", "WHAT")
+    result = cltrans.transform(source, ["group:size=8"], options="-DWHAT=x")
+    assert result.plans["k"].variants[0].entry == "k_grouped"
+    cl.Program(queue.context, source).build(other := "-DWHAT=get_local_id(0)")
+    with pytest.raises(cl.RuntimeError, match="cltrans"):
+        cl.Program(queue.context, result.source).build(other)
+
+
+def test_a_cpus_stack_must_hold_the_group():
+    source = SOURCE.replace("x * y;", "1; int t[16384];")
+    small, large = (cltrans.transform(source, [f"group:size={n}"], target="cpu") for n in (4, 256))
+    assert (small.remarks[0].applied, "overflow" in large.remarks[0].message) == (True, True)

@@ -49,3 +49,13 @@ def test_why_a_loop_stays(loop, reason):
     result = cltrans.transform(source, ["unroll"])
     assert result.source == source
     assert reason in result.remarks[0].message
+
+
+def nest(depth):
+    loops = (f"for (int k{n + 1} = k{n}; k{n + 1} < k{n} + 2; k{n + 1}++)" for n in range(depth))
+    return f"__kernel void k(__global int *a) {{ const int k0 = 0; {' '.join(loops)} a[k{depth}] += k3; }}"
+
+
+def test_a_nest_of_dependent_loops_is_written_out_only_so_far(queue):
+    check_pass("unroll", nest(8), "k", global_size=(1,), args=[np.ones(64, "i4")], queue=queue)
+    assert len(cltrans.transform(nest(30), "unroll").source) < 30_000

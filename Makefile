@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint cpu-driver clean
+.PHONY: demo test lint docs cpu-driver clean
 
 demo: .venv/driver
 	$(BIN)/python examples/demo.py
@@ -17,12 +17,15 @@ lint: .venv/lint
 	$(BIN)/mypy --strict
 	$(BIN)/python tests/layers.py
 
+docs: .venv/docs
+	$(BIN)/mkdocs build --strict
+
 # PoCL from a wheel, beside whatever drivers the system has.
 cpu-driver: .venv/base
 	$(PIP) --editable '.[cpu]'
 
 clean:
-	rm -rf .venv build dist *.egg-info
+	rm -rf .venv build dist site *.egg-info
 
 .venv/base: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("cltrans needs Python 3.11 or later: make PYTHON=python3.11")'
@@ -30,7 +33,7 @@ clean:
 	$(PIP) --editable .
 	@touch $@
 
-.venv/test .venv/lint: .venv/base
+.venv/test .venv/lint .venv/docs: .venv/base
 	$(PIP) --editable '.[$(@F)]'
 	@touch $@
 

@@ -1,6 +1,5 @@
 """Transform a few kernels, show a diff, verify the results and print the timings."""
 
-import os
 import sys
 from pathlib import Path
 
@@ -11,7 +10,6 @@ from rich.table import Table
 
 import cltrans
 
-os.environ.setdefault("POCL_AFFINITY", "1")  # unpinned, PoCL's times swing by half
 KERNELS = Path(__file__).parent / "kernels"
 i32, f32 = np.int32, np.float32
 

@@ -1,0 +1,17 @@
+site_name: cltrans
+theme:
+  name: readthedocs
+  highlightjs: false # it would be fetched from elsewhere
+use_directory_urls: false # so that the pages open from disk
+strict: true
+validation:
+  anchors: warn
+  omitted_files: warn
+  unrecognized_links: warn
+nav:
+  - Overview: index.md
+  - tutorial.md
+  - Passes: [widen.md, pool.md, pad.md, unroll.md, group.md]
+  - Using it: [pyopencl.md, build-scripts.md, tuning.md, devices.md]
+  - Reference: [python.md, commands.md, formats.md, source.md, benchmarks.md]
+  - Extending it: [writing-a-pass.md, architecture.md, testing.md]

@@ -1,0 +1,106 @@
+"""Every example and every code block of the README and the tutorial runs, from an installed wheel."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+EXAMPLES = ROOT / "examples"
+PROGRAMS = sorted(path.name for path in EXAMPLES.glob("*.py"))
+
+
+class User:
+    """Has a copy of the checkout. pip installs into a folder of theirs, ahead of the test's."""
+
+    def __init__(self, home):
+        self.checkout, prefix = home / "checkout", home / "installed"
+        litter = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "site")
+        shutil.copytree(ROOT, self.checkout, ignore=litter)
+        site = sysconfig.get_path("purelib", "posix_prefix", {"base": prefix})
+        programs = [prefix / "bin", Path(sys.executable).parent, os.environ["PATH"]]
+        self._settings = os.environ | {
+            "PATH": os.pathsep.join(map(str, programs)),
+            "PYTHONPATH": site,
+            "PYTHONSAFEPATH": "1",
+            "PIP_PREFIX": str(prefix),
+            "PIP_NO_DEPS": "1",
+            "PIP_IGNORE_INSTALLED": "1",
+        }
+
+    def run(self, folder, *words):
+        done = subprocess.run(words, cwd=folder, env=self._settings, capture_output=True, text=True)
+        assert done.returncode == 0, f"{words}\n{done.stdout}{done.stderr}"
+        assert "Warning" not in done.stderr, done.stderr
+        return done.stdout
+
+    def follow(self, page, folder):
+        """A block is a command, a program or a file. Any other quotes what a command prints."""
+        printed, quotes = "", []
+        for language, text in re.findall(r"(?ms)^```(\w*)\n(.*?)^```", (ROOT / page).read_text()):
+            if named := re.match(r"(?://|#) (\S+\.\w+)\n", text):
+                (folder / named[1]).write_text(text)
+            elif text.startswith("make "):  # which is what runs this test
+                targets = re.findall(r"(?m)^make \w+", text)
+                assert set(targets) <= set((ROOT / ".ci" / "run").read_text().splitlines())
+            elif language in ("sh", "python"):
+                words = ("bash", "-ec") if language == "sh" else ("python", "-c")
+                printed += self.run(folder, *words, text)
+            else:
+                quotes.append(text)
+        return _words(printed), [_words(each) for each in quotes]
+
+
+def _words(text):
+    return " ".join(re.sub(r"(?m)^\+", "", text).split())
+
+
+@pytest.fixture(scope="module")
+def user(tmp_path_factory):
+    return User(tmp_path_factory.mktemp("user"))
+
+
+def test_the_readme_the_tutorial_and_the_example_pass(user, tool, opencl_headers, tmp_path):
+    """One test, since each step needs what the one before it installed."""
+    tool("cmake")
+    printed, quotes = user.follow("README.md", user.checkout)
+    assert "results match" in printed
+    assert [each for each in quotes if each not in printed] == []
+
+    printed, quotes = user.follow("docs/tutorial.md", tmp_path)
+    assert "launched glow" in printed
+    assert [each for each in quotes if each not in printed] == []
+
+    package = user.checkout / "examples" / "specialize"
+    user.run(package, "pip", "install", ".")
+    assert "specialize:argument=" in user.run(tmp_path, "cltrans", "--help")
+    spec = "specialize:argument=count,value=32"
+    assert "as glow_fixed_count" in user.run(
+        tmp_path, "cltrans", "compare", "glow.toml", "-p", spec, "--budget=0"
+    )
+    user.run(package, "python", "-m", "pytest", "-c", os.devnull, "-p", "no:cacheprovider", ".")
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_an_example_program(user, name, tmp_path):
+    """Each fails if its results are wrong."""
+    assert user.run(tmp_path, "python", EXAMPLES / name)
+
+
+def test_the_pass_in_the_manual(user, tmp_path):
+    (program,) = re.findall(
+        r"(?s)```python\n(.*?)```", (ROOT / "docs/writing-a-pass.md").read_text()
+    )
+    assert "a[0] = x * x;" in user.run(tmp_path, "python", "-c", program)
+
+
+def test_the_example_pass_is_short_and_needs_only_the_toolkit():
+    text = (EXAMPLES / "specialize" / "cltrans_specialize.py").read_text()
+    imports = set(re.findall(r"(?m)^(?:from|import) (cltrans.*)", text))
+    assert imports == {"cltrans import toolkit as tk", "cltrans.toolkit import tree, types"}
+    assert len(text.splitlines()) < 80

@@ -19,7 +19,6 @@ import corpus
 import numpy as np
 import pyopencl as cl
 from cltrans.transforms.pad.analyse.assumptions import required_shape
-from cltrans.tuning.verify import mismatch
 
 import cltrans
 from cltrans.analysis import Analyses
@@ -27,6 +26,7 @@ from cltrans.analysis.effects import Effect, dimension
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.visit import find
+from cltrans.tuning.bench.verify import mismatch
 
 CLEAN = corpus.DEFAULT_DIR / "clean.json"
 SIDE, ELEMENTS, PATIENCE = 16, 1 << 14, 20

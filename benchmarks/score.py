@@ -40,10 +40,8 @@ def score(queue, name: str, case: Case, source: str, rival: str, tune: bool) -> 
     launch, options = case.launch, case.run_time_sizes
     passes, note = [case.family], ""
     if tune:
-        grid, start = (
-            {"global_size": launch.global_size, "local_size": launch.local_size},
-            time.monotonic(),
-        )
+        grid = {"global_size": launch.global_size, "local_size": launch.local_size}
+        start = time.monotonic()
         best = cltrans.tune(source, name, args=launch.args, options=options, queue=queue, **grid)
         passes = best.passes
         note = f"  {best.report.label} ({len(best.trials)} tried, {time.monotonic() - start:.0f} s)"

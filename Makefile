@@ -15,7 +15,7 @@ lint: .venv/lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
-	$(BIN)/python tests/layers.py
+	$(BIN)/python tests/support/layers.py
 
 docs: .venv/docs
 	$(BIN)/mkdocs build --strict

@@ -10,7 +10,7 @@ import time
 from functools import partial
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+sys.path.extend(str(Path(__file__).resolve().parents[1] / n) for n in ("tests", "tests/support"))
 
 from differential import runs, triage
 from differential.case import Case

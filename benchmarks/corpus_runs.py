@@ -22,10 +22,9 @@ from cltrans.transforms.pad.analyse.assumptions import required_shape
 
 import cltrans
 from cltrans.analysis import Analyses
-from cltrans.analysis.effects import Effect, dimension
-from cltrans.syntax import tree
+from cltrans.analysis.effects import Effect
+from cltrans.analysis.groups import grid_rank
 from cltrans.syntax import types as t
-from cltrans.syntax.visit import find
 from cltrans.tuning.bench.verify import mismatch
 
 CLEAN = corpus.DEFAULT_DIR / "clean.json"
@@ -64,9 +63,7 @@ def argument(type_, context, rng):
 
 
 def outputs(queue, kernel, function, analyses):
-    calls = [c for f in analyses.call_graph.reachable(function) for c in find(f, tree.Call)]
-    rank = 1 + max((dimension(c) or 0 for c in calls if c.name.endswith("_id")), default=0)
-    grid, group = GRIDS[rank]
+    grid, group = GRIDS[grid_rank(analyses.call_graph.reachable(function))]
     if required := required_shape(function, analyses):
         grid, group = (2 * required[0], *required[1:]), required
     rng = np.random.default_rng(1)

@@ -82,6 +82,9 @@ class Table:
             raise UsageError(f"'{key}' is missing")
         return default
 
+    def require(self, key: str) -> None:
+        self.get(key, object)
+
     def optional(self, key: str, kind: type[T]) -> T | None:
         return self.get(key, kind) if key in self else None
 

@@ -27,9 +27,6 @@ from cltrans.syntax.printer.diff import unified_diff
 from cltrans.syntax.tree import Function, Module
 
 _EXPANDED = "; the whole file is printed expanded, since a macro would change the new code"
-# It takes no array of a fixed size, so it changes only kernels that no driver could build.
-ONLY_WHAT_IS_NEEDED = (f"pool:min_bytes={1 << 62}",)
-STURDY = ("pool:placement=global,layout=contiguous",)  # no private array can overflow a stack
 
 Pass = Transformation | str
 Passes = Pass | Iterable[Pass] | Mapping[str, Pass | Iterable[Pass]]
@@ -78,11 +75,6 @@ def transform(
     """
     by_pattern, target = pipelines(passes), Target.of(target)
     return run(read(load(source), options, target), by_pattern, target)
-
-
-def standard_passes(target: Target) -> Pipelines:
-    """On a CPU, pooling saves no time, so it takes only arrays that endanger the stack."""
-    return pipelines(["pool" if target.is_gpu else "pool:min_bytes=16384", "pad", "widen"])
 
 
 def read(file: SourceFile, options: Options, target: Target) -> Unit:

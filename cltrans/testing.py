@@ -11,8 +11,7 @@ from cltrans.pipeline import Passes, Result, pipelines, plan_of
 from cltrans.runtime.transforming import SourceOnDevices
 from cltrans.storage.selection import Selection
 from cltrans.tuning.bench.bench import Bench
-from cltrans.tuning.comparison import baseline_for
-from cltrans.tuning.session import Contender, host_launch, queue_or_default
+from cltrans.tuning.session import Contender, baseline_for, host_launch, queue_or_default
 
 __all__ = ["check_pass"]
 

@@ -2,30 +2,32 @@
 
 from cltrans.analysis import Analyses
 from cltrans.analysis.effects import Effect
-from cltrans.analysis.groups import sees_groups
+from cltrans.analysis.groups import array_bytes, requires_a_size, sees_groups
 from cltrans.analysis.jumps import body_of, exits
 from cltrans.analysis.variables import assigned, declared, escaping, used
-from cltrans.analysis.waiting import may_wait
+from cltrans.analysis.waiting import scheduling_hazard
 from cltrans.core.context import PassContext
 from cltrans.core.formula import Formula, Launch
 from cltrans.core.formula import apply as formula
 from cltrans.core.obstacle import Obstacle
-from cltrans.core.options import names_option, shape_option, sides_of
+from cltrans.core.options import names_option, require_choices, shape_option, sides_of
 from cltrans.core.plan import HiddenArgument, Limit, Stage
 from cltrans.core.readable import copy_of, require_readable
-from cltrans.core.target import Target
+from cltrans.core.target import CPU_GROUP_STACK_BYTES, Target
 from cltrans.core.transformation import Functions, SearchSpace, Transformation
 from cltrans.errors import UsageError
 from cltrans.frontend.templates import call, expression, function, literal, statement, statements
 from cltrans.syntax import symbols, tree, types
 from cltrans.syntax.evaluate import integer_value
+from cltrans.syntax.printer.dump import dump
 from cltrans.syntax.visit import as_written, copied, find, rewrite, update, walk, written_type
 
 __all__ = [
-    "Analyses", "Effect", "Formula", "Functions", "HiddenArgument", "Launch", "Limit", "Obstacle",
-    "PassContext", "SearchSpace", "Stage", "Target", "Transformation", "UsageError", "as_written",
-    "assigned", "body_of", "call", "copied", "copy_of", "declared", "escaping", "exits",
-    "expression", "find", "formula", "function", "integer_value", "literal", "may_wait",
-    "names_option", "require_readable", "rewrite", "sees_groups", "shape_option", "sides_of",
+    "CPU_GROUP_STACK_BYTES", "Analyses", "Effect", "Formula", "Functions", "HiddenArgument",
+    "Launch", "Limit", "Obstacle", "PassContext", "SearchSpace", "Stage", "Target",
+    "Transformation", "UsageError", "array_bytes", "as_written", "assigned", "body_of", "call",
+    "copied", "copy_of", "declared", "dump", "escaping", "exits", "expression", "find", "formula",
+    "function", "integer_value", "literal", "names_option", "require_choices", "require_readable",
+    "requires_a_size", "rewrite", "scheduling_hazard", "sees_groups", "shape_option", "sides_of",
     "statement", "statements", "symbols", "tree", "types", "update", "used", "walk", "written_type",
 ]  # fmt: skip

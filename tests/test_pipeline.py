@@ -145,6 +145,8 @@ def test_the_diff_applies(tool, tmp_path):
         ({"passes": ["widen:width=four"]}, "takes int, not 'four'"),
         ({"passes": ["widen:width=3"]}, "one of 2, 4, 8"),
         ({"passes": ["widen:width"]}, "width=VALUE"),
+        ({"passes": "widen,unroll"}, "several passes"),
+        ({"passes": "widen:8"}, "as in width=8"),
         ({"passes": [Widen]}, "Transformation object"),
         ({"target": "nvida"}, "did you mean 'nvidia'"),
         ({"target": 3}, "a target is a name"),

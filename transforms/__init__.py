@@ -1,4 +1,4 @@
-"""The built-in passes. They use only what a pass from outside can use."""
+"""The built-in passes. They are found by entry point, as one from outside is."""
 
 from .group import GroupSize
 from .pad import BankPadding

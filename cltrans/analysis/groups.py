@@ -1,9 +1,12 @@
 """How a kernel depends on its work-groups."""
 
+from cltrans.analysis import Analyses
+from cltrans.analysis.effects import dimension
+from cltrans.analysis.variables import declared
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.builtins import Kind, builtin
-from cltrans.syntax.visit import walk_with_bounds
+from cltrans.syntax.visit import find, walk_with_bounds
 
 _OF_THE_GRID = (
     "get_global_id",
@@ -12,6 +15,35 @@ _OF_THE_GRID = (
     "get_global_linear_id",
     "get_work_dim",
 )
+
+
+def grid_rank(functions: list[tree.Function]) -> int:
+    """The dimensions that they ask for ids in."""
+    calls = (call for function in functions for call in find(function, tree.Call))
+    asked = (
+        dimension(call) or 0 for call in calls if not call.callee and call.name.endswith("_id")
+    )
+    return min(max([0, *asked]), 2) + 1
+
+
+def array_bytes(root: tree.Node, analyses: Analyses) -> int:
+    """Of private arrays and structs. A CPU's driver keeps a copy for each call that it inlines."""
+    needs: dict[str, int] = {}
+
+    def need(code: tree.Node) -> int:
+        types = (each.type for each in declared(code) if isinstance(each.type, t.Array | t.Record))
+        own = sum(each.size or 0 for each in types if each.qualifiers.space in (None, "private"))
+        return own + sum(needs.get(call.name, 0) for call in find(code, tree.Call))
+
+    called = filter(None, map(analyses.effects.definition, find(root, tree.Call)))
+    for function in analyses.call_graph.reachable(*called):
+        needs[function.name] = need(function)
+    return need(root)
+
+
+def requires_a_size(kernel: tree.Function) -> bool:
+    """A prototype's attributes count too."""
+    return any("reqd_work_group_size" in each for each in kernel.symbol.attributes)
 
 
 def uses_local_memory(functions: list[tree.Function]) -> bool:

@@ -8,6 +8,7 @@ from cltrans.analysis.constants import Constants
 from cltrans.analysis.effects import dimension
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
+from cltrans.syntax.check.operators import MIRRORED, NEGATED
 from cltrans.syntax.symbols import Symbol
 from cltrans.syntax.visit import children, find
 
@@ -15,8 +16,6 @@ Interval = tuple[int, int]
 _State = dict[Symbol, Interval] | None  # None where nothing arrives; a missing variable is open
 
 _MONOTONIC = {"+": add, "-": sub, "*": mul}
-_NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 LARGEST_GROUP = 1 << 16
 _EXACT_ROUNDS, _EXACT_DEPTH = 2, 3  # after these, a bound that still moves is given up
 
@@ -125,9 +124,9 @@ class Intervals:
                 return both, _joined(fails, neither)
             return _joined(holds, both), neither
         self._value(test)
-        if not (isinstance(test, tree.Binary) and test.op in _NEGATED) or variables.assigned(test):
+        if not (isinstance(test, tree.Binary) and test.op in NEGATED) or variables.assigned(test):
             return self._state, self._state
-        return self._assuming(test, test.op), self._assuming(test, _NEGATED[test.op])
+        return self._assuming(test, test.op), self._assuming(test, NEGATED[test.op])
 
     def _assuming(self, test: tree.Binary, op: str) -> _State:
         if (
@@ -139,7 +138,7 @@ class Intervals:
         state = dict(self._state)
         for side, other, relation in (
             (test.left, test.right, op),
-            (test.right, test.left, _MIRRORED[op]),
+            (test.right, test.left, MIRRORED[op]),
         ):
             name = side.operand if isinstance(side, tree.Convert) else side
             if not isinstance(name, tree.Name) or name.symbol not in self._tracked:

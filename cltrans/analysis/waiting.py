@@ -1,16 +1,52 @@
-"""Loops in which one work-item may wait for another."""
+"""Where one work-item may wait for another, or signal to it."""
 
 from cltrans.analysis import variables
 from cltrans.analysis.effects import Effect, Effects
 from cltrans.syntax import tree
 from cltrans.syntax.evaluate import integer_value
 from cltrans.syntax.symbols import Variable
-from cltrans.syntax.visit import find, walk
+from cltrans.syntax.visit import as_written, find, walk
 
 
-def may_wait(loop: tree.Loop, effects: Effects) -> bool:
+def scheduling_hazard(function: tree.Function, effects: Effects) -> tuple[str, tree.Node] | None:
+    """Why and where the function may rely on which work-items run together."""
+    if place := waiting_place(function, effects):
+        return "this loop may wait on an atomic for another work-item", place
+    if access := _volatile_access(function, effects):
+        return "a volatile access may rely on how work-items are scheduled", access
+    return None
+
+
+def waiting_place(function: tree.Function, effects: Effects) -> tree.Node | None:
+    """A loop that may wait, or a `goto` that leads back in a function with atomics."""
+    passed: set[str] = set()
+    for node in walk(function) if effects.of(function) & Effect.ATOMIC else ():
+        if isinstance(node, tree.Label):
+            passed.add(node.name)
+        is_back = isinstance(node, tree.Goto) and node.label in passed
+        if is_back or (isinstance(node, tree.Loop) and _may_wait(node, effects)):
+            return node
+    return None
+
+
+def _volatile_access(function: tree.Function, effects: Effects) -> tree.Expr | None:
+    """Atomics take volatile pointers, but a plain volatile access is a signal between items."""
+    only_addressed = {as_written(node.operand) for node in find(function, tree.AddressOf)}
+    swaps = (_retried_swap(loop, effects) for loop in find(function, tree.Loop))
+    swapped = [
+        variables.used(swap.arguments[0]) for swap in swaps if swap
+    ]  # a stale one is retried
+    for node in find(function, tree.Expr):
+        is_access = isinstance(node, tree.Index | tree.Dereference | tree.Member | tree.Name)
+        is_signal = is_access and node.type.qualifiers.volatile and node not in only_addressed
+        if is_signal and variables.used(node) not in swapped:
+            return node
+    return None
+
+
+def _may_wait(loop: tree.Loop, effects: Effects) -> bool:
     """Whether an atomic's result could decide when the loop ends."""
-    if not effects.of(loop) & Effect.ATOMIC or retried_swap(loop, effects):
+    if not effects.of(loop) & Effect.ATOMIC or _retried_swap(loop, effects):
         return False
     discarded = {statement.expr for statement in find(loop, tree.ExprStmt)}
     observed = any(
@@ -27,7 +63,7 @@ def may_wait(loop: tree.Loop, effects: Effects) -> bool:
     return observed and not (is_counted or is_once)
 
 
-def retried_swap(loop: tree.Loop, effects: Effects) -> tree.Call | None:
+def _retried_swap(loop: tree.Loop, effects: Effects) -> tree.Call | None:
     """The compare-and-swap that the loop repeats from the value last seen. That waits for none."""
     atomics = [call for call in find(loop, tree.Call) if effects.of(call) & Effect.ATOMIC]
     swap = atomics[0] if len(atomics) == 1 and not atomics[0].callee else None

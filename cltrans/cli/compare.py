@@ -47,10 +47,9 @@ def compare(
 ) -> None:
     """Verify a kernel against its original and time both. PYOPENCL_CTX picks the device."""
     # Imported here, since the other commands must work without a driver.
-    from cltrans.pipeline import transform
     from cltrans.runtime.devices import driver_errors_as_usage
     from cltrans.tuning import comparison
-    from cltrans.tuning.launches.file import launch_text
+    from cltrans.tuning.launches.draft import draft_text
 
     options = common.build_options(defines, undefines, includes, more)
     sizes = global_size, local_size, global_offset
@@ -58,11 +57,7 @@ def compare(
     if draft:
         if os.path.lexists(draft) and not draft.is_char_device():
             raise UsageError(f"{draft} exists, and a draft must not replace it")
-        plan = launch.plan_in(
-            transform(launch.source, options=launch.options, target=target or "gpu")
-        )
-        heading = "A first draft: check that each buffer is as large as the kernel needs."
-        return common.write(draft, encode(launch_text(launch, draft.parent, plan, heading)))
+        return common.write(draft, encode(draft_text(launch, draft.parent, target or "gpu")))
     chosen = [*([passes] if passes else []), *(each.split() for each in versus or ())]
     if not (chosen or other or fast_math):
         raise UsageError("give a pass to compare, such as -p widen")

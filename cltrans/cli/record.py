@@ -12,7 +12,7 @@ from cltrans.files import make_folder
 def record(
     words: common.ProgramArgument,
     output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="DIR", help="For the launch files.")
+        Path, typer.Option("--output", "-o", metavar="DIR", help="Give it before the program.")
     ],
     is_module: common.ModuleOption = False,
 ) -> None:
@@ -23,12 +23,15 @@ def record(
 
     require_program(words[0], is_module)
     make_folder(output)
-    recorder = Recorder(output.absolute())
+    recorder = Recorder(folder := output.absolute())  # the program may change its folder
 
     def finish() -> None:
         recorder.finish()
         for kernel, reason in recorder.skipped.items():
             common.say(f"cltrans: skipped a launch of {kernel}: {reason}", error=True)
         common.say(f"cltrans: wrote {len(recorder.written)} launch files to {output}", error=True)
+        if older := sorted(set(folder.glob("*.toml")) - recorder.written):
+            names = ", ".join(each.name for each in older)
+            common.say(f"cltrans: tune would also take these older ones: {names}", error=True)
 
     raise typer.Exit(run_program(words, is_module, recorder.classes(), finish))

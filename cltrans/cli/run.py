@@ -19,7 +19,7 @@ def run(
     ] = None,
     passes: common.PassOption = None,
     auto: Annotated[
-        bool, typer.Option("--auto", help="Use the standard passes in place of a tuning file.")
+        bool, typer.Option("--auto", help="Need no tuning file: choose as cltrans.Program does.")
     ] = False,
     is_module: common.ModuleOption = False,
 ) -> None:

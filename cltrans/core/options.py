@@ -1,8 +1,30 @@
 """Kinds of options that several passes have."""
 
+from collections.abc import Sequence
 from math import prod
+from numbers import Integral
+from typing import Any
 
 from cltrans.errors import UsageError
+
+
+def require_choices(options: Any, **allowed: Sequence[int] | Sequence[str]) -> None:
+    """For a pass's fields by name. None is allowed where it is the default."""
+    for name, choices in allowed.items():
+        value = getattr(options, name)
+        if value is None and getattr(type(options), name, ...) is None:
+            continue
+        value = int(value) if isinstance(value, Integral) else value
+        if type(value) is not type(choices[0]) or value not in choices:
+            is_range = isinstance(choices, range)
+            wanted = f"from {choices[0]} to {choices[-1]}" if is_range else _listed(choices)
+            raise UsageError(f"{options.name}:{name} is {wanted}, not {value!r}")
+        object.__setattr__(options, name, value)
+
+
+def _listed(choices: Sequence[object]) -> str:
+    words = list(map(str, choices))
+    return " or ".join(words) if len(words) < 4 else f"one of {', '.join(words)}"
 
 
 def names_option(option: str, value: object) -> tuple[str, ...]:

@@ -52,10 +52,7 @@ def _check(node: tree.Node, effects: Effects) -> None:
         case tree.Expr(type=t.Unknown()):
             raise Obstacle("cltrans does not know the type of this expression", node)
         case tree.Declarator() | tree.Parameter():
-            type_ = node.symbol.type
-            while isinstance(type_, t.Array | t.Pointer):
-                type_ = type_.element if isinstance(type_, t.Array) else type_.target
-            if isinstance(type_, t.Unknown):
+            if isinstance(t.base_of(node.symbol.type), t.Unknown):
                 raise Obstacle(f"cltrans does not know the type of '{node.symbol.name}'", node)
 
 

@@ -1,5 +1,6 @@
 """Finding passes by name, and reading spec strings such as `widen:width=8`."""
 
+import re
 import types
 import typing
 from dataclasses import MISSING, fields
@@ -26,6 +27,8 @@ def as_transformation(spec: Transformation | str) -> Transformation:
     if not isinstance(spec, str):
         raise UsageError(f"a pass is a Transformation object or a spec string, not {spec!r}")
     name, _, listed = (part.strip() for part in spec.partition(":"))
+    if name not in registered() and {*re.split(r"[ ,+]+", name)} <= registered().keys():
+        raise UsageError(f"'{spec}' is several passes; give a list, or -p for each")
     if name not in registered():
         raise unknown("pass", name, registered())
     kind: type[Transformation] = registered()[name].load()
@@ -33,6 +36,8 @@ def as_transformation(spec: Transformation | str) -> Transformation:
     options = {}
     for setting in filter(str.strip, listed.split(",")):
         key, equals, text = (part.strip() for part in setting.partition("="))
+        if key not in known and known and not equals and key[:1].isdigit():
+            raise UsageError(f"in '{spec}', name the option, as in {next(iter(known))}={key}")
         if key not in known:
             raise unknown(f"option of {name}", key, known)
         if not equals or key in options:

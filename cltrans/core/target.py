@@ -10,6 +10,7 @@ from cltrans.core.target_file import read_target
 from cltrans.errors import UsageError
 from cltrans.suggest import unknown
 
+CPU_GROUP_STACK_BYTES = 1 << 20  # PoCL puts all the private variables of a group on one stack
 _EXTENSIONS = """
     cl_khr_fp64 cl_khr_byte_addressable_store cl_khr_3d_image_writes cl_khr_int64_base_atomics
     cl_khr_int64_extended_atomics cl_khr_global_int32_base_atomics cl_khr_local_int32_base_atomics

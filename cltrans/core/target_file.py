@@ -6,7 +6,7 @@ from collections.abc import Container
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cltrans.documents import read_json, within
+from cltrans.documents import Table, json_text, read_json, within
 from cltrans.errors import UsageError
 from cltrans.suggest import unknown
 
@@ -37,11 +37,15 @@ PROPERTIES: dict[str, tuple[type, Container[Any], str]] = {
 
 
 def target_text(target: "Target") -> str:
+    return json_text(target_data(target))
+
+
+def target_data(target: "Target") -> dict[str, Any]:
     properties = {
         key: {"value": getattr(target, key), "source": target.source(key)} for key in PROPERTIES
     }
     content = {"name": target.name, "properties": properties, "macros": dict(target.macros)}
-    return json.dumps({"format": _FORMAT, "version": _VERSION, **content}, indent=2) + "\n"
+    return {"format": _FORMAT, "version": _VERSION, **content}
 
 
 def read_target(path: Path) -> dict[str, Any]:
@@ -54,11 +58,7 @@ def read_target(path: Path) -> dict[str, Any]:
 def target_fields(content: object) -> dict[str, Any]:
     if not isinstance(content, dict) or content.get("format") != _FORMAT:
         raise UsageError("this is no target file; write one with cltrans characterize -o FILE")
-    if content.get("version") != _VERSION:
-        raise UsageError(f"this cltrans reads version {_VERSION}, not {content.get('version')}")
-    keys = ("format", "version", "name", "properties", "macros")
-    if strays := [key for key in content if key not in keys]:
-        raise unknown("key", strays[0], keys)
+    Table.of_format(content, _FORMAT, _VERSION, ("name", "properties", "macros"))
     name, properties = content.get("name"), content.get("properties")
     if not isinstance(name, str) or not isinstance(properties, dict) or "is_gpu" not in properties:
         raise UsageError('it needs a "name", and "properties" with at least "is_gpu"')

@@ -8,6 +8,7 @@ from cltrans.frontend.unit import Unit
 from cltrans.location import Span
 from cltrans.syntax import tree
 from cltrans.syntax.names import declared_names
+from cltrans.syntax.tokens import Origin
 from cltrans.syntax.visit import find, walk
 
 
@@ -21,16 +22,18 @@ def reliance(unit: Unit, items: Sequence[tree.Node]) -> Reliance:
     """For code that was derived from these items of the unit."""
     origins = [item.origin for item in items if item.origin]
     tokens = [token for origin in origins for token in origin.tokens]
+    spans = [span for origin in origins for span in _with_includers(origin.span)]
+    gaps = [_gap_before(origin) for origin in origins]
     calls = dict.fromkeys(token.expansion for token in tokens if token.expansion)
+    calls |= {c: None for c in unit.preprocessed.emptied if _meets(c.span, [*spans, *gaps])}
     used = dict.fromkeys(pair for call in calls for pair in call.macros.items())
     outside = unit.preprocessed.outside
     macros = [n for n, place in used if n in outside and outside[n].name.spelling == place]
 
     words = {name for name, _ in used} | {token.text for token in tokens}
-    spans = [span for origin in origins for span in _with_includers(origin.span)]
     pending = [c for c in unit.preprocessed.conditionals if not _is_include_guard(c, words)]
     relevant: list[Conditional] = []
-    while found := [c for c in pending if c.defines & words or _shapes(c, spans)]:
+    while found := [c for c in pending if c.defines & words or _shapes(c, spans, gaps)]:
         relevant += found
         taken = set(found)
         pending = [c for c in pending if c not in taken]
@@ -77,12 +80,26 @@ def _with_includers(span: Span | None) -> Iterator[Span]:
         span = span.file.included_at
 
 
-def _shapes(conditional: Conditional, spans: list[Span]) -> bool:
+def _gap_before(origin: Origin) -> Span:
+    """What gave no token there might have begun the declaration: `unsigned`, or an attribute."""
+    own = origin.span
+    before = origin.stream[origin.first - 1].site if origin.first else None
+    start = before.end if before and before.file is own.file else 0
+    return Span(own.file, min(start, own.start), own.start)
+
+
+def _meets(span: Span, others: list[Span]) -> bool:
+    return any(s.file is span.file and s.start < span.end and span.start < s.end for s in others)
+
+
+def _shapes(conditional: Conditional, spans: list[Span], gaps: list[Span]) -> bool:
     """Whether it lies in or around the code, or could bring in a header that nobody has read."""
     at = conditional.opening.spelling
-    return conditional.has_include or (
-        conditional.has_code
-        and any(s.file is at.file and s.start < conditional.end and at.start < s.end for s in spans)
+    whole = Span(at.file, at.start, conditional.end)
+    return (
+        conditional.has_include
+        or (conditional.has_code and _meets(whole, spans))
+        or (conditional.ends_open and _meets(whole, gaps))
     )
 
 

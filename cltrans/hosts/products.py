@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from cltrans.errors import UsageError
@@ -12,7 +11,6 @@ from cltrans.hosts.header import header_text, prefix_for
 from cltrans.location import encode
 from cltrans.pipeline import Result
 from cltrans.storage.plan_file import plans_text
-from cltrans.suggest import unknown
 
 
 @dataclass(frozen=True)
@@ -59,23 +57,3 @@ def products(
 
 def headers_of(result: Result) -> list[Path]:
     return [path for path, text in result._headers.items() if text is not None]
-
-
-def unmet(requirement: str, results: Sequence[Result], passes: Sequence[str]) -> list[str]:
-    """`requirement` is `PASS` or `PASS:KERNELS`. It covers each kernel that the pass is given."""
-    name, _, pattern = requirement.partition(":")
-    if name not in passes:
-        raise unknown("required pass", name, passes)
-    remarks = [
-        (number, remark)
-        for number, result in enumerate(results)
-        for remark in result.remarks
-        if remark.transformation == name and fnmatchcase(remark.kernel, pattern or "*")
-    ]
-    if not remarks:
-        return [
-            f"{name} is required, but it ran on no kernel{f' called {pattern}' * bool(pattern)}"
-        ]
-    applied = {(number, remark.kernel) for number, remark in remarks if remark.applied}
-    declined = dict.fromkeys(r.kernel for n, r in remarks if (n, r.kernel) not in applied)
-    return [f"{name} is required, but it left {kernel} alone" for kernel in declined]

@@ -12,6 +12,7 @@ from pyopencl.tools import VectorArg
 
 from cltrans.errors import LaunchError
 from cltrans.runtime import arrays, binding
+from cltrans.runtime.devices import driver_error
 from cltrans.runtime.planner import Entries, Planner
 
 
@@ -148,5 +149,4 @@ class ArgumentSetter(PlainKernel):
         at = int(found[1]) - 1
         problem = f"it cannot take this {type(given[at - first]).__name__}"
         name = binding.complaint(self.function_name, self._planner.plan.parameters[at], problem)
-        record: Any = cl._cl._ErrorRecord
-        return type(error)(record(error.routine, error.code, f"{name} (arg#{at + 1})"))
+        return driver_error(type(error), error.routine, error.code, f"{name} (arg#{at + 1})")

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from typing import Any
 
 import pyopencl as cl
 from pyopencl import characterize
@@ -21,7 +22,14 @@ def driver_errors_as_usage() -> Iterator[None]:
     try:
         yield
     except cl.Error as error:
-        raise UsageError(str(error)) from None
+        advice = "; the local size must divide the global size, and suit the kernel and the device"
+        raise UsageError(f"{error}{advice * ('WORK_GROUP_SIZE' in str(error))}") from None
+
+
+def driver_error(kind: type[cl.Error], routine: str, code: int, message: str) -> cl.Error:
+    """pyopencl has no public way to make one whose `code` and `routine` work."""
+    record: Any = cl._cl._ErrorRecord
+    return kind(record(routine, code, message))
 
 
 def device_name(device: cl.Device) -> str:

@@ -1,6 +1,5 @@
 """What `tune` found, in a file that can be committed. docs/formats.md describes it."""
 
-import json
 import os
 from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass, field, fields, replace
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from cltrans.core.specs import as_transformation
 from cltrans.core.target import Target
-from cltrans.core.target_file import target_fields, target_text
+from cltrans.core.target_file import target_data, target_fields
 from cltrans.documents import Table, json_text, read_json, within
 from cltrans.errors import UsageError
 from cltrans.files import write_whole
@@ -112,7 +111,7 @@ def _entries(results: list[dict[str, object]], devices: Collection[str]) -> Iter
             key = Key(*(row.get(each.name, str) for each in fields(Key)))
             if key.device not in devices:
                 raise UsageError(f"'devices' does not describe {key.device!r}")
-            row.get("passes", list)
+            row.require("passes")
             yield Entry(
                 row.get("kernel", str),
                 key,
@@ -139,6 +138,6 @@ def add_to_file(path: Path, entry: Entry, target: Target) -> None:
         "format": _FORMAT,
         "version": _VERSION,
         "results": [{"kernel": row.pop("kernel"), **row.pop("key"), **row} for row in results],
-        "devices": {name: json.loads(target_text(each)) for name, each in tuning.targets.items()},
+        "devices": {name: target_data(each) for name, each in tuning.targets.items()},
     }
     write_whole(path, json_text(content).encode())

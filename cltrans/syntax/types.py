@@ -275,6 +275,13 @@ def innermost(type_: Type) -> Type:
     return dimensions(type_)[-1].element if isinstance(type_, Array) else type_
 
 
+def base_of(type_: Type) -> Type:
+    """What is left without any arrays and pointers."""
+    while isinstance(type_, Array | Pointer):
+        type_ = type_.element if isinstance(type_, Array) else type_.target
+    return type_
+
+
 def depth(type_: Type) -> int:
     """The most pointers, arrays and structs that it nests."""
     count = 0

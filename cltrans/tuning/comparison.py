@@ -9,22 +9,22 @@ import pyopencl as cl
 from cltrans.errors import UsageError
 from cltrans.frontend.options import Options, option_words
 from cltrans.frontend.unit import Source, load
-from cltrans.pipeline import ONLY_WHAT_IS_NEEDED, Passes, pipelines
+from cltrans.pipeline import Passes, pipelines
 from cltrans.runtime.transforming import SourceOnDevices
 from cltrans.storage.selection import Selection
-from cltrans.tuning.bench.bench import Outcome
-from cltrans.tuning.bench.process import Worker, WorkerLostError
-from cltrans.tuning.reports.comparison import Comparison, Report
-from cltrans.tuning.reports.progress import Progress, progress_bar
+from cltrans.tuning.bench.process import Worker
+from cltrans.tuning.measuring import measured
+from cltrans.tuning.reports.comparison import Comparison
+from cltrans.tuning.reports.progress import progress_bar
 from cltrans.tuning.session import (
     FAST_MATH,
     Contender,
     Session,
+    baseline_for,
     check_amounts,
     host_launch,
     queue_or_default,
 )
-from cltrans.tuning.timing import Timing, time_in_turns
 
 
 def compare(
@@ -82,48 +82,6 @@ def compare(
     return Comparison(tuple(reports)) if several else reports[0]
 
 
-def measured(
-    session: Session, contenders: Sequence[Contender], budget: float, progress: Progress
-) -> list[Report]:
-    outcomes: dict[Contender, Outcome | str] = {}
-    for each in contenders:
-        progress(0, f"verifying {each.label}")
-        outcomes[each] = session.verify(each)
-    wrong = [c for c, found in outcomes.items() if not isinstance(found, str) and found.mismatches]
-    timings = _timed(session, [c for c in contenders if c not in wrong], outcomes, budget, progress)
-    for each in wrong:  # alone, since it may spoil the inputs of the others
-        timings |= _timed(session, [each], outcomes, budget, progress)
-        session.worker.stop()
-    return [session.report(each, outcomes[each], timings.get(each)) for each in contenders]
-
-
-def _timed(
-    session: Session,
-    contenders: Sequence[Contender],
-    outcomes: dict[Contender, Outcome | str],
-    budget: float,
-    progress: Progress,
-) -> dict[Contender, Timing]:
-    """One that crashes meanwhile gets that as its outcome, and the rest start again."""
-    running: list[Contender] = []  # the one whose launch is under way
-
-    def seconds(each: Contender) -> float:
-        running[:] = [each]
-        return session.worker.seconds(each.version)
-
-    while sound := [each for each in contenders if not isinstance(outcomes[each], str)]:
-        first, *timers = (partial(seconds, each) for each in (session.baseline, *sound))
-        try:
-            found = time_in_turns(first, timers, budget * len(sound), progress)
-        except WorkerLostError as error:
-            if running[0] is session.baseline:
-                raise WorkerLostError(f"while it was timed, the original {error}") from None
-            outcomes[running[0]] = f"while it was timed, it {error}"
-        else:
-            return dict(zip(sound, found, strict=True))
-    return {}
-
-
 def _as_several(passes: object) -> list[Any]:
     """Empty for a single pipeline."""
     if isinstance(passes, list | tuple) and any(
@@ -131,17 +89,6 @@ def _as_several(passes: object) -> list[Any]:
     ):
         return list(passes)
     return []
-
-
-def baseline_for(original: SourceOnDevices, contenders: list[Contender], kernel: str) -> Contender:
-    """With as little new code as can be. The contenders show which kernels need some."""
-    plans = (plan for each in contenders for plan in each.result.plans.values())
-    needed = {plan.kernel: plan.baseline for plan in plans if plan.baseline}
-    if any(each.result._file.text != original.file.text for each in contenders):
-        first = original.transformed(Selection(pipelines(ONLY_WHAT_IS_NEEDED)))
-        needed = {plan.kernel: plan.baseline for plan in first.plans.values() if plan.baseline}
-    result = original.transformed(Selection(pipelines(needed)))
-    return Contender.of(needed.get(kernel, "original"), result, kernel, original.options)
 
 
 def _require_same_parameters(baseline: Contender, contender: Contender) -> None:

@@ -10,9 +10,12 @@ import pyopencl as cl
 
 from cltrans.errors import LaunchError, UsageError
 from cltrans.frontend.options import BuildOptions, Options, option_words
-from cltrans.pipeline import Result, plan_of
+from cltrans.pipeline import Result, pipelines, plan_of
+from cltrans.presets import ONLY_WHAT_IS_NEEDED
 from cltrans.runtime.devices import default_queue, device_name, driver_name
 from cltrans.runtime.planner import Sizes
+from cltrans.runtime.transforming import SourceOnDevices
+from cltrans.storage.selection import Selection
 from cltrans.tuning.bench.bench import Outcome, Version
 from cltrans.tuning.bench.process import Worker, WorkerLostError
 from cltrans.tuning.launches.host import HostLaunch, Snapshot
@@ -82,7 +85,7 @@ class Session:
         """Why a match or a mismatch would say little."""
         if unstable := self.reference.mismatches:
             return (f"the original disagrees with itself from run to run: {unstable[0]}",)
-        return ("the original writes nothing new, so a match proves little",) * (
+        return ("the original writes nothing new, or only NaN, so a match proves little",) * (
             not self.reference.writes
         )
 
@@ -130,3 +133,14 @@ class Session:
             fast_math=tuple(sorted(both | own)),
             original_text=self.baseline.result._file.text,
         )
+
+
+def baseline_for(original: SourceOnDevices, contenders: list[Contender], kernel: str) -> Contender:
+    """With as little new code as can be. The contenders show which kernels need some."""
+    plans = (plan for each in contenders for plan in each.result.plans.values())
+    needed = {plan.kernel: plan.baseline for plan in plans if plan.baseline}
+    if any(each.result._file.text != original.file.text for each in contenders):
+        first = original.transformed(Selection(pipelines(ONLY_WHAT_IS_NEEDED)))
+        needed = {plan.kernel: plan.baseline for plan in first.plans.values() if plan.baseline}
+    result = original.transformed(Selection(pipelines(needed)))
+    return Contender.of(needed.get(kernel, "original"), result, kernel, original.options)

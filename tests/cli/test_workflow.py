@@ -118,3 +118,8 @@ def test_a_draft_runs_as_it_is():
 def test_bad_usage(words, message):
     done = run(*words)
     assert (done.returncode, message in done.stderr) == (2, True), done.stderr
+
+
+def test_a_draft_has_as_many_dimensions_as_its_kernel():
+    run("compare", SAXPY.with_name("julia.cl"), "--draft", "julia.toml")
+    assert tomllib.loads(Path("julia.toml").read_text())["global_size"] == [1024, 1024]

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pytest
+from cltrans.transforms import BankPadding, Unroll, Widen
 
 import cltrans
 from cltrans import toolkit as tk
@@ -131,3 +132,18 @@ def test_check_pass_fails_where_nothing_is_shown(queue, kernel, change, complain
 
     with pytest.raises(AssertionError, match=complaint):
         check_pass([Hooked(hook)], SOURCE, kernel, **LAUNCH, queue=queue)
+
+
+def test_options_take_numpys_integers_and_no_floats():
+    assert str(Widen(width=np.int64(4))) == "widen:width=4"
+    for make in (lambda: Unroll(factor=4.0), lambda: BankPadding(banks=32.0), lambda: Unroll(None)):
+        with pytest.raises(cltrans.UsageError, match=r" is (from|one of) "):
+            make()
+
+
+def test_a_dump_names_each_node_and_its_role():
+    lines = tk.dump(tk.expression("1 + 2.0f")).splitlines()
+    assert [line.split()[:2] for line in lines[:2]] == [
+        ["Binary", "type=float"],
+        ["left:", "Convert"],
+    ]

@@ -65,7 +65,8 @@ class Worker:
         self._folder.cleanup()
 
     def _start(self):
-        paths = [self._path, Path(__file__).parents[1], os.environ.get("PYTHONPATH")]
+        tests = Path(__file__).parents[1]
+        paths = [self._path, tests, tests / "support", os.environ.get("PYTHONPATH")]
         settings = _SETTINGS | os.environ | {"POCL_CACHE_DIR": self._folder.name}
         settings["PYTHONPATH"] = os.pathsep.join(str(each) for each in paths if each)
         command = [sys.executable, "-P", "-W", "ignore", "-m", __name__]

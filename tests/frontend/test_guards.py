@@ -90,3 +90,36 @@ def test_drivers_accept_the_guards(queue):
         .result.remarks[0]
         .applied
     )
+
+
+_ADD = (
+    "__kernel void k(__global int *a) { int i = get_global_id(0); a[i] = f(200 + i); POST(a[i]); }"
+)
+_PLAIN = "#define POST(x)\nchar f(int x) { return x; }\n"
+
+
+@pytest.mark.parametrize(
+    ("prelude", "is_guarded"),
+    [
+        (
+            _PLAIN.replace(
+                "#define POST(x)", "#ifdef L\n#define POST(x) x++\n#else\n#define POST(x)\n#endif"
+            ),
+            True,
+        ),
+        (_PLAIN.replace("char", "#ifdef L\nunsigned\n#endif\nchar"), True),
+        (_PLAIN.replace("char", "#if 1\n#ifdef L\nunsigned\n#endif\n#endif\nchar"), True),
+        (
+            _PLAIN.replace(
+                "char", "#ifdef L\n#define SIGN unsigned\n#else\n#define SIGN\n#endif\nSIGN char"
+            ),
+            True,
+        ),
+        (_PLAIN.replace("char", "#ifdef L\nvoid other(void)\n{\n}\n#endif\nchar"), False),
+    ],
+)
+def test_what_gave_no_token_is_guarded_too(prelude, is_guarded):
+    output = cltrans.transform(prelude + _ADD, ["widen:width=4"]).source
+    assert "k_x4" in output
+    assert output.startswith("// The code below holds") == is_guarded
+    assert ("defined(L)" in output) == is_guarded

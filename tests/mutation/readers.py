@@ -30,7 +30,7 @@ _PRELUDES = {
         "\\\\", "\\"
     )
     for name in ("widen", "pool", "pad")
-    for cases in [ROOT / "tests" / f"{name}_cases.py"]
+    for cases in [ROOT / "tests" / "support" / f"{name}_cases.py"]
 }
 _FOR_TUNED = [f"-I{ROOT}/benchmarks/tuned", "-DW=4", "-DSPACE=__global", "-DSLOT=get_global_id"]
 _PIPELINES = [

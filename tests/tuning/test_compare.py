@@ -67,6 +67,8 @@ def test_what_cannot_be_compared_is_refused(queue):
         ([1, 1, np.nan], [1, 1, 1], False),
         ([1, 1, np.inf], [1, 1, -np.inf], False),
         ([0, 0, 0], [0, 0, 1e-30], False),
+        ([0, 1e9, 1e9], [1, 1e9, 1e9], False),
+        ([1, 3e38, 1e30], [1e20, 3e38, 1e30], False),
     ],
 )
 def test_float_tolerance(expected, actual, same):
@@ -192,3 +194,12 @@ def test_writing_past_a_buffers_end_is_caught(queue):
     other = SOURCE.replace("40;", "40; a[64] = 0;")
     report = cltrans.compare(SOURCE, "build", other=other, global_size=(64,), **launch)
     assert report.failure == "it writes past the end of the buffer 'a'"
+
+
+def test_a_match_on_doubles_or_nans_comes_with_a_doubt(queue):
+    source = "__kernel void k(__global float *a) { a[get_global_id(0)] = NAN; }"
+    with pytest.warns(RuntimeWarning, match="float64 is passed as it is"):
+        report = cltrans.compare(
+            source, "k", global_size=(8,), args=[np.ones(8)], queue=queue, budget=0
+        )
+    assert "only NaN" in report.notes[0]

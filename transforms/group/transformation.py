@@ -1,6 +1,6 @@
 """The pass. It changes the launch and leaves the kernel as it is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import prod
 
 from cltrans import toolkit as tk
@@ -54,6 +54,13 @@ class GroupSize(tk.Transformation):
 
 
 def _caller(kernel: tree.Function, context: tk.PassContext) -> tree.Function:
-    arguments = (tk.expression("$each", each=each.symbol) for each in kernel.parameters)
+    def passed(parameter: tree.Parameter) -> tree.Parameter:
+        own = parameter.symbol
+        name = context.names.fresh(own.name) if own.name == kernel.name else None
+        return tree.Parameter(replace(own, name=name)) if name else parameter
+
+    parameters = tuple(map(passed, kernel.parameters))
+    arguments = (tk.expression("$each", each=each.symbol) for each in parameters)
     body = tree.Block((tk.statement("$call;", call=tk.call(kernel, *arguments)),))
-    return tk.copy_of(tk.update(kernel, body=body), context.names.fresh(f"{kernel.name}_grouped"))
+    caller = tk.update(kernel, parameters=parameters, body=body)
+    return tk.copy_of(caller, context.names.fresh(f"{kernel.name}_grouped"))

@@ -8,17 +8,16 @@ from typing import Literal
 from cltrans.core.context import PassContext
 from cltrans.core.formula import Launch
 from cltrans.core.obstacle import Obstacle
-from cltrans.core.options import names_option, shape_option, sides_of
+from cltrans.core.options import names_option, require_choices, shape_option, sides_of
 from cltrans.core.per_kernel import Rewrite, Step, kernel_by_kernel
 from cltrans.core.readable import require_readable
 from cltrans.core.target import Target
 from cltrans.core.transformation import SearchSpace, Transformation
-from cltrans.errors import UsageError
 from cltrans.syntax import tree
 from cltrans.syntax.names import Names
 from cltrans.syntax.visit import find
 
-from .analyse.assumptions import ASSUMED_STRIDE, LARGEST_GROUP
+from .analyse.assumptions import ASSUMED_STRIDE, LARGEST_SIMULATED_GROUP
 from .decision import Decision, Verdict, Wishes, decide, local_blocks
 from .report import bank_report
 from .rewrite.assembly import ENTRY_SUFFIX, Assembler
@@ -39,13 +38,10 @@ class BankPadding(Transformation):
     arrays: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        if self.method not in (None, *_METHODS):
-            raise UsageError(f"pad:method is {' or '.join(_METHODS)}, not {self.method!r}")
-        if self.banks is not None and self.banks not in _BANK_COUNTS:
-            raise UsageError(f"pad:banks is a power of two from 2 to 256, not {self.banks!r}")
+        require_choices(self, method=_METHODS, banks=_BANK_COUNTS)
         object.__setattr__(self, "arrays", names_option("pad:arrays", self.arrays))
         if self.local_size is not None:
-            shape = shape_option("pad:local_size", self.local_size, LARGEST_GROUP)
+            shape = shape_option("pad:local_size", self.local_size, LARGEST_SIMULATED_GROUP)
             object.__setattr__(self, "local_size", shape)
 
     @classmethod

@@ -10,6 +10,7 @@ from cltrans.analysis import Analyses, variables
 from cltrans.analysis.effects import Effect
 from cltrans.analysis.intervals import Intervals
 from cltrans.analysis.pointers import Region, Use, is_inside_element, is_null
+from cltrans.analysis.variables import used
 from cltrans.analysis.versions import Version
 from cltrans.core.obstacle import Obstacle
 from cltrans.syntax import tree
@@ -123,7 +124,7 @@ class _Examiner:
         self._consumed |= address.parts
         usage.accesses.add(node)
         usage.elements.add(type_.plain)
-        usage.is_laid_out |= _is_mapped([each.node for each in address.indices])
+        usage.is_laid_out |= _is_mapped([each.node for each in address.indices], self._analyses)
 
     def _form(self, usage: Usage, access: tree.Expr) -> None:
         """Longer rows reach an access only if it picks a row, and then an element of that."""
@@ -164,14 +165,26 @@ class _Examiner:
             usage.elements |= {t.innermost(pointee(written)).plain} - {t.VOID}
 
 
-def _is_mapped(subscripts: list[tree.Expr]) -> bool:
+def _is_mapped(subscripts: list[tree.Expr], analyses: Analyses) -> bool:
     """Whether they are what this pass writes, so that a second run adds nothing."""
     calls = (call for each in subscripts for call in find(each, tree.Call))
-    if any(call.name.startswith(("skewed", "swizzled")) for call in calls):
+    if any(_is_map(analyses.effects.definition(call)) for call in calls):
         return True
     last = as_written(subscripts[-1]) if subscripts[1:] else None
     turn = as_written(last.right) if isinstance(last, tree.Binary) and last.op == "^" else None
     return isinstance(turn, tree.Binary) and turn.op == "&"
+
+
+def _is_map(function: tree.Function | None) -> bool:
+    """Whether it gives its argument plus, or exclusive-or, something made of that one's row."""
+    match function:
+        case tree.Function(
+            parameters=(index,),
+            body=tree.Block(statements=(tree.Return(value=tree.Binary(op="+" | "^") as value),)),
+        ):
+            rows = (each for each in find(value.right, tree.Binary) if each.op in (">>", "/"))
+            return isinstance(value.left, tree.Name) and any(index.symbol in used(r) for r in rows)
+    return False
 
 
 def _moves(node: tree.Expr, analyses: Analyses) -> Iterator[tuple[tree.Expr | None, int]]:

@@ -16,14 +16,14 @@ from cltrans.syntax.symbols import Typedef
 from cltrans.syntax.visit import walk, written_type
 
 from . import homes
-from .elements import Elements
-from .grid import GridUse, grid_use
+from .analyse.elements import Elements
+from .analyse.grid import GridUse, grid_use
+from .analyse.launch_values import Host, passed_by_host
+from .analyse.prepare import prepared
+from .analyse.sizes import Need, Sizes
 from .homes import Homes, Pooled
-from .host import Host, passed_by_host
 from .options import Options
-from .prepare import prepared
 from .report import StackSizes, stack_sizes
-from .sizes import Need, Sizes
 from .stacks import LANES, Stack, Stacks
 
 # With larger stacks in local memory, too few work-items are resident to hide latency.

@@ -11,8 +11,8 @@ from cltrans.syntax import types as t
 from cltrans.syntax.symbols import Symbol
 from cltrans.syntax.visit import find, walk
 
-from . import registers
-from .elements import Elements, asked_alignment
+from .analyse import registers
+from .analyse.elements import Elements, asked_alignment
 from .options import Options
 
 DEFAULT_MIN_BYTES = 65  # smaller arrays belong in registers

@@ -8,8 +8,8 @@ from cltrans.core.formula import Value, apply, fold, labelled, rounded_up
 from cltrans.core.plan import Grid, HiddenArgument, Limit, Stage
 from cltrans.core.target import Target
 
+from .analyse.launch_values import LARGEST_ID
 from .decision import LOCAL_BYTES_PER_ITEM, Decision
-from .host import LARGEST_ID
 from .options import Options
 from .rewrite.entry import Entry
 from .stacks import LANES, Stack

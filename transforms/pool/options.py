@@ -3,12 +3,17 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from cltrans.core.options import names_option
+from cltrans.core.options import names_option, require_choices
 from cltrans.errors import UsageError
 from cltrans.syntax.builtins import is_builtin_name
 
-_CHOICES = {"placement": ("global", "local"), "layout": ("interleaved", "contiguous")}
-_RANGES = {"min_bytes": (0, 1 << 62), "max_bytes": (1, 1 << 62), "stack_bytes": (1, 1 << 31)}
+_CHOICES: dict[str, tuple[str, ...] | range] = {
+    "placement": ("global", "local"),
+    "layout": ("interleaved", "contiguous"),
+    "min_bytes": range((1 << 62) + 1),
+    "max_bytes": range(1, (1 << 62) + 1),
+    "stack_bytes": range(1, (1 << 31) + 1),
+}
 _IDENTIFIERS = ("stack_type", "stack_top", "stack_end", "stack_argument", "stack_local")
 _KEYWORDS = """
     auto break case char const constant continue default do double else enum extern float for
@@ -34,14 +39,7 @@ class Options:
     stack_local: str = "stack"
 
     def __post_init__(self) -> None:
-        for option, choices in _CHOICES.items():
-            if (value := getattr(self, option)) not in (None, *choices):
-                raise UsageError(f"pool:{option} is {' or '.join(choices)}, not {value!r}")
-        for option, (least, most) in _RANGES.items():
-            value = getattr(self, option)
-            if value is not None and not (hasattr(value, "__index__") and least <= value <= most):
-                raise UsageError(f"pool:{option} is from {least} to {most} bytes, not {value!r}")
-            object.__setattr__(self, option, value if value is None else int(value))
+        require_choices(self, **_CHOICES)
         for option in ("arrays", "dimensions"):
             object.__setattr__(self, option, names_option(f"pool:{option}", getattr(self, option)))
         for option in _IDENTIFIERS:

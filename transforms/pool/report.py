@@ -9,10 +9,10 @@ from cltrans.core.formula import Launch, Value, evaluate, parts
 from cltrans.errors import UsageError
 from cltrans.suggest import unknown
 
-from .amounts import Amount
+from .analyse.amounts import Amount
+from .analyse.launch_values import passed_by_host
+from .analyse.sizes import Need, Sizes, either
 from .homes import Pooled
-from .host import passed_by_host
-from .sizes import Need, Sizes, either
 
 
 @dataclass(frozen=True)

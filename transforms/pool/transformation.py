@@ -14,8 +14,8 @@ from cltrans.syntax.names import Names
 from cltrans.syntax.visit import find
 
 from . import launch
+from .analyse.elements import Elements
 from .decision import Decision, decide, has_original
-from .elements import Elements
 from .homes import pooled_arrays
 from .options import Options
 from .retirement import without_unbuildable

@@ -12,7 +12,6 @@ from .trips import trips_of
 _Node = TypeVar("_Node", bound=tree.Node)
 _MOST_NODES = 2000  # that one loop may grow to, which is about 200 lines
 _MOST_WORK = 20 * _MOST_NODES  # on one nest, whose inner loops are tried for each outer round
-_RANGES = {"max_trips": range(1025), "factor": range(1, 257)}
 
 
 @dataclass(frozen=True)
@@ -25,12 +24,7 @@ class Unroll(tk.Transformation):
     factor: int | None = None
 
     def __post_init__(self) -> None:
-        for option, allowed in _RANGES.items():
-            value = getattr(self, option)
-            if value not in allowed and (option, value) != ("factor", None):
-                raise tk.UsageError(
-                    f"unroll:{option} is from {allowed[0]} to {allowed[-1]}, not {value!r}"
-                )
+        tk.require_choices(self, max_trips=range(1025), factor=range(1, 257))
 
     @classmethod
     def search_space(cls, target: tk.Target, launch: tk.Launch) -> tk.SearchSpace:
@@ -90,6 +84,10 @@ class _Run:
         try:
             trips = trips_of(loop, constants, private, self._options.max_trips)
             require_repeatable(loop)
+            if not self._context.target.is_gpu and tk.array_bytes(
+                loop.body, self._context.analyses
+            ):
+                raise Obstacle("each round's arrays would take room on a CPU's stack", loop)
             size = _size(loop.body) * len(trips.values)
             if size > min(_MOST_NODES, _MOST_NODES if self._work_left is None else self._work_left):
                 raise Obstacle("written out, it would be too long to read", loop)
@@ -109,7 +107,8 @@ class _Run:
         else:
             self._outcomes = outcomes
         self._outcomes[place] = True, "a loop is written out", loop
-        self._spliced.add(block)
+        if tk.body_of(block):  # an empty one stays, since a label may stand before it
+            self._spliced.add(block)
         return block
 
 

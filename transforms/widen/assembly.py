@@ -15,8 +15,9 @@ from cltrans.syntax.names import Names, declared_names
 from cltrans.syntax.visit import children, find, per_node
 
 from .entry import Tile, build_entry
-from .lower.workshop import Tally, Workshop
+from .lower.workshop import Workshop
 from .prepare.items import grid_variables, item_functions
+from .tally import Tally
 
 # A CPU's stack overflows, and a GPU reserves private memory for every thread that it can hold.
 _MAX_PRIVATE_BYTES = {"cpu": 256 << 10, "gpu": 16 << 10}

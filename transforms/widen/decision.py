@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from cltrans.core.obstacle import Obstacle
 from cltrans.core.target import Target
 
-from .lower.workshop import Tally, Work
+from .tally import Tally, Work
 
 _MAX_LANES = 16
 _ROWS = 4  # where they share loads

@@ -17,9 +17,10 @@ from .fast_path import Level, for_all_lanes, peel
 from .lower.control import Control
 from .lower.helpers import call_clone, prepared, split_pragmas, spread_parameter
 from .lower.lanes import Lanes, conjunction
-from .lower.workshop import Tally, Workshop
+from .lower.workshop import Workshop
 from .prepare.items import ItemFunction, helper_function
 from .prepare.rows import Rows
+from .tally import Tally
 
 _EACH_LANE = "for (int $lane = 0; $lane < $W; $lane++) $run;"
 _EACH_ROW = "for (size_t $y = $row; $y < $row + $R && $y < $row_end; $y++) $run;"

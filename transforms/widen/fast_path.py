@@ -13,12 +13,10 @@ from cltrans.analysis.uniformity import Uniformity
 from cltrans.frontend.templates import expression
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
+from cltrans.syntax.check.operators import MIRRORED, NEGATED
 from cltrans.syntax.visit import as_written
 
 from .lower.lanes import conjunction, shifted
-
-_NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 
 
 @dataclass(frozen=True)
@@ -98,15 +96,15 @@ def _split(demand: Demand) -> list[Demand]:
 def for_all_lanes(demand: Demand, shapes: Uniformity, width: int) -> tree.Expr | None:
     """A scalar test that implies the demand in every lane, if there is a cheap one."""
     test = demand.condition
-    is_comparison = isinstance(test, tree.Binary) and test.op in _NEGATED
+    is_comparison = isinstance(test, tree.Binary) and test.op in NEGATED
     if not (is_comparison and isinstance(test, tree.Binary) and t.is_integer(test.left.type)):
         is_uniform = shapes.of(test).is_uniform
         return (test if demand.outcome else expression("!$c", c=test)) if is_uniform else None
-    op, value, bound = test.op if demand.outcome else _NEGATED[test.op], test.left, test.right
+    op, value, bound = test.op if demand.outcome else NEGATED[test.op], test.left, test.right
     if shapes.of(test).is_uniform:
         return expression(f"$a {op} $b", a=value, b=bound)
     if shapes.of(value).is_uniform:
-        op, value, bound = _MIRRORED[op], bound, value
+        op, value, bound = MIRRORED[op], bound, value
     shape, type_ = shapes.of(value), test.left.type
     if op == "==" or not shape.stride or not shapes.of(bound).is_uniform:
         return None

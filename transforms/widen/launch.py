@@ -2,7 +2,7 @@
 
 from cltrans.core.formula import Formula, Value, apply
 from cltrans.core.plan import HiddenArgument, Stage
-from cltrans.core.target import Target
+from cltrans.core.target import CPU_GROUP_STACK_BYTES, Target
 
 from .assembly import Widened
 from .decision import Decision
@@ -10,7 +10,6 @@ from .decision import Decision
 _INT_MAX = 2**31 - 1
 _FEWEST_IN_A_ROW = 4  # wide items; in shorter rows, too much is left to the scalar remainder
 _GPU_GROUP, _GPU_ROWS = 256, 8
-_GROUP_STACK_BYTES = 1 << 20  # PoCL puts all the private arrays of a group on one stack
 _CPU_GROUP, _CPU_GROUPS_PER_UNIT = 256, 16
 
 
@@ -68,7 +67,7 @@ def _group(
     items: Formula, rows: Formula, layers: Formula, target: Target, private_bytes: int
 ) -> tuple[Formula, Formula]:
     """Powers of two, since some drivers compile a kernel again for every group size."""
-    fits = _GROUP_STACK_BYTES // max(private_bytes, 1)
+    fits = CPU_GROUP_STACK_BYTES // max(private_bytes, 1)
     if target.is_gpu:
         size = apply("floor_pow2", apply("min", apply("group_limit"), min(_GPU_GROUP, fits)))
         # Rows that share a group share its cache: 32 x 8 beats 256 x 1 by half on matmul.

@@ -4,15 +4,14 @@ import re
 
 from cltrans.analysis import Analyses
 from cltrans.analysis.effects import Effect, Effects
-from cltrans.analysis.variables import used
-from cltrans.analysis.waiting import may_wait, retried_swap
+from cltrans.analysis.waiting import scheduling_hazard
 from cltrans.core.obstacle import Obstacle
 from cltrans.core.readable import require_copyable, require_readable
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.builtins import Kind, builtin
 from cltrans.syntax.symbols import Symbol
-from cltrans.syntax.visit import as_written, find, walk, written_type
+from cltrans.syntax.visit import find, walk, written_type
 
 from .prepare.items import ANSWERED
 
@@ -32,7 +31,8 @@ def check(kernel: tree.Function, analyses: Analyses, keeps_groups: bool) -> None
             _check_node(node, analyses.effects)
             if isinstance(node, tree.Declarator):
                 _check_space(node, may_be_shared=keeps_groups and function is kernel)
-        _check_volatile(function, analyses.effects)
+        if hazard := scheduling_hazard(function, analyses.effects):
+            raise Obstacle(*hazard)
     if not analyses.effects.of(kernel) & Effect.WORK_ITEM:
         raise Obstacle("it never asks for get_global_id(0), so there is nothing to widen along")
 
@@ -43,9 +43,6 @@ def _check_node(node: tree.Node, effects: Effects) -> None:
             _check_builtin(node, effects)
         case tree.Declarator() | tree.Parameter():
             _check_symbol(node.symbol, node)
-        case tree.Loop() if may_wait(node, effects):
-            raise Obstacle("this loop may wait on an atomic for a work-item that would "
-                           "become another lane of the same one", node)  # fmt: skip
 
 
 def _check_builtin(call: tree.Call, effects: Effects) -> None:
@@ -84,20 +81,3 @@ def _check_symbol(symbol: Symbol, node: tree.Node) -> None:
             ):
                 raise Obstacle(f"the length of '{symbol.name}' depends on a variable", node)
         type_ = type_.element if isinstance(type_, t.Array) else type_.target
-
-
-def _check_volatile(function: tree.Function, effects: Effects) -> None:
-    """Atomics take volatile pointers, but a plain volatile access is a signal between items."""
-    only_addressed = {as_written(node.operand) for node in find(function, tree.AddressOf)}
-    swaps = (retried_swap(loop, effects) for loop in find(function, tree.Loop))
-    swapped = [used(swap.arguments[0]) for swap in swaps if swap]  # a stale value is retried
-    for node in find(function, tree.Expr):
-        qualifiers = node.type.qualifiers
-        is_access = isinstance(node, tree.Index | tree.Dereference | tree.Member | tree.Name)
-        if (
-            is_access
-            and qualifiers.volatile
-            and node not in only_addressed
-            and used(node) not in swapped
-        ):
-            raise Obstacle("a volatile access may rely on how work-items are scheduled", node)

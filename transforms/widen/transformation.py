@@ -9,12 +9,12 @@ from cltrans.analysis.groups import sees_groups
 from cltrans.core.context import PassContext
 from cltrans.core.formula import Launch
 from cltrans.core.obstacle import Obstacle
+from cltrans.core.options import require_choices
 from cltrans.core.per_kernel import Rewrite, kernel_by_kernel
 from cltrans.core.placement import placed
 from cltrans.core.plan import Variant
 from cltrans.core.target import Target
 from cltrans.core.transformation import SearchSpace, Transformation
-from cltrans.errors import UsageError
 from cltrans.syntax import tree
 from cltrans.syntax.names import Names
 from cltrans.syntax.visit import find
@@ -23,7 +23,7 @@ from . import launch, legality
 from .assembly import Widened, widened
 from .decision import Decision, as_asked, decide, require_vector_work
 from .entry import Tile
-from .lower.workshop import Tally
+from .tally import Tally
 
 WIDTHS = (2, 4, 8, 16, 32, 64)
 ROWS = range(1, 17)
@@ -40,12 +40,7 @@ class Widen(Transformation):
     rows: int | None = None  # of dimension 1
 
     def __post_init__(self) -> None:
-        if self.width is not None and (not isinstance(self.width, int) or self.width not in WIDTHS):
-            raise UsageError(
-                f"widen:width is one of {', '.join(map(str, WIDTHS))}, not {self.width!r}"
-            )
-        if self.rows is not None and (not isinstance(self.rows, int) or self.rows not in ROWS):
-            raise UsageError(f"widen:rows is from {ROWS[0]} to {ROWS[-1]}, not {self.rows!r}")
+        require_choices(self, width=WIDTHS, rows=ROWS)
 
     @classmethod
     def search_space(cls, target: Target, launch: Launch) -> SearchSpace | None:

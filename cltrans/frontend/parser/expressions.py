@@ -113,7 +113,8 @@ class ExpressionReader(Scope, ABC):
         if symbol is None and name.startswith(_VENDOR_PREFIXES):
             symbol = Constant(name, t.UNKNOWN)
         if symbol is None:
-            raise self.tokens[at].error(f"'{name}' is not declared")
+            advice = "; if it is a macro, give it with -D" * (name.isupper() and len(name) > 1)
+            raise self.tokens[at].error(f"'{name}' is not declared{advice}")
         if isinstance(symbol, Signature):
             raise self.tokens[at].error(f"the function '{name}' can only be called")
         return self.sealed(tree.Name(symbol, type=symbol.type, origin=self.origin(at, at)))

@@ -21,7 +21,7 @@ from cltrans.frontend.preprocess.predefined import (
     predefined_source,
 )
 from cltrans.location import SourceFile, Span
-from cltrans.syntax.tokens import Token
+from cltrans.syntax.tokens import Expansion, Token
 
 _MACRO_STACK = re.compile(r'(push|pop)_macro ?\( ?"(\w+)" ?\)')
 _OPENERS = ("if", "ifdef", "ifndef")
@@ -47,6 +47,8 @@ class Conditional:
     end: int = 0  # in the opening's file
     has_code: bool = False
     has_include: bool = False
+    ends_open: bool = False  # some branch stops in mid-declaration
+    last_word: str = ";"  # of the code so far in the branch at hand
     taken: bool = False
     has_else: bool = False
 
@@ -61,6 +63,7 @@ class Preprocessed:
     repeats: Mapping[Path, list[Span]]  # by header: its `#pragma once`, and what that made idle
     headers: Mapping[Path, str | None]  # each place that was looked at, and the text found there
     included: list[SourceFile]  # each time that a header was read
+    emptied: list[Expansion]  # the macro calls in which something expanded to nothing
 
 
 def preprocess(file: SourceFile, options: BuildOptions, macros: Mapping[str, str]) -> Preprocessed:
@@ -69,8 +72,8 @@ def preprocess(file: SourceFile, options: BuildOptions, macros: Mapping[str, str
     tokens = _with_pragma_operators(state.expander.expand(state.read(file)))
     words = frozenset(state.words | {token.text for token in tokens})
     defined = frozenset(state.set_inside | state.outside.keys())
-    files = state.repeats, state.headers, state.included
-    return Preprocessed(tokens, words, defined, state.outside, state.conditionals, *files)
+    traces = state.repeats, state.headers, state.included, list(state.expander.emptied)
+    return Preprocessed(tokens, words, defined, state.outside, state.conditionals, *traces)
 
 
 def undefined_in_conditions(
@@ -132,6 +135,8 @@ class _Preprocessor:
             active = active_depth == len(open_)
             if line[0].text != "#":
                 _note(open_, None)
+                for conditional in open_[-1:]:
+                    conditional.last_word = line[-1].text
                 if active:
                     yield line
                 continue
@@ -190,12 +195,14 @@ class _Preprocessor:
         elif not open_:
             raise directive.error(f"#{directive.text} without #if")
         current = open_[-1]
+        current.ends_open |= current.last_word not in (";", "}")
         if directive.text == "endif":
             open_.pop().end = directive.end
             for outer in open_[-1:]:
                 outer.defines |= current.defines
                 outer.has_code |= current.has_code
                 outer.has_include |= current.has_include
+                outer.last_word = "" if current.ends_open else outer.last_word
             return min(active_depth, len(open_))
         if current.has_else:
             raise directive.error(f"#{directive.text} after #else")

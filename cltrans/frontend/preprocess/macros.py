@@ -65,6 +65,7 @@ class Expander:
         self.macros: dict[str, Macro] = {}
         self.line_shifts: dict[SourceFile, int] = {}  # what `#line` adds to a line's number
         self.file_names: dict[SourceFile, str] = {}  # and what it calls the file
+        self.emptied: dict[Expansion, None] = {}  # calls that no token may bear witness to
         self._bits: dict[str, int] = {}  # each macro's position in `Token.hidden`
         self._work = self._depth = 0
 
@@ -101,6 +102,8 @@ class Expander:
             ]  # fmt: skip
             if result:
                 result[0].spaced = token.spaced
+            else:
+                self.emptied[call] = None
             pending += reversed(result)
         return output
 

@@ -4,6 +4,8 @@ from cltrans.syntax import types as t
 
 COMPARISONS = frozenset({"<", "<=", ">", ">=", "==", "!="})
 LOGICAL = frozenset({"&&", "||"})
+NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
+MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}  # sides swapped
 SHIFTS = frozenset({"<<", ">>"})
 _INTEGER_ONLY = frozenset({"%", "&", "|", "^"}) | SHIFTS
 

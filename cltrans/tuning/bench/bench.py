@@ -52,7 +52,7 @@ class Bench:
         self._kernels: dict[int, Kernel] = {}
         self._expected: dict[str, NDArray[Any]] = {}
         self._dirty = set(self._arguments.memories)  # what must be restored before a launch
-        self._written = set(self._dirty)
+        self._written, self._writes = set(self._dirty), True
 
     def add(self, number: int, version: Version) -> None:
         program = PlannedProgram(self._context, driver_text(version.file.text))
@@ -78,6 +78,7 @@ class Bench:
                 memory.keep_on_device()
             else:
                 self._expected[name] = memory.host
+        self._writes = any(_is_news(self._expected[n], memories[n].host) for n in self._written)
         self._dirty = set(self._written)
         for _ in range(_REPEATS):
             outcome = self.verify(number)
@@ -101,9 +102,7 @@ class Bench:
             self._arguments.values,
             launch.global_offset,
         )
-        return Outcome(
-            variant.entry, real, tuple(filter(None, found)), seconds, bool(self._written)
-        )
+        return Outcome(variant.entry, real, tuple(filter(None, found)), seconds, self._writes)
 
     def seconds(self, number: int) -> float:
         """Restore the inputs, launch once, and give the device's time."""
@@ -125,6 +124,11 @@ class Bench:
         for name, memory in self._arguments.memories.items():
             if memory.was_overrun():
                 raise LaunchError(f"{who} writes past the end of the buffer '{name}'{advice}")
+
+
+def _is_news(found: NDArray[Any], given: NDArray[Any]) -> bool:
+    """NaN absorbs any error, so it shows nothing."""
+    return found.dtype.kind != "f" or bool(((found != given) & ~np.isnan(found)).any())
 
 
 def _same(first: NDArray[Any], second: NDArray[Any]) -> bool:

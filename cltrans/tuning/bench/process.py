@@ -14,6 +14,7 @@ from typing import Any, Self
 import pyopencl as cl
 
 from cltrans.errors import LaunchError, UsageError
+from cltrans.runtime.devices import driver_error
 from cltrans.tuning.bench.bench import Outcome, Version
 from cltrans.tuning.launches.host import HostLaunch
 
@@ -128,11 +129,9 @@ class Worker:
             raise WorkerLostError(how) if how else error from None
         if kind == "driver":
             name, routine, code, message = value
-            record: Any = cl._cl._ErrorRecord
-            prefix = str(cl.Error(record(routine, code, "")))
-            raise getattr(cl, name)(
-                record(routine, code, message.removeprefix(prefix).lstrip(" -"))
-            )
+            prefix = str(driver_error(cl.Error, routine, code, ""))
+            message = message.removeprefix(prefix).lstrip(" -")
+            raise driver_error(getattr(cl, name), routine, code, message)
         if kind == "error":
             raise value
         return value

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _TOLERANCES = {2: 4e-3, 4: 1e-5, 8: 1e-13}  # by the float's size in bytes
+_HUGE = 1e15
 _SAMPLE = 1 << 20  # elements enough for a median
 
 
@@ -52,8 +53,9 @@ def _differences(
     tolerance = _TOLERANCES[expected.itemsize] if tolerance is None else tolerance
     # A difference of two ordinary values carries their error, however small it is itself.
     sample = expected.ravel("A")[:: expected.size // _SAMPLE | 1]
-    # Each value counts once, or a sentinel such as FLT_MAX could excuse any error.
-    magnitudes = np.unique(np.abs(sample[np.isfinite(sample) & (sample != 0)]))
+    # A sentinel such as 1e30 must not excuse errors: each value counts once, and huge ones never.
+    magnitudes = np.unique(np.abs(sample[np.isfinite(sample)]).astype(np.float64))
+    magnitudes = magnitudes[magnitudes < _HUGE]
     typical = float(magnitudes[(magnitudes.size - 1) // 2]) if magnitudes.size else 0.0
     # In double precision, where the difference of two halves or floats cannot overflow.
     got, wanted = (each[unequal].astype(np.float64) for each in (actual, expected))

@@ -38,7 +38,8 @@ class Census:
                     self._file = self._file if any(name in text for name in names) else None
 
             def _warn(self, message: str, category: type[Warning], depth: int) -> None:
-                census.complaints[message.partition("\n")[0] + _first_error(message)] = None
+                first = message.partition("\n")[0].replace("tune again", "record and tune again")
+                census.complaints[first + _first_error(message)] = None
 
             def build(self, options: Any = None, devices: Any = None, cache_dir: Any = None) -> Any:
                 super().build(options, devices, cache_dir)

@@ -20,7 +20,8 @@ def require_program(name: str, is_module: bool) -> None:
     if is_module and not (PathFinder.find_spec(package, ["."]) or find_spec(package)):
         raise UsageError(f"there is no module {name}")
     if not is_module and not Path(name).exists():
-        raise UsageError(f"there is no file {name}")
+        advice = "; give the program alone" * name.startswith("python")
+        raise UsageError(f"there is no file {name}{advice}")
 
 
 def run_program(

@@ -21,7 +21,6 @@ from cltrans.tuning.launches.values import example, host_arguments
 _FORMAT, _VERSION = "cltrans-launch", 1
 _GRIDS = ("global_size", "local_size", "global_offset")
 _KEYS = ("source", "kernel", "options", "include_dirs", *_GRIDS, "tolerance", "arguments")
-_DRAFT_ITEMS = 1 << 20
 
 Grid = tuple[int, ...] | None
 
@@ -72,7 +71,7 @@ def read_launch(path: Path) -> LaunchFile:
         )
         for folder in table.each("include_dirs", str):
             options += include_words(path.parent / folder)
-        table["global_size"]
+        table.require("global_size")
         grids = [_grid(table, key) for key in _GRIDS]
         tolerance = table.optional("tolerance", float)
         if tolerance is not None and not tolerance >= 0:
@@ -100,7 +99,7 @@ def _grid(table: Table, key: str) -> Grid:
 
 def launch_text(launch: LaunchFile, folder: Path, plan: LaunchPlan, heading: str) -> str:
     """For a file in `folder`. An argument that is not given gets a guess."""
-    grid = launch.global_size or (_DRAFT_ITEMS,)
+    grid = launch.global_size or (1,)
     options, folders = _without_folders(launch.options)
     head = {
         "format": _FORMAT,

@@ -1,5 +1,6 @@
 """A launch whose arguments all lie on the host, so that it can be stored or sent to a process."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -110,6 +111,9 @@ def _as_the_kernel_sees(array: NDArray[Any], parameter: Parameter) -> NDArray[An
     """Integers must not get a float's tolerance, and a three-vector's fourth part is undefined."""
     if parameter.dtype and array.dtype.kind in "biufc":
         given, wanted = array.real.dtype, np.dtype(parameter.dtype)
+        if given.itemsize == 8 != wanted.itemsize:  # numpy's default, so hardly meant
+            problem = f"an array of {given} is passed as it is, bit for bit; use astype"
+            warnings.warn(f"the parameter '{parameter}': {problem}", RuntimeWarning, stacklevel=7)
         if "f" in (given.kind, wanted.kind) and given != wanted:
             array = array.ravel("A").view("u1" if array.nbytes % wanted.itemsize else wanted)
     if parameter.length != 3 or array.dtype != parameter.dtype or array.size % 4:

@@ -32,6 +32,7 @@ def test_a_grid_that_it_does_not_divide_keeps_its_own_groups(queue):
         ("x * y;", "1; barrier(CLK_GLOBAL_MEM_FENCE);", "depends on its work-groups"),
         ("__kernel", "__kernel __attribute__((reqd_work_group_size(1, 1, 1)))", "of its own"),
         ("x * y;", "1; while (atomic_xchg(a, 1));", "may wait"),
+        ("x * y;", "1; again: if (!atomic_add(a, 0)) goto again;", "may wait"),
         ("int *a", "volatile int *a", "volatile"),
         ("x * y;", "1; int t[x];", "run pool first"),
     ],
@@ -55,3 +56,19 @@ def test_a_cpus_stack_must_hold_the_group():
     source = SOURCE.replace("x * y;", "1; int t[16384];")
     small, large = (cltrans.transform(source, [f"group:size={n}"], target="cpu") for n in (4, 256))
     assert (small.remarks[0].applied, "overflow" in large.remarks[0].message) == (True, True)
+
+
+def test_each_call_of_a_helper_takes_its_own_room():
+    helper = "int f(int x) { int t[240]; t[x % 240] = x; return t[x % 240]; }\n"
+    calls = helper + SOURCE.replace("x * y", " + ".join(["f(x)"] * 16))
+    assert (
+        "overflow" in cltrans.transform(calls, "group:size=1024", target="cpu").remarks[0].message
+    )
+    loop = helper + SOURCE.replace("x * y;", "0; for (int n = 0; n < 16; n++) a[x] += f(n);")
+    remarks = cltrans.transform(loop, ["group:size=1024", "unroll"], target="cpu").remarks
+    assert [each.applied for each in remarks] == [True, False]
+
+
+def test_a_parameter_may_have_the_kernels_name(queue):
+    source = SOURCE.replace("*a)", "*a, int k)").replace("x * y", "k")
+    Pair(queue, source, ["group:size=4"]).check("k", (8,), [np.ones(8, np.int32), np.int32(3)])

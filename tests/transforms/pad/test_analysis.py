@@ -162,3 +162,9 @@ def test_golden_files_show_the_current_output(name):
     """They are for readers. Refresh one with `cltrans apply -p pad --target nvidia`."""
     output = cltrans.transform(pad_cases.SUITE / f"{name}.cl", ["pad"], target="nvidia").source
     assert output == (Path(__file__).parent / "golden" / f"{name}.cl").read_text()
+
+
+def test_a_helpers_name_does_not_pass_for_a_map():
+    source = """int skewed_row(int x) { return x * 32; }
+    __kernel void k(__global int *a) { __local int t[1024]; t[skewed_row(get_local_id(0))] = a[0]; }"""
+    assert cltrans.transform(source, ["pad:local_size=32"]).remarks[0].applied

@@ -59,3 +59,8 @@ def nest(depth):
 def test_a_nest_of_dependent_loops_is_written_out_only_so_far(queue):
     check_pass("unroll", nest(8), "k", global_size=(1,), args=[np.ones(64, "i4")], queue=queue)
     assert len(cltrans.transform(nest(30), "unroll").source) < 30_000
+
+
+def test_a_label_keeps_a_statement(queue):
+    source = "__kernel void k(__global int *a) { switch (a[0]++) { case 1: for (int j = 0; j < 0; j++) a[1]++; } }"
+    check_pass("unroll", source, "k", global_size=(1,), args=[np.ones(2, "i4")], queue=queue)

@@ -164,7 +164,7 @@ def test_new_names_avoid_the_users_names_and_macros():
 def test_golden_files_show_the_current_output(golden):
     """They are for readers. Refresh one with `cltrans apply` and the options in its name."""
     name, target, width = golden.stem.split("-")
-    source = widen_cases.HERE.parent / "examples" / "kernels" / f"{name}.cl"
+    source = widen_cases.ROOT / "examples" / "kernels" / f"{name}.cl"
     assert (
         cltrans.transform(source, [f"widen:width={width}"], target=target).source
         == golden.read_text()

@@ -25,7 +25,7 @@ _USUAL: dict[int, list[Shape]] = {
     3: [(32, 4, 2), (16, 4, 4), (8, 8, 4), (16, 16, 1), (4, 4, 4)],
 }
 ASSUMED_STRIDE = 32
-LARGEST_GROUP = 4096
+LARGEST_SIMULATED_GROUP = 4096
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,11 @@ def required_shape(kernel: tree.Function, analyses: Analyses) -> Shape | None:
             except SourceError:  # it names constants of the file
                 return None
             sizes = [analyses.constants.value(each) for each in getattr(listed, "arguments", ())]
-            if len(sizes) == 3 and all(sizes) and 0 < prod(filter(None, sizes)) <= LARGEST_GROUP:
+            if (
+                len(sizes) == 3
+                and all(sizes)
+                and 0 < prod(filter(None, sizes)) <= LARGEST_SIMULATED_GROUP
+            ):
                 return sizes[0] or 1, sizes[1] or 1, sizes[2] or 1
     return None
 

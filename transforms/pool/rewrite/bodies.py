@@ -16,8 +16,8 @@ from cltrans.syntax.printer.declarators import declaration_parts
 from cltrans.syntax.symbols import Symbol, Variable
 from cltrans.syntax.visit import find, map_children, update, walk, walk_with_bounds
 
+from ..analyse.scopes import has_labels, taken_at_entry
 from ..homes import Pooled
-from ..scopes import has_labels, taken_at_entry
 from .expressions import Expressions
 from .initializers import Initializers
 from .workshop import Workshop

@@ -4,7 +4,7 @@ from cltrans.analysis.effects import dimension
 from cltrans.frontend.templates import call, expression
 from cltrans.syntax import tree
 
-from ..grid import ANSWERED, LINEAR_ID
+from ..analyse.grid import ANSWERED, LINEAR_ID
 from .workshop import Workshop
 
 _ANSWERS = {

@@ -12,7 +12,7 @@ from cltrans.syntax.evaluate import integer_value
 from cltrans.syntax.symbols import Symbol
 from cltrans.syntax.visit import as_written, find
 
-from .lanes import has_vector
+from ..forms import has_vector
 
 _DEFINITIONS_FOLLOWED = 8  # through one another; each may double the terms
 Term = tuple[str, tree.Expr]  # with its sign

@@ -19,14 +19,14 @@ from cltrans.syntax import types as t
 from cltrans.syntax.printer.statements import TreePrinter
 from cltrans.syntax.visit import find, walk
 
-from ..prepare.flatten import carrying, guard_names
-from . import forms
+from .. import forms
+from ..statements import carrying, guard_names
+from ..tally import LOOP_ROUNDS, Work
 from .addresses import LoopAlignment
 from .assignments import Assignments
 from .lanes import Lanes, Mask, conjunction
 from .support import any_lane
 from .values import CallClone, inverted
-from .workshop import LOOP_ROUNDS, Work
 
 _CHEAP_BRANCH = 48  # nodes; running this much for nobody costs less than testing the mask
 _Role = Literal["function", "loop", "round", "branch"]

@@ -15,11 +15,12 @@ from cltrans.syntax.names import Names
 from cltrans.syntax.symbols import Variable
 from cltrans.syntax.visit import rebound
 
+from ..forms import has_vector
 from ..prepare.flatten import flattened
 from ..prepare.items import helper_function
 from ..prepare.splitting import split
 from .control import Control
-from .lanes import Lanes, has_vector
+from .lanes import Lanes
 from .values import Values
 from .workshop import Clone, Workshop
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import reduce
-from typing import TypeGuard
 
 from cltrans.analysis import variables
 from cltrans.analysis.shapes import Shape
@@ -18,14 +17,12 @@ from cltrans.syntax.names import Names
 from cltrans.syntax.symbols import Symbol, Variable
 from cltrans.syntax.visit import N, as_written, find, rewrite, walk
 
-from .workshop import Tally, Work, Workshop
+from ..forms import has_vector
+from ..tally import Tally, Work
+from .workshop import Workshop
 
 Lane = int | Variable  # a fixed lane, or the counter of a loop over them
 Mask = tuple[Variable, ...]  # for each part, -1 in the lanes that are active
-
-
-def has_vector(type_: t.Type) -> TypeGuard[t.Scalar]:
-    return isinstance(type_, t.Scalar) and type_.bits <= 64
 
 
 def writable(type_: t.Type) -> t.Type:

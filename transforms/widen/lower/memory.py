@@ -6,10 +6,10 @@ from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.symbols import Symbol
 
+from ..tally import Work
 from .addresses import LoopAlignment, Run, is_plain_element, may_be_aligned
 from .lanes import Lanes, Mask, shifted
 from .support import Access, Manner, accessor, spaced_loader
-from .workshop import Work
 
 _SPACINGS = (-1, 2, 3, 4)
 

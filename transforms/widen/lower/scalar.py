@@ -1,21 +1,21 @@
 """The fallback: what has no vector form runs once for each active lane."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from itertools import islice
 
-from cltrans.analysis.effects import Effect, Effects
+from cltrans.analysis.effects import Effect
 from cltrans.core.obstacle import Obstacle
 from cltrans.frontend.templates import declare, expression, statement
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
-from cltrans.syntax.builtins import Kind, builtin
 from cltrans.syntax.check import typed
 from cltrans.syntax.symbols import Variable
 from cltrans.syntax.visit import N, as_written, children, find, map_children, walk
 
-from . import forms
-from .lanes import Lane, Lanes, Mask, has_vector
-from .workshop import LOOP_ROUNDS, Work
+from .. import forms
+from ..forms import has_vector
+from ..tally import Work, count_arithmetic, count_work
+from .lanes import Lane, Lanes, Mask
 
 _MASKED_GATHER = 3  # times an unmasked one, since every lane takes a branch
 _SHORT = 12  # nodes; a longer expression is not written out for each lane
@@ -100,10 +100,10 @@ class LaneByLane:
         lanes.note(Work.UNCOALESCED, not is_plain_load)
         if lanes.weight:
             varying = self._varying(code)
-            lanes.tally.lane_operations += _arithmetic(
+            lanes.tally.lane_operations += count_arithmetic(
                 varying, shop.effects, shop.scalar_operations
             )
-        for work, amount in _work(code, shop.effects, shop.scalar_work).items():
+        for work, amount in count_work(code, shop.effects, shop.scalar_work).items():
             self._lanes.note(
                 work, amount * (_MASKED_GATHER if work is Work.GATHER and self._mask else 1)
             )
@@ -118,49 +118,3 @@ class LaneByLane:
             if is_held or not holding.isdisjoint(children(node)):
                 holding.add(node)
         return [node for node in nodes if node in holding or isinstance(node, tree.Call)]
-
-
-def _arithmetic(nodes: Iterable[tree.Node], effects: Effects, known: dict[str, int]) -> int:
-    """The operations among the nodes and in their callees. One on a vector counts by component."""
-    total = 0
-    for node in nodes:
-        is_operation = isinstance(node, tree.Unary | tree.Conditional | tree.Increment)
-        is_operation |= isinstance(node, tree.Binary | tree.Assign) and node.op not in (",", "=")
-        if isinstance(node, tree.Call) and (callee := effects.definition(node)):
-            if callee.name not in known:
-                known[callee.name] = _arithmetic(walk(callee), effects, known)
-            total += known[callee.name]
-        elif isinstance(node, tree.Call) and (function := builtin(node.name)):
-            is_operation = function.kind in (
-                Kind.ELEMENTWISE,
-                Kind.PURE,
-            ) and not node.name.startswith(("convert_", "as_", "get_"))
-        if is_operation and isinstance(node, tree.Expr):
-            operands = [node, *(each for each in children(node) if isinstance(each, tree.Expr))]
-            total += max(
-                getattr(each.type, "length", 1) if isinstance(each.type, t.Vector) else 1
-                for each in operands
-            )
-    return total
-
-
-def _work(code: tree.Node, effects: Effects, known: dict[str, dict[Work, int]]) -> dict[Work, int]:
-    """A rough count of the scalar operations in the code and its callees."""
-    total = {Work.GATHER: 0, Work.PER_LANE: 0}
-    for node in walk(code, lambda node: node is code or not isinstance(node, tree.Loop)):
-        inner: dict[Work, int] = {}
-        if isinstance(node, tree.Loop) and node is not code:
-            inner = {k: LOOP_ROUNDS * n for k, n in _work(node, effects, known).items()}
-        elif isinstance(node, tree.Call) and (callee := effects.definition(node)):
-            if callee.name not in known:
-                known[callee.name] = _work(callee, effects, known)
-            inner = known[callee.name]
-        elif isinstance(node, tree.Index | tree.Dereference):
-            inner = {Work.GATHER: 1}
-        elif isinstance(node, tree.Call):
-            inner = {Work.PER_LANE: 1 if has_vector(node.type) and not forms.is_costly(node) else 4}
-        elif isinstance(node, tree.Binary | tree.Unary | tree.Conditional):
-            inner = {Work.PER_LANE: 1}
-        for work, amount in inner.items():
-            total[work] += amount
-    return total

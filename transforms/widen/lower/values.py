@@ -12,13 +12,14 @@ from cltrans.syntax.check import typed
 from cltrans.syntax.check.operators import COMPARISONS, SHIFTS
 from cltrans.syntax.visit import as_written, walk
 
-from . import forms
+from .. import forms
+from ..forms import has_vector
+from ..tally import Work
 from .addresses import run_of
-from .lanes import Lanes, Mask, has_vector
+from .lanes import Lanes, Mask
 from .memory import Memory
 from .narrowing import in_shorts, short_range
 from .scalar import LaneByLane
-from .workshop import Work
 
 # Gives the call of a helper's widened clone, or None if it has none.
 CallClone = Callable[["Values", tree.Call], tree.Expr | None]

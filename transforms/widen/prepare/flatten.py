@@ -18,18 +18,18 @@ from cltrans.frontend.templates import declare, expression, statement
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check import checked, typed
-from cltrans.syntax.names import Names, declared_names
+from cltrans.syntax.names import Names
 from cltrans.syntax.symbols import Variable
 from cltrans.syntax.visit import (
     as_written,
     children,
-    find,
     map_children,
     rewrite,
     update,
     walk,
 )
 
+from ..statements import carrying, guard_names
 from . import chains
 from .inlining import Inliner
 from .renaming import with_moved_pointers_renamed, without_hiding
@@ -70,16 +70,6 @@ def _without_sized_variable(node: tree.Node, own: set[Variable]) -> tree.Node:
     if isinstance(node, tree.SizeOf) and variables.used(node) & own:
         return tree.SizeOf(node.op, node.subject.plain, type=node.type)
     return node
-
-
-def carrying(model: tree.Node, statements: list[tree.Stmt]) -> list[tree.Stmt]:
-    """Hand the comments and the location of `model` to the first of the statements."""
-    if isinstance(model, tree.Stmt) and model.comment and statements and not statements[0].comment:
-        statements = [replace(statements[0], comment=model.comment), *statements[1:]]
-    if not statements or not model.origin or statements[0].origin is model.origin:
-        return statements
-    rest = [replace(s, origin=None) if s.origin is model.origin else s for s in statements[1:]]
-    return [replace(statements[0], origin=model.origin), *rest]
 
 
 class _Flattener:
@@ -360,15 +350,3 @@ class _Flattener:
             chain = tree.If(test, side, chain)
         self._statement(chain)
         return expression("$r", r=result)
-
-
-def guard_names(body: list[tree.Stmt], around: Sequence[tree.Stmt]) -> list[tree.Stmt]:
-    """`body`, in braces if it declares a name that the statements `around` it use."""
-    outer = {name.symbol.name for each in around for name in find(each, tree.Name)}
-    outer |= {call.name for each in around for call in find(each, tree.Call)}
-    declarations = [each for each in body if isinstance(each, tree.Declaration)]
-    clashes = any(
-        outer & declared_names(each) or each.definition or "typedef" in each.specifiers
-        for each in declarations
-    )
-    return [tree.Block(tuple(body))] if around and clashes else body

@@ -10,7 +10,7 @@ from cltrans.syntax.check import components, initialized, typed
 from cltrans.syntax.check.operators import COMPARISONS, LOGICAL, SHIFTS
 from cltrans.syntax.visit import as_written, children
 
-from ..lower.forms import PREDICATES
+from ..forms import PREDICATES
 
 Leaf = tuple[tuple[str, ...], t.Type]  # the members that lead to it, and its type
 _MOST_LEAVES = 32

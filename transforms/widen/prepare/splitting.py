@@ -18,9 +18,9 @@ from cltrans.syntax.names import Names
 from cltrans.syntax.symbols import Symbol, Variable
 from cltrans.syntax.visit import as_written, children, copied, find, map_children, update, walk
 
-from ..lower.forms import is_product
+from ..forms import is_product
+from ..statements import carrying
 from . import leaves
-from .flatten import carrying
 from .leaves import as_type, is_divisible
 
 Parts = list[tree.Expr]

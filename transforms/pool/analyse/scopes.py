@@ -5,7 +5,7 @@ from cltrans.syntax import tree
 from cltrans.syntax.symbols import Symbol
 from cltrans.syntax.visit import find, walk
 
-from .homes import Pooled, pooled_arrays
+from ..homes import Pooled, pooled_arrays
 
 
 def has_labels(function: tree.Function) -> bool:

@@ -1,13 +1,13 @@
 """Which scalar operations have a vector form."""
 
+from typing import TypeGuard
+
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.builtins import Kind, builtin
 from cltrans.syntax.builtins.table import FLOAT_COMPARISONS, FLOAT_TESTS
 from cltrans.syntax.check.operators import COMPARISONS, LOGICAL
 from cltrans.syntax.visit import as_written, children
-
-from .lanes import has_vector
 
 PREDICATES = frozenset(f"{FLOAT_TESTS} {FLOAT_COMPARISONS}".split())
 _CHEAP = frozenset(
@@ -69,3 +69,7 @@ def has_vector_form(expr: tree.Expr) -> bool:
         return as_written(operands[0]).type.size == expr.type.size and operands[0].type != t.BOOL
     is_special = expr.name == "select" or expr.name.startswith("convert_") or is_truth(expr)
     return is_special or function.kind is Kind.ELEMENTWISE
+
+
+def has_vector(type_: t.Type) -> TypeGuard[t.Scalar]:
+    return isinstance(type_, t.Scalar) and type_.bits <= 64

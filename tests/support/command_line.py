@@ -2,7 +2,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-SAXPY = Path(__file__).parents[1] / "examples" / "kernels" / "saxpy.cl"
+SAXPY = Path(__file__).parents[2] / "examples" / "kernels" / "saxpy.cl"
 
 
 def run(*words, expects_traceback=False, **keywords):

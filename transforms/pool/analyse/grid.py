@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from cltrans.analysis import Analyses
 from cltrans.analysis.effects import dimension
-from cltrans.analysis.groups import sees_groups, uses_local_memory
-from cltrans.analysis.waiting import may_wait
+from cltrans.analysis.groups import requires_a_size, sees_groups, uses_local_memory
+from cltrans.analysis.waiting import waiting_place
 from cltrans.syntax import tree
 from cltrans.syntax.visit import walk_with_bounds
 
@@ -23,15 +23,13 @@ class GridUse:
 
 
 def grid_use(kernel: tree.Function, analyses: Analyses) -> GridUse:
-    functions, asked, waits = analyses.call_graph.reachable(kernel), {0}, False
+    functions, asked = analyses.call_graph.reachable(kernel), {0}
+    waits = any(waiting_place(function, analyses.effects) for function in functions)
     for node in (node for function in functions for node in walk_with_bounds(function)):
         if isinstance(node, tree.Call) and not node.callee and node.name in (*ANSWERED, LINEAR_ID):
             along = dimension(node)
             asked |= {0, 1, 2} if along is None else {along} & {0, 1, 2}
-        elif isinstance(node, tree.Loop):
-            waits |= may_wait(node, analyses.effects)
         elif isinstance(node, tree.Expr):
             waits |= node.type.qualifiers.volatile and node.type.qualifiers.space == "global"
-    is_required = any("reqd_work_group_size" in each for each in kernel.symbol.attributes)
-    keeps_groups = is_required or sees_groups(functions)
+    keeps_groups = requires_a_size(kernel) or sees_groups(functions)
     return GridUse(tuple(sorted(asked)), keeps_groups, uses_local_memory(functions), waits)

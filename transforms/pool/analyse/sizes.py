@@ -10,12 +10,12 @@ from cltrans.syntax import types as t
 from cltrans.syntax.symbols import Symbol
 from cltrans.syntax.visit import children, walk, written_type
 
+from ..homes import Pooled, pooled_arrays
+from ..stacks import Stack, Stacks
 from .amounts import Amount
 from .elements import Elements
-from .homes import Pooled, pooled_arrays
-from .host import Arguments, Host, Values, passed_by_host
+from .launch_values import Arguments, Host, Values, passed_by_host
 from .scopes import taken_at_entry
-from .stacks import Stack, Stacks
 
 Need = dict[Stack, Amount]
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from harness import Pair, oclgrind_queue
 
-HERE = Path(__file__).parent
-SUITE = HERE.parent / "benchmarks" / "kernels"
-TRAPS = sorted((HERE / "transforms" / "widen" / "kernels").glob("*.cl"))
+ROOT = Path(__file__).parents[2]
+SUITE = ROOT / "benchmarks" / "kernels"
+TRAPS = sorted((ROOT / "tests" / "transforms" / "widen" / "kernels").glob("*.cl"))
 i32, f32 = np.int32, np.float32
 
 

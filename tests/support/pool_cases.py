@@ -11,7 +11,7 @@ from harness import launch, oclgrind_queue
 
 import cltrans
 
-TRAPS = sorted((Path(__file__).parent / "transforms" / "pool" / "kernels").glob("*.cl"))
+TRAPS = sorted((Path(__file__).parents[1] / "transforms" / "pool" / "kernels").glob("*.cl"))
 LENGTH = 24
 PRELUDE = """
 #define KERNEL(name) __kernel void name(__global const int *in, __global int *out, int n)

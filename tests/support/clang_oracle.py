@@ -126,7 +126,7 @@ def _verdict(unit):
 
 
 if __name__ == "__main__":
-    sys.path.insert(0, str(Path(__file__).parents[1] / "benchmarks"))
+    sys.path.insert(0, str(Path(__file__).parents[2] / "benchmarks"))
     import corpus
 
     units = [unit for unit in corpus.load() if re.search("|".join(sys.argv[1:]), unit.name)]

@@ -29,7 +29,7 @@ def prepared(function: tree.Function, constants: Constants, names: Names) -> tre
     def separated(node: tree.Stmt) -> list[tree.Stmt]:
         if not isinstance(node, tree.Declaration) or not node.definition or is_type_only(node):
             return [node]
-        base = _base(node.declarators[0].symbol.type).plain
+        base = t.base_of(node.declarators[0].symbol.type).plain
         if node.definition.tag or not isinstance(base, t.Record):
             head, declarators = tree.Declaration((), (), node.definition, base), node.declarators
         else:
@@ -62,7 +62,7 @@ def prepared(function: tree.Function, constants: Constants, names: Names) -> tre
 
     def respelled(node: tree.Node) -> tree.Node:
         """Checking keeps a type that is equal, but a later pass may need to write it out."""
-        if isinstance(node, tree.Expr) and (named := spellings.get(_base(node.type).plain)):
+        if isinstance(node, tree.Expr) and (named := spellings.get(t.base_of(node.type).plain)):
             return replace(node, type=_on(named, node.type))
         return node
 
@@ -71,12 +71,6 @@ def prepared(function: tree.Function, constants: Constants, names: Names) -> tre
         return function
     new = rebound(new, symbols)
     return checked(rewrite(new, respelled) if spellings else new)
-
-
-def _base(type_: t.Type) -> t.Type:
-    while isinstance(type_, t.Array | t.Pointer):
-        type_ = type_.element if isinstance(type_, t.Array) else type_.target
-    return type_
 
 
 def _on(base: t.Type, type_: t.Type) -> t.Type:

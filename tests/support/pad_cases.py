@@ -11,7 +11,7 @@ from harness import launch, oclgrind_queue
 import cltrans
 
 i32, f32 = np.int32, np.float32
-SUITE = Path(__file__).parents[1] / "benchmarks" / "kernels"
+SUITE = Path(__file__).parents[2] / "benchmarks" / "kernels"
 SOURCE = """
 #define KERNEL(name) __kernel void name(__global const int *in, __global int *out, int n, __local int *block)
 #define FIXED(how, name) KERNEL(name)
@@ -24,7 +24,7 @@ SOURCE = """
 #define OUT out[get_global_id(1) * get_global_size(0) + get_global_id(0)]
 #define FILL(element, count) for (int k = LID; k < (count); k += 128) element = IN(k) + k
 #define SYNC barrier(CLK_LOCAL_MEM_FENCE)
-""" + (Path(__file__).parent / "transforms" / "pad" / "kernels.cl").read_text()
+""" + (Path(__file__).parents[1] / "transforms" / "pad" / "kernels.cl").read_text()
 EXPECTED = {
     name: (kind, word) for kind, word, name in re.findall(r"\n(\w+)\((\w+), (\w+)\)\n", SOURCE)
 }

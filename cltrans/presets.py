@@ -1,0 +1,13 @@
+"""The pipelines that cltrans picks by itself. No other module above the passes names one."""
+
+from cltrans.core.target import Target
+from cltrans.pipeline import Pipelines, pipelines
+
+# It takes no array of a fixed size, so it changes only kernels that no driver could build.
+ONLY_WHAT_IS_NEEDED = (f"pool:min_bytes={1 << 62}",)
+STURDY = ("pool:placement=global,layout=contiguous",)  # no private array can overflow a stack
+
+
+def standard_passes(target: Target) -> Pipelines:
+    """On a CPU, pooling saves no time, so it takes only arrays that endanger the stack."""
+    return pipelines(["pool" if target.is_gpu else "pool:min_bytes=16384", "pad", "widen"])

@@ -1,0 +1,1 @@
+"""What a kernel's arrays need, and what the host can know of that."""

@@ -1,0 +1,108 @@
+"""Counting the work in widened code, for the decision and the remark."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from cltrans.analysis.effects import Effects
+from cltrans.syntax import tree
+from cltrans.syntax import types as t
+from cltrans.syntax.builtins import Kind, builtin
+from cltrans.syntax.visit import children, walk
+
+from . import forms
+from .forms import has_vector
+
+LOOP_ROUNDS = 8  # what a loop is guessed to run, in weighing its work
+
+
+class Work(Enum):
+    ARITHMETIC = auto()  # on vectors
+    MATHS = auto()  # costly built-ins on vectors
+    WIDE_ACCESS = auto()
+    GATHER = auto()  # loads and stores made lane by lane
+    PER_LANE = auto()  # other operations that are
+    UNCOALESCED = auto()  # all of those but plain loads, and indices that put lanes rows apart
+    MASKED_ACCESS = auto()  # the wide accesses that are under a mask
+    RAGGED_ACCESS = auto()  # and those of them whose mask depends on data, so is seldom full
+    DIVERGENCE = auto()  # loops and costly built-ins that some lanes sit out
+
+
+@dataclass
+class Tally:
+    """The work in the widened code, each operation weighted by the loops around it."""
+
+    work: Counter[Work] = field(default_factory=Counter)
+    per_lane: dict[tree.Node, None] = field(default_factory=dict)  # in order
+    access_bytes: set[int] = field(default_factory=set)  # element sizes of the wide accesses
+    wrapping_bytes: set[int] = field(default_factory=set)  # of those whose index could wrap
+    vector_operations: int = 0  # these two count the source's arithmetic, with no weights
+    lane_operations: int = 0
+    shares_loads: bool = False  # between rows
+    has_loops: bool = False
+    has_aligned_loops: bool = False  # written twice, the second time for misaligned data
+
+    @property
+    def vector_share(self) -> float:
+        """Of the arithmetic that differs between lanes."""
+        total = self.vector_operations + self.lane_operations
+        return self.vector_operations / total if total else 1.0
+
+    def include(self, callee: "Tally", weight: int) -> None:
+        self.work.update({kind: amount * weight for kind, amount in callee.work.items()})
+        self.per_lane |= callee.per_lane
+        self.vector_operations += callee.vector_operations * bool(weight)
+        self.lane_operations += callee.lane_operations * bool(weight)
+        self.access_bytes |= callee.access_bytes
+        self.wrapping_bytes |= callee.wrapping_bytes
+        self.has_aligned_loops |= callee.has_aligned_loops
+        self.has_loops |= callee.has_loops
+
+
+def count_arithmetic(nodes: Iterable[tree.Node], effects: Effects, known: dict[str, int]) -> int:
+    """The operations among the nodes and in their callees. One on a vector counts by component."""
+    total = 0
+    for node in nodes:
+        is_operation = isinstance(node, tree.Unary | tree.Conditional | tree.Increment)
+        is_operation |= isinstance(node, tree.Binary | tree.Assign) and node.op not in (",", "=")
+        if isinstance(node, tree.Call) and (callee := effects.definition(node)):
+            if callee.name not in known:
+                known[callee.name] = count_arithmetic(walk(callee), effects, known)
+            total += known[callee.name]
+        elif isinstance(node, tree.Call) and (function := builtin(node.name)):
+            is_operation = function.kind in (
+                Kind.ELEMENTWISE,
+                Kind.PURE,
+            ) and not node.name.startswith(("convert_", "as_", "get_"))
+        if is_operation and isinstance(node, tree.Expr):
+            operands = [node, *(each for each in children(node) if isinstance(each, tree.Expr))]
+            total += max(
+                getattr(each.type, "length", 1) if isinstance(each.type, t.Vector) else 1
+                for each in operands
+            )
+    return total
+
+
+def count_work(
+    code: tree.Node, effects: Effects, known: dict[str, dict[Work, int]]
+) -> dict[Work, int]:
+    """A rough count of the scalar operations in the code and its callees."""
+    total = {Work.GATHER: 0, Work.PER_LANE: 0}
+    for node in walk(code, lambda node: node is code or not isinstance(node, tree.Loop)):
+        inner: dict[Work, int] = {}
+        if isinstance(node, tree.Loop) and node is not code:
+            inner = {k: LOOP_ROUNDS * n for k, n in count_work(node, effects, known).items()}
+        elif isinstance(node, tree.Call) and (callee := effects.definition(node)):
+            if callee.name not in known:
+                known[callee.name] = count_work(callee, effects, known)
+            inner = known[callee.name]
+        elif isinstance(node, tree.Index | tree.Dereference):
+            inner = {Work.GATHER: 1}
+        elif isinstance(node, tree.Call):
+            inner = {Work.PER_LANE: 1 if has_vector(node.type) and not forms.is_costly(node) else 4}
+        elif isinstance(node, tree.Binary | tree.Unary | tree.Conditional):
+            inner = {Work.PER_LANE: 1}
+        for work, amount in inner.items():
+            total[work] += amount
+    return total

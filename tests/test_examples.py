@@ -12,7 +12,9 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
-PROGRAMS = sorted(path.name for path in EXAMPLES.glob("*.py"))
+PROGRAMS = sorted(
+    path.name for path in EXAMPLES.glob("*.py") if path.stem != "demo"
+)  # see Makefile
 
 
 class User:

@@ -21,6 +21,7 @@ from cltrans.syntax.visit import find
 
 from . import launch, legality
 from .assembly import Widened, widened
+from .barriers import may_skip_a_barrier
 from .decision import Decision, as_asked, decide, require_vector_work
 from .entry import Tile
 from .tally import Tally
@@ -58,8 +59,15 @@ class Widen(Transformation):
         analyses, target = context.analyses, context.target
         if target.address_bits != 64:
             raise Obstacle("widening needs a device with 64-bit addresses")
-        keeps_groups = sees_groups(analyses.call_graph.reachable(kernel))
+        functions = analyses.call_graph.reachable(kernel)
+        keeps_groups = sees_groups(functions)
         legality.check(kernel, analyses, keeps_groups)
+        is_risky = not target.is_gpu and any(
+            may_skip_a_barrier(f, analyses.effects) for f in functions
+        )
+        if is_risky and not self.width:
+            raise Obstacle("PoCL can miscompile what follows a barrier that a group may skip; "
+                           "give a width to widen it anyway, and compare")  # fmt: skip
         generate = partial(widened, kernel, analyses, target, names)
         # A width that is given needs no trial.
         tally = Tally() if self.width else generate(Tile(_TRIAL, _TRIAL, 1, keeps_groups)).tally
@@ -76,7 +84,7 @@ class Widen(Transformation):
         rows = rows if self.rows else decision.rows
         made = generate(Tile(decision.width, decision.lanes, rows, keeps_groups))
         require_vector_work(made.tally)
-        module = placed(module, analyses.call_graph.reachable(kernel), made.functions)
+        module = placed(module, functions, made.functions)
         for function in made.functions:
             names.fresh(function.name)
         variant = Variant(made.functions[-1].name, (launch.stage(decision, made, target),))

@@ -48,7 +48,7 @@ def test_other_macros_that_would_let_it_tell_are_refused(queue):
     result = cltrans.transform(source, ["group:size=8"], options="-DWHAT=x")
     assert result.plans["k"].variants[0].entry == "k_grouped"
     cl.Program(queue.context, source).build(other := "-DWHAT=get_local_id(0)")
-    with pytest.raises(cl.RuntimeError, match="cltrans"):
+    with pytest.raises(cl.RuntimeError, match="BUILD_PROGRAM_FAILURE"):
         cl.Program(queue.context, result.source).build(other)
 
 

@@ -169,3 +169,18 @@ def test_golden_files_show_the_current_output(golden):
         cltrans.transform(source, [f"widen:width={width}"], target=target).source
         == golden.read_text()
     )
+
+
+@pytest.mark.parametrize(
+    ("wait", "is_widened"),
+    [
+        ("B", True),
+        ("for (int k = 0; k < n; k++) B", True),
+        ("if (n) B", False),
+        ("if (n) return; B", False),
+    ],
+)
+def test_a_cpu_keeps_a_kernel_whose_group_may_skip_a_barrier(wait, is_widened):
+    wait = wait.replace("B", "barrier(CLK_LOCAL_MEM_FENCE);")
+    source = f"__kernel void k(__global float *a, int n) {{ {wait} a[get_global_id(0)] = exp(a[get_global_id(0)]); }}"
+    assert cltrans.transform(source, ["widen"], target="cpu").remarks[0].applied == is_widened

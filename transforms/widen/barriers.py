@@ -1,0 +1,47 @@
+"""Barriers that a whole group may skip.
+
+After one of those, PoCL may run a branch as if all work-items agreed on it. The original often
+escapes because its short branches become selects, which a widened one's do not.
+"""
+
+from dataclasses import replace
+
+from cltrans.analysis.effects import Effect, Effects
+from cltrans.frontend.templates import statement
+from cltrans.syntax import tree
+from cltrans.syntax.names import Names
+from cltrans.syntax.visit import find, rewrite, walk
+
+
+def may_skip_a_barrier(function: tree.Function, effects: Effects) -> bool:
+    """By a branch around it, or by returning before it."""
+    has_returned = False
+    for node in walk(function) if _waits(function, effects) else ():
+        has_returned |= isinstance(node, tree.Return)
+        is_skippable = isinstance(node, tree.If | tree.Switch) or (
+            has_returned and isinstance(node, tree.Call)
+        )
+        if is_skippable and _waits(node, effects):
+            return True
+    return False
+
+
+def closed(body: list[tree.Stmt], effects: Effects, names: Names) -> list[tree.Stmt]:
+    """With a barrier at the end, where one that all reach follows a `return`."""
+    last = max((at for at, each in enumerate(body) if _waits(each, effects)), default=0)
+    head, tail = body[: last + 1], tree.Block(tuple(body[last + 1 :]))
+    if not (head and isinstance(head[-1], tree.ExprStmt) and tail.statements):
+        return body
+    if not any(any(find(each, tree.Return)) for each in head):
+        return body
+    label = names.fresh("done")
+    ended = rewrite(tail, lambda n: tree.Goto(label) if isinstance(n, tree.Return) else n)
+    closing = replace(
+        statement("barrier(CLK_LOCAL_MEM_FENCE);"),
+        comment="Without it, PoCL may take the branches above alike for the whole group.",
+    )
+    return [*head, *ended.statements, *[tree.Label(label)] * (ended is not tail), closing]
+
+
+def _waits(node: tree.Node, effects: Effects) -> bool:
+    return Effect.COLLECTIVE in effects.of(node)

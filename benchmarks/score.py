@@ -20,44 +20,40 @@ import cltrans
 @dataclass
 class Row:
     name: str
-    speedup: float  # 0 where the results differ
+    ours: dict[str, float]  # speed-ups by default and tuned; 0 where the results differ
     by_hand: float
     note: str = ""
 
-    @property
-    def score(self) -> float:
-        return self.speedup / self.by_hand
-
     def __str__(self) -> str:
-        ours = f"{self.speedup:6.2f}x" if self.speedup else "  WRONG"
-        return (
-            f"{self.name:15} cltrans {ours}  by hand {self.by_hand:6.2f}x  score {self.score:.2f}"
-            + self.note
+        shown = (
+            f"{how} {each:6.2f}x" if each else f"{how}   WRONG" for how, each in self.ours.items()
         )
+        return f"{self.name:15} {'  '.join(shown)}  by hand {self.by_hand:6.2f}x{self.note}"
 
 
 def score(queue, name: str, case: Case, source: str, rival: str, tune: bool) -> Row:
     launch, options = case.launch, case.run_time_sizes
-    passes, note = [case.family], ""
+    pipelines, note = {"default": [case.family]}, ""
     if tune:
         grid = {"global_size": launch.global_size, "local_size": launch.local_size}
         start = time.monotonic()
         best = cltrans.tune(source, name, args=launch.args, options=options, queue=queue, **grid)
-        passes = best.passes
+        pipelines["tuned"] = best.passes
         note = f"  {best.report.label} ({len(best.trials)} tried, {time.monotonic() - start:.0f} s)"
-    program = cltrans.Program(queue.context, source, passes=passes).build(options)
-
     runs = {"original": plain_run(queue, source, name, launch)}
-    runs["cltrans"] = Run(queue, getattr(program, name), launch)
+    for how, passes in pipelines.items():
+        program = cltrans.Program(queue.context, source, passes=passes).build(options)
+        runs[how] = Run(queue, getattr(program, name), launch)
     for label, rival_launch in case.rivals.items():
         runs[label] = plain_run(queue, rival, name, rival_launch)
     _, ratios = speedups(runs)
-    return Row(name, ratios.pop("cltrans"), max(1.0, *ratios.values()), note)
+    return Row(name, {how: ratios.pop(how) for how in pipelines}, max(1.0, *ratios.values()), note)
 
 
-def overall(rows: list[Row]) -> float:
+def overall(rows: list[Row], how: str) -> float:
     """The geometric mean of the scores; 0 if any result is wrong."""
-    return geometric_mean(row.score for row in rows) if all(row.speedup for row in rows) else 0.0
+    scores = [row.ours[how] / row.by_hand for row in rows]
+    return geometric_mean(scores) if all(scores) else 0.0
 
 
 def main(words: list[str]) -> None:
@@ -73,7 +69,7 @@ def main(words: list[str]) -> None:
         sources = original_source(name), rival_source(name, family)
         rows.append(score(queue, name, case, *sources, tune="--tune" in words))
         print(rows[-1], flush=True)
-    print(f"score {overall(rows):.2f}")
+    print("score", *(f"{how} {overall(rows, how):.2f}" for how in rows[0].ours))
 
 
 if __name__ == "__main__":

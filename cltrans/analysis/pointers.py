@@ -65,6 +65,10 @@ class Flow:
         self._subscripted = {index.base for index in find(function, tree.Index)}
         nodes = list(walk_with_bounds(function))
         self.calls = [node for node in nodes if isinstance(node, tree.Call) and node.callee]
+        members = {
+            m for each in find(function, tree.Definition) for m in find(each, tree.Declarator)
+        }
+        nodes = [node for node in nodes if node not in members]
         for node in nodes:
             if isinstance(node, tree.Declarator | tree.Parameter):
                 self._declare(node)

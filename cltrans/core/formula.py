@@ -7,6 +7,7 @@ import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 from cltrans.errors import UsageError
 from cltrans.syntax.evaluate import BINARY_OPERATIONS
@@ -101,6 +102,24 @@ class Formula:
     @cached_property
     def _hash(self) -> int:
         return hash((self.op, self.operands, self.label))
+
+    @cached_property
+    def _steps(self) -> tuple[list[int], list[tuple[Callable[..., int], list[int]]]]:
+        """Its numbers, and calls on places in a list of the launch, those and earlier results."""
+        formulas = list(parts(self))
+        numbers = list({n for each in formulas for n in each.operands if isinstance(n, int)})
+        of_number = {number: at for at, number in enumerate(numbers, 1)}
+        of_formula = {id(each): at for at, each in enumerate(formulas, 1 + len(numbers))}
+        steps = []
+        for each in formulas:
+            places = [
+                of_number[o] if isinstance(o, int) else of_formula[id(o)] for o in each.operands
+            ]
+            reads = each.op in _READINGS
+            steps.append(
+                (_READINGS[each.op], [0, *places]) if reads else (_OPERATIONS[each.op], places)
+            )
+        return numbers, steps
 
     def __hash__(self) -> int:
         return self._hash
@@ -218,11 +237,11 @@ def parts(*values: Value) -> Iterator[Formula]:
 
 
 def evaluate(value: Value, launch: Launch) -> int:
-    known: dict[int, int] = {}
-    for part in parts(value):
-        operands = [each if isinstance(each, int) else known[id(each)] for each in part.operands]
-        if part.op in _READINGS:
-            known[id(part)] = _READINGS[part.op](launch, *operands)
-        else:
-            known[id(part)] = int(_OPERATIONS[part.op](*operands))
-    return value if isinstance(value, int) else known[id(value)]
+    if isinstance(value, int):
+        return value
+    start, steps = value._steps
+    values = [launch, *start]
+    for function, places in steps:
+        values.append(function(*[values[at] for at in places]))
+    result: Any = values[-1]
+    return int(result)

@@ -49,7 +49,7 @@ class Target:
             return target
         if isinstance(target, str) and target in NAMED_TARGETS:
             return NAMED_TARGETS[target]
-        if isinstance(target, str) and not ({".", os.sep} & set(target) or Path(target).is_file()):
+        if isinstance(target, str) and not ({".", os.sep} & set(target) or os.path.isfile(target)):  # noqa: PTH113
             raise unknown("target", target, NAMED_TARGETS)
         if isinstance(target, str | os.PathLike):
             return cls(**read_target(Path(target)))

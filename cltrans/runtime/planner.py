@@ -196,6 +196,8 @@ def _reach(argument: Any) -> int:
     """The most memory that a kernel can reach through the argument, or -1 if that is unknown."""
     if isinstance(argument, cl.MemoryObjectHolder):
         return argument.get_info(_SIZE)  # type: ignore[return-value]
+    if isinstance(argument, np.ndarray):  # `Kernel.choose` may be asked with the host's arrays
+        return argument.nbytes
     return 0 if argument is None or isinstance(argument, cl.Sampler) else -1
 
 

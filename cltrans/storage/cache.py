@@ -20,6 +20,7 @@ from cltrans.core.transformation import Transformation
 from cltrans.errors import UsageError
 from cltrans.files import make_folder, write_whole
 from cltrans.frontend.preprocess import header_text
+from cltrans.frontend.unit import collector_paused
 from cltrans.location import Location, SourceFile
 from cltrans.pipeline import Pipelines, Result
 from cltrans.storage.plan_file import plan_data, plan_from
@@ -39,8 +40,9 @@ def cached(
     packages = sorted({"cltrans", *(type(each).__module__ for each in passes)})
     key = ascii((list(map(_installed, packages)), file.name, file.text, pipelines, settings))
     path = Path(folder, f"{_digest(key)}.json")
-    if found := _load(path, file, compute):
-        return found
+    with collector_paused():
+        if found := _load(path, file, compute):
+            return found
     result = compute()
     with suppress(UsageError, OSError):
         _store(path, result)

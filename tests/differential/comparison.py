@@ -29,11 +29,13 @@ class Outcome:
 
 def compare(queue, case, announce=lambda stage: None):
     """`announce` learns whose code is about to run, in case the process does not survive it."""
-    stage = "original"
+    stage, plain = "original", [UNOPTIMISED]
+    if queue.device.type & cl.device_type.GPU:  # NVIDIA builds only one in four without optimising
+        case, plain = replace(case, options=[o for o in case.options if o != UNOPTIMISED]), []
     try:
         announce(stage)
         # Unoptimised, it builds faster and shares fewer of the driver's faults with the output.
-        expected = _original_results(queue, case, [*case.options, UNOPTIMISED])
+        expected = _original_results(queue, case, [*case.options, *plain])
         announce(stage := "output")
         with warnings.catch_warnings(action="error", category=cltrans.FallbackWarning):
             program = cltrans.Program(

@@ -111,7 +111,10 @@ class Worker:
             print(json.dumps(asdict(case)), file=process.stdin, flush=True)
             for reply in map(json.loads, process.stdout):
                 if isinstance(reply, list):
-                    return self._with_findings([Outcome(**each) for each in reply], case)
+                    found = self._with_findings([Outcome(**each) for each in reply], case)
+                    if any("Error" in (each.fault or "") for each in found):
+                        self._served = _CASES_IN_A_LIFE  # its context may be spoilt
+                    return found
                 stage = reply
         except BrokenPipeError:
             pass

@@ -119,7 +119,7 @@ def test_several_pipelines_of_which_some_fail():
         SOURCE, "build", pipelines, global_size=(64,), args=[np.zeros(64, "i4")], budget=0
     )
     assert [report.matches for report in found] == [True, False, False, True]
-    assert "crashed" in found[1].failure
+    assert "crashed" in found[1].failure or "failed" in found[1].failure  # a GPU's driver survives
     assert "sabotage:how=crash  build" in str(found)
     assert json.loads(found.json())["reports"][2]["mismatches"][0]["index"] == [41]
 

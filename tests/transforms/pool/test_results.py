@@ -157,3 +157,16 @@ def test_after_another_pass(queue, passes):
     pair = Pair(queue, source, passes, target="cpu")
     assert [remark.applied for remark in pair.result.remarks] == [True, True]
     pair.check("k", (1003,), [np.arange(1010, dtype=i32), i32(40)], local=(17,), offset=(5,))
+
+
+def test_a_member_of_a_struct_that_the_kernel_defines_is_no_array_of_its_own(queue):
+    source = """__kernel void k(__global int *a) {
+        int t[40], i = get_global_id(0);
+        again: t[i] = a[i]++;
+        struct { int y[30]; } s = {{1, 2}};
+        if (t[i] < 2) goto again;
+        a[i] += s.y[i];
+    }"""
+    pair = Pair(queue, source, ["pool"])
+    pair.check("k", (4,), [np.zeros(4, np.int32)])
+    assert "160 bytes" in pair.result.remarks[0].message

@@ -12,8 +12,9 @@ from cltrans.syntax.visit import find, map_children
 
 from .workshop import Workshop
 
+# NVIDIA's driver gives an offset past 2^31 as a negative number, where a sum would wrap.
 _STRIDING = """
-    for (size_t $id = get_global_id($d); $id < get_global_offset($d) + $size;
+    for (size_t $id = get_global_id($d); $id - get_global_offset($d) < $size;
          $id += get_global_size($d)) $body;"""
 _IN_SHARES = "for (size_t $id = $first; $id < $next; $id++) $body;"
 

@@ -150,7 +150,7 @@ class Support:
         assert isinstance(element, t.Scalar | t.Vector)
         text = f"typedef {element.name} __attribute__((may_alias)) {{name}};"
         comment = f"{element.name}, in bytes that other types use at other times."
-        return _named(self._declared(("guest", element), f"pool_{element.name}", text, comment))
+        return _named(self._declared(("guest", element), f"aliased_{element.name}", text, comment))
 
     def stack_of(self, space: str, interleaved: bool) -> tree.Function:
         slot = self._function(f"{space}_slot", _SLOT[space], "Which stack is this work-item's.")

@@ -59,7 +59,7 @@ __kernel void median_global(__global const float *frames, __global float *out, i
                             int pixels, __global uchar *pool, ulong pool_bytes, ulong size_x)
 {
     global_stack free_stack = global_stack_of(pool, pool_bytes, 4);
-    for (size_t id_x = get_global_id(0); id_x < get_global_offset(0) + size_x;
+    for (size_t id_x = get_global_id(0); id_x - get_global_offset(0) < size_x;
          id_x += get_global_size(0)) {
         int pixel = id_x;
         if (pixel < pixels)

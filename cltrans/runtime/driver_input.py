@@ -13,6 +13,8 @@ from cltrans.location import SourceFile, encode
 def driver_text(text: str) -> str:
     """pyopencl takes UTF-8 only. Other bytes lie in comments and strings, where escapes serve."""
     text = text.removeprefix("\ufeff")
+    if text.isascii():
+        return text
     return re.sub("[\udc80-\udcff]", lambda found: f"\\{encode(found[0])[0]:o}", text)
 
 

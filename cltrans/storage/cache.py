@@ -39,7 +39,7 @@ def cached(
         return compute()
     packages = sorted({"cltrans", *(type(each).__module__ for each in passes)})
     key = ascii((list(map(_installed, packages)), file.name, file.text, pipelines, settings))
-    path = Path(folder, f"{_digest(key)}.json")
+    path = Path(folder, f"{_digest(key)}.result")
     with collector_paused():
         if found := _load(path, file, compute):
             return found
@@ -79,20 +79,26 @@ def _digest(text: str) -> str:
     return sha256(text.encode("utf-8", "surrogatepass")).hexdigest()
 
 
+def _checksum(path: Path, body: bytes) -> bytes:
+    return sha256(path.name.encode() + body).hexdigest().encode()
+
+
 def _store(path: Path, result: Result) -> None:
-    body = json.dumps({
+    """A line of JSON, one for each plan, and the source, so that little need be decoded."""
+    head = {
         "headers": {str(at): text and _digest(text) for at, text in result._headers.items()},
-        "source": result.source,
-        "plans": {name: json.dumps(plan_data(plan)) for name, plan in result.plans.items()},
+        "kernels": list(result.plans),
         "remarks": [
             [r.transformation, r.kernel, r.applied, r.location and vars(r.location), r.message]
             for r in result.remarks
         ],
         "stale": result._stale,
-    })  # fmt: skip
+    }
+    lines = map(json.dumps, (head, *map(plan_data, result.plans.values())))
+    body = "\n".join([*lines, result.source]).encode("utf-8", "surrogatepass")
     make_folder(path.parent)
-    write_whole(path, f"{_digest(path.name + body)}\n{body}".encode())
-    entries = list(path.parent.glob("?" * 64 + ".json"))
+    write_whole(path, _checksum(path, body) + b"\n" + body)
+    entries = list(path.parent.glob("?" * 64 + ".result"))
     if len(entries) > _MOST_ENTRIES:
         for old in sorted(entries, key=lambda each: each.stat().st_mtime)[: _MOST_ENTRIES // 2]:
             old.unlink(missing_ok=True)
@@ -100,10 +106,11 @@ def _store(path: Path, result: Result) -> None:
 
 def _load(path: Path, file: SourceFile, compute: Callable[[], Result]) -> Result | None:
     try:
-        checksum, _, body = path.read_text("ascii").partition("\n")
-        if checksum != _digest(path.name + body):
+        checksum, _, body = path.read_bytes().partition(b"\n")
+        if checksum != _checksum(path, body):
             return None
-        entry = json.loads(body)
+        head, _, rest = body.decode("utf-8", "surrogatepass").partition("\n")
+        entry = json.loads(head)
         headers = {Path(at): header_text(Path(at)) for at in entry["headers"]}
     except (OSError, ValueError, UsageError):
         return None
@@ -118,8 +125,12 @@ def _load(path: Path, file: SourceFile, compute: Callable[[], Result]) -> Result
         Remark(name, kernel, applied, at and Location(**at), message, Deferred(partial(details, n)))
         for n, (name, kernel, applied, at, message) in enumerate(entry["remarks"])
     ]
-    plans, stale = _StoredPlans(entry["plans"]), tuple(entry["stale"])
-    return Result(entry["source"], plans, remarks, file, headers, lambda: whole()._trees(), stale)
+    *texts, source = rest.split("\n", len(entry["kernels"]))
+    plans, stale = (
+        _StoredPlans(dict(zip(entry["kernels"], texts, strict=True))),
+        tuple(entry["stale"]),
+    )
+    return Result(source, plans, remarks, file, headers, lambda: whole()._trees(), stale)
 
 
 class _StoredPlans(Mapping[str, LaunchPlan]):

@@ -51,12 +51,18 @@ def plan_from(kernel: str, data: object) -> LaunchPlan:
     listed = [Table(each, ("entry", "stages")) for each in table.each("variants", dict)]
     if not listed:
         raise UsageError("a plan needs a variant")
-    variants = (
+    variants = tuple(
         Variant(each.get("entry", str), tuple(map(_stage_from, each.each("stages", dict))))
         for each in listed
     )
     signature = tuple(map(_parameter_from, table.each("parameters", dict)))
-    return LaunchPlan(kernel, tuple(variants), table.optional("baseline", str), signature)
+    for variant in variants:
+        count = len(signature)
+        for stage in variant.stages:
+            if any(at not in range(count) for at, _ in stage.resized):
+                raise UsageError(f"{variant.entry} resizes an argument that it does not have")
+            count += len(stage.arguments)
+    return LaunchPlan(kernel, variants, table.optional("baseline", str), signature)
 
 
 def _stage_data(stage: Stage) -> dict[str, Any]:

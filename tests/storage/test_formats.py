@@ -87,3 +87,11 @@ def test_a_fault_is_named_with_its_file(tmp_path, path, read, old, new, message)
     (bad := tmp_path / path.name).write_text(path.read_text().replace(old, new))
     with pytest.raises(cltrans.UsageError, match=f"{bad.name}.*{message}"):
         read(bad)
+
+
+def test_a_plan_resizes_only_arguments_that_it_has(tmp_path):
+    (path := tmp_path / "plan.json").write_text(
+        PLAN.read_text().replace('"position": 2', '"position": 99')
+    )
+    with pytest.raises(cltrans.UsageError, match="resizes an argument that it does not have"):
+        cltrans.read_plans(path)

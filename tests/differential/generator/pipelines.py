@@ -23,7 +23,7 @@ def _widen(random):
 
 
 def _pool(random):
-    return {
+    options = {
         "placement": random.choice([None, "global", "local"]),
         "layout": random.choice([None, "interleaved", "contiguous"]),
         "min_bytes": random.choice([0, 0, 0, 0, 16, None]),
@@ -31,6 +31,9 @@ def _pool(random):
         "stack_bytes": random.choice([None] * 5 + [1 << 14]),
         "check_bounds": random.choice([None, None, "false"]),
     }
+    if options["stack_bytes"] and options["max_bytes"]:
+        options["max_bytes"] <<= 3  # or one group's stacks might rightly be refused
+    return options
 
 
 def _pad(random):

@@ -1,6 +1,6 @@
 """The pass. It changes the launch and leaves the kernel as it is."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import prod
 
 from cltrans import toolkit as tk
@@ -46,21 +46,11 @@ class GroupSize(tk.Transformation):
             for dimension, side in enumerate(sides)
             if side > 1
         )
-        # Under other macros the kernel might tell. New code gets guards, and a name of its own.
-        functions = [kernel, _caller(kernel, context)] if context.is_original(kernel) else [kernel]
+        functions = [kernel]
+        if context.is_original(kernel):
+            # Under other macros the kernel might tell. New code gets guards, and a name of its own.
+            # It is a copy, since drivers fail on a kernel that calls one which is not inlined.
+            functions.append(tk.copy_of(kernel, context.names.fresh(f"{kernel.name}_grouped")))
         context.add_variant(kernel, functions[-1].name, tk.Stage(divides, local_size=sides))
         context.remark(kernel, f"groups of {self.size}, where they divide the grid", applied=True)
         return functions
-
-
-def _caller(kernel: tree.Function, context: tk.PassContext) -> tree.Function:
-    def passed(parameter: tree.Parameter) -> tree.Parameter:
-        own = parameter.symbol
-        name = context.names.fresh(own.name) if own.name == kernel.name else None
-        return tree.Parameter(replace(own, name=name)) if name else parameter
-
-    parameters = tuple(map(passed, kernel.parameters))
-    arguments = (tk.expression("$each", each=each.symbol) for each in parameters)
-    body = tree.Block((tk.statement("$call;", call=tk.call(kernel, *arguments)),))
-    caller = tk.update(kernel, parameters=parameters, body=body)
-    return tk.copy_of(caller, context.names.fresh(f"{kernel.name}_grouped"))

@@ -67,7 +67,9 @@ def read_launch(path: Path) -> LaunchFile:
         table = Table.of_format(content, _FORMAT, _VERSION, _KEYS)
         is_list = "options" in table and isinstance(table["options"], list)
         options = option_words(
-            table.each("options", str) if is_list else table.optional("options", str)
+            table.each("options", str)
+            if is_list
+            else table.get("options", str, "").replace("\xa0", " ")
         )
         for folder in table.each("include_dirs", str):
             options += include_words(path.parent / folder)

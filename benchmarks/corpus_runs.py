@@ -3,7 +3,6 @@
     python corpus_runs.py screen [PATTERN]   find the launches that Oclgrind calls clean
     python corpus_runs.py compare [SPEC]     compare every buffer and image on those
 
-The figures in the docs are for the pattern '^(darktable|silx|pyfai|gputools|clesperanto/[a-d])'.
 Units run in processes of their own. Choose the device for `compare` with PYOPENCL_CTX.
 """
 

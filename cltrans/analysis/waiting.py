@@ -33,9 +33,8 @@ def _volatile_access(function: tree.Function, effects: Effects) -> tree.Expr | N
     """Atomics take volatile pointers, but a plain volatile access is a signal between items."""
     only_addressed = {as_written(node.operand) for node in find(function, tree.AddressOf)}
     swaps = (_retried_swap(loop, effects) for loop in find(function, tree.Loop))
-    swapped = [
-        variables.used(swap.arguments[0]) for swap in swaps if swap
-    ]  # a stale one is retried
+    # A stale value from there is retried.
+    swapped = [variables.used(swap.arguments[0]) for swap in swaps if swap]
     for node in find(function, tree.Expr):
         is_access = isinstance(node, tree.Index | tree.Dereference | tree.Member | tree.Name)
         is_signal = is_access and node.type.qualifiers.volatile and node not in only_addressed

@@ -14,7 +14,9 @@ from cltrans import Target
 
 def run(*words, **environment):
     command = [sys.executable, "-m", "cltrans", *map(str, words)]
-    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
+    # pyopencl would put this before PYOPENCL_CTX.
+    settings = {key: value for key, value in os.environ.items() if key != "PYOPENCL_TEST"}
+    done = subprocess.run(command, capture_output=True, text=True, env=settings | environment)
     assert "Traceback" not in done.stderr
     return done
 

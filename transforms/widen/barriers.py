@@ -1,7 +1,7 @@
 """Barriers that a whole group may skip.
 
-After one of those, PoCL may run a branch as if all work-items agreed on it. The original often
-escapes because its short branches become selects, which a widened one's do not.
+After one of those, PoCL may run a branch as if all work-items agreed on it, and it may do so in
+a widened kernel whose original escapes.
 """
 
 from dataclasses import replace
@@ -30,7 +30,7 @@ def closed(body: list[tree.Stmt], effects: Effects, names: Names) -> list[tree.S
     """With a barrier at the end, where one that all reach follows a `return`."""
     last = max((at for at, each in enumerate(body) if _waits(each, effects)), default=0)
     head, tail = body[: last + 1], tree.Block(tuple(body[last + 1 :]))
-    if not (head and isinstance(head[-1], tree.ExprStmt) and tail.statements):
+    if not (tail.statements and _waits(head[-1], effects) and _is_barrier(head[-1])):
         return body
     if not any(any(find(each, tree.Return)) for each in head):
         return body
@@ -41,6 +41,12 @@ def closed(body: list[tree.Stmt], effects: Effects, names: Names) -> list[tree.S
         comment="Without it, PoCL may take the branches above alike for the whole group.",
     )
     return [*head, *ended.statements, *[tree.Label(label)] * (ended is not tail), closing]
+
+
+def _is_barrier(node: tree.Stmt) -> bool:
+    """Of a statement that waits. A helper's barrier might stand in a branch."""
+    called = node.expr if isinstance(node, tree.ExprStmt) else None
+    return isinstance(called, tree.Call) and not called.callee
 
 
 def _waits(node: tree.Node, effects: Effects) -> bool:

@@ -43,7 +43,9 @@ def test_groups_that_loop_give_every_work_item_function_its_value(queue, target)
 
 
 @each_trap
-@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize(
+    "place", [PLACES[0], PLACES[3], *(pytest.param(p, marks=pytest.mark.slow) for p in PLACES[1:3])]
+)
 def test_clean_under_oclgrind(tool, path, place):
     words = path, f"{place},max_bytes=100000", "gpu"
     assert_clean(tool("oclgrind"), pool_cases.__file__, *words, options="-cl-opt-disable")

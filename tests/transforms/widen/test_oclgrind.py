@@ -9,7 +9,10 @@ def run_clean(oclgrind, case, width, target, options=""):
     assert_clean(oclgrind, widen_cases.__file__, case, width, target, options=options)
 
 
-@pytest.mark.parametrize(("width", "target"), [(2, "cpu"), (4, "gpu"), (8, "cpu"), (16, "gpu")])
+MORE = [pytest.param(*each, marks=pytest.mark.slow) for each in ((2, "cpu"), (16, "gpu"))]
+
+
+@pytest.mark.parametrize(("width", "target"), [(4, "gpu"), (8, "cpu"), *MORE])
 @pytest.mark.parametrize("name", widen_cases.SUITE_ULPS)
 def test_suite(tool, name, width, target):
     run_clean(tool("oclgrind"), name, width, target)

@@ -99,6 +99,13 @@ def kernels(count: int) -> str:
     )
 
 
+def looping_chain(depth: int) -> str:
+    """Each helper has a short loop."""
+    return call_chain(depth).replace(
+        "    return f", "    for (int j = 0; j < 2; j++)\n        v += j;\n    return f"
+    )
+
+
 def call_chain(depth: int, arrays: bool = True) -> str:
     functions = [_helper("f0", "v * 3 + n", arrays)]
     functions += [

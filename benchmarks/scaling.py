@@ -19,10 +19,11 @@ import hostile
 
 import cltrans
 
-ALL_PASSES = ["pool", "pad", "widen:width=4"]
+ALL_PASSES = ["pool", "pad", "widen:width=4", "unroll", "group:size=32"]
 GROWTH = {
     "helpers of one kernel": (generated.helpers, 40),
     "helpers in a chain": (generated.call_chain, 40),
+    "loops in a chain": (generated.looping_chain, 40),
     "kernels": (generated.kernels, 20),
     "statements": (generated.statements, 200),
     "live variables": (generated.variables, 100),

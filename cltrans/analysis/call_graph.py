@@ -1,6 +1,6 @@
 """Which function calls which."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from cltrans.syntax.tree import Call, Function, Module
 from cltrans.syntax.visit import walk_with_bounds
@@ -31,6 +31,14 @@ class CallGraph:
 
         names = (n for each in functions for n in nx.dfs_postorder_nodes(self.graph, each.name))
         return [self._functions[name] for name in dict.fromkeys(names)]
+
+    def reachable_beyond(self, function: Function, known: Container[str]) -> list[Function]:
+        """As `reachable`, but without entering the functions that are `known`."""
+        import networkx as nx
+
+        rest = nx.subgraph_view(self.graph, filter_node=lambda name: name not in known)
+        names = () if function.name in known else nx.dfs_postorder_nodes(rest, function.name)
+        return [self._functions[name] for name in names]
 
     def callees_of(self, names: Iterable[str]) -> set[str]:
         """These functions and all that they may call."""

@@ -1,6 +1,7 @@
 """Whether cltrans understands all of a kernel, as it must before it copies any of it."""
 
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 from cltrans.analysis import Analyses
 from cltrans.analysis.effects import Effects
@@ -12,20 +13,23 @@ from cltrans.syntax.builtins import builtin
 from cltrans.syntax.visit import copied, walk, walk_with_bounds
 
 _CALL_DEPTH = 1000  # some analyses take C stack for each call that they follow
+# Of the functions found readable, so that asking for each of a chain of calls stays linear.
+_DEPTHS: WeakKeyDictionary[Analyses, dict[str, int]] = WeakKeyDictionary()
 
 
 def require_readable(kernel: tree.Function, analyses: Analyses) -> None:
     """Raise an `Obstacle` at the first thing in the kernel or its callees that is unknown."""
-    depths: dict[str, int] = {}
-    for function in analyses.call_graph.reachable(kernel):
+    depths = _DEPTHS.setdefault(analyses, {})
+    for function in analyses.call_graph.reachable_beyond(kernel, depths):
         callees = analyses.call_graph.graph[function.name]
-        depths[function.name] = max((depths[name] + 1 for name in callees), default=0)
-        if depths[function.name] > _CALL_DEPTH:
+        depth = max((depths[name] + 1 for name in callees), default=0)
+        if depth > _CALL_DEPTH:
             raise Obstacle(f"its calls nest more than {_CALL_DEPTH:,} deep", function)
         if function.name in analyses.overloaded:
             raise Obstacle(f"'{function.name}' is overloaded; give each version a name", function)
         for node in walk_with_bounds(function):
             _check(node, analyses.effects)
+        depths[function.name] = depth
 
 
 def require_copyable(function: tree.Function) -> None:

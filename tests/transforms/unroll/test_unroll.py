@@ -64,3 +64,15 @@ def test_a_nest_of_dependent_loops_is_written_out_only_so_far(queue):
 def test_a_label_keeps_a_statement(queue):
     source = "__kernel void k(__global int *a) { switch (a[0]++) { case 1: for (int j = 0; j < 0; j++) a[1]++; } }"
     check_pass("unroll", source, "k", global_size=(1,), args=[np.ones(2, "i4")], queue=queue)
+
+
+def test_what_is_unreadable_stops_each_caller_and_no_other_function():
+    loop = "int s = 0; for (int j = 0; j < 2; j++) s += j; return s"
+    source = f"""
+        int plain(void) {{ {loop}; }}
+        int odd(void) {{ {loop} + plain() + vendor_thing(); }}
+        int caller(void) {{ {loop} + odd(); }}
+        int other(void) {{ {loop} + plain(); }}
+        __kernel void k(__global int *a) {{ a[0] = caller() + other(); }}"""
+    remarks = cltrans.transform(source, "unroll").remarks
+    assert sorted(each.location.line for each in remarks if each.applied) == [2, 5]

@@ -69,7 +69,7 @@ def likeliest_run(
     if given:
         return _run(kernel, analyses, blocks, given, "as given")
     runs = []
-    usual = _USUAL[_rank(kernel, analyses)]
+    usual = _USUAL[_group_rank(kernel, analyses)]
     for shape in [each for each in usual if prod(each) <= largest] or usual[-1:]:
         runs.append(_run(kernel, analyses, blocks, shape, "assumed; pad:local_size says otherwise"))
         if not _oddities(runs[-1]):
@@ -102,7 +102,8 @@ def _oddities(run: Run) -> int:
     return len(run.trace.implausible | run.trace.past_row)
 
 
-def _rank(kernel: tree.Function, analyses: Analyses) -> int:
+def _group_rank(kernel: tree.Function, analyses: Analyses) -> int:
+    """By its local ids where it asks for any: a grid may have more dimensions than its groups."""
     functions = analyses.call_graph.reachable(kernel)
     calls = [call for function in functions for call in find(function, tree.Call)]
     calls = [call for call in calls if call.origin]  # an earlier pass's own ask about every one

@@ -12,6 +12,8 @@ from cltrans.syntax import tree
 from cltrans.syntax.names import Names
 from cltrans.syntax.visit import find, rewrite, walk
 
+HAZARD = "PoCL can miscompile what follows a barrier that a group may skip"
+
 
 def may_skip_a_barrier(function: tree.Function, effects: Effects) -> bool:
     """By a branch around it, or by returning before it."""

@@ -5,9 +5,7 @@ from dataclasses import replace
 
 from cltrans.syntax import tree
 from cltrans.syntax.names import declared_names
-from cltrans.syntax.visit import (
-    find,
-)
+from cltrans.syntax.visit import find
 
 
 def carrying(model: tree.Node, statements: list[tree.Stmt]) -> list[tree.Stmt]:

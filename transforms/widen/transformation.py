@@ -21,7 +21,7 @@ from cltrans.syntax.visit import find
 
 from . import launch, legality
 from .assembly import Widened, widened
-from .barriers import may_skip_a_barrier
+from .barriers import HAZARD, may_skip_a_barrier
 from .decision import Decision, as_asked, decide, require_vector_work
 from .entry import Tile
 from .tally import Tally
@@ -66,8 +66,7 @@ class Widen(Transformation):
             may_skip_a_barrier(f, analyses.effects) for f in functions
         )
         if is_risky and not self.width:
-            raise Obstacle("PoCL can miscompile what follows a barrier that a group may skip; "
-                           "give a width to widen it anyway, and compare")  # fmt: skip
+            raise Obstacle(f"{HAZARD}; give a width to widen it anyway, and compare")
         generate = partial(widened, kernel, analyses, target, names)
         # A width that is given needs no trial.
         tally = Tally() if self.width else generate(Tile(_TRIAL, _TRIAL, 1, keeps_groups)).tally
@@ -88,7 +87,8 @@ class Widen(Transformation):
         for function in made.functions:
             names.fresh(function.name)
         variant = Variant(made.functions[-1].name, (launch.stage(decision, made, target),))
-        return Rewrite(module, _summary(decision, made, note), (variant,))
+        caution = f"; {HAZARD}, so compare" if is_risky else ""
+        return Rewrite(module, _summary(decision, made, note) + caution, (variant,))
 
 
 def _asks_for_rows(kernel: tree.Function, analyses: Analyses) -> bool:

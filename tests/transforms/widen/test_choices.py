@@ -184,3 +184,9 @@ def test_a_cpu_keeps_a_kernel_whose_group_may_skip_a_barrier(wait, is_widened):
     wait = wait.replace("B", "barrier(CLK_LOCAL_MEM_FENCE);")
     source = f"__kernel void k(__global float *a, int n) {{ {wait} a[get_global_id(0)] = exp(a[get_global_id(0)]); }}"
     assert cltrans.transform(source, ["widen"], target="cpu").remarks[0].applied == is_widened
+
+
+def test_a_width_overrules_that_with_a_caution():
+    body = "if (n) barrier(CLK_LOCAL_MEM_FENCE);\na[i] *= 3;"
+    (cpu,), (gpu,) = (widen(body, target=target)[1].remarks for target in ("cpu", "gpu"))
+    assert (cpu.applied, "so compare" in cpu.message, "PoCL" in gpu.message) == (True, True, False)

@@ -10,7 +10,14 @@ from .scope import Object, fixed
 def statement(scope):
     forms = [_late_value, _several_declarators, _chained, _for_effect, _unbraced, _union, _goto]
     forms += [_row_pointer, _cursor, _bytes, _swap, _designated, _pointer_in_struct, _own_atomic]
-    scope.pick(forms)(scope)
+    scope.pick([*forms, _weighted_bytes])(scope)
+
+
+def _weighted_bytes(scope):
+    """Products on both sides of a `short`'s limit, with every bit of them seen."""
+    for weight in (scope.between(100, 128), scope.between(129, 257)):
+        byte = f"(uchar)(seen * 37 ^ {places.affine(scope)})"
+        scope.emit(f"seen ^= {byte} * {weight} {scope.pick(['>> 2', '/ 3', '- 5'])};")
 
 
 def _late_value(scope):

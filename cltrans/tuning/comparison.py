@@ -1,17 +1,22 @@
 """`compare()`: verify transformed kernels against their original, then time them all."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import pyopencl as cl
 
+from cltrans.analysis import Analyses
+from cltrans.analysis.groups import grid_rank
 from cltrans.errors import UsageError
 from cltrans.frontend.options import Options, option_words
 from cltrans.frontend.unit import Source, load
 from cltrans.pipeline import Passes, pipelines
 from cltrans.runtime.transforming import SourceOnDevices
 from cltrans.storage.selection import Selection
+from cltrans.syntax.depth import deep_recursion
+from cltrans.syntax.tree import Module
 from cltrans.tuning.bench.process import Worker
 from cltrans.tuning.measuring import measured
 from cltrans.tuning.reports.comparison import Comparison
@@ -79,7 +84,16 @@ def compare(
         progress_bar(kernel, progress) as show,
     ):
         reports = measured(Session(worker, queue.device, baseline), contenders, budget, show)
+    doubts = _doubts_about_grid(original.unit.module, kernel, len(launch.global_size))
+    reports = [replace(each, notes=(*each.notes, *doubts)) for each in reports]
     return Comparison(tuple(reports)) if several else reports[0]
+
+
+def _doubts_about_grid(module: Module, kernel: str, given: int) -> list[str]:
+    with deep_recursion():
+        asked = grid_rank(Analyses(module).call_graph.reachable(module.functions[kernel]))
+    text = f"the kernel asks for ids in {asked} dimensions and the grid has {given}"
+    return [f"{text}, so the other ids were always 0"] if asked > given else []
 
 
 def _as_several(passes: object) -> list[Any]:

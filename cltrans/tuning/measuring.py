@@ -7,10 +7,7 @@ from cltrans.tuning.bench.bench import Outcome
 from cltrans.tuning.bench.process import WorkerLostError
 from cltrans.tuning.reports.comparison import Report
 from cltrans.tuning.reports.progress import Progress
-from cltrans.tuning.session import (
-    Contender,
-    Session,
-)
+from cltrans.tuning.session import Contender, Session
 from cltrans.tuning.timing import Timing, time_in_turns
 
 

@@ -203,3 +203,12 @@ def test_a_match_on_doubles_or_nans_comes_with_a_doubt(queue):
             source, "k", global_size=(8,), args=[np.ones(8)], queue=queue, budget=0
         )
     assert "only NaN" in report.notes[0]
+
+
+def test_a_grid_with_too_few_dimensions_comes_with_a_doubt(queue):
+    source = SOURCE.replace("i > 40", "1 + get_global_id(1)")
+    launch = {"args": [np.zeros(8, np.int32)], "queue": queue, "budget": 0}
+    flat, whole = (
+        cltrans.compare(source, "build", global_size=g, **launch) for g in ((8,), (8, 1))
+    )
+    assert ("ids in 2 dimensions and the grid has 1" in flat.notes[0], whole.notes) == (True, ())

@@ -166,3 +166,29 @@ def test_a_float_added_by_compare_and_swap(queue, width):
     }"""
     args = [np.arange(203, dtype=i32), np.zeros(4, np.float32)]
     Pair(queue, source, [f"widen:width={width}"]).check("k", (203,), args)
+
+
+DEAD_OPERANDS = """
+__kernel void k(__global int *out, __global const uchar *in)
+{
+    int i = get_global_id(0);
+    uchar v = in[i];
+    bool is_odd = ONE & 1;
+    int sum = is_odd + (ONE + 2) + (ONE * 200 >> 1) + (v * (ONE + 2) >> ONE) + v / (ONE + ONE);
+    sum += in[i * ONE] + in[i + ONE] + in[i << ONE] + in[get_global_id(ONE - 1)] + in[ONE];
+    sum += (ONE - 1 < ONE + 1) + min(ONE + 1, 5) + (short)(ONE * 7) + (int)(0.5f * (ONE + 3));
+    for (int j = ONE; j < 3 * ONE; j += ONE)
+        sum += in[i + j * ONE];
+    switch (ONE + 1) { case 2: sum *= 3; }
+    if (ONE & 1)
+        out[i * ONE] = sum % (ONE + 100) + (ONE & 2 ? v : -v);
+}"""
+
+
+@pytest.mark.parametrize("target", ["cpu", "gpu"])
+@pytest.mark.parametrize(
+    "one", ["(1?1:v)", "(0?in[i]:1)", "(1||v)", "(!(0&&v))", "((int)sizeof(v))"]
+)
+def test_constants_whose_dead_operands_vary(queue, one, target):
+    pair = Pair(queue, DEAD_OPERANDS, ["widen:width=4"], ["-w", f"-DONE={one}"], target)
+    pair.check("k", (37,), [np.zeros(37, i32), np.arange(0, 240, 3).astype(np.uint8)])

@@ -14,8 +14,13 @@ from cltrans.syntax.visit import per_node
 _EXACT_IN_SHORT = ("+", "-", "*", "/", "&", ">>")
 
 
+def fits_shorts(expr: tree.Binary) -> bool:
+    """A constant such as `(1 ? 2 : v) + 3` counts as varying, but has no byte to make a vector."""
+    return _short_range(expr) is not None and integer_value(expr) is None
+
+
 @per_node
-def short_range(expr: tree.Expr) -> Interval | None:
+def _short_range(expr: tree.Expr) -> Interval | None:
     """Of an `int` that is made of bytes and constants, unless some step may leave a `short`."""
     found: Interval | None = None
     if (number := integer_value(expr)) is not None:
@@ -23,7 +28,7 @@ def short_range(expr: tree.Expr) -> Interval | None:
     elif isinstance(expr, tree.Convert | tree.Cast) and expr.operand.type in (t.CHAR, t.UCHAR):
         found = (t.CHAR if expr.operand.type == t.CHAR else t.UCHAR).limits
     elif isinstance(expr, tree.Binary) and expr.op in _EXACT_IN_SHORT:
-        left, right = short_range(expr.left), short_range(expr.right)
+        left, right = _short_range(expr.left), _short_range(expr.right)
         by_constant = expr.op in "+-*&" or (
             right and right[0] == right[1] and (expr.op == "/" or right[0] < 16)
         )

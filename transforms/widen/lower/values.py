@@ -18,7 +18,7 @@ from ..tally import Work
 from .addresses import run_of
 from .lanes import Lanes, Mask
 from .memory import Memory
-from .narrowing import in_shorts, short_range
+from .narrowing import fits_shorts, in_shorts
 from .scalar import LaneByLane
 
 # Gives the call of a helper's widened clone, or None if it has none.
@@ -74,8 +74,8 @@ class Values:
             return self._conversion(expr)
         if (
             isinstance(expr, tree.Binary)
+            and fits_shorts(expr)
             and not self.lanes.shop.target.is_gpu
-            and short_range(expr)
         ):
             return self._narrowed(expr)
         self.lanes.note(Work.MATHS if forms.is_costly(expr) else Work.ARITHMETIC)

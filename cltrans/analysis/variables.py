@@ -51,7 +51,8 @@ def _assigned(root: tree.Node) -> frozenset[Variable]:
 
 
 def declared(root: tree.Node) -> list[Variable]:
-    nodes = walk(root, lambda node: not isinstance(node, tree.Definition))
+    """Neither members, nor the parameters of a prototype that stands in a block."""
+    nodes = walk(root, lambda n: n is root or not isinstance(n, tree.Definition | tree.Function))
     symbols = (n.symbol for n in nodes if isinstance(n, tree.Declarator | tree.Parameter))
     return [symbol for symbol in symbols if isinstance(symbol, Variable)]
 

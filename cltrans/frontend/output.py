@@ -1,6 +1,7 @@
 """Printing a changed module, and making sure that the text says what the tree says."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -53,12 +54,13 @@ def _require_declared_callees(items: tuple[tree.Stmt, ...], known: set[tree.Stmt
     declared: set[str] = set()
     for item in (each for each in items if isinstance(each, tree.Function)):
         declared.add(item.name)
-        for call in () if item in known else find(item, tree.Call):
-            if call.callee and call.name not in declared and _is_among(items, call.name):
-                raise SourceError(f"'{item.name}' calls '{call.name}' before it is declared")
+        calls = () if item in known else find(item, tree.Call)
+        for name in dict.fromkeys(c.name for c in calls if c.callee and c.name not in declared):
+            if _is_among(items, name) and not _is_among(find(item, tree.Function), name):
+                raise SourceError(f"'{item.name}' calls '{name}' before it is declared")
 
 
-def _is_among(items: tuple[tree.Stmt, ...], name: str) -> bool:
+def _is_among(items: Iterable[tree.Stmt], name: str) -> bool:
     return any(isinstance(item, tree.Function) and item.name == name for item in items)
 
 

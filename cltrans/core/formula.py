@@ -29,7 +29,7 @@ class Launch:
 
 
 def _at(sizes: tuple[int, ...] | None, dimension: int, otherwise: int) -> int:
-    return sizes[dimension] if sizes and dimension < len(sizes) else otherwise
+    return sizes[dimension] if sizes and 0 <= dimension < len(sizes) else otherwise
 
 
 def _signed(value: int, bits: int) -> int:

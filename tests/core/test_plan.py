@@ -1,4 +1,4 @@
-from cltrans.core.formula import Launch, apply
+from cltrans.core.formula import Launch, apply, evaluate
 from cltrans.core.plan import HiddenArgument, LaunchPlan, Stage, Variant
 
 SIZE = apply("global_size", 0)
@@ -24,3 +24,8 @@ def test_the_first_variant_whose_precondition_holds_is_chosen():
 
 def test_formulas_print_with_the_parentheses_they_need():
     assert str((SIZE + 1) * 2 // (SIZE * 3)) == "((global_size(0) + 1) * 2) / (global_size(0) * 3)"
+
+
+def test_a_dimension_that_the_grid_lacks_has_size_one():
+    sizes = [evaluate(apply("global_size", at), Launch((5, 7))) for at in (1, 2, -1, -(1 << 70))]
+    assert sizes == [7, 1, 1, 1]

@@ -52,6 +52,7 @@ def test_a_draft_can_be_read(tmp_path):
         ("[8, 4]", '"8"', "must be a list"),
         ("n = 7", "n = -7", "n=-7 does not suit 'ulong'"),
         ("n = 7", "n = 7.5", "n=7.5 does not suit"),
+        ("high = 3", "high = 1e300", "does not suit .* overflow"),
         ("n = 7", "m = 7", "unknown parameter 'm'"),
         ("n = 7", "", "give n=NUMBER"),
         ('"BGRA"', '"BGAR"', "did you mean 'BGRA'"),

@@ -39,8 +39,16 @@ def host_arguments(
     for parameter in plan.parameters:
         given = described[parameter.name]
         try:
-            made[parameter.name] = _argument(parameter, given, folder or Path(), made)
-        except (*BAD_VALUE, OSError, EOFError, MemoryError, UsageError) as error:
+            with np.errstate(over="raise"):
+                made[parameter.name] = _argument(parameter, given, folder or Path(), made)
+        except (
+            *BAD_VALUE,
+            FloatingPointError,
+            OSError,
+            EOFError,
+            MemoryError,
+            UsageError,
+        ) as error:
             shown = f"{given!s:.60}"
             raise UsageError(
                 f"{parameter.name}={shown} does not suit '{parameter.type}': {error}"

@@ -1,7 +1,7 @@
-"""Barriers that a whole group may skip.
+"""PoCL's faults in kernels with barriers.
 
-After one of those, PoCL may run a branch as if all work-items agreed on it, and it may do so in
-a widened kernel whose original escapes.
+It may run a branch or a loop as if all work-items agreed on it, and it may do so in a widened
+kernel whose original escapes.
 """
 
 from dataclasses import replace
@@ -9,13 +9,30 @@ from dataclasses import replace
 from cltrans.analysis.effects import Effect, Effects
 from cltrans.frontend.templates import statement
 from cltrans.syntax import tree
+from cltrans.syntax.evaluate import integer_value
 from cltrans.syntax.names import Names
 from cltrans.syntax.visit import find, rewrite, walk
 
-HAZARD = "PoCL can miscompile what follows a barrier that a group may skip"
+
+def driver_hazard(functions: list[tree.Function], effects: Effects) -> str | None:
+    """Of a kernel that reaches these functions."""
+    if not any(_waits(each, effects) for each in functions):
+        return None
+    if any(_may_skip_a_barrier(each, effects) for each in functions):
+        return "PoCL can miscompile what follows a barrier that a group may skip"
+    if any(_is_open_nest(loop, effects) for each in functions for loop in find(each, tree.Loop)):
+        return "beside barriers, PoCL can miscompile a loop in one that has no test at its top"
+    return None
 
 
-def may_skip_a_barrier(function: tree.Function, effects: Effects) -> bool:
+def _is_open_nest(loop: tree.Loop, effects: Effects) -> bool:
+    """Since all reach the inner loop once, PoCL takes all to reach it equally often."""
+    test = integer_value(loop.condition) if loop.condition else 1
+    repeats_untested = test != 0 if isinstance(loop, tree.DoWhile) else bool(test)
+    return repeats_untested and Effect.LOOPS in effects.of(loop.body) and not _waits(loop, effects)
+
+
+def _may_skip_a_barrier(function: tree.Function, effects: Effects) -> bool:
     """By a branch around it, or by returning before it."""
     has_returned = False
     for node in walk(function) if _waits(function, effects) else ():

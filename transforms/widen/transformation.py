@@ -21,7 +21,7 @@ from cltrans.syntax.visit import find
 
 from . import launch, legality
 from .assembly import Widened, widened
-from .barriers import HAZARD, may_skip_a_barrier
+from .barriers import driver_hazard
 from .decision import Decision, as_asked, decide, require_vector_work
 from .entry import Tile
 from .tally import Tally
@@ -62,11 +62,9 @@ class Widen(Transformation):
         functions = analyses.call_graph.reachable(kernel)
         keeps_groups = sees_groups(functions)
         legality.check(kernel, analyses, keeps_groups)
-        is_risky = not target.is_gpu and any(
-            may_skip_a_barrier(f, analyses.effects) for f in functions
-        )
-        if is_risky and not self.width:
-            raise Obstacle(f"{HAZARD}; give a width to widen it anyway, and compare")
+        hazard = None if target.is_gpu else driver_hazard(functions, analyses.effects)
+        if hazard and not self.width:
+            raise Obstacle(f"{hazard}; give a width to widen it anyway, and compare")
         generate = partial(widened, kernel, analyses, target, names)
         # A width that is given needs no trial.
         tally = Tally() if self.width else generate(Tile(_TRIAL, _TRIAL, 1, keeps_groups)).tally
@@ -87,7 +85,7 @@ class Widen(Transformation):
         for function in made.functions:
             names.fresh(function.name)
         variant = Variant(made.functions[-1].name, (launch.stage(decision, made, target),))
-        caution = f"; {HAZARD}, so compare" if is_risky else ""
+        caution = f"; {hazard}, so compare" if hazard else ""
         return Rewrite(module, _summary(decision, made, note) + caution, (variant,))
 
 

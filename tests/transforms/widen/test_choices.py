@@ -178,9 +178,16 @@ def test_golden_files_show_the_current_output(golden):
         ("for (int k = 0; k < n; k++) B", True),
         ("if (n) B", False),
         ("if (n) return; B", False),
+        ("do { L } while (--n); B", False),
+        ("B while (1) { L if (!--n) break; }", False),
+        ("do { L } while (--n);", True),
+        ("do { L } while (0); B", True),
+        ("do { L B } while (--n);", True),
+        ("while (n--) { L } B", True),
     ],
 )
-def test_a_cpu_keeps_a_kernel_whose_group_may_skip_a_barrier(wait, is_widened):
+def test_a_cpu_keeps_a_kernel_that_pocl_could_miscompile(wait, is_widened):
+    wait = wait.replace("L", "for (int k = 0; k < n; k++) a[get_global_id(0)] *= 2;")
     wait = wait.replace("B", "barrier(CLK_LOCAL_MEM_FENCE);")
     source = f"__kernel void k(__global float *a, int n) {{ {wait} a[get_global_id(0)] = exp(a[get_global_id(0)]); }}"
     assert cltrans.transform(source, ["widen"], target="cpu").remarks[0].applied == is_widened

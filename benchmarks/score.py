@@ -20,6 +20,7 @@ import cltrans
 @dataclass
 class Row:
     name: str
+    family: str
     ours: dict[str, float]  # speed-ups by default and tuned; 0 where the results differ
     by_hand: float
     note: str = ""
@@ -47,7 +48,8 @@ def score(queue, name: str, case: Case, source: str, rival: str, tune: bool) -> 
     for label, rival_launch in case.rivals.items():
         runs[label] = plain_run(queue, rival, name, rival_launch)
     _, ratios = speedups(runs)
-    return Row(name, {how: ratios.pop(how) for how in pipelines}, max(1.0, *ratios.values()), note)
+    ours = {how: ratios.pop(how) for how in pipelines}
+    return Row(name, case.family, ours, max(1.0, *ratios.values()), note)
 
 
 def overall(rows: list[Row], how: str) -> float:
@@ -69,7 +71,9 @@ def main(words: list[str]) -> None:
         sources = original_source(name), rival_source(name, family)
         rows.append(score(queue, name, case, *sources, tune="--tune" in words))
         print(rows[-1], flush=True)
-    print("score", *(f"{how} {overall(rows, how):.2f}" for how in rows[0].ours))
+    families = {row.family: [each for each in rows if each.family == row.family] for row in rows}
+    for label, group in (families | {"all": rows}).items():
+        print(f"score of {label}:", *(f"{how} {overall(group, how):.2f}" for how in rows[0].ours))
 
 
 if __name__ == "__main__":

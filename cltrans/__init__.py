@@ -81,6 +81,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> object:
+    if name in ("testing", "toolkit", "transforms"):
+        return import_module(f"cltrans.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'cltrans' has no attribute '{name}'")
     return getattr(import_module(f"cltrans.{_HOMES[name]}"), name)

@@ -1,9 +1,11 @@
 """The built wheel is whole, keeps to the layers, and transforms without a driver."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
+from importlib import import_module
 
 import layers
 import pytest
@@ -65,3 +67,15 @@ def test_importing_loads_nothing_heavy():
         "import sys, cltrans; cltrans.transform; print({'pyopencl', 'networkx'} & {*sys.modules})"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("name", ["transforms.Widen", "toolkit.Obstacle", "testing.check_pass"])
+def test_a_plain_import_reaches_the_public_modules(name):
+    code = f"import cltrans; print(cltrans.{name}.__name__)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() in name
+
+
+@pytest.mark.parametrize("module", ["cltrans", "cltrans.toolkit", "cltrans.transforms"])
+def test_the_manual_names_all_that_is_public(module):
+    manual = " ".join(page.read_text() for page in (layers.ROOT / "docs").glob("*.md"))
+    assert set(import_module(module).__all__) - set(re.findall(r"\w+", manual)) == set()

@@ -7,7 +7,7 @@ Jump = tree.Break | tree.Continue | tree.Return
 
 
 def exits(statement: tree.Stmt) -> list[Jump]:
-    """The jumps inside the statement that leave it."""
+    """Each `break`, `continue` and `return` that leaves the statement, but no `goto`."""
     return [statement] if isinstance(statement, Jump) else _inner_exits(statement)
 
 

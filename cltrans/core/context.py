@@ -59,7 +59,7 @@ class PassContext:
 
     def remark(
         self,
-        kernel: Function,
+        function: Function,
         message: str,
         *,
         applied: bool,
@@ -67,8 +67,8 @@ class PassContext:
         details: object = None,
     ) -> None:
         """One about a helper goes to each of `kernels` that reaches it."""
-        location = (at and at.location) or kernel.location
-        for name in self._served_by(kernel) or [kernel.name]:
+        location = (at and at.location) or function.location
+        for name in self._served_by(function) or [function.name]:
             self._remarks.append(Remark(self._name, name, applied, location, message, details))
 
     def add_variant(self, kernel: Function, entry: str, stage: Stage, *more: Stage) -> None:
@@ -80,7 +80,7 @@ class PassContext:
         self._plans[plan.kernel] = replace(plan, variants=variants)
         self._owners.setdefault(entry, plan.kernel)
 
-    def retire(self, kernel: Function, baseline: str) -> None:
+    def _retire(self, kernel: Function, baseline: str) -> None:
         """Take a kernel that no driver can build out of its plan. The pass removes it.
 
         `baseline` is the spec that gives its plainest buildable form.

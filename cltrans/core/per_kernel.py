@@ -18,7 +18,7 @@ class Rewrite:
     module: Module
     message: str
     variants: tuple[Variant, ...] = ()  # with this pass's stages only; the preferred one first
-    baseline: str | None = None  # see `PassContext.retire`
+    baseline: str | None = None  # see `PassContext._retire`
     details: object = None
     at: Node | None = None
     applied: bool = True
@@ -63,7 +63,7 @@ def kernel_by_kernel(
         for variant in outcome.variants:
             context.add_variant(kernel, variant.entry, *variant.stages)
         if outcome.baseline:
-            context.retire(kernel, outcome.baseline)
+            context._retire(kernel, outcome.baseline)
     return result
 
 

@@ -17,19 +17,19 @@ _CALL_DEPTH = 1000  # some analyses take C stack for each call that they follow
 _DEPTHS: WeakKeyDictionary[Analyses, dict[str, int]] = WeakKeyDictionary()
 
 
-def require_readable(kernel: tree.Function, analyses: Analyses) -> None:
-    """Raise an `Obstacle` at the first thing in the kernel or its callees that is unknown."""
+def require_readable(function: tree.Function, analyses: Analyses) -> None:
+    """Raise an `Obstacle` at the first thing in the function or its callees that is unknown."""
     depths = _DEPTHS.setdefault(analyses, {})
-    for function in analyses.call_graph.reachable_beyond(kernel, depths):
-        callees = analyses.call_graph.graph[function.name]
+    for each in analyses.call_graph.reachable_beyond(function, depths):
+        callees = analyses.call_graph.graph[each.name]
         depth = max((depths[name] + 1 for name in callees), default=0)
         if depth > _CALL_DEPTH:
-            raise Obstacle(f"its calls nest more than {_CALL_DEPTH:,} deep", function)
-        if function.name in analyses.overloaded:
-            raise Obstacle(f"'{function.name}' is overloaded; give each version a name", function)
-        for node in walk_with_bounds(function):
+            raise Obstacle(f"its calls nest more than {_CALL_DEPTH:,} deep", each)
+        if each.name in analyses.overloaded:
+            raise Obstacle(f"'{each.name}' is overloaded; give each version a name", each)
+        for node in walk_with_bounds(each):
             _check(node, analyses.effects)
-        depths[function.name] = depth
+        depths[each.name] = depth
 
 
 def require_copyable(function: tree.Function) -> None:

@@ -6,6 +6,7 @@ from functools import cached_property
 from cltrans.analysis.call_graph import CallGraph
 from cltrans.analysis.constants import Constants
 from cltrans.analysis.effects import Effects
+from cltrans.analysis.footprint import Footprint
 from cltrans.syntax.tree import Function, Module
 
 
@@ -26,6 +27,10 @@ class Analyses:
     @cached_property
     def effects(self) -> Effects:
         return Effects(self.module)
+
+    @cached_property
+    def footprint(self) -> Footprint:
+        return Footprint(self.constants.values)
 
     @cached_property
     def overloaded(self) -> set[str]:

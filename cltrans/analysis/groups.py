@@ -2,7 +2,6 @@
 
 from cltrans.analysis import Analyses
 from cltrans.analysis.effects import dimension
-from cltrans.analysis.variables import declared
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.builtins import Kind, builtin
@@ -31,8 +30,7 @@ def array_bytes(root: tree.Node, analyses: Analyses) -> int:
     needs: dict[str, int] = {}
 
     def need(code: tree.Node) -> int:
-        types = (each.type for each in declared(code) if isinstance(each.type, t.Array | t.Record))
-        own = sum(each.size or 0 for each in types if each.qualifiers.space in (None, "private"))
+        own = analyses.footprint.of(code)
         return own + sum(needs.get(call.name, 0) for call in find(code, tree.Call))
 
     called = filter(None, map(analyses.effects.definition, find(root, tree.Call)))

@@ -1,5 +1,6 @@
 """Whether cltrans understands all of a kernel, as it must before it copies any of it."""
 
+import re
 from dataclasses import replace
 from weakref import WeakKeyDictionary
 
@@ -10,7 +11,7 @@ from cltrans.core.obstacle import Obstacle
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.builtins import builtin
-from cltrans.syntax.visit import copied, walk, walk_with_bounds
+from cltrans.syntax.visit import copied, find, walk, walk_with_bounds
 
 _CALL_DEPTH = 1000  # some analyses take C stack for each call that they follow
 # Of the functions found readable, so that asking for each of a chain of calls stays linear.
@@ -29,6 +30,7 @@ def require_readable(function: tree.Function, analyses: Analyses) -> None:
             raise Obstacle(f"'{each.name}' is overloaded; give each version a name", each)
         for node in walk_with_bounds(each):
             _check(node, analyses.effects)
+        _check_attributes(each)
         depths[each.name] = depth
 
 
@@ -43,7 +45,9 @@ def copy_of(function: tree.Function, name: str) -> tree.Function:
     """Under another name. Raises an `Obstacle` where a copy would not behave the same."""
     require_copyable(function)
     if any(t.open_bounds(variable.type) for variable in declared(function)):
-        raise Obstacle("it has an array whose length is not constant; run pool first", function)
+        raise Obstacle(
+            "an array's length names a variable; use a macro, or run pool first", function
+        )
     return replace(copied(function, {}), symbol=replace(function.symbol, name=name))
 
 
@@ -51,6 +55,9 @@ def _check(node: tree.Node, effects: Effects) -> None:
     match node:
         case tree.Opaque():
             raise Obstacle(f"cltrans does not look into a function with {node.reason}", node)
+        case tree.SizeOf(op="__alignof__", operand=tree.Expr()):
+            # Attributes of the object count, and those are not part of its type.
+            raise Obstacle("cltrans knows the alignment of types alone; name a type", node)
         case tree.Call():
             _check_call(node, effects)
         case tree.Expr(type=t.Unknown()):
@@ -58,6 +65,16 @@ def _check(node: tree.Node, effects: Effects) -> None:
         case tree.Declarator() | tree.Parameter():
             if isinstance(t.base_of(node.symbol.type), t.Unknown):
                 raise Obstacle(f"cltrans does not know the type of '{node.symbol.name}'", node)
+
+
+def _check_attributes(function: tree.Function) -> None:
+    """An attribute is text, so it would not follow a variable that a pass renames or removes."""
+    variables = {each.name for each in declared(function)}
+    for node in find(function, tree.Declarator):
+        for attribute in node.symbol.attributes:
+            arguments = "".join(attribute.split("(", 3)[3:])
+            if named := variables.intersection(re.findall(r"\w+", arguments)):
+                raise Obstacle(f"an attribute names the variable '{min(named)}'; use a macro", node)
 
 
 def _check_call(call: tree.Call, effects: Effects) -> None:

@@ -16,8 +16,8 @@ def require_blind(kernel: tree.Function, analyses: tk.Analyses) -> None:
             raise Obstacle(*hazard)
         for each in tk.find(function, tree.Declarator):
             if tk.types.open_bounds(each.symbol.type):
-                message = f"the length of '{each.symbol.name}' is not constant; run pool first"
-                raise Obstacle(message, each)
+                message = f"the length of '{each.symbol.name}' names a variable"
+                raise Obstacle(f"{message}; use a macro, or run pool first", each)
 
 
 def require_stack_room(kernel: tree.Function, analyses: tk.Analyses, items: int) -> None:

@@ -1,5 +1,7 @@
 """Rewrite: a loop's body, once for each value of its counter."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 from cltrans import toolkit as tk
@@ -8,7 +10,7 @@ from cltrans.toolkit import Obstacle, tree, types
 from .trips import Trips
 
 
-def require_repeatable(loop: tree.For) -> None:
+def require_repeatable(loop: tree.For, trips: Trips) -> None:
     if jumps := [each for each in tk.exits(loop.body) if not isinstance(each, tree.Return)]:
         raise Obstacle("it has a break or a continue", jumps[0])
     for node in tk.walk(loop.body, lambda node: not isinstance(node, tree.Switch)):
@@ -23,6 +25,21 @@ def require_repeatable(loop: tree.For) -> None:
             )
         if types.open_bounds(tk.written_type(node) or types.VOID):
             raise Obstacle("it holds an array whose length is an expression", node)
+        if trips.counter.name in _names_out_of_reach(node):
+            raise Obstacle("an array's length or a pragma names its counter", node)
+
+
+def _names_out_of_reach(node: tree.Node) -> Iterator[str]:
+    """Those in the node's own type and hints, where no value can be put in their place."""
+    if isinstance(node, tree.Loop):
+        yield from re.findall(r"\w+", " ".join(node.hints))
+    type_ = node.type if isinstance(node, tree.CompoundLiteral) else tk.written_type(node)
+    while isinstance(type_, types.Array | types.Pointer) and not type_.alias:
+        if isinstance(type_, types.Array) and type_.bound:
+            yield from (name.symbol.name for name in tk.find(type_.bound, tree.Name))
+            for each in tk.walk(type_.bound):
+                yield from _names_out_of_reach(each)
+        type_ = type_.element if isinstance(type_, types.Array) else type_.target
 
 
 def written_out(loop: tree.For, trips: Trips) -> list[tree.Stmt]:

@@ -83,7 +83,7 @@ class _Run:
         constants, place = self._context.analyses.constants.values, loop.location or loop
         try:
             trips = trips_of(loop, constants, private, self._options.max_trips)
-            require_repeatable(loop)
+            require_repeatable(loop, trips)
             if not self._context.target.is_gpu and tk.array_bytes(
                 loop.body, self._context.analyses
             ):

@@ -1,10 +1,12 @@
 """Generating all the functions that one widened kernel needs."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, replace
 
 from cltrans.analysis import Analyses
 from cltrans.analysis.effects import Effects
+from cltrans.analysis.footprint import Footprint
 from cltrans.analysis.variables import declared
 from cltrans.core.obstacle import Obstacle
 from cltrans.core.placement import float_modes
@@ -12,7 +14,7 @@ from cltrans.core.target import Target
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.names import Names, declared_names
-from cltrans.syntax.visit import children, find, per_node
+from cltrans.syntax.visit import children, find, per_node, rewrite, update
 
 from .entry import Tile, build_entry
 from .lower.workshop import Workshop
@@ -21,7 +23,6 @@ from .tally import Tally
 
 # A CPU's stack overflows, and a GPU reserves private memory for every thread that it can hold.
 _MAX_PRIVATE_BYTES = {"cpu": 256 << 10, "gpu": 16 << 10}
-_GUESSED_LENGTH = 1024
 _MOST_INLINED = 128  # calls of one accessor; with 1,000, LLVM takes minutes over their branches
 _MAX_NESTING = 200  # clang stops at 256 brackets
 
@@ -72,9 +73,11 @@ def _generate(
     for function in made:
         if _nesting(function) > _MAX_NESTING:
             raise Obstacle("its branches would nest deeper than compilers allow", function)
-    private_bytes = _private_bytes(entry.function, shop.effects, {})
+    private_bytes = _private_bytes(entry.function, shop.effects, analyses.footprint, {})
     if private_bytes > _MAX_PRIVATE_BYTES["gpu" if target.is_gpu else "cpu"]:
         raise Obstacle(f"its private arrays would take at least {private_bytes >> 10} KiB")
+    variables = {v.name for f in analyses.call_graph.reachable(kernel) for v in declared(f)}
+    made = [_without_stale_hints(function, variables) for function in made]
     return Widened(made, entry.tally, tile, private_bytes)
 
 
@@ -116,26 +119,27 @@ def _check_builtins_visible(made: list[tree.Function], module: tree.Module) -> N
             )
 
 
-def _private_bytes(function: tree.Function, effects: Effects, known: dict[str, int]) -> int:
+def _private_bytes(
+    function: tree.Function, effects: Effects, footprint: Footprint, known: dict[str, int]
+) -> int:
     """Its own and its callees', as if none of them shared space."""
     if function.name not in known:
-        own = [
-            _bytes(v.type)
-            for v in declared(function)
-            if isinstance(v.type, t.Array | t.Record) and v.type.qualifiers.space != "local"
-        ]
         callees = {effects.definition(call) for call in find(function, tree.Call)}
-        inner = [_private_bytes(callee, effects, known) for callee in callees if callee]
-        known[function.name] = sum(own) + sum(inner)
+        inner = [_private_bytes(each, effects, footprint, known) for each in callees if each]
+        known[function.name] = footprint.of(function) + sum(inner)
     return known[function.name]
 
 
-def _bytes(type_: t.Type) -> int:
-    """Also where an attribute or a variable hides the exact size."""
-    if isinstance(type_, t.Array):
-        return (type_.length or _GUESSED_LENGTH) * _bytes(type_.element)
-    fields = (type_.layout.fields or []) if isinstance(type_, t.Record) else []
-    return type_.size or sum([_bytes(member) for _, member in fields])
+def _without_stale_hints(function: tree.Function, variables: set[str]) -> tree.Function:
+    """A hint is text, so it cannot follow a variable that was renamed or became a vector."""
+
+    def drop(node: tree.Node) -> tree.Node:
+        if not isinstance(node, tree.Loop) or not node.hints:
+            return node
+        kept = (hint for hint in node.hints if variables.isdisjoint(re.findall(r"\w+", hint)))
+        return update(node, hints=tuple(kept))
+
+    return rewrite(function, drop)
 
 
 def _nesting(node: tree.Node) -> int:

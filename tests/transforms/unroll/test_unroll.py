@@ -41,6 +41,10 @@ def test_only_loops_that_cannot_be_written_out_remain():
         ("for (volatile int k = 0; k < 2; k++) a[k] = 0;", "may change 'k'"),
         ("for (int k = 0; k < 2; k++) { if (n) continue; a[k] = 0; }", "break or a continue"),
         ("switch (n) for (n = 0; n < 2; n++) { case 1: a[n] = 0; }", "case label"),
+        ("for (n = 0; n < 2; n++) { int w[sizeof a[n]] = {1}; a[n] = w[n]; }", "names its counter"),
+        ("for (char k = 0; k < 2; k++) a[k] = sizeof(int[sizeof(int[sizeof k])]);", "its counter"),
+        ("for (char k = 0; k < 2; k++) a[k] = (int[2 * sizeof k]){1}[n];", "names its counter"),
+        ("for (int k = 0; k < 2; k++) {\n#pragma unroll sizeof(k)\nwhile (--*a); }", "its counter"),
         ("\n#pragma unroll 1\nfor (int k = 0; k < 2; k++) a[k] = 0;", "nothing to change"),
     ],
 )

@@ -80,6 +80,7 @@ def pipeline(random, with_pass=None):
         options = [f"{k}={v}" for k, v in chosen.items() if v is not None]
         specs.append(f"{name}:{','.join(options)}".removesuffix(":"))
         features |= PASSES[name].features
-    if any("stack_bytes" in spec for spec in specs) and "tiles" in features:
-        del features["run-time sizes"]  # `pool` may refuse to test for overflow beside barriers
+    if any("stack_bytes" in spec for spec in specs):
+        # `pool` may refuse to test for overflow where a barrier meets a branch or a goto.
+        features |= {"run-time sizes": 0} if "tiles" in features else {"tiles": 0, "idioms": 0}
     return specs, features

@@ -20,7 +20,7 @@ from cltrans.syntax.visit import as_written, find, map_children, update, walk
 
 from .workshop import Workshop
 
-_ADVICE = "; bound the array's length with min(), or set pool:check_bounds=false"
+_ADVICE = "; bound the array's length with min() instead of stack_bytes, or set check_bounds=false"
 
 
 class Overflow:

@@ -26,6 +26,7 @@ _GROWTH_COST = 0.5  # doubling the memory is as bad as this share of more cycles
 _RESIDENT_ITEMS = 2048  # the most that a compute unit holds
 _ALIGNMENT = 16  # of each block, when they are added up
 _DRIVERS_OWN = 16  # bytes of local memory that a driver may take for itself
+_LONGEST_ROW = 1 << 32  # bytes; layouts are tried on 64-bit numbers
 
 
 @dataclass(eq=False)
@@ -142,6 +143,8 @@ class _Chooser:
             raise usage.obstacle
         if usage.is_laid_out:
             raise Obstacle("its subscripts are skewed or swizzled already")
+        if usage.row_bytes > _LONGEST_ROW:
+            raise Obstacle("its rows or elements are larger than any local memory")
         schemes = candidates(usage, verdict.phases, self._banks, self._keeps_rows(verdict))
         schemes = [each for each in schemes if wishes.method in (None, each.layout.method)]
         if not schemes:

@@ -47,6 +47,12 @@ class Usage:
     def name(self) -> str:
         return " and ".join(f"'{block.name}'" for block in self.blocks)
 
+    @property
+    def row_bytes(self) -> int:
+        """Of an element where it has no rows. A length of 0 or less does not hide the others."""
+        element = max((abs(each.size or 1) for each in self.elements), default=1)
+        return element * prod(abs(length) or 1 for length in self.shape or ())
+
 
 def usage_of(region: Region, blocks: list[Symbol], analyses: Analyses) -> Usage:
     """What the region alone tells. `examine` adds what each function does."""

@@ -168,3 +168,19 @@ def test_a_helpers_name_does_not_pass_for_a_map():
     source = """int skewed_row(int x) { return x * 32; }
     __kernel void k(__global int *a) { __local int t[1024]; t[skewed_row(get_local_id(0))] = a[0]; }"""
     assert cltrans.transform(source, ["pad:local_size=32"]).remarks[0].applied
+
+
+@pytest.mark.parametrize("length", ["(1L<<58)", "9223372036854775807L", "18446744073709551616"])
+@pytest.mark.parametrize(
+    "body",
+    [
+        "__local float t[32][N]; t[0][x * 32] = 1;",
+        "__local float t[2][N][32]; t[0][x][0] = 1;",
+        "__local struct { float v[N]; } t[32]; t[0].v[x * 32] = 1;",
+    ],
+)
+def test_rows_too_long_for_any_device_are_left_alone(body, length):
+    source = f"__kernel void k() {{ int x = get_local_id(0); {body} }}"
+    result = cltrans.transform(source, ["pad:local_size=32"], options=[f"-DN={length}"])
+    assert result.source == source
+    assert "larger than any local memory" in result.remarks[0].message

@@ -137,7 +137,9 @@ def _assign(expr: tree.Assign) -> _Changes:
     type_ = _modified(expr, expr.target)
     if expr.op == "=":
         return {"value": assigned(expr.value, type_), "type": type_}
-    _, right, _ = _signature(expr, expr.op[:-1], expr.target, expr.value)
+    _, right, result = _signature(expr, expr.op[:-1], expr.target, expr.value)
+    if operators.lanes(result) > operators.lanes(type_):
+        raise expr.error(f"'{expr.op}' does not apply to " + _pair(type_, result))
     return {"value": converted(expr.value, right), "type": type_}
 
 
@@ -153,14 +155,23 @@ def _conditional(expr: tree.Conditional) -> _Changes:
         type_ = max(pointers, key=lambda p: (p.target != t.VOID, p.target.qualifiers.const))
     elif type_ is None and then == otherwise:
         type_ = then
-    if type_ is None:
-        raise expr.error("'?:' cannot choose between " + _pair(then, otherwise))
+    parts = {operators.lanes(part) for part in (test, then, otherwise)}
+    if type_ is None or not (isinstance(type_, t.Unknown) or parts <= {1, operators.lanes(type_)}):
+        by = f" by '{type_name(test)}'" if isinstance(test, t.Vector) else ""
+        raise expr.error(f"'?:' cannot choose between {_pair(then, otherwise)}{by}")
     return {
         "condition": read(expr.condition),
         "then": converted(expr.then, type_),
         "otherwise": converted(expr.otherwise, type_),
         "type": type_,
     }
+
+
+def _cast(expr: tree.Cast) -> _Changes:
+    source = value_type(expr.operand)
+    if isinstance(source, t.Vector) and isinstance(expr.type, t.Scalar | t.Pointer):
+        raise expr.error(f"cannot cast '{type_name(source)}' to '{type_name(expr.type)}'")
+    return {"operand": read(expr.operand)}
 
 
 def _call(expr: tree.Call) -> _Changes:
@@ -179,6 +190,10 @@ def _builtin_call(expr: tree.Call) -> _Changes:
     """A call that fits no overload may still be a vendor's, so it is unknown and not an error."""
     function = builtin(expr.name)
     overload = function and function.resolve(tuple(map(value_type, expr.arguments)))
+    if overload and expr.name.startswith("convert_"):
+        source = value_type(expr.arguments[0])
+        fits = operators.lanes(source) == operators.lanes(overload.result)
+        overload = overload if fits or isinstance(source, t.Unknown) else None
     parameters = dict(enumerate(overload.parameters if overload else ()))
     arguments = tuple(
         converted(argument, wanted)
@@ -197,7 +212,7 @@ def _vector_literal(expr: tree.VectorLiteral) -> _Changes:
     if not isinstance(vector, t.Vector):
         raise expr.error(f"'{type_name(vector)}' is not a vector type")
     types = [value_type(part) for part in expr.parts]
-    count = sum(type_.length if isinstance(type_, t.Vector) else 1 for type_ in types)
+    count = sum(map(operators.lanes, types))
     if count not in (1, vector.length) and t.UNKNOWN not in types:
         raise expr.error(f"'{vector.name}' needs {vector.length} values, not {count}")
     # A lone `true` fills the vector with -1, which a conversion to the element would hide.
@@ -225,7 +240,7 @@ _RULES: dict[type[tree.Expr], Callable[[Any], _Changes]] = {
     tree.Binary: _binary,
     tree.Assign: _assign,
     tree.Conditional: _conditional,
-    tree.Cast: lambda expr: {"operand": read(expr.operand)},
+    tree.Cast: _cast,
     tree.Call: _call,
     tree.Index: _index,
     tree.Member: _member,

@@ -10,6 +10,10 @@ SHIFTS = frozenset({"<<", ">>"})
 _INTEGER_ONLY = frozenset({"%", "&", "|", "^"}) | SHIFTS
 
 
+def lanes(type_: t.Type) -> int:
+    return type_.length if isinstance(type_, t.Vector) else 1
+
+
 def truth_type(operand: t.Type) -> t.Type:
     """What a comparison gives: `int`, or signed lanes as wide as the operand's."""
     if isinstance(operand, t.Vector):
@@ -47,7 +51,7 @@ def signature(op: str, left: t.Type, right: t.Type) -> tuple[t.Type, t.Type, t.T
         if isinstance(left, t.Scalar):
             promoted = t.promoted(left)
             return (promoted, t.promoted(right), promoted) if isinstance(right, t.Scalar) else None
-        return left, right, left
+        return (left, right, left) if lanes(right) in (1, lanes(left)) else None
     common = balanced(left, right)
     if common is None:
         return None
@@ -56,7 +60,7 @@ def signature(op: str, left: t.Type, right: t.Type) -> tuple[t.Type, t.Type, t.T
 
 def _pointer_result(op: str, left: t.Type, right: t.Type) -> t.Type | None:
     if op in COMPARISONS:
-        return t.INT
+        return t.INT if lanes(left) == lanes(right) else None
     if op in ("+", "-") and t.is_integer(right):
         return left
     if op == "+" and t.is_integer(left):

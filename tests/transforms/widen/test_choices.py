@@ -28,6 +28,8 @@ def widen(body, spec="widen:width=4", before="", **arguments):
             "reach a barrier here one by one",
         ),
         ("a[i] = amd_bfe(i, 1, 2);", "does not know the function 'amd_bfe'"),
+        ("a[i] = convert_int((int2)(i));", "no single overload of 'convert_int'"),
+        ("int4 v = convert_int4(i); a[i] = v.y;", "no single overload of 'convert_int4'"),
         ("a[i] = min(i, 2u);", "no single overload of 'min'"),
         ("a[i] = ((volatile __global int *)a)[0];", "volatile access"),
         ("while (atomic_cmpxchg(a, 0, 1)) {} a[i + 1] = 1; atomic_xchg(a, 0);", "may wait"),

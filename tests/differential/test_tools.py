@@ -68,6 +68,7 @@ def test_shrinking_keeps_only_what_the_failure_needs(tmp_path):
         (None, "wrong result", "probably Oclgrind's"),
         ("wrong result", "undefined behaviour in the original", "the generator's"),
         ("crash in the original", None, "not cltrans's"),
+        ("invalid code", None, "cltrans's"),
     ],
 )
 def test_triage(driver, oclgrind, blamed):

@@ -33,6 +33,8 @@ def verdict(found):
         return "it does not fail here; if Oclgrind is among these, suspect the driver that failed"
     if faults.get("Oclgrind") == "undefined behaviour in the original":
         return "the generator's fault: the original is not well defined"
+    if "invalid code" in faults.values():
+        return "cltrans's fault: a pass wrote code that failed its own check"
     if all(fault.endswith("original") for fault in faults.values()):
         return "not cltrans's fault: the original fails"
     if "Oclgrind" not in found:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from cltrans.syntax.builtins import is_builtin_name
-from cltrans.syntax.tree import Declarator, Function, Module, Node, Parameter
+from cltrans.syntax.tree import Declarator, Definition, Function, Label, Module, Node, Parameter
 from cltrans.syntax.visit import walk
 
 
@@ -21,7 +21,16 @@ class Names:
 
     @classmethod
     def of(cls, module: Module) -> "Names":
-        return cls(module.reserved | declared_names(module))
+        """Also avoids what earlier passes added, which is no word of the source."""
+        taken = set(module.reserved)
+        for node in walk(module):
+            if isinstance(node, Declarator | Parameter | Function):
+                taken.add(node.symbol.name)
+            elif isinstance(node, Label):
+                taken.add(node.name)
+            elif isinstance(node, Definition) and node.tag:
+                taken.add(node.tag)
+        return cls(taken)
 
     def fork(self) -> "Names":
         """An independent supply, for a scope whose names others may use too."""

@@ -72,7 +72,11 @@ class _Run:
         )
         self._support = support
         baseline = None if decision.has_original else self._baseline(decision)
-        return Rewrite(module, _summary(decision, options), variants, baseline, decision.report)
+        summary = _summary(decision, options)
+        if not target.is_gpu and any(entry.has_open_vote for entry in entries):
+            summary += "; PoCL can miscompile a helper that tests for overflow under a condition"
+            summary += " or in a loop with a barrier, so prefer min() to stack_bytes"
+        return Rewrite(module, summary, variants, baseline, decision.report)
 
     def _baseline(self, decision: Decision) -> str:
         bound = self._options.stack_bytes if decision.bounded else None

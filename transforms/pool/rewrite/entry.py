@@ -19,6 +19,7 @@ from ..decision import Decision
 from ..homes import Pooled
 from ..stacks import Stack
 from .bodies import Body
+from .closing import closed, first_sure_vote
 from .loop import looped
 from .overflow import Overflow
 from .support import Support
@@ -39,6 +40,7 @@ class Entry:
     pools: dict[Stack, tuple[str, str]]  # the memory, and one work-item's bytes of it
     sizes: dict[int, str]  # the original global size, in each dimension that is looped over
     status: str | None
+    has_open_vote: bool  # in a helper that could not be given a closing barrier
 
 
 def build_entry(
@@ -51,7 +53,7 @@ class _Builder:
     def __init__(self, shop: Workshop, target: Target) -> None:
         self._shop, self._target = shop, target
         self._effects = shop.analyses.effects.fork()
-        self._votes = False
+        self._votes = self._has_open_vote = False
         self._passed_down = shop.passed_down
 
     def entry(self) -> Entry:
@@ -90,6 +92,7 @@ class _Builder:
             {stack: (pool.name, size.name) for stack, (pool, size) in pools.items()},
             {along: size.name for along, size in shop.sizes.items()},
             hidden[-1].name if checked_stacks else None,
+            self._has_open_vote,
         )
 
     def _rewritten(self, version: Pooled) -> tuple[tuple[tree.Parameter, ...], tree.Block, Names]:
@@ -101,7 +104,20 @@ class _Builder:
                 self._effects.add(piece)
             body = overflow.guarded(body, self._result(version))
             self._votes |= overflow.votes
+            if overflow.votes:
+                body = self._closed(version, body, rewriter.names)
         return parameters, body, rewriter.names
+
+    def _closed(self, version: Pooled, body: tree.Block, names: Names) -> tree.Block:
+        shop = self._shop
+        is_entry = version is shop.decision.versions[-1]
+        if is_entry and shop.ids:
+            return body  # each round of its loop ends with a barrier
+        start = 0 if is_entry else first_sure_vote(body, shop.group_exits)
+        if start is None:
+            self._has_open_vote = True
+            return body
+        return closed(body, start, self._result(version), shop.group_exits, names)
 
     def _result(self, version: Pooled) -> t.Type:
         type_, home = version.function.symbol.type, version.pointed_into(version.function)

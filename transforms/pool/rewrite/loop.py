@@ -54,16 +54,20 @@ def looped(
 
 
 def _round(statements: list[tree.Stmt], shop: Workshop, names: Names) -> list[tree.Stmt]:
-    """The body for one work-item, in which a `return` ends only the round."""
+    """The body for one work-item, in which a `return` ends only the round.
+
+    A group that gives up leaves the kernel. If it joined the others' way out of the round, PoCL
+    would take the branches after a barrier alike for all work-items.
+    """
     label, kernel = names.fresh("next"), shop.decision.versions[-1].function
-    returns = any(any(find(each, tree.Return)) for each in statements)
+    returns = {found for each in statements for found in find(each, tree.Return)}
     # Work-items that `continue` to the next round's barrier by different paths crash PoCL.
     waits = shop.decision.grid.has_local_memory or (
-        returns and bool(shop.analyses.effects.of(kernel) & Effect.COLLECTIVE)
+        bool(returns) and bool(shop.analyses.effects.of(kernel) & Effect.COLLECTIVE)
     )
     jump = tree.Break() if waits else tree.Continue()
-    statements = [_without_returns(each, jump, label) for each in statements]
-    if waits and returns:
+    statements = [_without_returns(each, jump, label, shop) for each in statements]
+    if waits and returns - shop.group_exits:
         statements = [statement("do $body; while (0);", body=tree.Block(tuple(statements)))]
     if any(goto.label == label for each in statements for goto in find(each, tree.Goto)):
         statements.append(tree.Label(label))
@@ -73,12 +77,14 @@ def _round(statements: list[tree.Stmt], shop: Workshop, names: Names) -> list[tr
     return statements
 
 
-def _without_returns(node: tree.Stmt, jump: tree.Stmt, label: str) -> tree.Stmt:
+def _without_returns(node: tree.Stmt, jump: tree.Stmt, label: str, shop: Workshop) -> tree.Stmt:
+    if node in shop.group_exits:
+        return node
     if isinstance(node, tree.Return):
         jump = replace(jump, origin=node.origin)
         return tree.Block((tree.ExprStmt(node.value), jump)) if node.value else jump
     catches = tree.Loop | tree.Switch if isinstance(jump, tree.Break) else tree.Loop
     inner = tree.Goto(label) if isinstance(node, catches) else jump
     return map_children(
-        node, lambda c: _without_returns(c, inner, label) if isinstance(c, tree.Stmt) else c
+        node, lambda c: _without_returns(c, inner, label, shop) if isinstance(c, tree.Stmt) else c
     )

@@ -115,7 +115,10 @@ class Overflow:
             if together
             else expression("$s->failed", s=status)
         )
-        return tree.If(failed, replace(give_up))
+        give_up = replace(give_up)
+        if together:
+            self._shop.group_exits.add(give_up)
+        return tree.If(failed, give_up)
 
     def _separated(self, node: tree.Stmt) -> list[tree.Stmt]:
         """Each call that may fail gets a statement of its own, so that nothing uses its result."""

@@ -31,6 +31,7 @@ class Workshop:
         self.names = support.names.fork()  # for variables, which other entries may name alike
         self.copies: dict[Pooled, Copy] = {}
         self.failing: set[str] = set()  # the functions that may overflow
+        self.group_exits: set[tree.Stmt] = set()  # where a whole group gives up after a vote
         self.stacks = {
             stack: Variable(
                 self.names.fresh(self.label(support.options.stack_argument, stack)),

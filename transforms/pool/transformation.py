@@ -74,8 +74,8 @@ class _Run:
         baseline = None if decision.has_original else self._baseline(decision)
         summary = _summary(decision, options)
         if not target.is_gpu and any(entry.has_open_vote for entry in entries):
-            summary += "; PoCL can miscompile a helper that tests for overflow under a condition"
-            summary += " or in a loop with a barrier, so prefer min() to stack_bytes"
+            summary += "; PoCL may miscompile a helper that tests for overflow only in a loop"
+            summary += " with a barrier, so prefer min() to stack_bytes"
         return Rewrite(module, summary, variants, baseline, decision.report)
 
     def _baseline(self, decision: Decision) -> str:

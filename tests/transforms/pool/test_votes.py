@@ -70,7 +70,17 @@ def test_work_items_branch_apart_after_a_vote(queue, shape, placement):
 
 @pytest.mark.parametrize(("target", "warns"), [("cpu", True), ("nvidia", False)])
 def test_a_helper_that_part_of_a_group_may_call_gets_no_closing_barrier(target, warns):
-    source = _source(f"void work{_HEAD} {{ if (get_num_groups(0) > 1) {{ {_WORK} }} }}")
+    source = _source(f"void work{_HEAD} {{ for (int r = 0; r < out[0]; r++) {{ {_WAIT} }} }}")
     result = cltrans.transform(source, ["pool:stack_bytes=64,placement=global"], target=target)
     assert ("PoCL" in result.remarks[0].message) == warns
     assert "Without it, PoCL" not in result.source
+
+
+@pytest.mark.parametrize("head", ["if (get_num_groups(0) > 1)", "if (len < 0) out[0] = 0; else"])
+def test_a_barrier_in_a_branch_is_refused_for_a_cpu(head):
+    source = _source(f"void work{_HEAD} {{ {_WAIT} {head} barrier(CLK_LOCAL_MEM_FENCE); }}")
+    assert cltrans.transform(source, ["pool:stack_bytes=64"], target="nvidia").remarks[0].applied
+    unchecked = cltrans.transform(source, ["pool:stack_bytes=64,check_bounds=false"], target="cpu")
+    assert unchecked.remarks[0].applied
+    with pytest.raises(cltrans.SourceError, match=r"barrier in a branch.*min\(\)"):
+        cltrans.transform(source, ["pool:stack_bytes=64"], target="cpu")

@@ -21,7 +21,7 @@ from ..stacks import Stack
 from .bodies import Body
 from .closing import closed, first_sure_vote
 from .loop import looped
-from .overflow import Overflow
+from .overflow import Overflow, require_no_barrier_in_a_branch
 from .support import Support
 from .workshop import Copy, Workshop
 
@@ -61,6 +61,9 @@ class _Builder:
         *helpers, version = shop.decision.versions
         made = [new for helper in helpers if (new := self._helper(helper))]
         parameters, body, names = self._rewritten(version)
+        if self._votes and not self._target.is_gpu:
+            originals = shop.analyses.call_graph.reachable(version.function)
+            require_no_barrier_in_a_branch(originals, shop.analyses.effects)
         outermost: list[tree.Stmt] = [s for s in body.statements if isinstance(s, tree.Pragma)]
         rest = [s for s in body.statements if not isinstance(s, tree.Pragma)]
         if shop.ids:

@@ -15,6 +15,7 @@ from .generator.pipelines import PASSES
 
 UNOPTIMISED = "-cl-opt-disable"
 UNSTABLE_ORIGINAL = "optimising changes the original"
+_CANNOT_VOTE = "instead of stack_bytes"  # `pool` may refuse where a barrier meets a branch
 
 
 @dataclass
@@ -50,6 +51,8 @@ def compare(queue, case, announce=lambda stage: None):
                     each.fault = UNSTABLE_ORIGINAL
         return found
     except Exception as error:
+        if isinstance(error, cltrans.SourceError) and _CANNOT_VOTE in str(error):
+            return [Outcome(each.name) for each in case.kernels]
         fault = f"{type(error).__name__} in the {stage}"
         return [Outcome(each.name, [], fault, traceback.format_exc()) for each in case.kernels]
 

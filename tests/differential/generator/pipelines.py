@@ -81,6 +81,5 @@ def pipeline(random, with_pass=None):
         specs.append(f"{name}:{','.join(options)}".removesuffix(":"))
         features |= PASSES[name].features
     if any("stack_bytes" in spec for spec in specs):
-        # `pool` may refuse to test for overflow where a barrier meets a branch or a goto.
-        features |= {"run-time sizes": 0} if "tiles" in features else {"tiles": 0, "idioms": 0}
+        features |= {"run-time sizes": 0.9}  # only those are tested for overflow
     return specs, features

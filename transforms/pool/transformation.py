@@ -73,9 +73,8 @@ class _Run:
         self._support = support
         baseline = None if decision.has_original else self._baseline(decision)
         summary = _summary(decision, options)
-        if not target.is_gpu and any(entry.has_open_vote for entry in entries):
-            summary += "; PoCL may miscompile a helper that tests for overflow only in a loop"
-            summary += " with a barrier, so prefer min() to stack_bytes"
+        if any(entry.is_in_doubt for entry in entries):
+            summary += "; PoCL can miscompile a barrier that a group may skip, so check the results"
         return Rewrite(module, summary, variants, baseline, decision.report)
 
     def _baseline(self, decision: Decision) -> str:

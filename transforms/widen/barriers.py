@@ -4,14 +4,12 @@ It may run a branch or a loop as if all work-items agreed on it, and it may do s
 kernel whose original escapes.
 """
 
-from dataclasses import replace
-
 from cltrans.analysis.effects import Effect, Effects
-from cltrans.frontend.templates import statement
+from cltrans.core.closing import closed, is_barrier
 from cltrans.syntax import tree
 from cltrans.syntax.evaluate import integer_value
 from cltrans.syntax.names import Names
-from cltrans.syntax.visit import find, rewrite, walk
+from cltrans.syntax.visit import find, walk
 
 
 def driver_hazard(functions: list[tree.Function], effects: Effects) -> str | None:
@@ -45,27 +43,13 @@ def _may_skip_a_barrier(function: tree.Function, effects: Effects) -> bool:
     return False
 
 
-def closed(body: list[tree.Stmt], effects: Effects, names: Names) -> list[tree.Stmt]:
+def closed_if_skipped(body: list[tree.Stmt], effects: Effects, names: Names) -> list[tree.Stmt]:
     """With a barrier at the end, where one that all reach follows a `return`."""
     last = max((at for at, each in enumerate(body) if _waits(each, effects)), default=0)
-    head, tail = body[: last + 1], tree.Block(tuple(body[last + 1 :]))
-    if not (tail.statements and _waits(head[-1], effects) and _is_barrier(head[-1])):
-        return body
-    if not any(any(find(each, tree.Return)) for each in head):
-        return body
-    label = names.fresh("done")
-    ended = rewrite(tail, lambda n: tree.Goto(label) if isinstance(n, tree.Return) else n)
-    closing = replace(
-        statement("barrier(CLK_LOCAL_MEM_FENCE);"),
-        comment="Without it, PoCL may take the branches above alike for the whole group.",
-    )
-    return [*head, *ended.statements, *[tree.Label(label)] * (ended is not tail), closing]
-
-
-def _is_barrier(node: tree.Stmt) -> bool:
-    """Of a statement that waits. A helper's barrier might stand in a branch."""
-    called = node.expr if isinstance(node, tree.ExprStmt) else None
-    return isinstance(called, tree.Call) and not called.callee
+    head, tail = body[: last + 1], body[last + 1 :]
+    if tail and is_barrier(head[-1]) and any(any(find(each, tree.Return)) for each in head):
+        return [*head, *closed(tail, names)]
+    return body
 
 
 def _waits(node: tree.Node, effects: Effects) -> bool:

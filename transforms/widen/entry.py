@@ -13,7 +13,7 @@ from cltrans.syntax.check import checked
 from cltrans.syntax.symbols import Variable
 from cltrans.syntax.visit import rebound
 
-from .barriers import closed
+from .barriers import closed_if_skipped
 from .fast_path import Level, for_all_lanes, peel
 from .lower.control import Control
 from .lower.helpers import call_clone, prepared, split_pragmas, spread_parameter
@@ -108,7 +108,7 @@ def build_entry(item: ItemFunction, grid: dict[str, Variable], shop: Workshop, t
         for tests, code in _groups(levels, lowered, lanes, tile.width)
     ]
     code = _dispatch(groups, whole, _one_by_one(item, tile, holes), shop.effects)
-    code = closed(code, shop.effects, names) if stays_together else code
+    code = closed_if_skipped(code, shop.effects, names) if stays_together else code
     body = tree.Block((*pragmas, *item.outermost, *start, *code))
     return Entry(checked(_kernel(item.original, body, grid, shop, tile)), lanes.tally)
 

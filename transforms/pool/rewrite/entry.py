@@ -18,10 +18,10 @@ from cltrans.syntax.visit import walk
 from ..decision import Decision
 from ..homes import Pooled
 from ..stacks import Stack
+from .barriers import Barriers
 from .bodies import Body
-from .closing import closed, first_sure_vote
 from .loop import looped
-from .overflow import Overflow, require_no_barrier_in_a_branch
+from .overflow import Overflow
 from .support import Support
 from .workshop import Copy, Workshop
 
@@ -40,7 +40,7 @@ class Entry:
     pools: dict[Stack, tuple[str, str]]  # the memory, and one work-item's bytes of it
     sizes: dict[int, str]  # the original global size, in each dimension that is looped over
     status: str | None
-    has_open_vote: bool  # in a helper that could not be given a closing barrier
+    is_in_doubt: bool  # whether PoCL may miscompile its barriers despite the guards
 
 
 def build_entry(
@@ -53,7 +53,8 @@ class _Builder:
     def __init__(self, shop: Workshop, target: Target) -> None:
         self._shop, self._target = shop, target
         self._effects = shop.analyses.effects.fork()
-        self._votes = self._has_open_vote = False
+        self._barriers = Barriers(shop, self._effects, not target.is_gpu)
+        self._votes = False
         self._passed_down = shop.passed_down
 
     def entry(self) -> Entry:
@@ -61,9 +62,7 @@ class _Builder:
         *helpers, version = shop.decision.versions
         made = [new for helper in helpers if (new := self._helper(helper))]
         parameters, body, names = self._rewritten(version)
-        if self._votes and not self._target.is_gpu:
-            originals = shop.analyses.call_graph.reachable(version.function)
-            require_no_barrier_in_a_branch(originals, shop.analyses.effects)
+        body = self._barriers.closed(body, t.VOID, True, names)
         outermost: list[tree.Stmt] = [s for s in body.statements if isinstance(s, tree.Pragma)]
         rest = [s for s in body.statements if not isinstance(s, tree.Pragma)]
         if shop.ids:
@@ -86,7 +85,7 @@ class _Builder:
             kernel,
             symbol=_signature(kernel, name, kernel.symbol.type, parameters),
             parameters=parameters,
-            body=replace(body, statements=(*outermost, *start, *rest)),
+            body=self._barriers.anchored(replace(body, statements=(*outermost, *start, *rest))),
             comment=comment,
         )
         return Entry(
@@ -95,7 +94,7 @@ class _Builder:
             {stack: (pool.name, size.name) for stack, (pool, size) in pools.items()},
             {along: size.name for along, size in shop.sizes.items()},
             hidden[-1].name if checked_stacks else None,
-            self._has_open_vote,
+            self._barriers.is_in_doubt,
         )
 
     def _rewritten(self, version: Pooled) -> tuple[tuple[tree.Parameter, ...], tree.Block, Names]:
@@ -107,20 +106,7 @@ class _Builder:
                 self._effects.add(piece)
             body = overflow.guarded(body, self._result(version))
             self._votes |= overflow.votes
-            if overflow.votes:
-                body = self._closed(version, body, rewriter.names)
         return parameters, body, rewriter.names
-
-    def _closed(self, version: Pooled, body: tree.Block, names: Names) -> tree.Block:
-        shop = self._shop
-        is_entry = version is shop.decision.versions[-1]
-        if is_entry and shop.ids:
-            return body  # each round of its loop ends with a barrier
-        start = 0 if is_entry else first_sure_vote(body, shop.group_exits)
-        if start is None:
-            self._has_open_vote = True
-            return body
-        return closed(body, start, self._result(version), shop.group_exits, names)
 
     def _result(self, version: Pooled) -> t.Type:
         type_, home = version.function.symbol.type, version.pointed_into(version.function)
@@ -129,7 +115,7 @@ class _Builder:
     def _helper(self, version: Pooled) -> tree.Function | None:
         """Its copy, unless the original serves or an equal copy stands in the file already."""
         shop, original = self._shop, version.function
-        parameters, body, _ = self._rewritten(version)
+        parameters, body, names = self._rewritten(version)
         result = self._result(version)
         if (parameters, body, result) == (original.parameters, original.body, original.symbol.type):
             return None
@@ -139,6 +125,7 @@ class _Builder:
         ):
             message = "a kernel with local or constant variables is called as a helper"
             raise Obstacle(f"{message}; move its work into a plain function", original)
+        body = self._barriers.anchored(self._barriers.closed(body, result, False, names))
         used = {node.symbol for node in walk(body) if isinstance(node, tree.Name)}
         needs = tuple(variable for variable in self._passed_down if variable in used)
         parameters += tuple(tree.Parameter(variable) for variable in needs)

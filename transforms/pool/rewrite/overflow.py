@@ -183,14 +183,6 @@ class Overflow:
         return expression("$v", v=variable)
 
 
-def require_no_barrier_in_a_branch(functions: list[tree.Function], effects: Effects) -> None:
-    """Of a kernel that votes on a CPU, where PoCL gets that wrong however it is closed."""
-    for node in (node for function in functions for node in walk(function)):
-        if isinstance(node, tree.If | tree.Switch) and effects.of(node) & Effect.COLLECTIVE:
-            message = "PoCL can miscompile a test for overflow beside a barrier in a branch"
-            raise Obstacle(message + _ADVICE, node)
-
-
 def _require_no_way_out(statements: list[tree.Stmt]) -> None:
     """Of statements that stand between a group's last barrier and its vote."""
     if jumps := [jump for each in statements for jump in exits(each)]:

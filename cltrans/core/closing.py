@@ -6,18 +6,35 @@ at a barrier that a group which skipped the first never sees.
 
 from collections.abc import Container, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
+from cltrans.analysis.effects import Effect, Effects
 from cltrans.frontend.templates import declare, statement
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.names import Names
 from cltrans.syntax.symbols import Variable
-from cltrans.syntax.visit import find, map_children
+from cltrans.syntax.visit import find, map_children, walk
+
+_BARRIERS = ("barrier", "work_group_barrier")
 
 
 def is_barrier(node: tree.Stmt) -> bool:
     called = node.expr if isinstance(node, tree.ExprStmt) else None
-    return isinstance(called, tree.Call) and called.name in ("barrier", "work_group_barrier")
+    return isinstance(called, tree.Call) and not called.callee and called.name in _BARRIERS
+
+
+def may_skip_a_barrier(function: tree.Function, effects: Effects) -> bool:
+    """By a branch around it, or by returning before it."""
+    has_returned = False
+    for node in walk(function) if Effect.COLLECTIVE in effects.of(function) else ():
+        has_returned |= isinstance(node, tree.Return)
+        is_skippable = isinstance(node, tree.If | tree.Switch) or (
+            has_returned and isinstance(node, tree.Call)
+        )
+        if is_skippable and Effect.COLLECTIVE in effects.of(node):
+            return True
+    return False
 
 
 def closing_barrier() -> tree.Stmt:
@@ -25,15 +42,22 @@ def closing_barrier() -> tree.Stmt:
     return replace(statement("barrier(CLK_LOCAL_MEM_FENCE);"), comment=comment)
 
 
+def opened_with(first: tree.Stmt, statements: Sequence[tree.Stmt]) -> list[tree.Stmt]:
+    """Only pragmas stay ahead of `first`, since some must open their block."""
+    pragmas = list(takewhile(lambda each: isinstance(each, tree.Pragma), statements))
+    return [*pragmas, first, *statements[len(pragmas) :]]
+
+
 def closed(
+    head: Sequence[tree.Stmt],
     tail: Sequence[tree.Stmt],
     names: Names,
     result: t.Type = t.VOID,
     group_exits: Container[tree.Stmt] = (),
 ) -> list[tree.Stmt]:
-    """A function's last statements, which a whole group must reach, ending with a barrier.
+    """A function's body, ending with a barrier. A whole group must reach `tail`, or none of it.
 
-    Each `return` leads to it, except the `group_exits`.
+    Each `return` in `tail` leads to it, except the `group_exits`.
     """
     label = names.fresh("done")
     kept = None if result == t.VOID else Variable(names.fresh("result"), result.plain)
@@ -55,4 +79,7 @@ def closed(
     if any(jump.label == label for each in found for jump in find(each, tree.Goto)):
         found.append(tree.Label(label))
     found.append(closing_barrier())
-    return [declare(kept, None), *found, statement("return $r;", r=kept)] if kept else found
+    if not kept:
+        return [*head, *found]
+    # At the top, no variable hides the name of the result's type.
+    return [*opened_with(declare(kept, None), [*head, *found]), statement("return $r;", r=kept)]

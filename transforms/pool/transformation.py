@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from cltrans.core.closing import may_skip_a_barrier
 from cltrans.core.context import PassContext
 from cltrans.core.formula import Launch, fold
 from cltrans.core.per_kernel import Rewrite, kernel_by_kernel
@@ -64,7 +65,8 @@ class _Run:
         called = {call.name for function in functions for call in find(function, tree.Call)}
         wanted = called & self._support.helper_names
         shared = [function for name, function in module.functions.items() if name in wanted]
-        involved = [*analyses.call_graph.reachable(kernel), *shared]
+        originals = analyses.call_graph.reachable(kernel)
+        involved = [*originals, *shared]
         module = support.placed(placed(module, involved, functions))
         variants = tuple(
             Variant(entry.functions[-1].name, launch.stages(decision, entry, target, options))
@@ -73,7 +75,10 @@ class _Run:
         self._support = support
         baseline = None if decision.has_original else self._baseline(decision)
         summary = _summary(decision, options)
-        if any(entry.is_in_doubt for entry in entries):
+        if not target.is_gpu and (
+            any(entry.has_open_vote for entry in entries)
+            or any(may_skip_a_barrier(each, analyses.effects) for each in originals)
+        ):
             summary += "; PoCL can miscompile a barrier that a group may skip, so check the results"
         return Rewrite(module, summary, variants, baseline, decision.report)
 

@@ -5,18 +5,18 @@ kernel whose original escapes.
 """
 
 from cltrans.analysis.effects import Effect, Effects
-from cltrans.core.closing import closed, is_barrier
+from cltrans.core.closing import closed, is_barrier, may_skip_a_barrier
 from cltrans.syntax import tree
 from cltrans.syntax.evaluate import integer_value
 from cltrans.syntax.names import Names
-from cltrans.syntax.visit import find, walk
+from cltrans.syntax.visit import find
 
 
 def driver_hazard(functions: list[tree.Function], effects: Effects) -> str | None:
     """Of a kernel that reaches these functions."""
     if not any(_waits(each, effects) for each in functions):
         return None
-    if any(_may_skip_a_barrier(each, effects) for each in functions):
+    if any(may_skip_a_barrier(each, effects) for each in functions):
         return "PoCL can miscompile what follows a barrier that a group may skip"
     if any(_is_open_nest(loop, effects) for each in functions for loop in find(each, tree.Loop)):
         return "beside barriers, PoCL can miscompile a loop in one that has no test at its top"
@@ -30,25 +30,12 @@ def _is_open_nest(loop: tree.Loop, effects: Effects) -> bool:
     return repeats_untested and Effect.LOOPS in effects.of(loop.body) and not _waits(loop, effects)
 
 
-def _may_skip_a_barrier(function: tree.Function, effects: Effects) -> bool:
-    """By a branch around it, or by returning before it."""
-    has_returned = False
-    for node in walk(function) if _waits(function, effects) else ():
-        has_returned |= isinstance(node, tree.Return)
-        is_skippable = isinstance(node, tree.If | tree.Switch) or (
-            has_returned and isinstance(node, tree.Call)
-        )
-        if is_skippable and _waits(node, effects):
-            return True
-    return False
-
-
 def closed_if_skipped(body: list[tree.Stmt], effects: Effects, names: Names) -> list[tree.Stmt]:
     """With a barrier at the end, where one that all reach follows a `return`."""
     last = max((at for at, each in enumerate(body) if _waits(each, effects)), default=0)
     head, tail = body[: last + 1], body[last + 1 :]
     if tail and is_barrier(head[-1]) and any(any(find(each, tree.Return)) for each in head):
-        return [*head, *closed(tail, names)]
+        return closed(head, tail, names)
     return body
 
 

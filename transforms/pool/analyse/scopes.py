@@ -15,7 +15,7 @@ def has_labels(function: tree.Function) -> bool:
 def taken_at_entry(version: Pooled, constants: Constants) -> list[Symbol]:
     """Such arrays get their space as the function starts. C allows no jump past a run-time one."""
     function = version.function
-    blocks = [b for b in find(function, tree.Block) if _is_entered_sideways(b)]
+    blocks = [b for b in find(function, tree.Block) if is_entered_sideways(b)]
     passed = {
         declarator.symbol
         for block in blocks
@@ -28,6 +28,6 @@ def taken_at_entry(version: Pooled, constants: Constants) -> list[Symbol]:
     return [array for array in fixed if anywhere or array in passed]
 
 
-def _is_entered_sideways(block: tree.Block) -> bool:
+def is_entered_sideways(block: tree.Block) -> bool:
     own = walk(block, lambda node: isinstance(node, tree.Stmt) and type(node) is not tree.Switch)
     return any(isinstance(node, tree.Case) for node in own)

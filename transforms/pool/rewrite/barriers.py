@@ -6,40 +6,51 @@ barriers of its own, wherever the way to one branches off. An anchor keeps barri
 Votes bring this out so often that they are guarded for every target. The rest is done for a CPU.
 """
 
-from itertools import takewhile, zip_longest
+from itertools import zip_longest
 
 from cltrans.analysis.effects import Effect, Effects
 from cltrans.analysis.jumps import Jump, exits
-from cltrans.core.closing import closed, closing_barrier, is_barrier
+from cltrans.analysis.variables import declared
+from cltrans.core.closing import closed, closing_barrier, is_barrier, opened_with
 from cltrans.frontend.templates import call
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.names import Names
 from cltrans.syntax.visit import find, map_children, update
 
+from ..analyse.scopes import is_entered_sideways
 from .workshop import Workshop
 
 
 class Barriers:
-    def __init__(self, shop: Workshop, effects: Effects, is_cpu: bool) -> None:
-        self.is_in_doubt = False  # whether the guards may not be enough
-        self._shop, self._effects, self._is_cpu = shop, effects, is_cpu
-        # With a `goto`, passing a barrier does not prove that the whole group is there.
-        self._may_jump = any(any(find(v.function, tree.Goto)) for v in shop.decision.versions)
+    """Guards the copy of one function."""
 
-    def closed(self, body: tree.Block, result: t.Type, is_entry: bool, names: Names) -> tree.Block:
+    def __init__(
+        self, original: tree.Function, shop: Workshop, effects: Effects, is_cpu: bool
+    ) -> None:
+        self.has_open_vote = False  # one that no closing barrier follows
+        self._shop, self._effects, self._is_cpu = shop, effects, is_cpu
+        self._is_entry = original is shop.decision.versions[-1].function
+        self._may_close = not (
+            any(find(original, tree.Goto))  # then a barrier does not prove that all are there
+            or any(variable.name == "barrier" for variable in declared(original))
+            or t.has_const_member(original.symbol.type)  # no variable could be given the result
+        )
+
+    def with_one_way_out(self, body: tree.Block, result: t.Type, names: Names) -> tree.Block:
         """With a barrier at its end, if a group may skip the last one that it has."""
         shop, statements = self._shop, body.statements
-        start = max((at for at, each in enumerate(statements) if self._meets(each)), default=None)
-        head, tail = statements[: start or 0], statements[start:]
-        returns = {jump for each in head for jump in exits(each)} - shop.group_exits
-        is_skipped = self._is_cpu and bool(returns) and len(tail) > 1
+        meetings = [at for at, each in enumerate(statements) if self._meets(each)]
+        meetings += [0] if self._is_entry else []
         # Each round of the loop over the grid ends with a barrier, and a vote leaves the loop.
-        votes = self._gives_up(body) and not (is_entry and shop.ids)
-        if start is None and not is_entry:
-            self.is_in_doubt |= votes and self._is_cpu
-        elif is_skipped or votes:
-            return update(body, statements=(*head, *closed(tail, names, result, shop.group_exits)))
+        votes = self._gives_up(body) and not (self._is_entry and shop.ids)
+        if not (meetings and self._may_close):
+            self.has_open_vote = votes
+            return body
+        head, tail = statements[: max(meetings)], statements[max(meetings) :]
+        returns = {jump for each in head for jump in exits(each)} - shop.group_exits
+        if votes or (self._is_cpu and returns and len(tail) > 1):
+            return update(body, statements=(*closed(head, tail, names, result, shop.group_exits),))
         return body
 
     def anchored(self, body: tree.Block) -> tree.Block:
@@ -62,7 +73,6 @@ class Barriers:
     def _statement(self, node: tree.Stmt) -> tree.Stmt:
         if not self._matters(node) or self._is_vote(node):
             return node
-        self.is_in_doubt |= self._is_cpu and isinstance(node, tree.If | tree.Switch)
         if isinstance(node, tree.If):
             return map_children(node, lambda c: self._branch(c) if isinstance(c, tree.Stmt) else c)
         if isinstance(node, tree.Loop):
@@ -73,14 +83,15 @@ class Barriers:
 
     def _entered(self, body: tree.Stmt) -> tree.Block:
         block = self._block(body if isinstance(body, tree.Block) else tree.Block((body,)))
-        pragmas = tuple(takewhile(lambda s: isinstance(s, tree.Pragma), block.statements))
-        rest = block.statements[len(pragmas) :]
-        return update(block, statements=(*pragmas, self._anchor(), *rest))
+        return update(block, statements=(*opened_with(self._anchor(), block.statements),))
 
-    def _branch(self, branch: tree.Stmt) -> tree.Block:
+    def _branch(self, branch: tree.Stmt) -> tree.Stmt:
         """The anchor at its end keeps LLVM from merging the ends of two branches."""
+        if isinstance(branch, tree.If) and self._matters(branch):
+            return self._statement(branch)  # a chain of `else if` stays flat
         block = self._entered(branch)
         stays = set(exits(block)) <= self._shop.group_exits and _is_sealed(block)
+        stays &= self._may_close
         closes = stays and self._meets(block) and not is_barrier(block.statements[-1])
         end = [closing_barrier()] if closes else []
         end += [] if isinstance(block.statements[-1], Jump | tree.Goto) else [self._anchor()]
@@ -106,11 +117,11 @@ class Barriers:
         if isinstance(node, tree.Block):
             first = next((s for s in node.statements if exits(s) or is_barrier(s)), None)
             return first is not None and self._meets(first)
-        return self._is_vote(node) or (is_barrier(node) and not self._may_jump)
+        return self._is_vote(node) or is_barrier(node)
 
 
 def _is_sealed(block: tree.Block) -> bool:
     """Whether no `case` leads into it, and no `goto` that the pass made leads out."""
     labels = {label.name for label in find(block, tree.Label)}
     leaves = any(goto.label not in labels for goto in find(block, tree.Goto))
-    return not leaves and not any(isinstance(each, tree.Case) for each in block.statements)
+    return not leaves and not is_entered_sideways(block)

@@ -40,7 +40,7 @@ class Entry:
     pools: dict[Stack, tuple[str, str]]  # the memory, and one work-item's bytes of it
     sizes: dict[int, str]  # the original global size, in each dimension that is looped over
     status: str | None
-    is_in_doubt: bool  # whether PoCL may miscompile its barriers despite the guards
+    has_open_vote: bool  # one that no closing barrier follows
 
 
 def build_entry(
@@ -53,8 +53,7 @@ class _Builder:
     def __init__(self, shop: Workshop, target: Target) -> None:
         self._shop, self._target = shop, target
         self._effects = shop.analyses.effects.fork()
-        self._barriers = Barriers(shop, self._effects, not target.is_gpu)
-        self._votes = False
+        self._votes = self._has_open_vote = False
         self._passed_down = shop.passed_down
 
     def entry(self) -> Entry:
@@ -62,7 +61,8 @@ class _Builder:
         *helpers, version = shop.decision.versions
         made = [new for helper in helpers if (new := self._helper(helper))]
         parameters, body, names = self._rewritten(version)
-        body = self._barriers.closed(body, t.VOID, True, names)
+        barriers = Barriers(version.function, shop, self._effects, not self._target.is_gpu)
+        body = barriers.with_one_way_out(body, t.VOID, names)
         outermost: list[tree.Stmt] = [s for s in body.statements if isinstance(s, tree.Pragma)]
         rest = [s for s in body.statements if not isinstance(s, tree.Pragma)]
         if shop.ids:
@@ -85,7 +85,7 @@ class _Builder:
             kernel,
             symbol=_signature(kernel, name, kernel.symbol.type, parameters),
             parameters=parameters,
-            body=self._barriers.anchored(replace(body, statements=(*outermost, *start, *rest))),
+            body=barriers.anchored(replace(body, statements=(*outermost, *start, *rest))),
             comment=comment,
         )
         return Entry(
@@ -94,7 +94,7 @@ class _Builder:
             {stack: (pool.name, size.name) for stack, (pool, size) in pools.items()},
             {along: size.name for along, size in shop.sizes.items()},
             hidden[-1].name if checked_stacks else None,
-            self._barriers.is_in_doubt,
+            self._has_open_vote or barriers.has_open_vote,
         )
 
     def _rewritten(self, version: Pooled) -> tuple[tuple[tree.Parameter, ...], tree.Block, Names]:
@@ -125,7 +125,9 @@ class _Builder:
         ):
             message = "a kernel with local or constant variables is called as a helper"
             raise Obstacle(f"{message}; move its work into a plain function", original)
-        body = self._barriers.anchored(self._barriers.closed(body, result, False, names))
+        barriers = Barriers(original, shop, self._effects, not self._target.is_gpu)
+        body = barriers.anchored(barriers.with_one_way_out(body, result, names))
+        self._has_open_vote |= barriers.has_open_vote
         used = {node.symbol for node in walk(body) if isinstance(node, tree.Name)}
         needs = tuple(variable for variable in self._passed_down if variable in used)
         parameters += tuple(tree.Parameter(variable) for variable in needs)

@@ -115,7 +115,7 @@ class Overflow:
             if together
             else expression("$s->failed", s=status)
         )
-        give_up = replace(give_up)
+        give_up = replace(give_up)  # each exit is known by its identity
         if together:
             self._shop.group_exits.add(give_up)
         return tree.If(failed, give_up)

@@ -9,7 +9,7 @@ demo: .venv/driver
 	$(BIN)/python examples/demo.py
 
 test: .venv/driver .venv/test
-	$(BIN)/python -m pytest --numprocesses=auto $(ARGS)
+	$(BIN)/python -m pytest --numprocesses=auto --dist=worksteal $(ARGS)
 
 lint: .venv/lint
 	$(BIN)/ruff check .

@@ -51,7 +51,9 @@ class User:
                 targets = re.findall(r"(?m)^make \w+", text)
                 assert set(targets) <= set((ROOT / ".ci" / "run").read_text().splitlines())
             elif language in ("sh", "python"):
-                words = ("bash", "-ec") if language == "sh" else ("python", "-c")
+                # Timing picks the winner, and the driver's compiler remarks on some candidates.
+                quiet = ("-W", "ignore:Non-empty compiler output") if "tuning=" in text else ()
+                words = ("bash", "-ec") if language == "sh" else ("python", *quiet, "-c")
                 printed += self.run(folder, *words, text)
             else:
                 quotes.append(text)

@@ -1,27 +1,17 @@
 """Draw docs/speedups.svg from the tables of docs/benchmarks.md. It needs the `chart` extra."""
 
-import re
-from pathlib import Path
-
 import matplotlib.pyplot as plt
 import numpy as np
+from tables import DOCS, kernels
 
-DOCS = Path(__file__).parents[1] / "docs"
 SERIES = {"cltrans, default": "#8fb8ea", "cltrans, tuned": "#1f66c1", "model-written rival": "#999"}
-
-
-def rows(heading: str) -> dict[str, list[float]]:
-    """By kernel: the speed-ups by default, tuned and by hand."""
-    table = (DOCS / "benchmarks.md").read_text().partition(f"### {heading}\n\n")[2].split("\n\n")[0]
-    cells = re.findall(r"(?m)^\|[^|]*\| (\w+) \| ([\d.]+) \| ([\d.]+) \| ([\d.]+) \|", table)
-    return {name: [float(each) for each in figures] for name, *figures in cells}
 
 
 def main() -> None:
     plt.rcParams |= {"svg.fonttype": "none", "svg.hashsalt": "", "font.size": 9}
     figure, panels = plt.subplots(2, figsize=(9, 5.4), layout="constrained")
     for panel, device in zip(panels, ("GPU", "CPU"), strict=True):
-        found = rows(f"On the {device}")
+        found = kernels(device)
         places, speedups = np.arange(len(found)), np.array(list(found.values()))
         for at, (label, colour) in enumerate(SERIES.items()):
             heights = speedups[:, at] - 1

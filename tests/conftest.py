@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 from functools import cache
+from pathlib import Path
 
 import pyopencl as cl
 import pytest
@@ -11,6 +12,11 @@ from harness import is_too_old
 from pyopencl import tools
 
 os.environ["CLTRANS_CACHE_DIR"] = ""  # tests of the cache give it a folder
+
+# It takes three processes to lose a race in PoCL 3.1's cache, so workers share one in pairs.
+if worker := os.environ.get("PYTEST_XDIST_WORKER"):
+    caches = os.environ.get("POCL_CACHE_DIR", Path(__file__).parents[1] / ".cache" / "pocl")
+    os.environ["POCL_CACHE_DIR"] = str(Path(caches, f"pair-{int(worker.removeprefix('gw')) // 2}"))
 
 
 def pytest_generate_tests(metafunc):

@@ -1,5 +1,6 @@
 """`Program` transforms once, and nothing about the cache can change a result."""
 
+import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -124,11 +125,13 @@ print(all(ThreadPoolExecutor(8).map(work, range(8))))
 
 
 def test_eight_processes_of_eight_threads_share_it(tmp_path, monkeypatch):
-    monkeypatch.setenv("CLTRANS_CACHE_DIR", str(tmp_path))
+    monkeypatch.setenv("CLTRANS_CACHE_DIR", str(shared := tmp_path / "cltrans"))
 
-    def child(_):
-        return subprocess.check_output([sys.executable, "-c", CHILD], text=True)
+    def child(number):
+        # PoCL 3.1's own cache is not safe to share, with or without cltrans.
+        settings = os.environ | {"POCL_CACHE_DIR": str(tmp_path / f"pocl-{number}")}
+        return subprocess.check_output([sys.executable, "-c", CHILD], text=True, env=settings)
 
     with ThreadPoolExecutor(8) as pool:
         assert set(pool.map(child, range(8))) == {"True\n"}
-    assert len(list(tmp_path.iterdir())) == 1
+    assert len(list(shared.iterdir())) == 1

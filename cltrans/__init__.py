@@ -15,16 +15,16 @@ from cltrans.errors import (
 )
 
 if TYPE_CHECKING:
-    from cltrans.core.context import PassContext
-    from cltrans.core.plan import LaunchPlan
-    from cltrans.core.remark import Remark
-    from cltrans.core.target import Target
-    from cltrans.core.transformation import Transformation
+    from cltrans.passes.context import PassContext
+    from cltrans.passes.remark import Remark
+    from cltrans.passes.transformation import Transformation
     from cltrans.pipeline import Result, transform
+    from cltrans.plan.variants import LaunchPlan
     from cltrans.runtime.kernel import Kernel, enqueue_nd_range_kernel
     from cltrans.runtime.program import Program
     from cltrans.storage.plan_file import read_plans
     from cltrans.syntax.tree import Module
+    from cltrans.target.properties import Target
     from cltrans.tuning.comparison import compare
     from cltrans.tuning.reports.comparison import Comparison, Report
     from cltrans.tuning.reports.tuned import Tuned
@@ -62,15 +62,15 @@ __all__ = [
 _HOMES = {
     "Comparison": "tuning.reports.comparison",
     "Kernel": "runtime.kernel",
-    "LaunchPlan": "core.plan",
+    "LaunchPlan": "plan.variants",
     "Module": "syntax.tree",
-    "PassContext": "core.context",
+    "PassContext": "passes.context",
     "Program": "runtime.program",
-    "Remark": "core.remark",
+    "Remark": "passes.remark",
     "Report": "tuning.reports.comparison",
     "Result": "pipeline",
-    "Target": "core.target",
-    "Transformation": "core.transformation",
+    "Target": "target.properties",
+    "Transformation": "passes.transformation",
     "Tuned": "tuning.reports.tuned",
     "compare": "tuning.comparison",
     "enqueue_nd_range_kernel": "runtime.kernel",

@@ -8,23 +8,23 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cltrans.analysis import Analyses
-from cltrans.core.context import PassContext
-from cltrans.core.obstacle import Obstacle
-from cltrans.core.parameters import Parameter
-from cltrans.core.plan import LaunchPlan, Variant
-from cltrans.core.remark import Remark
-from cltrans.core.specs import as_transformation
-from cltrans.core.target import Target
-from cltrans.core.transformation import Transformation
+from cltrans.analysis.obstacle import Obstacle
+from cltrans.emit import output
+from cltrans.emit.diff import unified_diff
 from cltrans.errors import PassError, SourceError
-from cltrans.frontend import output
 from cltrans.frontend.options import BuildOptions, Options
 from cltrans.frontend.unit import Source, Unit, collector_paused, load, parse
 from cltrans.location import SourceFile
+from cltrans.passes.context import PassContext
+from cltrans.passes.remark import Remark
+from cltrans.passes.specs import as_transformation
+from cltrans.passes.transformation import Transformation
+from cltrans.plan.parameters import Parameter
+from cltrans.plan.variants import LaunchPlan, Variant
 from cltrans.suggest import unknown
 from cltrans.syntax.depth import deep_recursion
-from cltrans.syntax.printer.diff import unified_diff
 from cltrans.syntax.tree import Function, Module
+from cltrans.target.properties import Target
 
 _EXPANDED = "; the whole file is printed expanded, since a macro would change the new code"
 

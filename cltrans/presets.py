@@ -1,7 +1,7 @@
 """The pipelines that cltrans picks by itself. No other module above the passes names one."""
 
-from cltrans.core.target import Target
 from cltrans.pipeline import Pipelines, pipelines
+from cltrans.target.properties import Target
 
 # It takes no array of a fixed size, so it changes only kernels that no driver could build.
 ONLY_WHAT_IS_NEEDED = (f"pool:min_bytes={1 << 62}",)

@@ -4,23 +4,23 @@ from cltrans.analysis import Analyses
 from cltrans.analysis.effects import Effect
 from cltrans.analysis.groups import array_bytes, requires_a_size, sees_groups
 from cltrans.analysis.jumps import body_of, exits
+from cltrans.analysis.obstacle import Obstacle
+from cltrans.analysis.readable import copy_of, require_readable
 from cltrans.analysis.variables import assigned, declared, escaping, used
 from cltrans.analysis.waiting import scheduling_hazard
-from cltrans.core.context import PassContext
-from cltrans.core.formula import Formula, Launch
-from cltrans.core.formula import apply as formula
-from cltrans.core.obstacle import Obstacle
-from cltrans.core.options import names_option, require_choices, shape_option, sides_of
-from cltrans.core.plan import HiddenArgument, Limit, Stage
-from cltrans.core.readable import copy_of, require_readable
-from cltrans.core.target import CPU_GROUP_STACK_BYTES, Target
-from cltrans.core.transformation import Functions, SearchSpace, Transformation
 from cltrans.errors import UsageError
-from cltrans.frontend.templates import call, expression, function, literal, statement, statements
+from cltrans.passes.context import PassContext
+from cltrans.passes.options import names_option, require_choices, shape_option, sides_of
+from cltrans.passes.transformation import Functions, SearchSpace, Transformation
+from cltrans.plan.formula import Formula, Launch
+from cltrans.plan.formula import apply as formula
+from cltrans.plan.variants import HiddenArgument, Limit, Stage
+from cltrans.rewrite.templates import call, expression, function, literal, statement, statements
 from cltrans.syntax import symbols, tree, types
 from cltrans.syntax.evaluate import integer_value
 from cltrans.syntax.printer.dump import dump
 from cltrans.syntax.visit import as_written, copied, find, rewrite, update, walk, written_type
+from cltrans.target.properties import CPU_GROUP_STACK_BYTES, Target
 
 __all__ = [
     "CPU_GROUP_STACK_BYTES", "Analyses", "Effect", "Formula", "Functions", "HiddenArgument",

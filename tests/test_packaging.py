@@ -32,7 +32,7 @@ def test_the_layers_hold(site):
 @pytest.mark.parametrize(
     ("module", "planted"),
     [
-        ("syntax/tree.py", "cltrans.core.plan"),
+        ("syntax/tree.py", "cltrans.plan.variants"),
         ("transforms/widen/entry.py", "cltrans.runtime.program"),
         ("runtime/kernel.py", "cltrans.transforms.widen"),
         ("transforms/widen/entry.py", "pyopencl"),

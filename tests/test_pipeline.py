@@ -9,7 +9,7 @@ from cltrans.transforms import Widen
 from harness import Pair, launch
 
 import cltrans
-from cltrans.frontend.templates import expression
+from cltrans.rewrite.templates import expression
 from cltrans.syntax import tree
 from cltrans.syntax.visit import rewrite
 

@@ -9,11 +9,11 @@ import typer
 from cltrans.cli import common
 from cltrans.cli.request import STANDARD_INPUT, Answer, Request
 from cltrans.cli.requirements import unmet
-from cltrans.core.specs import registered
 from cltrans.errors import UsageError
 from cltrans.files import make_folder
 from cltrans.hosts.products import Outputs, headers_of, products
 from cltrans.location import encode
+from cltrans.passes.specs import registered
 
 _File = Path | None
 

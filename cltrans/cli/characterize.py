@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from cltrans.cli import common
-from cltrans.core.target import Target
-from cltrans.core.target_file import PROPERTIES, target_text
 from cltrans.errors import UsageError
+from cltrans.target.file import PROPERTIES, target_text
+from cltrans.target.properties import Target
 
 
 def characterize(

@@ -8,11 +8,11 @@ from typing import Annotated
 
 import typer
 
-from cltrans.core.specs import registered
 from cltrans.errors import Error, SourceError, UsageError
 from cltrans.files import write_whole
 from cltrans.frontend.options import option_words
 from cltrans.location import printable
+from cltrans.passes.specs import registered
 
 CHECK_FAILED, BAD_INPUT = 1, 2
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from cltrans.cli import common
 from cltrans.cli.request import Request
-from cltrans.core.plan import LaunchPlan, Stage
+from cltrans.plan.variants import LaunchPlan, Stage
 
 
 def explain(

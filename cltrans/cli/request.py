@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from cltrans.core.target import NAMED_TARGETS, Target
 from cltrans.errors import UsageError
 from cltrans.frontend.unit import load
 from cltrans.location import SourceFile, decode
@@ -13,6 +12,7 @@ from cltrans.pipeline import Result, pipelines, read
 from cltrans.storage.config import nearest_config, read_config
 from cltrans.storage.selection import select
 from cltrans.storage.tuning_file import Tuning, read_tuning
+from cltrans.target.properties import NAMED_TARGETS, Target
 
 STANDARD_INPUT = Path("-")
 

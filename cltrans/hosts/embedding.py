@@ -3,11 +3,11 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from cltrans.frontend.guards import guarded
-from cltrans.frontend.output import expanded
+from cltrans.emit.guards import guarded
+from cltrans.emit.output import expanded
+from cltrans.emit.reliance import reliance, with_what_they_name
 from cltrans.frontend.preprocess import Preprocessed
 from cltrans.frontend.preprocess.directives import Test
-from cltrans.frontend.reliance import reliance, with_what_they_name
 from cltrans.frontend.unit import Unit
 from cltrans.location import SourceFile, Span
 from cltrans.syntax.depth import deep_recursion

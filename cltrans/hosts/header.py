@@ -6,13 +6,13 @@ from hashlib import sha256
 from importlib.resources import files
 from textwrap import fill
 
-from cltrans.core.parameters import Parameter
-from cltrans.core.plan import LaunchPlan
 from cltrans.errors import UsageError
 from cltrans.hosts.embedding import self_contained
 from cltrans.hosts.steps import steps_of
 from cltrans.location import encode
 from cltrans.pipeline import Result
+from cltrans.plan.parameters import Parameter
+from cltrans.plan.variants import LaunchPlan
 
 _NOTICE = "/* Written by cltrans. Edit the OpenCL C, not this. */"
 _LONGEST_LITERAL = 1000  # bytes; compilers need take no more than 4,095

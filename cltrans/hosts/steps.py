@@ -3,8 +3,8 @@
 from functools import reduce
 from typing import NamedTuple
 
-from cltrans.core.formula import VARIADIC, Formula, Value
-from cltrans.core.plan import LaunchPlan, Stage, Variant
+from cltrans.plan.formula import VARIADIC, Formula, Value
+from cltrans.plan.variants import LaunchPlan, Stage, Variant
 
 _NAMES = {
     "+": "ADD", "-": "SUBTRACT", "*": "MULTIPLY", "/": "FLOOR_DIV", "&": "AND", "|": "OR",

@@ -11,8 +11,8 @@ import numpy as np
 import pyopencl as cl
 from pyopencl.array import Array
 
-from cltrans.core.parameters import Parameter
 from cltrans.errors import ArgumentError
+from cltrans.plan.parameters import Parameter
 
 Converter = Callable[[Any], Any]
 Pairs = Callable[[tuple[Any, ...]], tuple[Any, ...]]

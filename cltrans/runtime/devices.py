@@ -9,8 +9,8 @@ from typing import Any
 import pyopencl as cl
 from pyopencl import characterize
 
-from cltrans.core.target import Target
 from cltrans.errors import UsageError
+from cltrans.target.properties import Target
 
 INSTALL_ADVICE = "install your vendor's, or run: pip install 'pyopencl[pocl]'"
 _GUESS = "a guess by pyopencl.characterize"

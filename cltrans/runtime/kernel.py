@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pyopencl as cl
 
-from cltrans.core.parameters import Parameter
-from cltrans.core.plan import LaunchPlan, Variant
 from cltrans.errors import UsageError
+from cltrans.plan.parameters import Parameter
+from cltrans.plan.variants import LaunchPlan, Variant
 from cltrans.runtime import arrays
 from cltrans.runtime.arguments import ArgumentSetter
 from cltrans.runtime.launching import TOO_DEMANDING, launch_entry

@@ -8,10 +8,10 @@ import pyopencl as cl
 from pyopencl import Kernel as PlainKernel
 from pyopencl import Program as PlainProgram
 
-from cltrans.core.target import Target
 from cltrans.frontend.options import BuildOptions, Options
 from cltrans.frontend.preprocess import undefined_in_conditions
 from cltrans.location import SourceFile
+from cltrans.target.properties import Target
 
 _DRIVERS_OWN = re.compile(r"__(?!has_)\w+|(_CL|cl|CL|CLK|FP|POCL|PYOPENCL_USING)_\w+")
 _LONGEST_VALUE = 64

@@ -7,7 +7,7 @@ import pyopencl as cl
 from pyopencl import Kernel as PlainKernel
 from pyopencl import Program as PlainProgram
 
-from cltrans.core.plan import LaunchPlan
+from cltrans.plan.variants import LaunchPlan
 from cltrans.runtime.kernel import Kernel
 from cltrans.runtime.planner import Planner
 from cltrans.runtime.scratch import Scratch

@@ -11,10 +11,10 @@ import numpy as np
 import pyopencl as cl
 from pyopencl import Kernel as PlainKernel
 
-from cltrans.core.formula import Launch
-from cltrans.core.parameters import Parameter
-from cltrans.core.plan import LaunchPlan, Variant
 from cltrans.errors import LaunchError
+from cltrans.plan.formula import Launch
+from cltrans.plan.parameters import Parameter
+from cltrans.plan.variants import LaunchPlan, Variant
 from cltrans.runtime.binding import Binding
 from cltrans.runtime.scratch import Scratch
 

@@ -9,11 +9,11 @@ from typing import Any, Self
 import pyopencl as cl
 from pyopencl.tools import is_spirv
 
-from cltrans.core.remark import Remark
 from cltrans.errors import FallbackWarning, SourceError, StaleTuningWarning, UsageError
 from cltrans.frontend.options import BuildOptions, Options
 from cltrans.frontend.unit import load
 from cltrans.location import SourceFile
+from cltrans.passes.remark import Remark
 from cltrans.pipeline import Passes, Result, pipelines, undone
 from cltrans.runtime.devices import device_name
 from cltrans.runtime.driver_input import driver_options, driver_text

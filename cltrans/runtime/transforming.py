@@ -7,7 +7,6 @@ from typing import Any
 
 import pyopencl as cl
 
-from cltrans.core.target import Target
 from cltrans.errors import SourceError
 from cltrans.frontend.options import BuildOptions, Options
 from cltrans.frontend.preprocess import header_text
@@ -18,6 +17,7 @@ from cltrans.runtime.devices import described, driver_name
 from cltrans.runtime.macros import with_driver_macros
 from cltrans.storage.cache import cached
 from cltrans.storage.selection import Selection
+from cltrans.target.properties import Target
 
 
 class SourceOnDevices:

@@ -13,16 +13,16 @@ from typing import Any
 
 import platformdirs
 
-from cltrans.core.plan import LaunchPlan
-from cltrans.core.remark import Deferred, Remark
-from cltrans.core.specs import registered
-from cltrans.core.transformation import Transformation
 from cltrans.errors import UsageError
 from cltrans.files import make_folder, write_whole
 from cltrans.frontend.preprocess import header_text
 from cltrans.frontend.unit import collector_paused
 from cltrans.location import Location, SourceFile
+from cltrans.passes.remark import Deferred, Remark
+from cltrans.passes.specs import registered
+from cltrans.passes.transformation import Transformation
 from cltrans.pipeline import Pipelines, Result
+from cltrans.plan.variants import LaunchPlan
 from cltrans.storage.plan_file import plan_data, plan_from
 
 _MOST_ENTRIES = 2000

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cltrans.core.target import NAMED_TARGETS, Target
 from cltrans.documents import Table, of_kind, read_toml, within
 from cltrans.errors import UsageError
 from cltrans.pipeline import Pipelines, pipelines
+from cltrans.target.properties import NAMED_TARGETS, Target
 
 _FORMAT, _VERSION = "cltrans-config", 1
 FILE_NAMES = _OWN, _SHARED = "cltrans.toml", "pyproject.toml"

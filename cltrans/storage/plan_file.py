@@ -7,12 +7,20 @@ from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
-from cltrans.core import parameters
-from cltrans.core.formula import Formula, Value, check_operands
-from cltrans.core.parameters import Parameter
-from cltrans.core.plan import Grid, HiddenArgument, HiddenKind, LaunchPlan, Limit, Stage, Variant
 from cltrans.documents import Table, json_text, of_kind, read_json, within
 from cltrans.errors import UsageError
+from cltrans.plan import parameters
+from cltrans.plan.formula import Formula, Value, check_operands
+from cltrans.plan.parameters import Parameter
+from cltrans.plan.variants import (
+    Grid,
+    HiddenArgument,
+    HiddenKind,
+    LaunchPlan,
+    Limit,
+    Stage,
+    Variant,
+)
 from cltrans.suggest import unknown
 
 _FORMAT, _VERSION = "cltrans-plan", 1

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from cltrans.core.target import Target
 from cltrans.frontend.unit import Unit
 from cltrans.pipeline import Pipelines, Result, pipelines, run
 from cltrans.presets import ONLY_WHAT_IS_NEEDED, standard_passes
 from cltrans.storage.tuning_file import Key, Tuning
+from cltrans.target.properties import Target
 
 
 @dataclass(frozen=True)

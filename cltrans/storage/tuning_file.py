@@ -6,14 +6,14 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from hashlib import sha256
 from pathlib import Path
 
-from cltrans.core.specs import as_transformation
-from cltrans.core.target import Target
-from cltrans.core.target_file import target_data, target_fields
 from cltrans.documents import Table, json_text, read_json, within
 from cltrans.errors import UsageError
 from cltrans.files import write_whole
 from cltrans.frontend.unit import Unit
 from cltrans.location import LINE_BREAK
+from cltrans.passes.specs import as_transformation
+from cltrans.target.file import target_data, target_fields
+from cltrans.target.properties import Target
 
 DEFAULT_NAME = "cltrans-tuning.json"
 _FORMAT, _VERSION = "cltrans-tuning", 1

@@ -9,8 +9,8 @@ from statistics import median
 
 import pyopencl as cl
 
-from cltrans.core.transformation import Transformation
 from cltrans.errors import Error, LaunchError
+from cltrans.passes.transformation import Transformation
 from cltrans.tuning.reports.progress import Progress
 from cltrans.tuning.reports.tuned import Trial
 from cltrans.tuning.session import Contender, Session

@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import MISSING, fields, replace
 from typing import Any
 
-from cltrans.core.formula import Launch
-from cltrans.core.specs import registered
-from cltrans.core.target import Target
-from cltrans.core.transformation import SearchSpace, Transformation
+from cltrans.passes.specs import registered
+from cltrans.passes.transformation import SearchSpace, Transformation
+from cltrans.plan.formula import Launch
+from cltrans.target.properties import Target
 from cltrans.tuning.races import OutOfTimeError, Pipeline, Races
 
 Space = Mapping[Transformation, SearchSpace]  # each pass with no option set, in the order they run

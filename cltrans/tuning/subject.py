@@ -4,14 +4,14 @@ from contextlib import suppress
 from dataclasses import replace
 
 from cltrans.analysis import Analyses
-from cltrans.core.formula import Launch
-from cltrans.core.obstacle import Obstacle
-from cltrans.core.readable import require_readable
-from cltrans.core.specs import as_transformation
+from cltrans.analysis.obstacle import Obstacle
+from cltrans.analysis.readable import require_readable
+from cltrans.emit.output import expanded
 from cltrans.errors import SourceError
-from cltrans.frontend.output import expanded
 from cltrans.frontend.unit import Unit
+from cltrans.passes.specs import as_transformation
 from cltrans.pipeline import pipelines, plan_of, run
+from cltrans.plan.formula import Launch
 from cltrans.presets import ONLY_WHAT_IS_NEEDED, STURDY, standard_passes
 from cltrans.runtime.transforming import SourceOnDevices
 from cltrans.syntax.depth import deep_recursion

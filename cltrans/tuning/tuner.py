@@ -9,11 +9,11 @@ from typing import Any
 
 import pyopencl as cl
 
-from cltrans.core.specs import registered
-from cltrans.core.transformation import Transformation
 from cltrans.errors import UsageError
 from cltrans.frontend.options import Options
 from cltrans.frontend.unit import Source, load
+from cltrans.passes.specs import registered
+from cltrans.passes.transformation import Transformation
 from cltrans.pipeline import Passes, pipelines
 from cltrans.runtime.devices import device_name
 from cltrans.runtime.transforming import SourceOnDevices

@@ -11,10 +11,10 @@ import pytest
 from pyopencl import cltypes
 
 import cltrans
-from cltrans.core.formula import Formula, Launch, evaluate
 from cltrans.hosts.embedding import self_contained
 from cltrans.hosts.header import header_text, prefix_for
 from cltrans.hosts.steps import _NAMES
+from cltrans.plan.formula import Formula, Launch, evaluate
 
 SOURCE = r"""
 #include "inner/outer.h"

@@ -10,10 +10,10 @@ from mutation.engine import Reader
 from mutation.opencl import MEANING, SOURCE, one_kernel
 
 import cltrans
-from cltrans.core.formula import Launch
 from cltrans.frontend.options import BuildOptions
 from cltrans.frontend.unit import load
 from cltrans.pipeline import read
+from cltrans.plan.formula import Launch
 from cltrans.storage.config import read_config
 from cltrans.storage.selection import Selection
 from cltrans.storage.tuning_file import read_tuning
@@ -100,7 +100,7 @@ def plan_file(path: Path) -> object:
 READERS = [
     Reader("front-end", SOURCES, front_end, SOURCE, share=6, load=_source),
     Reader("passes", SOURCES, passes, MEANING, share=2, load=_source),
-    Reader("target-file", [ROOT / "tests/core/target-version-1.json"], target_file, JSON),
+    Reader("target-file", [ROOT / "tests/target/target-version-1.json"], target_file, JSON),
     Reader("launch-file", [ROOT / "tests/tuning/launch-version-1.toml"], launch_file, TOML),
     Reader("tuning-file", [STORED / "tuning-version-1.json"], tuning_file, JSON),
     Reader("config-file", [STORED / "config-version-1.toml"], config_file, TOML),

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import cltrans
-from cltrans.core.formula import Launch
+from cltrans.plan.formula import Launch
 from cltrans.storage.config import read_config
 from cltrans.storage.plan_file import plans_text
 from cltrans.storage.tuning_file import Entry, Key, add_to_file, read_tuning

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import cltrans
-from cltrans.frontend.templates import expression, statements
+from cltrans.rewrite.templates import expression, statements
 from cltrans.syntax import tree
 from cltrans.syntax.visit import rewrite, update
 

@@ -6,7 +6,7 @@ import clang_oracle
 import pytest
 
 import cltrans
-from cltrans.frontend.templates import expression, statement
+from cltrans.rewrite.templates import expression, statement
 from cltrans.syntax import tree
 from cltrans.syntax.visit import rewrite
 

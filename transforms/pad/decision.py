@@ -4,16 +4,16 @@ from dataclasses import dataclass
 from math import prod
 
 from cltrans.analysis import Analyses
+from cltrans.analysis.obstacle import Obstacle
 from cltrans.analysis.pointers import Flow, Region, flows
 from cltrans.analysis.variables import declared
 from cltrans.analysis.versions import versions
-from cltrans.core.formula import Launch, evaluate
-from cltrans.core.obstacle import Obstacle
-from cltrans.core.target import Target
+from cltrans.plan.formula import Launch, evaluate
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.symbols import Symbol
 from cltrans.syntax.visit import as_written, walk
+from cltrans.target.properties import Target
 
 from .analyse.assumptions import Run, Shape, likeliest_run, required_shape
 from .analyse.banks import Banks, Phases

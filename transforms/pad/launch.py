@@ -1,7 +1,7 @@
 """The launch of a padded entry, where the kernel cannot simply be changed in place."""
 
-from cltrans.core.formula import Value, apply, fold, labelled
-from cltrans.core.plan import Limit, Stage
+from cltrans.plan.formula import Value, apply, fold, labelled
+from cltrans.plan.variants import Limit, Stage
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.symbols import Symbol

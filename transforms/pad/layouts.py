@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from cltrans.core.formula import Value, fold, rounded_up
+from cltrans.plan.formula import Value, fold, rounded_up
 
 from .analyse.values import Numbers
 

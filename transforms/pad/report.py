@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cltrans.core.remark import BankPicture
 from cltrans.location import Location
+from cltrans.passes.remark import BankPicture
 from cltrans.syntax import tree
 from cltrans.syntax.printer.statements import TreePrinter
 

@@ -5,17 +5,17 @@ from functools import partial
 from math import prod
 from typing import Literal
 
-from cltrans.core.context import PassContext
-from cltrans.core.formula import Launch
-from cltrans.core.obstacle import Obstacle
-from cltrans.core.options import names_option, require_choices, shape_option, sides_of
-from cltrans.core.per_kernel import Rewrite, Step, kernel_by_kernel
-from cltrans.core.readable import require_readable
-from cltrans.core.target import Target
-from cltrans.core.transformation import SearchSpace, Transformation
+from cltrans.analysis.obstacle import Obstacle
+from cltrans.analysis.readable import require_readable
+from cltrans.passes.context import PassContext
+from cltrans.passes.options import names_option, require_choices, shape_option, sides_of
+from cltrans.passes.per_kernel import Rewrite, Step, kernel_by_kernel
+from cltrans.passes.transformation import SearchSpace, Transformation
+from cltrans.plan.formula import Launch
 from cltrans.syntax import tree
 from cltrans.syntax.names import Names
 from cltrans.syntax.visit import find
+from cltrans.target.properties import Target
 
 from .analyse.assumptions import ASSUMED_STRIDE, LARGEST_SIMULATED_GROUP
 from .decision import Decision, Verdict, Wishes, decide, local_blocks

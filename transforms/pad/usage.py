@@ -9,10 +9,10 @@ from math import gcd, prod
 from cltrans.analysis import Analyses, variables
 from cltrans.analysis.effects import Effect
 from cltrans.analysis.intervals import Intervals
+from cltrans.analysis.obstacle import Obstacle
 from cltrans.analysis.pointers import Region, Use, is_inside_element, is_null
 from cltrans.analysis.variables import used
 from cltrans.analysis.versions import Version
-from cltrans.core.obstacle import Obstacle
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.symbols import Symbol

@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 from cltrans.analysis import Analyses
 from cltrans.analysis.effects import Effect
-from cltrans.core.formula import Value, rounded_up
-from cltrans.core.obstacle import Obstacle
-from cltrans.core.readable import require_copyable, require_readable
-from cltrans.core.target import Target
+from cltrans.analysis.obstacle import Obstacle
+from cltrans.analysis.readable import require_copyable, require_readable
+from cltrans.plan.formula import Value, rounded_up
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.names import Names
 from cltrans.syntax.printer.statements import TreePrinter
 from cltrans.syntax.symbols import Typedef
 from cltrans.syntax.visit import walk, written_type
+from cltrans.target.properties import Target
 
 from . import homes
 from .analyse.elements import Elements

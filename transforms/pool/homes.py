@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from cltrans.analysis import Analyses
+from cltrans.analysis.obstacle import Obstacle
 from cltrans.analysis.pointers import Region, Use, flows, is_null
 from cltrans.analysis.versions import Version, versions
-from cltrans.core.obstacle import Obstacle
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.symbols import Symbol

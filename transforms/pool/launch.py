@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import partial, reduce
 from typing import Literal
 
-from cltrans.core.formula import Value, apply, fold, labelled, rounded_up
-from cltrans.core.plan import Grid, HiddenArgument, Limit, Stage
-from cltrans.core.target import Target
+from cltrans.plan.formula import Value, apply, fold, labelled, rounded_up
+from cltrans.plan.variants import Grid, HiddenArgument, Limit, Stage
+from cltrans.target.properties import Target
 
 from .analyse.launch_values import LARGEST_ID
 from .decision import LOCAL_BYTES_PER_ITEM, Decision

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from cltrans.core.options import names_option, require_choices
 from cltrans.errors import UsageError
+from cltrans.passes.options import names_option, require_choices
 from cltrans.syntax.builtins import is_builtin_name
 
 _CHOICES: dict[str, tuple[str, ...] | range] = {

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import reduce
 from operator import add
 
-from cltrans.core.formula import Launch, Value, evaluate, parts
 from cltrans.errors import UsageError
+from cltrans.plan.formula import Launch, Value, evaluate, parts
 from cltrans.suggest import unknown
 
 from .analyse.amounts import Amount

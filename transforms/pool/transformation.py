@@ -2,17 +2,17 @@
 
 from dataclasses import dataclass
 
-from cltrans.core.closing import may_skip_a_barrier
-from cltrans.core.context import PassContext
-from cltrans.core.formula import Launch, fold
-from cltrans.core.per_kernel import Rewrite, kernel_by_kernel
-from cltrans.core.placement import placed
-from cltrans.core.plan import Variant
-from cltrans.core.target import Target
-from cltrans.core.transformation import SearchSpace, Transformation
+from cltrans.passes.context import PassContext
+from cltrans.passes.per_kernel import Rewrite, kernel_by_kernel
+from cltrans.passes.transformation import SearchSpace, Transformation
+from cltrans.plan.formula import Launch, fold
+from cltrans.plan.variants import Variant
+from cltrans.rewrite.closing import may_skip_a_barrier
+from cltrans.rewrite.placement import placed
 from cltrans.syntax import tree
 from cltrans.syntax.names import Names
 from cltrans.syntax.visit import find
+from cltrans.target.properties import Target
 
 from . import launch
 from .analyse.elements import Elements

@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 from cltrans.analysis import Analyses
 from cltrans.analysis.effects import Effects
 from cltrans.analysis.footprint import Footprint
+from cltrans.analysis.obstacle import Obstacle
 from cltrans.analysis.variables import declared
-from cltrans.core.obstacle import Obstacle
-from cltrans.core.placement import float_modes
-from cltrans.core.target import Target
+from cltrans.rewrite.placement import float_modes
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.names import Names, declared_names
 from cltrans.syntax.visit import children, find, per_node, rewrite, update
+from cltrans.target.properties import Target
 
 from .entry import Tile, build_entry
 from .lower.workshop import Workshop

@@ -5,7 +5,7 @@ kernel whose original escapes.
 """
 
 from cltrans.analysis.effects import Effect, Effects
-from cltrans.core.closing import closed, is_barrier, may_skip_a_barrier
+from cltrans.rewrite.closing import closed, is_barrier, may_skip_a_barrier
 from cltrans.syntax import tree
 from cltrans.syntax.evaluate import integer_value
 from cltrans.syntax.names import Names

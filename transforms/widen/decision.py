@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from cltrans.core.obstacle import Obstacle
-from cltrans.core.target import Target
+from cltrans.analysis.obstacle import Obstacle
+from cltrans.target.properties import Target
 
 from .tally import Tally, Work
 

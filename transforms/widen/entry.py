@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from cltrans.analysis.effects import Effect, Effects
 from cltrans.analysis.shapes import GLOBAL_ID, UNIFORM
 from cltrans.analysis.uniformity import Uniformity
-from cltrans.frontend.templates import Hole, call, declare, expression, statement
+from cltrans.rewrite.templates import Hole, call, declare, expression, statement
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.builtins.constants import SIZE_T

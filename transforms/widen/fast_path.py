@@ -10,7 +10,7 @@ from cltrans.analysis import variables
 from cltrans.analysis.effects import Effect, Effects
 from cltrans.analysis.jumps import body_of, exits
 from cltrans.analysis.uniformity import Uniformity
-from cltrans.frontend.templates import expression
+from cltrans.rewrite.templates import expression
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check.operators import MIRRORED, NEGATED

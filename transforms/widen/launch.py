@@ -1,8 +1,8 @@
 """How the original launch becomes that of the widened kernel."""
 
-from cltrans.core.formula import Formula, Value, apply
-from cltrans.core.plan import HiddenArgument, Stage
-from cltrans.core.target import CPU_GROUP_STACK_BYTES, Target
+from cltrans.plan.formula import Formula, Value, apply
+from cltrans.plan.variants import HiddenArgument, Stage
+from cltrans.target.properties import CPU_GROUP_STACK_BYTES, Target
 
 from .assembly import Widened
 from .decision import Decision

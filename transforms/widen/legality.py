@@ -4,9 +4,9 @@ import re
 
 from cltrans.analysis import Analyses
 from cltrans.analysis.effects import Effect, Effects
+from cltrans.analysis.obstacle import Obstacle
+from cltrans.analysis.readable import require_copyable, require_readable
 from cltrans.analysis.waiting import scheduling_hazard
-from cltrans.core.obstacle import Obstacle
-from cltrans.core.readable import require_copyable, require_readable
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.builtins import Kind, builtin

@@ -6,18 +6,18 @@ from functools import partial
 from cltrans.analysis import Analyses
 from cltrans.analysis.effects import dimension
 from cltrans.analysis.groups import sees_groups
-from cltrans.core.context import PassContext
-from cltrans.core.formula import Launch
-from cltrans.core.obstacle import Obstacle
-from cltrans.core.options import require_choices
-from cltrans.core.per_kernel import Rewrite, kernel_by_kernel
-from cltrans.core.placement import placed
-from cltrans.core.plan import Variant
-from cltrans.core.target import Target
-from cltrans.core.transformation import SearchSpace, Transformation
+from cltrans.analysis.obstacle import Obstacle
+from cltrans.passes.context import PassContext
+from cltrans.passes.options import require_choices
+from cltrans.passes.per_kernel import Rewrite, kernel_by_kernel
+from cltrans.passes.transformation import SearchSpace, Transformation
+from cltrans.plan.formula import Launch
+from cltrans.plan.variants import Variant
+from cltrans.rewrite.placement import placed
 from cltrans.syntax import tree
 from cltrans.syntax.names import Names
 from cltrans.syntax.visit import find
+from cltrans.target.properties import Target
 
 from . import launch, legality
 from .assembly import Widened, widened

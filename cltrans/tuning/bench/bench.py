@@ -7,11 +7,11 @@ import numpy as np
 import pyopencl as cl
 from numpy.typing import NDArray
 
-from cltrans.core.formula import Launch
-from cltrans.core.plan import LaunchPlan
 from cltrans.errors import LaunchError
 from cltrans.frontend.options import Options
 from cltrans.location import SourceFile
+from cltrans.plan.formula import Launch
+from cltrans.plan.variants import LaunchPlan
 from cltrans.runtime.driver_input import driver_options, driver_text
 from cltrans.runtime.kernel import Kernel
 from cltrans.runtime.planned import PlannedProgram

@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 import pyopencl as cl
 
-from cltrans.core.parameters import Parameter
-from cltrans.core.plan import LaunchPlan
 from cltrans.errors import Error
 from cltrans.files import write_whole
 from cltrans.frontend.options import option_words
 from cltrans.location import encode
+from cltrans.plan.parameters import Parameter
+from cltrans.plan.variants import LaunchPlan
 from cltrans.runtime.kernel import Kernel
 from cltrans.runtime.planner import grid_in_items
 from cltrans.runtime.program import Program

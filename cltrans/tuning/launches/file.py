@@ -7,12 +7,12 @@ from typing import Any
 
 import tomli_w
 
-from cltrans.core.plan import LaunchPlan
 from cltrans.documents import Table, read_toml, within
 from cltrans.errors import UsageError
 from cltrans.frontend.options import option_words
 from cltrans.frontend.unit import load
 from cltrans.pipeline import Result, plan_of
+from cltrans.plan.variants import LaunchPlan
 from cltrans.runtime.devices import default_queue
 from cltrans.runtime.transforming import SourceOnDevices
 from cltrans.storage.selection import Selection

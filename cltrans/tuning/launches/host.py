@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from pyopencl import cltypes
 from pyopencl.array import Array
 
-from cltrans.core.parameters import Parameter
-from cltrans.core.plan import LaunchPlan
 from cltrans.errors import UsageError
+from cltrans.plan.parameters import Parameter
+from cltrans.plan.variants import LaunchPlan
 from cltrans.runtime import binding
 from cltrans.runtime.planner import Sizes, grid_in_items
 from cltrans.tuning.launches.images import HostImage, HostSampler

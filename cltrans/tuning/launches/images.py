@@ -7,7 +7,7 @@ import numpy as np
 import pyopencl as cl
 from numpy.typing import NDArray
 
-from cltrans.core.parameters import Parameter
+from cltrans.plan.parameters import Parameter
 from cltrans.suggest import unknown
 
 _RANKS = {"IMAGE1D": 1, "IMAGE1D_ARRAY": 2, "IMAGE2D": 2, "IMAGE2D_ARRAY": 3, "IMAGE3D": 3}

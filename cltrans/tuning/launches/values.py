@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cltrans.core.parameters import Parameter
-from cltrans.core.plan import LaunchPlan
 from cltrans.documents import Table, of_kind
 from cltrans.errors import UsageError
+from cltrans.plan.parameters import Parameter
+from cltrans.plan.variants import LaunchPlan
 from cltrans.runtime.binding import BAD_VALUE, treatment
 from cltrans.suggest import unknown
 from cltrans.tuning.launches.host import HostArgument, LocalBytes

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 
-from cltrans.core.remark import HasBankPictures
+from cltrans.emit.diff import LineMatcher
 from cltrans.location import LINE_BREAK
-from cltrans.syntax.printer.diff import LineMatcher
+from cltrans.passes.remark import HasBankPictures
 from cltrans.tuning.reports.comparison import Comparison, Report
 from cltrans.tuning.reports.markup import Markup, joined, tag
 from cltrans.tuning.reports.pictures import bank_picture, timing_chart

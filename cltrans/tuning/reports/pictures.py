@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from math import floor, log10
 from statistics import quantiles
 
-from cltrans.core.remark import BankPicture
+from cltrans.passes.remark import BankPicture
 from cltrans.tuning.reports.display import duration
 from cltrans.tuning.reports.markup import Markup, tag
 

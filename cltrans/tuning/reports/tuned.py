@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from cltrans.core.target import Target
 from cltrans.errors import UsageError
 from cltrans.pipeline import Pass
 from cltrans.storage.tuning_file import Entry, Key, add_to_file
+from cltrans.target.properties import Target
 from cltrans.tuning.reports.comparison import Report
 from cltrans.tuning.reports.display import Displayed, duration, table
 

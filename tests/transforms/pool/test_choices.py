@@ -6,8 +6,8 @@ import pytest
 from cltrans.transforms import PoolAllocator
 
 import cltrans
-from cltrans.core.formula import Launch
-from cltrans.core.specs import as_transformation
+from cltrans.passes.specs import as_transformation
+from cltrans.plan.formula import Launch
 
 ROOT = Path(__file__).parents[3]
 MIXED = """

@@ -6,7 +6,7 @@ from cltrans.transforms import PoolAllocator
 from harness import launch
 
 import cltrans
-from cltrans.core.formula import Launch
+from cltrans.plan.formula import Launch
 
 DIAMOND = """
 float bottom(int n) { float d[n + 1]; d[0] = 1; return d[0]; }

@@ -7,7 +7,7 @@ import pytest
 import widen_cases
 
 import cltrans
-from cltrans.core.formula import Launch
+from cltrans.plan.formula import Launch
 
 BITS = {"char": 8, "short": 16, "int": 32, "float": 32, "long": 64, "double": 64}
 

@@ -7,7 +7,7 @@ from math import prod
 from cltrans.analysis import Analyses
 from cltrans.analysis.effects import dimension
 from cltrans.errors import SourceError
-from cltrans.frontend.templates import expression
+from cltrans.rewrite.templates import expression
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.symbols import Symbol

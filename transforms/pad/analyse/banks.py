@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cltrans.core.target import Target
 from cltrans.syntax import types as t
+from cltrans.target.properties import Target
 
 from .trace import IDLE, Site
 from .values import Numbers

@@ -8,7 +8,7 @@ from cltrans.analysis import Analyses, variables
 from cltrans.analysis.intervals import Intervals
 from cltrans.analysis.pointers import is_inside_element, is_null
 from cltrans.analysis.versions import Version
-from cltrans.frontend.templates import call, expression
+from cltrans.rewrite.templates import call, expression
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check import typed

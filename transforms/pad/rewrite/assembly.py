@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from cltrans.analysis import Analyses
 from cltrans.analysis.pointers import Region
+from cltrans.analysis.readable import require_copyable
 from cltrans.analysis.versions import Version, versions
-from cltrans.core.plan import Variant
-from cltrans.core.readable import require_copyable
-from cltrans.frontend.templates import declare, expression
+from cltrans.plan.variants import Variant
+from cltrans.rewrite.templates import declare, expression
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check import checked

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from cltrans.analysis.constants import Constants
-from cltrans.core.formula import Launch, evaluate
-from cltrans.frontend.templates import expression
+from cltrans.plan.formula import Launch, evaluate
+from cltrans.rewrite.templates import expression
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.visit import as_written

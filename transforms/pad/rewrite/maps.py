@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from cltrans.frontend.templates import function
+from cltrans.rewrite.templates import function
 from cltrans.syntax import tree
 from cltrans.syntax.names import Names
 

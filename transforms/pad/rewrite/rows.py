@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from cltrans.analysis.constants import Constants
 from cltrans.analysis.intervals import Intervals
-from cltrans.frontend.templates import expression
+from cltrans.rewrite.templates import expression
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.visit import as_written

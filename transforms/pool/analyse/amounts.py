@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from cltrans.core.formula import Formula, Value, fold
+from cltrans.plan.formula import Formula, Value, fold
 from cltrans.syntax import tree
 
 

@@ -7,7 +7,7 @@ from functools import reduce
 from cltrans.analysis import Analyses, variables
 from cltrans.analysis.effects import dimension
 from cltrans.analysis.intervals import LARGEST_GROUP
-from cltrans.core.formula import Value, apply, fold, labelled
+from cltrans.plan.formula import Value, apply, fold, labelled
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check import components

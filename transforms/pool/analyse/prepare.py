@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from cltrans.analysis.constants import Constants
-from cltrans.core.outermost import is_type_only
-from cltrans.frontend.templates import expression
+from cltrans.rewrite.outermost import is_type_only
+from cltrans.rewrite.templates import expression
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check import checked

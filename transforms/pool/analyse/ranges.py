@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from cltrans.analysis.intervals import arithmetic
-from cltrans.core.formula import Value, fold
+from cltrans.plan.formula import Value, fold
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.evaluate import wrapped

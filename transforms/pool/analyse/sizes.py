@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import reduce
 
 from cltrans.analysis.jumps import body_of
-from cltrans.core.formula import Value, fold, rounded_up
+from cltrans.plan.formula import Value, fold, rounded_up
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.symbols import Symbol

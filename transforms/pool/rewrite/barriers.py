@@ -11,8 +11,8 @@ from itertools import zip_longest
 from cltrans.analysis.effects import Effect, Effects
 from cltrans.analysis.jumps import Jump, exits
 from cltrans.analysis.variables import declared
-from cltrans.core.closing import closed, closing_barrier, is_barrier, opened_with
-from cltrans.frontend.templates import call
+from cltrans.rewrite.closing import closed, closing_barrier, is_barrier, opened_with
+from cltrans.rewrite.templates import call
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.names import Names

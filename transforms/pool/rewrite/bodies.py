@@ -7,9 +7,9 @@ from functools import reduce
 
 from cltrans.analysis import variables
 from cltrans.analysis.effects import Effect
-from cltrans.core.obstacle import Obstacle
-from cltrans.core.outermost import is_type_only
-from cltrans.frontend.templates import call, declare, expression
+from cltrans.analysis.obstacle import Obstacle
+from cltrans.rewrite.outermost import is_type_only
+from cltrans.rewrite.templates import call, declare, expression
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.printer.declarators import declaration_parts

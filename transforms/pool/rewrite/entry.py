@@ -3,17 +3,17 @@
 from dataclasses import dataclass, replace
 
 from cltrans.analysis import Analyses
+from cltrans.analysis.obstacle import Obstacle
+from cltrans.analysis.readable import require_copyable
 from cltrans.analysis.variables import declared
-from cltrans.core.obstacle import Obstacle
-from cltrans.core.readable import require_copyable
-from cltrans.core.target import Target
-from cltrans.frontend.templates import call, declare, expression, statements
+from cltrans.rewrite.templates import call, declare, expression, statements
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check import checked
 from cltrans.syntax.names import Names
 from cltrans.syntax.symbols import Signature, Variable
 from cltrans.syntax.visit import walk
+from cltrans.target.properties import Target
 
 from ..decision import Decision
 from ..homes import Pooled

@@ -6,9 +6,9 @@ from functools import reduce
 from typing import NamedTuple
 
 from cltrans.analysis.jumps import comma_parts
+from cltrans.analysis.obstacle import Obstacle
 from cltrans.analysis.pointers import is_inside_element, is_null
-from cltrans.core.obstacle import Obstacle
-from cltrans.frontend.templates import expression
+from cltrans.rewrite.templates import expression
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check import typed

@@ -1,7 +1,7 @@
 """The original's answers to the work-item functions, in a group that loops over the grid."""
 
 from cltrans.analysis.effects import dimension
-from cltrans.frontend.templates import call, expression
+from cltrans.rewrite.templates import call, expression
 from cltrans.syntax import tree
 
 from ..analyse.grid import ANSWERED, LINEAR_ID

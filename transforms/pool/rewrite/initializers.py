@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from cltrans.frontend.templates import declare, expression, statement
+from cltrans.rewrite.templates import declare, expression, statement
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check import initialized, typed

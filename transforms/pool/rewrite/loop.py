@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from cltrans.analysis import variables
 from cltrans.analysis.effects import Effect
-from cltrans.core.outermost import split_outermost
-from cltrans.frontend.templates import call, declare, expression, statement
+from cltrans.rewrite.outermost import split_outermost
+from cltrans.rewrite.templates import call, declare, expression, statement
 from cltrans.syntax import tree
 from cltrans.syntax.names import Names
 from cltrans.syntax.visit import find, map_children

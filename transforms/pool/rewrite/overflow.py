@@ -9,8 +9,8 @@ from dataclasses import replace
 
 from cltrans.analysis.effects import Effect, Effects
 from cltrans.analysis.jumps import body_of, exits
-from cltrans.core.obstacle import Obstacle
-from cltrans.frontend.templates import call, declare, expression, statement
+from cltrans.analysis.obstacle import Obstacle
+from cltrans.rewrite.templates import call, declare, expression, statement
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check import typed

@@ -5,7 +5,7 @@ from copy import copy
 from dataclasses import replace
 from typing import TypeVar, cast
 
-from cltrans.frontend.templates import Hole, function, statement
+from cltrans.rewrite.templates import Hole, function, statement
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.names import Names

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from cltrans.analysis import shapes, variables
 from cltrans.analysis.effects import Effect, Effects
 from cltrans.analysis.uniformity import Uniformity
-from cltrans.frontend.templates import expression
+from cltrans.rewrite.templates import expression
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.evaluate import integer_value

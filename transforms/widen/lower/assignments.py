@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from cltrans.analysis.effects import may_trap
+from cltrans.analysis.obstacle import Obstacle
 from cltrans.analysis.uniformity import new_value
-from cltrans.core.obstacle import Obstacle
-from cltrans.frontend.templates import declare, expression, statement
+from cltrans.rewrite.templates import declare, expression, statement
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check import typed

@@ -13,7 +13,7 @@ from typing import Literal
 from cltrans.analysis import variables
 from cltrans.analysis.effects import Effect
 from cltrans.analysis.jumps import Jump, body_of, comma_parts, exits
-from cltrans.frontend.templates import call, declare, expression, statement
+from cltrans.rewrite.templates import call, declare, expression, statement
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.printer.statements import TreePrinter

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 
 from cltrans.analysis.effects import Effect
+from cltrans.analysis.obstacle import Obstacle
 from cltrans.analysis.shapes import Shape
 from cltrans.analysis.uniformity import Uniformity
 from cltrans.analysis.versions import MAX_VERSIONS
-from cltrans.core.obstacle import Obstacle
-from cltrans.frontend.templates import call, expression, statement
+from cltrans.rewrite.templates import call, expression, statement
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check import checked

@@ -6,10 +6,10 @@ from dataclasses import replace
 from functools import reduce
 
 from cltrans.analysis import variables
+from cltrans.analysis.obstacle import Obstacle
 from cltrans.analysis.shapes import Shape
 from cltrans.analysis.uniformity import Uniformity
-from cltrans.core.obstacle import Obstacle
-from cltrans.frontend.templates import declare, expression, statement
+from cltrans.rewrite.templates import declare, expression, statement
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check import checked

@@ -1,7 +1,7 @@
 """Loads and stores of neighbouring elements, as one wide access."""
 
 from cltrans.analysis import shapes, variables
-from cltrans.frontend.templates import call, expression
+from cltrans.rewrite.templates import call, expression
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.symbols import Symbol

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from cltrans.analysis.intervals import Interval, arithmetic
-from cltrans.frontend.templates import expression
+from cltrans.rewrite.templates import expression
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check import typed

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from itertools import islice
 
 from cltrans.analysis.effects import Effect
-from cltrans.core.obstacle import Obstacle
-from cltrans.frontend.templates import declare, expression, statement
+from cltrans.analysis.obstacle import Obstacle
+from cltrans.rewrite.templates import declare, expression, statement
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check import typed

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from cltrans.analysis.effects import may_trap
-from cltrans.frontend.templates import call, expression
+from cltrans.rewrite.templates import call, expression
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check import typed

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from cltrans.analysis.effects import Effects
 from cltrans.analysis.uniformity import CalleeShapes
-from cltrans.core.target import Target
 from cltrans.syntax import tree
 from cltrans.syntax.names import Names
+from cltrans.target.properties import Target
 
 from ..tally import Tally, Work
 

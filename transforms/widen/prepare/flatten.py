@@ -12,9 +12,9 @@ from itertools import takewhile
 from cltrans.analysis import variables
 from cltrans.analysis.effects import Effect, Effects
 from cltrans.analysis.jumps import body_of, comma_parts, continues, exits
+from cltrans.analysis.obstacle import Obstacle
 from cltrans.analysis.uniformity import new_value
-from cltrans.core.obstacle import Obstacle
-from cltrans.frontend.templates import declare, expression, statement
+from cltrans.rewrite.templates import declare, expression, statement
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check import checked, typed

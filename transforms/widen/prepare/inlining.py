@@ -10,7 +10,7 @@ from dataclasses import replace
 from cltrans.analysis import variables
 from cltrans.analysis.effects import Effect, Effects
 from cltrans.analysis.jumps import body_of, exits
-from cltrans.frontend.templates import declare, expression, statement
+from cltrans.rewrite.templates import declare, expression, statement
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check import checked

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 
 from cltrans.analysis import Analyses
 from cltrans.analysis.effects import dimension
-from cltrans.core.outermost import split_outermost
-from cltrans.frontend.templates import call, expression
+from cltrans.rewrite.outermost import split_outermost
+from cltrans.rewrite.templates import call, expression
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.builtins.constants import SIZE_T

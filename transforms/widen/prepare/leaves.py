@@ -2,7 +2,7 @@
 
 import re
 
-from cltrans.frontend.templates import call, expression
+from cltrans.rewrite.templates import call, expression
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.builtins import Kind, builtin

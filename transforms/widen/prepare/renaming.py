@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from cltrans.analysis import variables
 from cltrans.analysis.uniformity import new_value
-from cltrans.frontend.templates import declare
+from cltrans.rewrite.templates import declare
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.names import Names

@@ -10,9 +10,9 @@ from dataclasses import replace
 from cltrans.analysis import variables
 from cltrans.analysis.effects import Effect, Effects
 from cltrans.analysis.jumps import body_of, exits
+from cltrans.analysis.obstacle import Obstacle
 from cltrans.analysis.uniformity import Uniformity
-from cltrans.core.obstacle import Obstacle
-from cltrans.frontend.templates import declare, expression
+from cltrans.rewrite.templates import declare, expression
 from cltrans.syntax import tree
 from cltrans.syntax.names import Names
 from cltrans.syntax.symbols import Symbol, Variable

@@ -10,7 +10,7 @@ from functools import reduce
 
 from cltrans.analysis import variables
 from cltrans.analysis.uniformity import Uniformity, new_value
-from cltrans.frontend.templates import declare, expression, statement
+from cltrans.rewrite.templates import declare, expression, statement
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check import checked, typed

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from cltrans.analysis.jumps import body_of, exits
-from cltrans.frontend.templates import declare, expression
+from cltrans.rewrite.templates import declare, expression
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.names import Names

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from cltrans.analysis.obstacle import Obstacle
 from cltrans.analysis.versions import TooManyVersionsError
-from cltrans.core.context import PassContext
-from cltrans.core.obstacle import Obstacle
-from cltrans.core.plan import Variant
 from cltrans.errors import SourceError
+from cltrans.passes.context import PassContext
+from cltrans.plan.variants import Variant
 from cltrans.syntax.tree import Function, Module, Node
 
 

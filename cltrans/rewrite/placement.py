@@ -5,7 +5,7 @@ from bisect import bisect
 from collections import defaultdict
 from dataclasses import replace
 
-from cltrans.core.obstacle import Obstacle
+from cltrans.analysis.obstacle import Obstacle
 from cltrans.syntax import tree
 from cltrans.syntax.visit import find, per_node
 

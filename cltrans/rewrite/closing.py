@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from cltrans.analysis.effects import Effect, Effects
-from cltrans.frontend.templates import declare, statement
+from cltrans.rewrite.templates import declare, statement
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.names import Names

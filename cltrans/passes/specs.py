@@ -7,8 +7,8 @@ from dataclasses import MISSING, fields
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 
-from cltrans.core.transformation import Transformation
 from cltrans.errors import UsageError
+from cltrans.passes.transformation import Transformation
 from cltrans.suggest import unknown
 
 _TRUTH = {"true": True, "false": False, "1": True, "0": False}

@@ -4,13 +4,13 @@ A rewrite bakes in what macros meant when it ran: a type, a stride, the taken si
 Building it with other `-D` options, or on a device that predefines others, must fail loudly.
 """
 
+from cltrans.emit.reliance import Reliance
 from cltrans.errors import SourceError
 from cltrans.frontend.preprocess.conditions import holds
 from cltrans.frontend.preprocess.directives import Test
 from cltrans.frontend.preprocess.lexer import spelled
 from cltrans.frontend.preprocess.macros import Macro
 from cltrans.frontend.preprocess.predefined import UNGUARDED, is_standard_macro
-from cltrans.frontend.reliance import Reliance
 from cltrans.frontend.unit import Unit
 from cltrans.location import SourceFile
 from cltrans.syntax import types as t

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from cltrans.analysis import Analyses
-from cltrans.core.plan import LaunchPlan, Stage, Variant
-from cltrans.core.remark import Remark
-from cltrans.core.target import Target
+from cltrans.emit.output import Output
 from cltrans.errors import PassError
-from cltrans.frontend.output import Output
+from cltrans.passes.remark import Remark
+from cltrans.plan.variants import LaunchPlan, Stage, Variant
 from cltrans.syntax.names import Names
 from cltrans.syntax.tree import Function, Module, Node
+from cltrans.target.properties import Target
 
 
 @dataclass

@@ -6,10 +6,10 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from cltrans.emit import trivia
+from cltrans.emit.alignment import Place, align
 from cltrans.location import SourceFile, Span
 from cltrans.syntax import tree
-from cltrans.syntax.printer import trivia
-from cltrans.syntax.printer.alignment import Place, align
 from cltrans.syntax.printer.expressions import precedence
 from cltrans.syntax.printer.statements import TreePrinter
 from cltrans.syntax.tokens import Origin

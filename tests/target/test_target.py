@@ -6,9 +6,9 @@ import pytest
 
 import cltrans
 from cltrans import Target
-from cltrans.core.target_file import target_text
 from cltrans.runtime.banks import bank_count
 from cltrans.runtime.devices import described
+from cltrans.target.file import target_text
 
 RELEASED = Path(__file__).parent / "target-version-1.json"
 

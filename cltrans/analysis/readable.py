@@ -6,8 +6,8 @@ from weakref import WeakKeyDictionary
 
 from cltrans.analysis import Analyses
 from cltrans.analysis.effects import Effects
+from cltrans.analysis.obstacle import Obstacle
 from cltrans.analysis.variables import declared
-from cltrans.core.obstacle import Obstacle
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.builtins import builtin

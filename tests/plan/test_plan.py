@@ -1,5 +1,5 @@
-from cltrans.core.formula import Launch, apply, evaluate
-from cltrans.core.plan import HiddenArgument, LaunchPlan, Stage, Variant
+from cltrans.plan.formula import Launch, apply, evaluate
+from cltrans.plan.variants import HiddenArgument, LaunchPlan, Stage, Variant
 
 SIZE = apply("global_size", 0)
 HALVE = Stage(

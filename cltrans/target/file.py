@@ -11,7 +11,7 @@ from cltrans.errors import UsageError
 from cltrans.suggest import unknown
 
 if TYPE_CHECKING:
-    from cltrans.core.target import Target
+    from cltrans.target.properties import Target
 
 _FORMAT, _VERSION = "cltrans-target", 1
 _POWERS = [1 << n for n in range(11)]

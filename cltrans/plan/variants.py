@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from cltrans.core.formula import Formula, Launch, Value, evaluate, parts
-from cltrans.core.parameters import Parameter
 from cltrans.errors import LaunchError
+from cltrans.plan.formula import Formula, Launch, Value, evaluate, parts
+from cltrans.plan.parameters import Parameter
 
 Grid = tuple[Value, Value, Value]
 HiddenKind = Literal["ulong", "local", "scratch", "status"]

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, dataclass, fields, replace
 from typing import Any, ClassVar, Literal
 
-from cltrans.core.context import PassContext
-from cltrans.core.formula import Launch
-from cltrans.core.obstacle import Obstacle
-from cltrans.core.target import Target
+from cltrans.analysis.obstacle import Obstacle
 from cltrans.errors import PassError
+from cltrans.passes.context import PassContext
+from cltrans.plan.formula import Launch
 from cltrans.syntax.tree import Function, Module
+from cltrans.target.properties import Target
 
 __all__ = ["Functions", "PassContext", "SearchSpace", "Transformation"]
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from cltrans.core.device_facts import WIDEST_VECTOR, facts_of
-from cltrans.core.target_file import read_target
 from cltrans.errors import UsageError
 from cltrans.suggest import unknown
+from cltrans.target.device_facts import WIDEST_VECTOR, facts_of
+from cltrans.target.file import read_target
 
 CPU_GROUP_STACK_BYTES = 1 << 20  # PoCL puts all the private variables of a group on one stack
 _EXTENSIONS = """

@@ -1,1 +1,0 @@
-"""What passes and the runtime agree on: transformations, plans, remarks and targets."""

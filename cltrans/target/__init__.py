@@ -1,0 +1,1 @@
+"""What passes know about the device that the output is for."""

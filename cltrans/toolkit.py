@@ -20,14 +20,16 @@ from cltrans.syntax import symbols, tree, types
 from cltrans.syntax.evaluate import integer_value
 from cltrans.syntax.printer.dump import dump
 from cltrans.syntax.visit import as_written, copied, find, rewrite, update, walk, written_type
+from cltrans.target.faults import Fault
 from cltrans.target.properties import CPU_GROUP_STACK_BYTES, Target
 
 __all__ = [
-    "CPU_GROUP_STACK_BYTES", "Analyses", "Effect", "Formula", "Functions", "HiddenArgument",
-    "Launch", "Limit", "Obstacle", "PassContext", "SearchSpace", "Stage", "Target",
-    "Transformation", "UsageError", "array_bytes", "as_written", "assigned", "body_of", "call",
-    "copied", "copy_of", "declared", "dump", "escaping", "exits", "expression", "find", "formula",
-    "function", "integer_value", "literal", "names_option", "require_choices", "require_readable",
-    "requires_a_size", "rewrite", "scheduling_hazard", "sees_groups", "shape_option", "sides_of",
-    "statement", "statements", "symbols", "tree", "types", "update", "used", "walk", "written_type",
+    "CPU_GROUP_STACK_BYTES", "Analyses", "Effect", "Fault", "Formula", "Functions",
+    "HiddenArgument", "Launch", "Limit", "Obstacle", "PassContext", "SearchSpace", "Stage",
+    "Target", "Transformation", "UsageError", "array_bytes", "as_written", "assigned", "body_of",
+    "call", "copied", "copy_of", "declared", "dump", "escaping", "exits", "expression", "find",
+    "formula", "function", "integer_value", "literal", "names_option", "require_choices",
+    "require_readable", "requires_a_size", "rewrite", "scheduling_hazard", "sees_groups",
+    "shape_option", "sides_of", "statement", "statements", "symbols", "tree", "types", "update",
+    "used", "walk", "written_type",
 ]  # fmt: skip

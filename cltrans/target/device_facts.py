@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from cltrans.target.faults import possible_faults
+
 WIDEST_VECTOR = 1024  # long16
 QUERY, VENDOR_QUERY, TABLE = "device query", "vendor query", "cltrans's table"
 
@@ -43,6 +45,7 @@ def facts_of(device: Any) -> Facts:
         "max_group_size": (device.max_work_group_size, QUERY),
         "max_buffer_bytes": (device.max_mem_alloc_size, QUERY),
         "macros": (macros, QUERY),
+        "driver_faults": (possible_faults(is_gpu, device.platform.name, pocl), TABLE),
         **(_gpu_facts(device) if is_gpu else {"simd_width": (1, TABLE)}),
         **({} if is_gpu and is_dedicated else {"banks": (0, TABLE)}),
     }

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from cltrans.errors import UsageError
 from cltrans.suggest import unknown
 from cltrans.target.device_facts import WIDEST_VECTOR, facts_of
+from cltrans.target.faults import Fault, possible_faults
 from cltrans.target.file import read_target
 
 CPU_GROUP_STACK_BYTES = 1 << 20  # PoCL puts all the private variables of a group on one stack
@@ -40,6 +41,7 @@ class Target:
     max_group_size: int = 1024
     max_buffer_bytes: int = 1 << 30
     macros: tuple[tuple[str, str], ...] = _COMMON_MACROS  # what the driver predefines
+    driver_faults: Fault | None = None  # None where the driver is not known; see `faults`
     sources: tuple[tuple[str, str], ...] = field(default=(), compare=False, repr=False)
 
     @classmethod
@@ -59,6 +61,15 @@ class Target:
         sources = tuple((key, source) for key, (_, source) in facts.items())
         return cls(**{key: value for key, (value, _) in facts.items()}, sources=sources)
 
+    @property
+    def faults(self) -> Fault:
+        """The shapes of code to keep clear of, as in `Fault.BARRIERS in target.faults`.
+
+        A name or a file does not say which driver will build the output, so it has the faults of
+        every driver for its kind of device.
+        """
+        return possible_faults(self.is_gpu) if self.driver_faults is None else self.driver_faults
+
     def source(self, key: str) -> str:
         """Where the value of a field came from."""
         return dict(self.sources).get(key, "assumed")
@@ -75,6 +86,7 @@ class Target:
             address_bits=min(self.address_bits, device.address_bits),
             local_memory_bytes=min(self.local_memory_bytes, device.local_memory_bytes),
             macros=device.macros,
+            driver_faults=self.faults | device.faults,
         )
 
 

@@ -48,8 +48,8 @@ def test_a_bad_file_names_its_fault(tmp_path, old, new, complaint):
 def gpu(vendor, extensions="", **queries):
     return SimpleNamespace(
         name="GPU ", vendor=vendor, type=4, version="OpenCL 2.0 x", extensions=extensions,
-        platform=SimpleNamespace(vendor=vendor, version="OpenCL 2.0"), endian_little=True,
-        image_support=True, native_vector_width_float=1, preferred_vector_width_float=1,
+        platform=SimpleNamespace(name=vendor, vendor=vendor, version="OpenCL 2.0"),
+        endian_little=True, image_support=True, native_vector_width_float=1, preferred_vector_width_float=1,
         max_compute_units=8, address_bits=64, local_mem_type=1, local_mem_size=65536,
         max_work_group_size=256, max_mem_alloc_size=1 << 30, **queries,
     )  # fmt: skip

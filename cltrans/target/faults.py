@@ -1,0 +1,70 @@
+"""Known faults of OpenCL drivers: valid code that they compile wrongly.
+
+A pass never names a driver. It asks `Fault.VECTOR_TRIGONOMETRY in target.faults`, and then
+writes its code another way. To add a fault, give it a name in `Fault` and a row in `KNOWN_FAULTS`.
+"""
+
+from dataclasses import dataclass
+from enum import Enum, Flag, auto
+
+Version = tuple[int, int]
+
+
+class Fault(Flag):
+    """A shape of code that some driver gets wrong. Several combine with `|`."""
+
+    # A kernel with a barrier. Its work-items may all take a branch or a loop the same way though
+    # their tests differ, or the compiler aborts.
+    BARRIERS = auto()
+    # `sin`, `cos` or `tan` of a vector. A huge value in one lane spoils the others.
+    VECTOR_TRIGONOMETRY = auto()
+    # A work-item function whose dimension is no constant, as in `get_group_id(d)`.
+    VARIABLE_DIMENSION = auto()
+    # A file-scope `__constant` array in a program whose kernels take `__constant` arguments.
+    CONSTANT_ADDRESSES = auto()
+
+
+NO_FAULTS = Fault(0)
+
+
+class Driver(Enum):
+    """A driver with known faults: words from its platform's name, and whether it runs GPUs."""
+
+    POCL = "Portable Computing Language", False
+    NVIDIA = "NVIDIA", True
+
+    def __init__(self, platform: str, is_gpu: bool) -> None:
+        self.platform, self.is_gpu = platform, is_gpu
+
+
+@dataclass(frozen=True)
+class KnownFault:
+    """Which driver has a fault, and the test that fails on it without the cure."""
+
+    fault: Fault
+    driver: Driver
+    test: str
+    fixed_in: Version | None = None  # None until a version is shown to be sound
+
+
+KNOWN_FAULTS = (
+    KnownFault(Fault.BARRIERS, Driver.POCL, "tests/target/test_faults.py"),
+    KnownFault(Fault.VECTOR_TRIGONOMETRY, Driver.POCL, "tests/target/test_faults.py"),
+    KnownFault(Fault.VARIABLE_DIMENSION, Driver.POCL, "tests/target/test_faults.py"),
+    KnownFault(Fault.CONSTANT_ADDRESSES, Driver.NVIDIA, "tests/target/test_faults.py"),
+)
+
+
+def possible_faults(is_gpu: bool, platform: str = "", version: Version | None = None) -> Fault:
+    """The faults that a GPU or a CPU may have. Whatever is left out could be anything.
+
+    `possible_faults(False)` gives those of every version of every CPU driver.
+    """
+    found = NO_FAULTS
+    for known in KNOWN_FAULTS:
+        is_driver = known.driver.is_gpu == is_gpu and (
+            not platform or known.driver.platform in platform
+        )
+        if is_driver and not (version and known.fixed_in and version >= known.fixed_in):
+            found |= known.fault
+    return found

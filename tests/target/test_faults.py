@@ -1,0 +1,26 @@
+from pathlib import Path
+
+from cltrans import Target
+from cltrans.target.faults import NO_FAULTS, Fault, possible_faults
+
+RELEASED = Path(__file__).parent / "target-version-1.json"
+
+
+def test_a_device_has_the_faults_of_its_driver():
+    assert Fault.BARRIERS in possible_faults(False, "Portable Computing Language", (3, 1))
+    assert possible_faults(False, "Intel(R) OpenCL") == NO_FAULTS
+    assert possible_faults(True, "NVIDIA CUDA") == Fault.CONSTANT_ADDRESSES
+
+
+def test_a_name_or_a_file_has_the_faults_of_every_driver_of_its_kind(tmp_path):
+    text = RELEASED.read_text().replace('"is_gpu": {"value": true', '"is_gpu": {"value": false')
+    (cpu_file := tmp_path / "cpu.json").write_text(text)
+    for cpu in ("cpu", cpu_file):
+        assert Fault.BARRIERS | Fault.VECTOR_TRIGONOMETRY in Target.of(cpu).faults
+    for gpu in ("gpu", RELEASED):
+        assert Target.of(gpu).faults == Fault.CONSTANT_ADDRESSES
+
+
+def test_output_for_another_target_keeps_clear_of_the_faults_of_the_device():
+    limited = Target.of("nvidia").limited_by(Target.of("cpu"))
+    assert Fault.BARRIERS | Fault.CONSTANT_ADDRESSES in limited.faults

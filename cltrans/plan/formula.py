@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any
 
 from cltrans.errors import UsageError
-from cltrans.syntax.evaluate import BINARY_OPERATIONS
+from cltrans.syntax.arithmetic import OPERATIONS
 
 
 @dataclass(frozen=True)
@@ -32,11 +32,6 @@ def _at(sizes: tuple[int, ...] | None, dimension: int, otherwise: int) -> int:
     return sizes[dimension] if sizes and 0 <= dimension < len(sizes) else otherwise
 
 
-def _signed(value: int, bits: int) -> int:
-    half = 1 << bits - 1
-    return (value + half) % (2 * half) - half
-
-
 def _total(division: Callable[[int, int], int]) -> Callable[[int, int], int]:
     """Both sides of a `select` are evaluated, so no operation may fail."""
     return lambda value, divisor: division(value, divisor) if divisor else 0
@@ -55,24 +50,15 @@ _READINGS: dict[str, Callable[..., int]] = {
     "buffer_limit": lambda launch: launch.buffer_limit,
 }
 _INFIX: dict[str, Callable[..., int]] = {
-    **{op: BINARY_OPERATIONS[op] for op in ("-", "&", "|", "^", "<", "<=", "==", "!=")},
-    "+": lambda *terms: sum(terms),
-    "*": operator.mul,
+    **{op: OPERATIONS[op] for op in "+ - * & | ^ >> < <= == !=".split()},
     "/": _total(operator.floordiv),
     "<<": lambda value, count: value << count % 64,
-    ">>": lambda value, count: value >> max(count, 0),
 }
 _FUNCTIONS: dict[str, Callable[..., int]] = {
-    "min": lambda *values: min(values),
-    "max": lambda *values: max(values),
+    **{op: OPERATIONS[op] for op in "min max quotient remainder select signed unsigned".split()},
     "gcd": math.gcd,
     "ceil_div": _total(lambda value, divisor: -(-value // divisor)),
-    "quotient": _total(BINARY_OPERATIONS["/"]),
-    "remainder": _total(BINARY_OPERATIONS["%"]),
     "floor_pow2": lambda value: 1 << max(value, 1).bit_length() - 1,
-    "select": lambda test, then, otherwise: then if test else otherwise,
-    "signed": _signed,
-    "unsigned": lambda value, bits: value % (1 << bits),
 }
 _OPERATIONS = _INFIX | _FUNCTIONS
 VARIADIC = ("+", "min", "max", "gcd")

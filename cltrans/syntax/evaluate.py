@@ -1,37 +1,12 @@
 """The value of integer constant expressions."""
 
-import operator
-from collections.abc import Callable, Mapping, MutableMapping
+from collections.abc import Mapping, MutableMapping
 from weakref import WeakKeyDictionary
 
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
+from cltrans.syntax.arithmetic import INTEGERS
 from cltrans.syntax.symbols import Constant, Symbol
-
-
-def _quotient(left: int, right: int) -> int:
-    return abs(left) // abs(right) * (-1 if (left < 0) != (right < 0) else 1)
-
-
-BINARY_OPERATIONS: dict[str, Callable[[int, int], int]] = {
-    "+": operator.add, "-": operator.sub, "*": operator.mul,
-    "/": _quotient, "%": lambda left, right: left - _quotient(left, right) * right,
-    "&": operator.and_, "|": operator.or_, "^": operator.xor,
-    "<<": operator.lshift, ">>": operator.rshift,
-    "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
-    "==": operator.eq, "!=": operator.ne,
-}  # fmt: skip
-UNARY_OPERATIONS: dict[str, Callable[[int], int]] = {
-    "+": operator.pos, "-": operator.neg, "~": operator.invert, "!": operator.not_,
-}  # fmt: skip
-
-
-def wrapped(value: int, type_: t.Scalar) -> int:
-    """`value` converted to an integer type."""
-    if type_.kind == "bool":
-        return int(value != 0)
-    low = type_.limits[0]
-    return (value - low) % (1 << type_.bits) + low
 
 
 class Evaluator:
@@ -45,10 +20,10 @@ class Evaluator:
     def value(self, expr: tree.Expr) -> int | None:
         if not t.is_integer(expr.type):
             return None
-        value = self._unwrapped(expr)
-        return None if value is None else wrapped(value, expr.type)
+        value = self._unconverted(expr, expr.type)
+        return None if value is None else INTEGERS.converted(value, expr.type)
 
-    def _unwrapped(self, expr: tree.Expr) -> int | None:
+    def _unconverted(self, expr: tree.Expr, type_: t.Scalar) -> int | None:
         match expr:
             case tree.Literal(value=int(number)):
                 return number
@@ -58,10 +33,10 @@ class Evaluator:
                 return self.value(expr.operand)
             case tree.Unary():
                 operand = self.value(expr.operand)
-                return None if operand is None else UNARY_OPERATIONS[expr.op](operand)
+                return None if operand is None else INTEGERS.unary(expr.op, operand, type_)
             case tree.Binary():
                 if expr not in self._chains:
-                    self._chains[expr] = self._binary(expr)
+                    self._chains[expr] = self._binary(expr, type_)
                 return self._chains[expr]
             case tree.Conditional():
                 test = self.value(expr.condition)
@@ -83,7 +58,7 @@ class Evaluator:
             length = self.value(type_.bound)
         return None if length is None or each is None else length * each
 
-    def _binary(self, expr: tree.Binary) -> int | None:
+    def _binary(self, expr: tree.Binary, type_: t.Scalar) -> int | None:
         right = self.value(expr.right)
         if right is None and expr.op not in ("&&", "||"):
             return None
@@ -92,11 +67,7 @@ class Evaluator:
             return int(left != 0)
         if left is None or right is None or (right == 0 and expr.op in "/%"):
             return None
-        if expr.op in ("<<", ">>"):
-            right %= 8 * (expr.type.size or 1)
-        if expr.op in ("&&", "||"):
-            return int(right != 0)
-        return BINARY_OPERATIONS[expr.op](left, right) if expr.op in BINARY_OPERATIONS else None
+        return None if expr.op == "," else INTEGERS.binary(expr.op, left, right, type_)
 
 
 _WITHOUT_VARIABLES = Evaluator({})

@@ -12,9 +12,10 @@ from cltrans.frontend.parser.grammar import Piece, innermost
 from cltrans.frontend.parser.retag import ACCESSES, SPACES
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
+from cltrans.syntax.arithmetic import INTEGERS
 from cltrans.syntax.builtins import TYPE_NAMES
 from cltrans.syntax.check import initialized
-from cltrans.syntax.evaluate import integer_value, wrapped
+from cltrans.syntax.evaluate import integer_value
 from cltrans.syntax.printer.declarators import type_name
 from cltrans.syntax.symbols import Constant, Signature, Symbol, Typedef, Variable
 from cltrans.syntax.visit import walk
@@ -203,7 +204,11 @@ class DeclarationReader(ExpressionReader):
             members.append(self.sealed(declarator))
         definition = self._definition(node, "enum", list(members))
         known = [value for value in values[1:] if value is not None]
-        fitting = (s for s in (t.UINT, t.INT) if all(wrapped(value, s) == value for value in known))
+        fitting = (
+            s
+            for s in (t.UINT, t.INT)
+            if all(INTEGERS.converted(value, s) == value for value in known)
+        )
         type_: t.Type = next(fitting, t.UNKNOWN)
         if len(known) < len(members) or definition.attributes:
             type_ = t.UNKNOWN

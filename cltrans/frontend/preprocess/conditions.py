@@ -2,8 +2,8 @@
 
 from cltrans.frontend import limits
 from cltrans.syntax import types as t
+from cltrans.syntax.arithmetic import INTEGERS
 from cltrans.syntax.builtins import CONSTANTS
-from cltrans.syntax.evaluate import BINARY_OPERATIONS, UNARY_OPERATIONS, wrapped
 from cltrans.syntax.literals import read_character, read_number
 from cltrans.syntax.printer.expressions import BINARY
 from cltrans.syntax.tokens import Token
@@ -49,7 +49,7 @@ class _Reader:
         self._next(":")
         otherwise = self.conditional(live and test[0] == 0)
         type_ = t.common_type(then[1], otherwise[1])
-        return wrapped((then if test[0] else otherwise)[0], type_), type_
+        return INTEGERS.converted((then if test[0] else otherwise)[0], type_), type_
 
     def _binary(self, least: int, live: bool) -> _Value:
         left = self._unary(live)
@@ -60,26 +60,26 @@ class _Reader:
             if op in ("&&", "||"):
                 left = int((left if decided else right)[0] != 0), t.LONG
             elif op in ("<<", ">>"):
-                left = (
-                    wrapped(BINARY_OPERATIONS[op](left[0], min(right[0] % 2**64, 63)), left[1]),
-                    left[1],
-                )
+                left = INTEGERS.binary(op, left[0], min(right[0] % 2**64, 63), left[1]), left[1]
             elif op in ("/", "%") and right[0] == 0:
                 if live:
                     raise token.error("division by zero")
                 left = 0, t.common_type(left[1], right[1])
             else:
                 common = t.common_type(left[1], right[1])
-                value = BINARY_OPERATIONS[op](wrapped(left[0], common), wrapped(right[0], common))
-                left = wrapped(value, common), t.LONG if op in _ORDER_OPERATORS else common
+                a, b = (INTEGERS.converted(side[0], common) for side in (left, right))
+                left = (
+                    INTEGERS.binary(op, a, b, common),
+                    t.LONG if op in _ORDER_OPERATORS else common,
+                )
         return left
 
     def _unary(self, live: bool) -> _Value:
         token = self._next()
-        if token.text in UNARY_OPERATIONS:
+        if token.text in ("+", "-", "~", "!"):
             value, type_ = self._unary(live)
             type_ = t.LONG if token.text == "!" else type_
-            return wrapped(UNARY_OPERATIONS[token.text](value), type_), type_
+            return INTEGERS.unary(token.text, value, type_), type_
         if token.text == "(":
             inner = self.conditional(live)
             self._next(")")

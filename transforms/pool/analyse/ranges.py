@@ -6,7 +6,7 @@ from cltrans.analysis.intervals import arithmetic
 from cltrans.plan.formula import Value, fold
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
-from cltrans.syntax.evaluate import wrapped
+from cltrans.syntax.arithmetic import INTEGERS
 
 _SPELLED = {"/": "quotient", "%": "remainder"}
 _TELLING = -(1 << 20)  # a lower bound below this is only its type's, and no use for a size
@@ -57,7 +57,7 @@ def converted(value: Range, type_: t.Scalar) -> Range:
         return value
     if value.exact and value.high is not None:
         if isinstance(value.high, int):
-            return constant(wrapped(value.high, type_))
+            return constant(INTEGERS.converted(value.high, type_))
         wrap = ("!=", 0) if type_ == t.BOOL else (type_.kind, type_.bits)
         return Range(least, most, fold(wrap[0], value.high, wrap[1]), exact=True)
     # Dropping bits never raises a value that is not negative.

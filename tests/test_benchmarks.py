@@ -4,7 +4,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import first_drafts
+import numpy as np
 import planted_faults
+import pytest
 
 ROOT = Path(__file__).parents[1]
 
@@ -20,3 +23,12 @@ def test_each_planted_fault_still_has_its_line():
         fault: (ROOT / "transforms" / fault.file).read_text() for fault in planted_faults.FAULTS
     }
     assert [fault.name for fault, text in texts.items() if fault.right not in text] == []
+
+
+@pytest.mark.parametrize("set_name", first_drafts.SETS)
+def test_each_first_draft_is_launched_with_all_its_arguments(set_name):
+    for name, make in first_drafts.launches(set_name).items():
+        source = (first_drafts.DRAFTS / set_name / f"{name}.cl").read_text()
+        parameters = source.partition(f"void {name}(")[2].partition(")")[0].split(",")
+        args = make(np.random.default_rng(1), False).launch.args
+        assert [isinstance(arg, np.ndarray) for arg in args] == ["*" in p for p in parameters], name

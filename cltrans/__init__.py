@@ -20,14 +20,14 @@ if TYPE_CHECKING:
     from cltrans.passes.transformation import Transformation
     from cltrans.pipeline import Result, transform
     from cltrans.plan.variants import LaunchPlan
+    from cltrans.reports.comparison import Comparison, Report
+    from cltrans.reports.tuned import Tuned
     from cltrans.runtime.kernel import Kernel, enqueue_nd_range_kernel
     from cltrans.runtime.program import Program
     from cltrans.storage.plan_file import read_plans
     from cltrans.syntax.tree import Module
     from cltrans.target.properties import Target
     from cltrans.tuning.comparison import compare
-    from cltrans.tuning.reports.comparison import Comparison, Report
-    from cltrans.tuning.reports.tuned import Tuned
     from cltrans.tuning.tuner import tune
 
 __all__ = [
@@ -60,18 +60,18 @@ __all__ = [
 
 # Loaded on first use, so that a build script never loads pyopencl.
 _HOMES = {
-    "Comparison": "tuning.reports.comparison",
+    "Comparison": "reports.comparison",
     "Kernel": "runtime.kernel",
     "LaunchPlan": "plan.variants",
     "Module": "syntax.tree",
     "PassContext": "passes.context",
     "Program": "runtime.program",
     "Remark": "passes.remark",
-    "Report": "tuning.reports.comparison",
+    "Report": "reports.comparison",
     "Result": "pipeline",
     "Target": "target.properties",
     "Transformation": "passes.transformation",
-    "Tuned": "tuning.reports.tuned",
+    "Tuned": "reports.tuned",
     "compare": "tuning.comparison",
     "enqueue_nd_range_kernel": "runtime.kernel",
     "read_plans": "storage.plan_file",

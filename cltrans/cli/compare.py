@@ -47,9 +47,9 @@ def compare(
 ) -> None:
     """Verify a kernel against its original and time both. PYOPENCL_CTX picks the device."""
     # Imported here, since the other commands must work without a driver.
+    from cltrans.launches.draft import draft_text
     from cltrans.runtime.devices import driver_errors_as_usage
     from cltrans.tuning import comparison
-    from cltrans.tuning.launches.draft import draft_text
 
     options = common.build_options(defines, undefines, includes, more)
     sizes = global_size, local_size, global_offset

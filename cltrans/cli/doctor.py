@@ -3,7 +3,7 @@
 import typer
 
 from cltrans.cli import common
-from cltrans.tuning.doctor import checkups
+from cltrans.doctor.checkups import checkups
 
 _NO_DEVICE = """\
 No OpenCL device works here. `apply` and `explain` need none. To run kernels, install one of:

@@ -11,8 +11,8 @@ from cltrans.errors import UsageError
 from cltrans.location import encode
 
 if TYPE_CHECKING:
-    from cltrans.tuning.launches.file import LaunchFile
-    from cltrans.tuning.reports.display import Displayed
+    from cltrans.launches.file import LaunchFile
+    from cltrans.reports.display import Displayed
 
 _Text = str | None
 _SIZES = "X[,Y[,Z]]"
@@ -44,7 +44,7 @@ def launch_from(
     options: list[str],
 ) -> "LaunchFile":
     """`path` is a launch file, which the rest overrides, or else OpenCL C."""
-    from cltrans.tuning.launches.file import LaunchFile, read_launch
+    from cltrans.launches.file import LaunchFile, read_launch
 
     launch = read_launch(path) if path.suffix.lower() == ".toml" else LaunchFile(path)
     keys = ("global_size", "local_size", "global_offset")

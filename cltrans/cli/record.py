@@ -18,8 +18,8 @@ def record(
 ) -> None:
     """Run a PyOpenCL program as it is, and write a launch file for each kernel that it launches."""
     # Imported here, since the other commands must work without a driver.
-    from cltrans.tuning.hosting.recording import Recorder
-    from cltrans.tuning.hosting.runner import require_program, run_program
+    from cltrans.intercept.runner import require_program, run_program
+    from cltrans.launches.recording import Recorder
 
     require_program(words[0], is_module)
     make_folder(output)

@@ -25,9 +25,9 @@ def run(
 ) -> None:
     """Run a PyOpenCL program as it is, with the winners that tune found."""
     # Imported here, since the other commands must work without a driver.
+    from cltrans.intercept.runner import require_program, run_program
+    from cltrans.intercept.transforming import ProgramTransformer
     from cltrans.runtime.kernel import Kernel
-    from cltrans.tuning.hosting.census import Census
-    from cltrans.tuning.hosting.runner import require_program, run_program
 
     require_program(words[0], is_module)
     if auto and (tuning or passes):
@@ -36,10 +36,12 @@ def run(
         tuning = nearest_config(None).tuning or Path(DEFAULT_NAME)
         if not tuning.exists():
             raise UsageError(f"there is no {tuning}; record and tune first, or give -p or --auto")
-    census = Census(pipelines(passes) if passes else None, read_tuning(tuning) if tuning else None)
+    transformer = ProgramTransformer(
+        pipelines(passes) if passes else None, read_tuning(tuning) if tuning else None
+    )
 
     def tell() -> None:
-        for line in (*census.complaints, census.summary):
+        for line in (*transformer.complaints, transformer.summary):
             common.say(f"cltrans: {line}", error=True)
 
-    raise typer.Exit(run_program(words, is_module, (census.program_class(), Kernel), tell))
+    raise typer.Exit(run_program(words, is_module, (transformer.program_class(), Kernel), tell))

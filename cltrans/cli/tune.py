@@ -42,9 +42,9 @@ def tune(
 ) -> None:
     """Search for each kernel's fastest passes. PYOPENCL_CTX picks the device."""
     # Imported here, since the other commands must work without a driver.
+    from cltrans.reports.tuned import TunedKernels
     from cltrans.runtime.devices import driver_errors_as_usage
     from cltrans.tuning import tuner
-    from cltrans.tuning.reports.tuned import TunedKernels
 
     options = common.build_options(defines, undefines, includes, more)
     sizes, files = (global_size, local_size, global_offset), [f for p in paths for f in _files(p)]

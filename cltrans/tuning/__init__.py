@@ -1,1 +1,1 @@
-"""Running the original beside transformed kernels: verifying, timing and searching."""
+"""Verifying versions of a kernel, timing them, and searching for the fastest."""

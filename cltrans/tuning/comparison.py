@@ -13,14 +13,14 @@ from cltrans.errors import UsageError
 from cltrans.frontend.options import Options, option_words
 from cltrans.frontend.unit import Source, load
 from cltrans.pipeline import Passes, pipelines
+from cltrans.reports.comparison import Comparison
+from cltrans.reports.progress import progress_bar
 from cltrans.runtime.transforming import SourceOnDevices
 from cltrans.storage.selection import Selection
 from cltrans.syntax.depth import deep_recursion
 from cltrans.syntax.tree import Module
 from cltrans.tuning.bench.process import Worker
 from cltrans.tuning.measuring import measured
-from cltrans.tuning.reports.comparison import Comparison
-from cltrans.tuning.reports.progress import progress_bar
 from cltrans.tuning.session import (
     FAST_MATH,
     Contender,

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from functools import partial
 
+from cltrans.reports.comparison import Report
+from cltrans.reports.progress import Progress
+from cltrans.reports.timing import Timing
 from cltrans.tuning.bench.bench import Outcome
 from cltrans.tuning.bench.process import WorkerLostError
-from cltrans.tuning.reports.comparison import Report
-from cltrans.tuning.reports.progress import Progress
 from cltrans.tuning.session import Contender, Session
-from cltrans.tuning.timing import Timing, time_in_turns
+from cltrans.tuning.timing import time_in_turns
 
 
 def measured(

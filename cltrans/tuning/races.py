@@ -11,8 +11,8 @@ import pyopencl as cl
 
 from cltrans.errors import Error, LaunchError
 from cltrans.passes.transformation import Transformation
-from cltrans.tuning.reports.progress import Progress
-from cltrans.tuning.reports.tuned import Trial
+from cltrans.reports.progress import Progress
+from cltrans.reports.tuned import Trial
 from cltrans.tuning.session import Contender, Session
 from cltrans.tuning.timing import one_round
 

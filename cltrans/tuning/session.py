@@ -10,18 +10,18 @@ import pyopencl as cl
 
 from cltrans.errors import LaunchError, UsageError
 from cltrans.frontend.options import BuildOptions, Options, option_words
+from cltrans.launches.host import HostLaunch, Snapshot
+from cltrans.launches.images import HostImage
 from cltrans.pipeline import Result, pipelines, plan_of
 from cltrans.presets import ONLY_WHAT_IS_NEEDED
+from cltrans.reports.comparison import Report
+from cltrans.reports.timing import Timing
 from cltrans.runtime.devices import default_queue, device_name, driver_name
 from cltrans.runtime.planner import Sizes
 from cltrans.runtime.transforming import SourceOnDevices
 from cltrans.storage.selection import Selection
 from cltrans.tuning.bench.bench import Outcome, Version
 from cltrans.tuning.bench.process import Worker, WorkerLostError
-from cltrans.tuning.launches.host import HostLaunch, Snapshot
-from cltrans.tuning.launches.images import HostImage
-from cltrans.tuning.reports.comparison import Report
-from cltrans.tuning.timing import Timing
 
 FAST_MATH = ("-cl-fast-relaxed-math", "-cl-mad-enable", "-cl-no-signed-zeros")
 _INEXACT = {

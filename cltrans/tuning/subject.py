@@ -9,19 +9,19 @@ from cltrans.analysis.readable import require_readable
 from cltrans.emit.output import expanded
 from cltrans.errors import SourceError
 from cltrans.frontend.unit import Unit
+from cltrans.launches.host import HostLaunch
 from cltrans.passes.specs import as_transformation
 from cltrans.pipeline import pipelines, plan_of, run
 from cltrans.plan.formula import Launch
 from cltrans.presets import ONLY_WHAT_IS_NEEDED, STURDY, standard_passes
+from cltrans.reports.comparison import Report
+from cltrans.reports.progress import Progress
 from cltrans.runtime.transforming import SourceOnDevices
 from cltrans.syntax.depth import deep_recursion
 from cltrans.syntax.tree import Function
 from cltrans.tuning.bench.process import Worker, WorkerLostError
-from cltrans.tuning.launches.host import HostLaunch
 from cltrans.tuning.measuring import measured
 from cltrans.tuning.races import Pipeline
-from cltrans.tuning.reports.comparison import Report
-from cltrans.tuning.reports.progress import Progress
 from cltrans.tuning.search import Space, search_space
 from cltrans.tuning.session import Contender, Session
 

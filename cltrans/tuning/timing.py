@@ -1,43 +1,16 @@
-"""Timing versions in turns, and saying how sure the result is."""
+"""Timing versions in turns, so that a drift in the machine's speed hits all alike."""
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from itertools import count
-from math import comb
-from statistics import median
 
-from cltrans.tuning.reports.progress import Progress, no_progress
+from cltrans.reports.progress import Progress, no_progress
+from cltrans.reports.timing import Timing, median_interval
 
 _FEWEST_ROUNDS, _MOST_ROUNDS = 8, 1024
 _TIGHT = 1.04  # the interval's upper end over its lower
-# Two builds of one text differ by about this much for good, as their code lies elsewhere.
-_ALLOWANCE = 1.01
 
 Timer = Callable[[], float]  # runs once, and gives the seconds
-
-
-@dataclass(frozen=True)
-class Timing:
-    """The seconds of each round."""
-
-    original: tuple[float, ...]
-    transformed: tuple[float, ...]
-
-    @property
-    def ratios(self) -> list[float]:
-        return [a / b for a, b in zip(self.original, self.transformed, strict=True)]
-
-    @property
-    def speedup(self) -> float:
-        return median(self.ratios)
-
-    @property
-    def interval(self) -> tuple[float, float]:
-        if self.original == self.transformed:  # the same launches
-            return 1.0, 1.0
-        low, high = median_interval(self.ratios)
-        return low / _ALLOWANCE, high * _ALLOWANCE
 
 
 def one_round(timers: Sequence[Timer], number: int) -> list[float]:
@@ -66,13 +39,3 @@ def time_in_turns(
             if spent >= 1 or number >= _MOST_ROUNDS or all(b <= a * _TIGHT for a, b in bounds):
                 break
     return timings
-
-
-def median_interval(samples: list[float]) -> tuple[float, float]:
-    """Holds the true median with at least 95% confidence, whatever the distribution."""
-    ordered, count = sorted(samples), len(samples)
-    trimmed, tail = 0, 1 + count  # the ways for at most one sample to fall below the median
-    while 40 * tail <= 2**count:
-        trimmed += 1
-        tail += comb(count, trimmed + 1)
-    return ordered[trimmed], ordered[-1 - trimmed]

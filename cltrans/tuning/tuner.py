@@ -15,13 +15,13 @@ from cltrans.frontend.unit import Source, load
 from cltrans.passes.specs import registered
 from cltrans.passes.transformation import Transformation
 from cltrans.pipeline import Passes, pipelines
+from cltrans.reports.progress import progress_bar
+from cltrans.reports.tuned import Tuned
 from cltrans.runtime.devices import device_name
 from cltrans.runtime.transforming import SourceOnDevices
 from cltrans.storage.tuning_file import Key, Tuning, existing_tuning
 from cltrans.tuning.bench.process import Worker
 from cltrans.tuning.races import Pipeline, Races
-from cltrans.tuning.reports.progress import progress_bar
-from cltrans.tuning.reports.tuned import Tuned
 from cltrans.tuning.search import search
 from cltrans.tuning.session import check_amounts, host_launch, queue_or_default
 from cltrans.tuning.subject import Subject

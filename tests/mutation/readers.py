@@ -12,12 +12,12 @@ from mutation.opencl import MEANING, SOURCE, one_kernel
 import cltrans
 from cltrans.frontend.options import BuildOptions
 from cltrans.frontend.unit import load
+from cltrans.launches.file import read_launch
 from cltrans.pipeline import read
 from cltrans.plan.formula import Launch
 from cltrans.storage.config import read_config
 from cltrans.storage.selection import Selection
 from cltrans.storage.tuning_file import read_tuning
-from cltrans.tuning.launches.file import read_launch
 
 ROOT = Path(__file__).parents[2]
 STORED = ROOT / "tests" / "storage"
@@ -73,7 +73,7 @@ def target_file(path: Path) -> object:
 
 def launch_file(path: Path) -> object:
     launch = read_launch(path)
-    result = cltrans.transform(ROOT / "tests/tuning/k.cl")
+    result = cltrans.transform(ROOT / "tests/launches/k.cl")
     return BuildOptions.read(launch.options), launch.values(launch.plan_in(result))
 
 
@@ -101,7 +101,7 @@ READERS = [
     Reader("front-end", SOURCES, front_end, SOURCE, share=6, load=_source),
     Reader("passes", SOURCES, passes, MEANING, share=2, load=_source),
     Reader("target-file", [ROOT / "tests/target/target-version-1.json"], target_file, JSON),
-    Reader("launch-file", [ROOT / "tests/tuning/launch-version-1.toml"], launch_file, TOML),
+    Reader("launch-file", [ROOT / "tests/launches/launch-version-1.toml"], launch_file, TOML),
     Reader("tuning-file", [STORED / "tuning-version-1.json"], tuning_file, JSON),
     Reader("config-file", [STORED / "config-version-1.toml"], config_file, TOML),
     Reader("plan-file", [STORED / "plan-version-1.json"], plan_file, JSON),

@@ -9,11 +9,12 @@ from bad_passes import Recount, Sabotage
 from pyopencl import cltypes
 
 import cltrans
+from cltrans.launches.host import HostLaunch
+from cltrans.reports.timing import median_interval
 from cltrans.tuning.bench.bench import Bench
 from cltrans.tuning.bench.verify import mismatch
-from cltrans.tuning.launches.host import HostLaunch
 from cltrans.tuning.session import Contender, Session
-from cltrans.tuning.timing import median_interval, one_round, time_in_turns
+from cltrans.tuning.timing import one_round, time_in_turns
 
 SOURCE = "__kernel void build(__global int *a) { int i = get_global_id(0); a[i] += i > 40; }"
 

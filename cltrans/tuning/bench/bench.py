@@ -9,15 +9,16 @@ from numpy.typing import NDArray
 
 from cltrans.errors import LaunchError
 from cltrans.frontend.options import Options
+from cltrans.launches.host import HostLaunch
 from cltrans.location import SourceFile
 from cltrans.plan.formula import Launch
 from cltrans.plan.variants import LaunchPlan
+from cltrans.reports.comparison import Mismatch
 from cltrans.runtime.driver_input import driver_options, driver_text
 from cltrans.runtime.kernel import Kernel
 from cltrans.runtime.planned import PlannedProgram
 from cltrans.tuning.bench.memory import DeviceArguments
-from cltrans.tuning.bench.verify import Mismatch, mismatch
-from cltrans.tuning.launches.host import HostLaunch
+from cltrans.tuning.bench.verify import mismatch
 
 _REPEATS = 2  # of the original, to see whether it agrees with itself
 

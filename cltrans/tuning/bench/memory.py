@@ -6,8 +6,8 @@ import numpy as np
 import pyopencl as cl
 from numpy.typing import NDArray
 
-from cltrans.tuning.launches.host import HostLaunch, LocalBytes
-from cltrans.tuning.launches.images import HostImage, HostSampler
+from cltrans.launches.host import HostLaunch, LocalBytes
+from cltrans.launches.images import HostImage, HostSampler
 
 _GUARD = np.arange(4096, dtype=np.uint8) | 0xA1  # follows each buffer
 

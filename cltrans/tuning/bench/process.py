@@ -14,9 +14,9 @@ from typing import Any, Self
 import pyopencl as cl
 
 from cltrans.errors import LaunchError, UsageError
+from cltrans.launches.host import HostLaunch
 from cltrans.runtime.devices import driver_error
 from cltrans.tuning.bench.bench import Outcome, Version
-from cltrans.tuning.launches.host import HostLaunch
 
 _START_SECONDS = 120
 

@@ -1,27 +1,15 @@
 """Deciding whether two runs gave the same results."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cltrans.reports.comparison import Mismatch
+
 _TOLERANCES = {2: 4e-3, 4: 1e-5, 8: 1e-13}  # by the float's size in bytes
 _HUGE = 1e15
 _SAMPLE = 1 << 20  # elements enough for a median
-
-
-@dataclass(frozen=True)
-class Mismatch:
-    argument: str
-    index: tuple[int, ...]  # of the first element that differs
-    expected: object
-    actual: object
-    count: int
-
-    def __str__(self) -> str:
-        place = f"{self.argument}[{', '.join(map(str, self.index))}]"
-        return f"{place} is {self.actual}, not {self.expected}; {self.count:,} elements differ"
 
 
 def mismatch(

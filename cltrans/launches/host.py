@@ -12,11 +12,11 @@ from pyopencl import cltypes
 from pyopencl.array import Array
 
 from cltrans.errors import UsageError
+from cltrans.launches.images import HostImage, HostSampler
 from cltrans.plan.parameters import Parameter
 from cltrans.plan.variants import LaunchPlan
 from cltrans.runtime import binding
 from cltrans.runtime.planner import Sizes, grid_in_items
-from cltrans.tuning.launches.images import HostImage, HostSampler
 
 
 @dataclass(frozen=True)

@@ -11,12 +11,12 @@ from cltrans.documents import Table, read_toml, within
 from cltrans.errors import UsageError
 from cltrans.frontend.options import option_words
 from cltrans.frontend.unit import load
+from cltrans.launches.values import example, host_arguments
 from cltrans.pipeline import Result, plan_of
 from cltrans.plan.variants import LaunchPlan
 from cltrans.runtime.devices import default_queue
 from cltrans.runtime.transforming import SourceOnDevices
 from cltrans.storage.selection import Selection
-from cltrans.tuning.launches.values import example, host_arguments
 
 _FORMAT, _VERSION = "cltrans-launch", 1
 _GRIDS = ("global_size", "local_size", "global_offset")

@@ -6,9 +6,21 @@ from statistics import median
 from typing import Any
 
 from cltrans.pipeline import Result
-from cltrans.tuning.bench.verify import Mismatch
-from cltrans.tuning.reports.display import Displayed, duration, table
-from cltrans.tuning.timing import Timing
+from cltrans.reports.display import Displayed, duration, table
+from cltrans.reports.timing import Timing
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    argument: str
+    index: tuple[int, ...]  # of the first element that differs
+    expected: object
+    actual: object
+    count: int
+
+    def __str__(self) -> str:
+        place = f"{self.argument}[{', '.join(map(str, self.index))}]"
+        return f"{place} is {self.actual}, not {self.expected}; {self.count:,} elements differ"
 
 
 @dataclass(frozen=True)
@@ -141,6 +153,6 @@ class Comparison(Displayed, Sequence[Report]):
         return {"reports": [each.as_data() for each in self.reports]}
 
     def _html(self) -> str:
-        from cltrans.tuning.reports import page
+        from cltrans.reports import page
 
         return page.comparison_section(self)

@@ -33,7 +33,7 @@ def checkups() -> Iterator[Checkup]:
 
 def _in_child(*place: int) -> tuple[Any, str | None]:
     """What the child reports, or else how it failed."""
-    command = [sys.executable, "-P", "-m", "cltrans.tuning.self_test", *map(str, place)]
+    command = [sys.executable, "-P", "-m", "cltrans.doctor.self_test", *map(str, place)]
     try:
         done = subprocess.run(
             command, capture_output=True, text=True, errors="replace", timeout=_PATIENCE

@@ -7,7 +7,7 @@ from cltrans.runtime.program import Program
 from cltrans.storage.tuning_file import Tuning
 
 
-class Census:
+class ProgramTransformer:
     """Gives the class, and counts what became of the kernels."""
 
     def __init__(self, passes: Passes | None, tuning: Tuning | None) -> None:
@@ -21,12 +21,15 @@ class Census:
         return f"transformed {changed} of the {len(self.kernels)} kernels that it read"
 
     def program_class(self) -> type[Program]:
-        census, names = self, {e.kernel for e in self._tuning.entries} if self._tuning else None
+        transformer, names = (
+            self,
+            {e.kernel for e in self._tuning.entries} if self._tuning else None,
+        )
 
         class ChosenProgram(Program):
             def __init__(self, context: Any, source: Any = None, binaries: Any = None) -> None:
-                passes = census._passes if binaries is None else binaries
-                super().__init__(context, source, passes, tuning=census._tuning)
+                passes = transformer._passes if binaries is None else binaries
+                super().__init__(context, source, passes, tuning=transformer._tuning)
                 text = self._file.text if self._file else ""
                 # Most of a program's sources have no result, and need not be read.
                 if (
@@ -39,14 +42,14 @@ class Census:
 
             def _warn(self, message: str, category: type[Warning], depth: int) -> None:
                 first = message.partition("\n")[0].replace("tune again", "record and tune again")
-                census.complaints[first + _first_error(message)] = None
+                transformer.complaints[first + _first_error(message)] = None
 
             def build(self, options: Any = None, devices: Any = None, cache_dir: Any = None) -> Any:
                 super().build(options, devices, cache_dir)
                 if self._result:
                     applied = {remark.kernel for remark in self._result.remarks if remark.applied}
                     program = hash((self._source, str(options)))
-                    census.kernels |= {(k, program): k in applied for k in self._result.plans}
+                    transformer.kernels |= {(k, program): k in applied for k in self._result.plans}
                 return self
 
         return ChosenProgram

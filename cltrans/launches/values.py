@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from cltrans.documents import Table, of_kind
 from cltrans.errors import UsageError
+from cltrans.launches.host import HostArgument, LocalBytes
+from cltrans.launches.images import HostImage, HostSampler, channel_dtype
 from cltrans.plan.parameters import Parameter
 from cltrans.plan.variants import LaunchPlan
 from cltrans.runtime.binding import BAD_VALUE, treatment
 from cltrans.suggest import unknown
-from cltrans.tuning.launches.host import HostArgument, LocalBytes
-from cltrans.tuning.launches.images import HostImage, HostSampler, channel_dtype
 
 _RANDOM_INTEGERS = 100  # they stay below this, so that they suit every integer type
 _MAKERS = ("file", "random", "zeros", "range", "fill")

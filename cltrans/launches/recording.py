@@ -15,6 +15,9 @@ import pyopencl as cl
 from cltrans.errors import Error
 from cltrans.files import write_whole
 from cltrans.frontend.options import option_words
+from cltrans.launches.file import LaunchFile, include_words, launch_text
+from cltrans.launches.host import HostArgument, HostLaunch, LocalBytes, Snapshot
+from cltrans.launches.images import HostImage, HostSampler
 from cltrans.location import encode
 from cltrans.plan.parameters import Parameter
 from cltrans.plan.variants import LaunchPlan
@@ -22,9 +25,6 @@ from cltrans.runtime.kernel import Kernel
 from cltrans.runtime.planner import grid_in_items
 from cltrans.runtime.program import Program
 from cltrans.runtime.scratch import is_over
-from cltrans.tuning.launches.file import LaunchFile, include_words, launch_text
-from cltrans.tuning.launches.host import HostArgument, HostLaunch, LocalBytes, Snapshot
-from cltrans.tuning.launches.images import HostImage, HostSampler
 
 _GROWTH = 2  # a later launch takes an earlier one's place if it is this much larger
 

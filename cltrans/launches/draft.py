@@ -5,8 +5,8 @@ from pathlib import Path
 
 from cltrans.analysis import Analyses
 from cltrans.analysis.groups import grid_rank
+from cltrans.launches.file import LaunchFile, launch_text
 from cltrans.pipeline import transform
-from cltrans.tuning.launches.file import LaunchFile, launch_text
 
 _GRIDS = {1: (1 << 20,), 2: (1024, 1024), 3: (128, 128, 64)}
 _HEADING = "A first draft: check that each buffer is as large as the kernel needs."

@@ -39,7 +39,7 @@ class Displayed(ABC):
         return _PAGE.format(self._repr_html_())
 
     def _repr_html_(self) -> str:
-        style = files("cltrans.tuning.reports").joinpath("page.css").read_text("ascii")
+        style = files("cltrans.reports").joinpath("page.css").read_text("ascii")
         return printable(f'<style>{style}</style>\n<div class="cltrans">\n{self._html()}\n</div>')
 
     def _repr_pretty_(self, printer: Any, _: bool) -> None:

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import cltrans
-from cltrans.tuning.launches.file import LaunchFile, launch_text, read_launch
-from cltrans.tuning.launches.host import LocalBytes
-from cltrans.tuning.launches.images import HostSampler
+from cltrans.launches.file import LaunchFile, launch_text, read_launch
+from cltrans.launches.host import LocalBytes
+from cltrans.launches.images import HostSampler
 
 VERSION_1 = Path(__file__).with_name("launch-version-1.toml")
 SOURCE = VERSION_1.with_name("k.cl").read_text()

@@ -6,10 +6,10 @@ from itertools import zip_longest
 from cltrans.emit.diff import LineMatcher
 from cltrans.location import LINE_BREAK
 from cltrans.passes.remark import HasBankPictures
-from cltrans.tuning.reports.comparison import Comparison, Report
-from cltrans.tuning.reports.markup import Markup, joined, tag
-from cltrans.tuning.reports.pictures import bank_picture, timing_chart
-from cltrans.tuning.reports.tuned import Tuned, TunedKernels
+from cltrans.reports.comparison import Comparison, Report
+from cltrans.reports.markup import Markup, joined, tag
+from cltrans.reports.pictures import bank_picture, timing_chart
+from cltrans.reports.tuned import Tuned, TunedKernels
 
 _CONTEXT_LINES = 30  # a new entry stands beside its original, which the reader wants to see
 

@@ -9,10 +9,10 @@ from typing import Any
 
 from cltrans.errors import UsageError
 from cltrans.pipeline import Pass
+from cltrans.reports.comparison import Report
+from cltrans.reports.display import Displayed, duration, table
 from cltrans.storage.tuning_file import Entry, Key, add_to_file
 from cltrans.target.properties import Target
-from cltrans.tuning.reports.comparison import Report
-from cltrans.tuning.reports.display import Displayed, duration, table
 
 
 @dataclass(frozen=True)
@@ -114,6 +114,6 @@ class TunedKernels(Displayed):
         return {"kernels": [each.as_data() for each in self.results]}
 
     def _html(self) -> str:
-        from cltrans.tuning.reports import page
+        from cltrans.reports import page
 
         return page.tuning_sections(self)

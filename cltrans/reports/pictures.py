@@ -6,8 +6,8 @@ from math import floor, log10
 from statistics import quantiles
 
 from cltrans.passes.remark import BankPicture
-from cltrans.tuning.reports.display import duration
-from cltrans.tuning.reports.markup import Markup, tag
+from cltrans.reports.display import duration
+from cltrans.reports.markup import Markup, tag
 
 _WIDTH, _MARGIN, _ROW = 760, 40, 52
 _MOST_DOTS = 120

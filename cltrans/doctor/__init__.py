@@ -1,0 +1,1 @@
+"""Finding the OpenCL devices of this machine, and testing that each one works."""

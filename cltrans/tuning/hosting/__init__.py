@@ -1,1 +1,0 @@
-"""Running an unmodified PyOpenCL program, to record its launches or to speed them up."""

@@ -34,33 +34,41 @@ Pipelines = dict[str, list[Transformation]]  # by kernel name pattern
 
 
 class Trees(NamedTuple):
-    unit: Unit
+    """The syntax trees behind a `Result`."""
+
+    unit: Unit  # the source as it was read
     module: Module  # what the passes made of it
     target: Target
 
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """What `transform` gives."""
+    """The transformed source, how to launch its kernels, and what each pass did.
+
+    Users rely on `source`, `plans`, `remarks`, `expanded_source` and `diff`. The other fields
+    serve the rest of cltrans, and may change between releases.
+    """
 
     source: str = field(repr=False)  # builds with the options that the original does
     plans: Mapping[str, LaunchPlan] = field(repr=False)  # for every kernel, by the user's name
     remarks: list[Remark]
-    _file: SourceFile = field(repr=False)
-    _headers: Mapping[Path, str | None] = field(repr=False)
-    _trees: Callable[[], Trees] = field(repr=False)  # the cache keeps none, and makes them anew
-    _stale: tuple[str, ...] = field(default=(), repr=False)  # complaints about a tuning file
+    original: SourceFile = field(repr=False)
+    # Each path that an `#include` tried, with its text, or None where there was no file.
+    headers: Mapping[Path, str | None] = field(repr=False)
+    # A function, since a result from the cache must run the passes again to have trees.
+    trees: Callable[[], Trees] = field(repr=False)
+    tuning_warnings: tuple[str, ...] = field(default=(), repr=False)  # the tuning file is stale
 
     @cached_property
     def expanded_source(self) -> str:
         """Printed wholly from the tree, with macros and includes expanded. It builds alone."""
-        module = self._trees().module
+        module = self.trees().module
         with deep_recursion():
             return output.expanded(module)
 
     def diff(self) -> str:
         """A unified diff against the input."""
-        file = self._file
+        file = self.original
         return unified_diff(file.text, self.source, file.name, f"{file.name} (transformed)")
 
 
@@ -107,7 +115,7 @@ def plan_of(result: Result, kernel: str) -> LaunchPlan:
 
 def baseline_of(result: Result) -> Result:
     """The source as it was, but for the kernels that no driver could build that way."""
-    unit, _, target = result._trees()
+    unit, _, target = result.trees()
     state = _State(unit, target)
     with deep_recursion():
         for spec in dict.fromkeys(plan.baseline for plan in result.plans.values() if plan.baseline):

@@ -75,7 +75,9 @@ def apply(
     if diff or prints_source:
         common.write(None, encode("".join(r.diff() if diff else r.source for r in results)))
     if check:
-        changed = [f"{r._file.name} would change" for r in results if r.source != r._file.text]
+        changed = [
+            f"{r.original.name} would change" for r in results if r.source != r.original.text
+        ]
         stale = [f"{path} is out of date" for path, data in files if _contents(path) != data]
         return _fail_on(stale if files else changed)
     for path, data in reversed(files):  # a depfile first: a new output must not keep an old one
@@ -85,7 +87,10 @@ def apply(
 
 
 def _told(answer: Answer) -> Answer:
-    lines = [*map(str, answer.result.remarks), *(f"warning: {s}" for s in answer.result._stale)]
+    lines = [
+        *map(str, answer.result.remarks),
+        *(f"warning: {s}" for s in answer.result.tuning_warnings),
+    ]
     for line in lines if answer.has_passes else ["no pass given with -p, so nothing changes"]:
         common.say(line, error=True)
     return answer

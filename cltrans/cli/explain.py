@@ -22,7 +22,7 @@ def explain(
     """Say what each pass decides for each kernel, and how it is launched."""
     options = common.build_options(defines, undefines, includes, more)
     result = Request(passes, options, target, config, tuning, device, True).answer(source).result
-    for complaint in result._stale:
+    for complaint in result.tuning_warnings:
         common.say(f"warning: {complaint}", error=True)
     if not result.plans:
         common.say(f"{source} has no kernel")

@@ -9,11 +9,11 @@ from cltrans.emit.conservative import ConservativePrinter
 from cltrans.emit.guards import guarded
 from cltrans.emit.reliance import reliance, sources_of_changes
 from cltrans.errors import SourceError
-from cltrans.frontend.limits import COMPILERS_NESTING, first_beyond
 from cltrans.frontend.unit import Unit
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check import checked
+from cltrans.syntax.limits import COMPILERS_NESTING, first_beyond
 from cltrans.syntax.names import Names
 from cltrans.syntax.printer.declarators import type_name
 from cltrans.syntax.printer.statements import TreePrinter

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cltrans.errors import UsageError
-from cltrans.frontend import limits
 from cltrans.frontend.options import BuildOptions
 from cltrans.frontend.parser.grammar import Grammar
 from cltrans.frontend.parser.scope import Dialect
 from cltrans.frontend.parser.statements import Reader
 from cltrans.frontend.preprocess import Preprocessed, preprocess
 from cltrans.location import SourceFile, decode
+from cltrans.syntax import limits
 from cltrans.syntax import types as t
 from cltrans.syntax.builtins import TYPE_NAMES
 from cltrans.syntax.depth import deep_recursion

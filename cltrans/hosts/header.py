@@ -56,7 +56,7 @@ def prefix_for(file_name: str) -> str:
 def header_text(result: Result, prefix: str) -> str:
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", prefix):
         raise UsageError(f"the prefix must be a name for C, not {prefix!r}")
-    unit = result._trees().unit
+    unit = result.trees().unit
     has_original = result.source != unit.file.text and not any(
         plan.baseline for plan in result.plans.values()
     )

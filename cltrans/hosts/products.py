@@ -52,8 +52,8 @@ def products(
         others = [
             path.absolute() if absolute else path for path in (*headers_of(result), *settings)
         ]
-        yield outputs.depfile, encode(depfile_text(targets, result._file.path, others))
+        yield outputs.depfile, encode(depfile_text(targets, result.original.path, others))
 
 
 def headers_of(result: Result) -> list[Path]:
-    return [path for path, text in result._headers.items() if text is not None]
+    return [path for path, text in result.headers.items() if text is not None]

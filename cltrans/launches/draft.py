@@ -14,7 +14,7 @@ _HEADING = "A first draft: check that each buffer is as large as the kernel need
 
 def draft_text(launch: LaunchFile, folder: Path, target: str) -> str:
     result = transform(launch.source, options=launch.options, target=target)
-    plan, module = launch.plan_in(result), result._trees().module
+    plan, module = launch.plan_in(result), result.trees().module
     rank = grid_rank(Analyses(module).call_graph.reachable(module.functions[plan.kernel]))
     launch = replace(launch, global_size=launch.global_size or _GRIDS[rank])
     return launch_text(launch, folder, plan, _HEADING)

@@ -78,7 +78,7 @@ class Recorder:
 
             def build(self, options: Any = None, devices: Any = None, cache_dir: Any = None) -> Any:
                 super().build(options, devices, cache_dir)
-                has_headers = self._result and any(self._result._headers.values())
+                has_headers = self._result and any(self._result.headers.values())
                 here = include_words(Path.cwd()) if has_headers else []
                 vars(self)["_words"] = (*option_words(options), *here)
                 return self

@@ -124,7 +124,7 @@ class Program(PlannedProgram):
             result = self._built(file, build_text, result)
         self._result, self._source = result, self.source  # which `capture_call` writes out
         self._adopt(result.plans)
-        for message in result._stale:
+        for message in result.tuning_warnings:
             self._warn(message, StaleTuningWarning, 1)
         return self
 
@@ -174,7 +174,7 @@ class Program(PlannedProgram):
         runs = " and ".join(sorted(specs)) or "the original"
         message = f"the driver rejected the transformed source, so {runs} runs:\n{rejection}"
         self._warn(message, FallbackWarning, 2)
-        return replace(plain, _stale=result._stale)
+        return replace(plain, tuning_warnings=result.tuning_warnings)
 
 
 def _require_readable(options: Options) -> None:

@@ -58,7 +58,7 @@ class SourceOnDevices:
             self.file, selection.passes, settings, lambda: selection.apply(self.unit, self.target)
         )
         beside = [self.file.path.parent] if self.file.path else []
-        _require_unambiguous(result._headers, [*beside, *options.include_dirs])
+        _require_unambiguous(result.headers, [*beside, *options.include_dirs])
         return result
 
 

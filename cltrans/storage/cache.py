@@ -86,13 +86,13 @@ def _checksum(path: Path, body: bytes) -> bytes:
 def _store(path: Path, result: Result) -> None:
     """A line of JSON, one for each plan, and the source, so that little need be decoded."""
     head = {
-        "headers": {str(at): text and _digest(text) for at, text in result._headers.items()},
+        "headers": {str(at): text and _digest(text) for at, text in result.headers.items()},
         "kernels": list(result.plans),
         "remarks": [
             [r.transformation, r.kernel, r.applied, r.location and vars(r.location), r.message]
             for r in result.remarks
         ],
-        "stale": result._stale,
+        "stale": result.tuning_warnings,
     }
     lines = map(json.dumps, (head, *map(plan_data, result.plans.values())))
     body = "\n".join([*lines, result.source]).encode("utf-8", "surrogatepass")
@@ -130,7 +130,7 @@ def _load(path: Path, file: SourceFile, compute: Callable[[], Result]) -> Result
         _StoredPlans(dict(zip(entry["kernels"], texts, strict=True))),
         tuple(entry["stale"]),
     )
-    return Result(source, plans, remarks, file, headers, lambda: whole()._trees(), stale)
+    return Result(source, plans, remarks, file, headers, lambda: whole().trees(), stale)
 
 
 class _StoredPlans(Mapping[str, LaunchPlan]):

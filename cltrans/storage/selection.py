@@ -24,7 +24,7 @@ class Selection:
         result = run(unit, winners | others, target)
         stale = self.tuning.staleness(key, result.plans)
         message = f"the tuning file is stale, so tune again: {'; '.join(stale)}"
-        return replace(result, _stale=(message,) if stale else ())
+        return replace(result, tuning_warnings=(message,) if stale else ())
 
 
 def select(

@@ -40,7 +40,7 @@ class Contender:
 
     @classmethod
     def of(cls, label: str, result: Result, kernel: str, options: Options) -> "Contender":
-        file = replace(result._file, text=result.source)
+        file = replace(result.original, text=result.source)
         return cls(label, result, Version(file, option_words(options), plan_of(result, kernel)))
 
 
@@ -131,7 +131,7 @@ class Session:
             failure=None if is_run else str(outcome),
             notes=(*self.doubts, *notes),
             fast_math=tuple(sorted(both | own)),
-            original_text=self.baseline.result._file.text,
+            original_text=self.baseline.result.original.text,
         )
 
 
@@ -139,7 +139,7 @@ def baseline_for(original: SourceOnDevices, contenders: list[Contender], kernel:
     """With as little new code as can be. The contenders show which kernels need some."""
     plans = (plan for each in contenders for plan in each.result.plans.values())
     needed = {plan.kernel: plan.baseline for plan in plans if plan.baseline}
-    if any(each.result._file.text != original.file.text for each in contenders):
+    if any(each.result.original.text != original.file.text for each in contenders):
         first = original.transformed(Selection(pipelines(ONLY_WHAT_IS_NEEDED)))
         needed = {plan.kernel: plan.baseline for plan in first.plans.values() if plan.baseline}
     result = original.transformed(Selection(pipelines(needed)))

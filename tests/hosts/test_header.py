@@ -230,7 +230,7 @@ def test_a_files_name_gives_a_name_for_c():
 
 def test_other_macros_cannot_change_a_launchers_types(queue):
     source = "typedef REAL real;\n__kernel void k(__global float *a, real by) { a[0] = by + MORE; }"
-    text = self_contained(cltrans.transform(source, options="-DREAL=int -DMORE=1")._trees().unit)
+    text = self_contained(cltrans.transform(source, options="-DREAL=int -DMORE=1").trees().unit)
     cl.Program(queue.context, text).build("-DREAL=int -DMORE=2")
     with pytest.raises(cl.RuntimeError, match="conflicting types"):
         cl.Program(queue.context, text).build("-DREAL=float -DMORE=1")
@@ -246,7 +246,7 @@ def test_has_include_keeps_its_answer(tmp_path):
         "#endif",
     ]
     (path := tmp_path / "k.cl").write_text("\n".join(lines))
-    assert list(cltrans.transform(self_contained(cltrans.transform(path)._trees().unit)).plans) == [
+    assert list(cltrans.transform(self_contained(cltrans.transform(path).trees().unit)).plans) == [
         "yes"
     ]
 

@@ -7,7 +7,7 @@ import hostile
 import pytest
 
 import cltrans
-from cltrans.frontend import limits
+from cltrans.syntax import limits
 
 # Each takes a while, and differs from another only in a detail.
 SLOW = {"after 100 kB", "assignments", "branches", "in a macro's argument", "negations in #if"}

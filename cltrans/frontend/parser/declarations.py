@@ -6,11 +6,10 @@ from typing import Any
 
 from pycparser import c_ast
 
-from cltrans.frontend import limits
 from cltrans.frontend.parser.expressions import ExpressionReader
 from cltrans.frontend.parser.grammar import Piece, innermost
 from cltrans.frontend.parser.retag import ACCESSES, SPACES
-from cltrans.syntax import tree
+from cltrans.syntax import limits, tree
 from cltrans.syntax import types as t
 from cltrans.syntax.arithmetic import INTEGERS
 from cltrans.syntax.builtins import TYPE_NAMES

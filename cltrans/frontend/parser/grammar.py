@@ -9,8 +9,8 @@ from typing import Any, NoReturn
 
 from pycparser import c_ast, c_lexer, c_parser
 
-from cltrans.frontend import limits
 from cltrans.frontend.parser.retag import closing_bracket, retag
+from cltrans.syntax import limits
 from cltrans.syntax.tokens import Token
 
 _UNREAD = {

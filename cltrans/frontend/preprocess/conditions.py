@@ -1,6 +1,6 @@
 """Evaluating the expression of an `#if`, once its macros are expanded."""
 
-from cltrans.frontend import limits
+from cltrans.syntax import limits
 from cltrans.syntax import types as t
 from cltrans.syntax.arithmetic import INTEGERS
 from cltrans.syntax.builtins import CONSTANTS

@@ -9,7 +9,6 @@ from itertools import chain, takewhile
 from pathlib import Path
 
 from cltrans.errors import SourceError
-from cltrans.frontend import limits
 from cltrans.frontend.options import BuildOptions
 from cltrans.frontend.preprocess.conditions import holds
 from cltrans.frontend.preprocess.lexer import lex, spelled, tokens_of
@@ -21,6 +20,7 @@ from cltrans.frontend.preprocess.predefined import (
     predefined_source,
 )
 from cltrans.location import SourceFile, Span
+from cltrans.syntax import limits
 from cltrans.syntax.tokens import Expansion, Token
 
 _MACRO_STACK = re.compile(r'(push|pop)_macro ?\( ?"(\w+)" ?\)')

@@ -5,8 +5,8 @@ from bisect import bisect_left, bisect_right
 from itertools import islice
 
 from cltrans.errors import SourceError
-from cltrans.frontend import limits
 from cltrans.location import SourceFile, Span
+from cltrans.syntax import limits
 from cltrans.syntax.tokens import Token
 
 _CONTINUATION = re.compile(r"\\[ \t]*(?:\r\n|\n|\r)")

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from cltrans.errors import SourceError
-from cltrans.frontend import limits
 from cltrans.frontend.preprocess.lexer import spelled, tokens_of
 from cltrans.location import SourceFile, Span
+from cltrans.syntax import limits
 from cltrans.syntax.tokens import Excerpt, Expansion, Token
 
 _LONG_TOKEN = 32  # so many characters count as a further token

@@ -41,7 +41,7 @@ class Effects:
     """Works on any node, also on generated ones whose callees were made known with `add`."""
 
     def __init__(self, module: tree.Module) -> None:
-        self._functions = dict(module.functions)
+        self.module, self._functions = module, dict(module.functions)
         declarations = [item for item in module.items if isinstance(item, tree.Declaration)]
         self._file_scope = {d.symbol for item in declarations for d in item.declarators}
         self._known: dict[tree.Node, Effect] = {}

@@ -1,7 +1,6 @@
 """Whether cltrans understands all of a kernel, as it must before it copies any of it."""
 
 import re
-from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 from cltrans.analysis import Analyses
@@ -11,7 +10,7 @@ from cltrans.analysis.variables import declared
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.builtins import builtin
-from cltrans.syntax.visit import copied, find, walk, walk_with_bounds
+from cltrans.syntax.visit import find, walk, walk_with_bounds
 
 _CALL_DEPTH = 1000  # some analyses take C stack for each call that they follow
 # Of the functions found readable, so that asking for each of a chain of calls stays linear.
@@ -39,16 +38,6 @@ def require_copyable(function: tree.Function) -> None:
         if isinstance(node, tree.Declaration) and {"static", "extern"} & set(node.specifiers):
             raise Obstacle("a copy of this function would not share this variable; "
                            "move it to file scope", node)  # fmt: skip
-
-
-def copy_of(function: tree.Function, name: str) -> tree.Function:
-    """Under another name. Raises an `Obstacle` where a copy would not behave the same."""
-    require_copyable(function)
-    if any(t.open_bounds(variable.type) for variable in declared(function)):
-        raise Obstacle(
-            "an array's length names a variable; use a macro, or run pool first", function
-        )
-    return replace(copied(function, {}), symbol=replace(function.symbol, name=name))
 
 
 def _check(node: tree.Node, effects: Effects) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -148,7 +149,7 @@ class ConservativePrinter(TreePrinter):
             places = align(old.statements, new.statements)
             if not old.statements or not all(_inside(place.span, span) for place in places):
                 return None
-            return self._sequence_edits(places)
+            return None if _has_bare_label(new) else self._sequence_edits(places)
         if isinstance(old, tree.Function) and isinstance(new, tree.Function):
             count = len(old.parameters)
             last = old.parameters[-1].origin if count else None
@@ -208,6 +209,14 @@ class ConservativePrinter(TreePrinter):
                 gap = self.newline * (1 + isinstance(new[0], tree.Function))
                 edits.append(_Edit(Span(span.file, end, end), gap + self.sequence(new, indent)))
         return edits
+
+
+def _has_bare_label(block: tree.Block) -> bool:
+    """One that marks no statement, and so needs the `;` that `sequence` prints."""
+    return any(
+        isinstance(label, tree.Case | tree.Label) and isinstance(marked, tree.Declaration | None)
+        for label, marked in pairwise([*block.statements, None])
+    )
 
 
 def _stays(place: Place) -> bool:

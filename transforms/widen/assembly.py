@@ -9,7 +9,6 @@ from cltrans.analysis.effects import Effects
 from cltrans.analysis.footprint import Footprint
 from cltrans.analysis.obstacle import Obstacle
 from cltrans.analysis.variables import declared
-from cltrans.rewrite.placement import float_modes
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.names import Names, declared_names
@@ -18,7 +17,7 @@ from cltrans.target.properties import Target
 
 from .entry import Tile, build_entry
 from .lower.workshop import Workshop
-from .prepare.items import grid_variables, item_functions
+from .prepare.items import as_item, grid_variables
 from .tally import Tally
 
 # A CPU's stack overflows, and a GPU reserves private memory for every thread that it can hold.
@@ -59,15 +58,15 @@ def _generate(
         names,
         local_names,
         analyses.module.macros,
-        float_modes(analyses.module),
         tile.lanes,
     )
-    items = item_functions(kernel, analyses, names, grid)
-    for item in items:
-        shop.effects.add(item.function)
-    entry = build_entry(items[-1], grid, shop, tile)
+    item = as_item(kernel, analyses, names, grid)
+    scalar = [*item.helpers, item.clone.function]
+    for function in scalar:
+        shop.effects.add(function)
+    entry = build_entry(item, grid, shop, tile)
     clones = [clone.function for clone in shop.clones.values() if clone]
-    made = [*(item.function for item in items), *shop.support.values(), *clones, entry.function]
+    made = [*scalar, *shop.support.values(), *clones, entry.function]
     made = _out_of_line(_called(made), set(shop.support.values()))
     _check_builtins_visible(made, analyses.module)
     for function in made:

@@ -5,21 +5,22 @@ from dataclasses import dataclass, replace
 from cltrans.analysis.effects import Effect, Effects
 from cltrans.analysis.shapes import GLOBAL_ID, UNIFORM
 from cltrans.analysis.uniformity import Uniformity
+from cltrans.rewrite.entry import new_entry
+from cltrans.rewrite.statements import split_pragmas
 from cltrans.rewrite.templates import Hole, call, declare, expression, statement
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.builtins.constants import SIZE_T
-from cltrans.syntax.check import checked
 from cltrans.syntax.symbols import Variable
 from cltrans.syntax.visit import rebound
 
 from .barriers import closed_if_skipped
 from .fast_path import Level, for_all_lanes, peel
 from .lower.control import Control
-from .lower.helpers import call_clone, prepared, split_pragmas, spread_parameter
+from .lower.helpers import call_clone, prepared, spread_parameter
 from .lower.lanes import Lanes, conjunction
 from .lower.workshop import Workshop
-from .prepare.items import ItemFunction, helper_function
+from .prepare.items import Item
 from .prepare.rows import Rows
 from .tally import Tally
 
@@ -50,14 +51,14 @@ class Entry:
     tally: Tally
 
 
-def build_entry(item: ItemFunction, grid: dict[str, Variable], shop: Workshop, tile: Tile) -> Entry:
+def build_entry(item: Item, grid: dict[str, Variable], shop: Workshop, tile: Tile) -> Entry:
     names = shop.local_names.fork()
     first = Variable(names.fresh("first"), SIZE_T)
     ids = grid["id"], grid["local_id"]
-    given = tuple(GLOBAL_ID if p.symbol in ids else UNIFORM for p in item.function.parameters)
-    flat = prepared(item.function, given, shop, names)
+    given = tuple(GLOBAL_ID if p.symbol in ids else UNIFORM for p in item.clone.function.parameters)
+    flat = prepared(item.clone.function, given, shop, names)
     pragmas, statements = split_pragmas(flat)
-    parameters = [parameter.symbol for parameter in item.original.parameters]
+    parameters = [parameter.symbol for parameter in item.kernel.parameters]
     shapes = Uniformity(flat, given, shop.effects)
     # Lanes that went one by one could not meet at a barrier, nor declare local memory.
     stays_together = bool(item.outermost or shop.effects.of(flat) & Effect.COLLECTIVE)
@@ -81,7 +82,7 @@ def build_entry(item: ItemFunction, grid: dict[str, Variable], shop: Workshop, t
     lanes.tally.shares_loads = shares_loads
     control = Control(lanes, call_clone, t.VOID)
     with lanes.collecting() as copies:
-        for parameter in item.original.parameters:
+        for parameter in item.kernel.parameters:
             spread_parameter(parameter, UNIFORM, lanes, control)
     lowered = [control.body(level.statements) for level in levels]
     lowered[0][:0] = copies
@@ -92,7 +93,7 @@ def build_entry(item: ItemFunction, grid: dict[str, Variable], shop: Workshop, t
     start += [
         declare(grid[k], expression(v, **holes))
         for k, v in _OF_THE_GROUP.items()
-        if k in item.needs
+        if grid[k] in item.clone.extra
     ]
     whole = [] if tile.keeps_groups else [expression("$first + $W <= $end", **holes)]
     if tile.rows > 1:
@@ -110,14 +111,15 @@ def build_entry(item: ItemFunction, grid: dict[str, Variable], shop: Workshop, t
     code = _dispatch(groups, whole, _one_by_one(item, tile, holes), shop.effects)
     code = closed_if_skipped(code, shop.effects, names) if stays_together else code
     body = tree.Block((*pragmas, *item.outermost, *start, *code))
-    return Entry(checked(_kernel(item.original, body, grid, shop, tile)), lanes.tally)
+    return Entry(_kernel(item.kernel, body, grid, shop, tile), lanes.tally)
 
 
-def _one_by_one(item: ItemFunction, tile: Tile, holes: dict[str, Hole]) -> tree.Stmt:
+def _one_by_one(item: Item, tile: Tile, holes: dict[str, Hole]) -> tree.Stmt:
     own = {"id": "$first + $lane", "local_id": "$local_id + $lane", "row": "$y"}
-    arguments = [expression("$v", v=parameter.symbol) for parameter in item.original.parameters]
-    arguments += [expression(own.get(key, f"${key}"), **holes) for key in item.needs]
-    run: tree.Stmt = tree.ExprStmt(call(item.function, *arguments))
+    arguments = [expression("$v", v=parameter.symbol) for parameter in item.kernel.parameters]
+    keys = [key for variable in item.clone.extra for key in holes if holes[key] is variable]
+    arguments += [expression(own.get(key, f"${key}"), **holes) for key in keys]
+    run: tree.Stmt = tree.ExprStmt(call(item.clone.function, *arguments))
     if not tile.keeps_groups:
         run = statement("if ($first + $lane < $end) $run;", run=run, **holes)
     for template in (_EACH_LANE, _EACH_ROW)[: 1 + (tile.rows > 1)]:
@@ -134,7 +136,6 @@ def _kernel(
     has_rows = tile.rows > 1
     name = shop.names.fresh(f"{original.name}_x{tile.width}" + f"x{tile.rows}" * has_rows)
     hidden = [grid[key] for key in ("begin", "end", "row_begin", "row_end") if key in grid]
-    parameters = [*(parameter.symbol for parameter in original.parameters), *hidden]
     lines = [
         f"{original.name}, with each work-item doing {tile.width} neighbours in dimension 0.",
         f"Launch it at offset 0 there; it covers the original ids from {hidden[0].name} "
@@ -144,8 +145,8 @@ def _kernel(
         lines.append(f"It does {tile.rows} rows of dimension 1 likewise.")
     if tile.keeps_groups:
         lines.append(f"Divide the local size there by {tile.width} too.")
-    function = helper_function(original, name, t.VOID, parameters, body)
-    return replace(function, specifiers=("__kernel",), comment="\n".join(lines))
+    kernel, comment = replace(original, body=body), "\n".join(lines)
+    return new_entry(kernel, name, comment, hidden=hidden, dimensions=None, vec_type_hint=False)
 
 
 _Group = tuple[list[tree.Expr], list[tree.Stmt]]

@@ -13,8 +13,6 @@ from cltrans.syntax.builtins import Kind, builtin
 from cltrans.syntax.symbols import Symbol
 from cltrans.syntax.visit import find, walk, written_type
 
-from .prepare.items import ANSWERED
-
 _HARMLESS_ATTRIBUTE = re.compile(r"\w+\W+_*(aligned|unused|max_constant_size|nosvm)_*\b[^,]*")
 _BARRIERS = ("barrier", "work_group_barrier")
 
@@ -52,13 +50,9 @@ def _check_builtin(call: tree.Call, effects: Effects) -> None:
         raise Obstacle(
             f"{call.name} works on the group's work-items, of which there would be fewer", call
         )
-    if function.kind is Kind.WORK_ITEM and call.name != "get_work_dim":
-        if call.name not in ANSWERED:
-            raise Obstacle(f"{call.name} ties the kernel to its sub-groups", call)
-        if any(effects.of(each) & (Effect.ASSIGNS | Effect.WRITES) for each in call.arguments):
-            raise Obstacle(
-                f"work out the dimension for {call.name} in a statement of its own", call
-            )
+    changes = any(effects.of(each) & (Effect.ASSIGNS | Effect.WRITES) for each in call.arguments)
+    if function.kind is Kind.WORK_ITEM and changes:
+        raise Obstacle(f"work out the dimension for {call.name} in a statement of its own", call)
 
 
 def _check_space(node: tree.Declarator, may_be_shared: bool) -> None:

@@ -13,6 +13,7 @@ from typing import Literal
 from cltrans.analysis import variables
 from cltrans.analysis.effects import Effect
 from cltrans.analysis.jumps import Jump, body_of, comma_parts, exits
+from cltrans.rewrite.statements import carrying, guard_names
 from cltrans.rewrite.templates import call, declare, expression, statement
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
@@ -20,7 +21,6 @@ from cltrans.syntax.printer.statements import TreePrinter
 from cltrans.syntax.visit import find, walk
 
 from .. import forms
-from ..statements import carrying, guard_names
 from ..tally import LOOP_ROUNDS, Work
 from .addresses import LoopAlignment
 from .assignments import Assignments

@@ -7,17 +7,17 @@ from cltrans.analysis.obstacle import Obstacle
 from cltrans.analysis.shapes import Shape
 from cltrans.analysis.uniformity import Uniformity
 from cltrans.analysis.versions import MAX_VERSIONS
+from cltrans.rewrite.clone import clone_helper, with_signature
+from cltrans.rewrite.statements import split_pragmas
 from cltrans.rewrite.templates import call, expression, statement
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
-from cltrans.syntax.check import checked
 from cltrans.syntax.names import Names
 from cltrans.syntax.symbols import Variable
 from cltrans.syntax.visit import rebound
 
 from ..forms import has_vector
 from ..prepare.flatten import flattened
-from ..prepare.items import helper_function
 from ..prepare.splitting import split
 from .control import Control
 from .lanes import Lanes
@@ -79,7 +79,7 @@ def prepared(
     function: tree.Function, given: tuple[Shape, ...], shop: Workshop, names: Names
 ) -> tree.Function:
     """Flat, and with scalars for the vectors and structs that vary."""
-    flat = flattened(function, shop.effects, names, shop.modes)
+    flat = flattened(function, shop.effects, names)
     return split(flat, Uniformity(flat, given, shop.effects, callees=shop.callee_shapes), names)
 
 
@@ -102,9 +102,10 @@ def _clone(helper: tree.Function, use: _Use, shop: Workshop) -> Clone:
         prologue.insert(0, statement(f"if (!$any) {leave}", any=control.any(mask)))
     body = tree.Block((*pragmas, *prologue, *control.body(statements, mask)))
     name = shop.names.fresh(f"{helper.name}_x{shop.lanes}")
-    function = helper_function(helper, name, result, [*parameters, *(mask or ())], body)
+    wide = with_signature(replace(helper, body=body), None, [*parameters, *(mask or ())], result)
     whom = f"the active ones of {shop.lanes}" if use.masked else shop.lanes
-    function = checked(replace(function, comment=f"{helper.name}, for {whom} work-items at once."))
+    comment = f"{helper.name}, for {whom} work-items at once."
+    function = clone_helper(wide, name, comment=comment).function
     shop.effects.add(function)
     return Clone(function, lanes.tally)
 
@@ -140,12 +141,3 @@ def spread_parameter(
         for values, store in zip(control.assignments.values(None), stores, strict=True):
             control.assignments.initialize(store, expression("$v", v=stand_in), values)
     lanes.out += [rebound(copy, {stand_in: symbol}) for copy in copies]
-
-
-def split_pragmas(function: tree.Function) -> tuple[list[tree.Stmt], list[tree.Stmt]]:
-    """The pragmas that open the body, which must stay first, and the rest of it."""
-    statements = function.body.statements if function.body else ()
-    return (
-        [each for each in statements if isinstance(each, tree.Pragma)],
-        [each for each in statements if not isinstance(each, tree.Pragma)],
-    )

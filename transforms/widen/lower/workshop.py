@@ -19,7 +19,6 @@ class Workshop:
     names: Names  # for functions
     local_names: Names  # forked for each function's variables
     macros: frozenset[str]
-    modes: dict[object, int]  # see `float_modes`
     lanes: int  # in one vector
     # Generated functions by what they were made for, callees first.
     support: dict[object, tree.Function] = field(default_factory=dict)

@@ -1,64 +1,89 @@
-"""Bringing a function into a form where only statements have effects.
+"""The normal form that lanes need, which is stricter than the general one.
 
-Afterwards a statement declares one variable, makes one assignment or makes one call that writes,
-and everything inside it is free of effects. An operand of `&&`, `||` or `?:` that is left may be
-evaluated for lanes that would have skipped it.
+It has no `goto`, and a `switch` only where that runs lane by lane. An operand of `&&`, `||` or
+`?:` that is left may be evaluated for lanes that would have skipped it.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
-from itertools import takewhile
 
 from cltrans.analysis import variables
 from cltrans.analysis.effects import Effect, Effects
-from cltrans.analysis.jumps import body_of, comma_parts, continues, exits
+from cltrans.analysis.jumps import exits
 from cltrans.analysis.obstacle import Obstacle
 from cltrans.analysis.uniformity import new_value
-from cltrans.rewrite.templates import declare, expression, statement
+from cltrans.rewrite import chains
+from cltrans.rewrite.normalise import CHANGES, Normaliser
+from cltrans.rewrite.statements import split_pragmas
+from cltrans.rewrite.templates import declare
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
-from cltrans.syntax.check import checked, typed
+from cltrans.syntax.check import checked
 from cltrans.syntax.names import Names
 from cltrans.syntax.symbols import Variable
-from cltrans.syntax.visit import (
-    as_written,
-    children,
-    map_children,
-    rewrite,
-    update,
-    walk,
-)
+from cltrans.syntax.visit import rebound, rewrite, walk
 
-from ..statements import carrying, guard_names
-from . import chains
-from .inlining import Inliner
-from .renaming import with_moved_pointers_renamed, without_hiding
 from .switches import as_branches
 
-_CHANGES = Effect.ASSIGNS | Effect.WRITES
+_USED_FOR_MASKS = ("select", "any", "all")
 
 
-def flattened(
-    function: tree.Function, effects: Effects, names: Names, modes: dict[object, int]
-) -> tree.Function:
-    assert function.body
-    _check_structure(function.body)
+def flattened(function: tree.Function, effects: Effects, names: Names) -> tree.Function:
+    def is_inlined(call: tree.Call, helper: tree.Function) -> bool:
+        return _needs_inlining(call, helper, effects)
+
+    _check_structure(function)
     own = set(variables.declared(function))
-    body = rewrite(function.body, lambda node: _without_sized_variable(node, own))
-    flattener = _Flattener(effects, names, Inliner(function, effects, names, modes))
-    statements = flattener.sequence(body.statements)
-    body = tree.Block(tuple(with_moved_pointers_renamed(statements, function, names)))
-    return checked(replace(function, body=without_hiding(body, own, names)))
+    function = rewrite(function, lambda node: _without_sized_variable(node, own))
+    flat = _LaneNormaliser(function, effects, names, is_inlined).normalised(_USED_FOR_MASKS)
+    _check_structure(flat)  # now with its helpers' code
+    return _with_moved_pointers_renamed(flat, names)
 
 
-def _check_structure(body: tree.Block) -> None:
-    leading = set(takewhile(lambda each: isinstance(each, tree.Pragma), body.statements))
-    for node in walk(body):
+class _LaneNormaliser(Normaliser):
+    def must_branch(self, expr: tree.Expr, skipped: list[tree.Expr]) -> bool:
+        is_risky = any(self._effects.of(part) & (Effect.UNSAFE | CHANGES) for part in skipped)
+        return is_risky or (isinstance(expr, tree.Conditional) and chains.is_long(expr))
+
+    def statement(self, node: tree.Stmt) -> None:
+        if isinstance(node, tree.If) and (runs := chains.in_runs(node, self._names)):
+            self._emit(*self.sequence(runs))
+        elif not isinstance(node, tree.Switch):
+            super().statement(node)
+        elif branches := as_branches(node, self._names):
+            self._emit(*self.sequence(branches))
+        elif exits(node):
+            raise Obstacle("this switch both falls through and jumps out; end each case "
+                           "with break", node)  # fmt: skip
+        else:
+            self._emit(node)
+
+
+def _needs_inlining(call: tree.Call, helper: tree.Function, effects: Effects) -> bool:
+    """A widened copy could not take or give vectors, structs or private pointers.
+
+    And all the lanes must pass a barrier together.
+    """
+    types = [call.type, *(argument.type for argument in call.arguments)]
+    is_needed = (
+        any(isinstance(each, t.Vector | t.Record) for each in types)
+        or any(isinstance(each, t.Pointer) and each.space == "private" for each in types)
+        or bool(effects.of(helper) & Effect.COLLECTIVE)
+    )
+    nests = (node for node in walk(helper) if isinstance(node, tree.Loop | tree.Switch))
+    return is_needed and not any(exits(each) for each in nests)
+
+
+def _check_structure(function: tree.Function) -> None:
+    leading, _ = split_pragmas(function)
+    for node in walk(function):
         if isinstance(node, tree.Goto | tree.Label):
             raise Obstacle("goto has no masked form; use break, continue or return", node)
         if isinstance(node, tree.Pragma) and node not in leading:
             raise Obstacle("this pragma's reach would change; put it first in the function", node)
-    for target in variables.addressed(body):
+        with_type = node.declarators if type(node) is tree.Declaration and node.definition else ()
+        if any(each.initializer for each in with_type):
+            raise Obstacle("define this type apart from the variable's initialiser", node)
+    for target in variables.addressed(function):
         while outer := variables.container(target):
             target = outer
         if isinstance(target, tree.CompoundLiteral | tree.Call):
@@ -72,281 +97,21 @@ def _without_sized_variable(node: tree.Node, own: set[Variable]) -> tree.Node:
     return node
 
 
-class _Flattener:
-    def __init__(self, effects: Effects, names: Names, inliner: Inliner) -> None:
-        self._effects, self._names, self._inliner = effects, names, inliner
-        self._escaping = inliner.escaping
-        self._out: list[tree.Stmt] = []
-        self._needs: dict[tree.Expr, bool] = {}
-        self._settled: set[tree.Expr] = set()  # what no call can change
-
-    def sequence(self, statements: Sequence[tree.Stmt]) -> list[tree.Stmt]:
-        outer, result = self._out, []
-        for each in statements:
-            self._out = []
-            self._statement(each)
-            result += carrying(each, self._out)
-        self._out = outer
-        return result
-
-    def _block(self, statements: Sequence[tree.Stmt]) -> tree.Block:
-        return tree.Block(tuple(self.sequence(statements)))
-
-    def _statement(self, node: tree.Stmt) -> None:
-        match node:
-            case tree.Block():
-                self._out.append(self._block(node.statements))
-            case tree.Declaration():
-                self._declaration(node)
-            case tree.ExprStmt():
-                for part in comma_parts(node.expr):
-                    self._effect(part, node)
-            case tree.If():
-                self._if(node)
-            case tree.Loop():
-                self._loop(node)
-            case tree.Switch():
-                self._switch(node)
-            case tree.Return(value=tree.Expr(type=t.VOID) as value):
-                self._effect(value, tree.ExprStmt(None))
-                self._out.append(tree.Return())
-            case tree.Return(value=tree.Expr() as value):
-                self._emit(update(node, value=self._value(value)))
-            case _:
-                self._out.append(node)
-
-    def _emit(self, node: tree.Stmt) -> None:
-        self._out.append(node)
-
-    def _declaration(self, node: tree.Declaration) -> None:
-        if node.definition or "typedef" in node.specifiers:
-            if any(declarator.initializer for declarator in node.declarators):
-                raise Obstacle("define this type apart from the variable's initialiser", node)
-            self._emit(node)
-            return
-        for declarator in node.declarators:
-            value = declarator.initializer and self._result(declarator.initializer)
-            own = (update(declarator, initializer=value),)
-            alone = len(node.declarators) == 1
-            self._emit(update(node, declarators=own) if alone else tree.Declaration(own))
-
-    def _if(self, node: tree.If) -> None:
-        if runs := chains.in_runs(node, self._names):
-            self._out += self.sequence(runs)
-            return
-        then, otherwise = body_of(node.then), body_of(node.otherwise)
-        test = node.condition
-        if isinstance(test, tree.Binary) and not otherwise and self._is_lazy(test):
-            if test.op == "&&" and not chains.is_long(test):
-                self._if(tree.If(test.left, tree.If(test.right, node.then)))
-                return
-            is_jump = len(then) == 1 and exits(then[0]) == [then[0]] and not children(then[0])
-            if test.op == "||" and is_jump:
-                for side in (test.left, test.right):
-                    self._if(tree.If(side, replace(then[0])))
-                return
-        condition = self._value(test)
-        other = self._block(otherwise) if otherwise else None
-        self._emit(tree.If(condition, self._block(then), other, origin=node.origin))
-
-    def _switch(self, node: tree.Switch) -> None:
-        if branches := as_branches(node, self._names):
-            self._out += self.sequence(branches)
-        elif exits(node):
-            raise Obstacle("this switch both falls through and jumps out; end each case "
-                           "with break", node)  # fmt: skip
-        else:
-            self._emit(node)
-
-    def _loop(self, loop: tree.Loop) -> None:
-        start = self.sequence([loop.start]) if isinstance(loop, tree.For) and loop.start else []
-        step = loop.step if isinstance(loop, tree.For) else None
-        test, body = loop.condition, list(body_of(loop.body))
-        head: list[tree.Stmt] = []
-        tail: list[tree.Stmt] = []
-        while test and self._needs_statements(test):
-            last, test = test, None
-            if (
-                isinstance(last, tree.Binary)
-                and last.op == "&&"
-                and not isinstance(loop, tree.DoWhile)
-            ):
-                test, last = last.left, last.right
-            leave = statement("if (!$test) break;", test=last)
-            (tail if isinstance(loop, tree.DoWhile) else head).insert(0, leave)
-        if step and not all(self._is_plain_write(part) for part in comma_parts(step)):
-            tail, step = [tree.ExprStmt(step)], None
-        if tail and continues(loop):
-            raise Obstacle("`continue` would skip this loop's header; simplify the header", loop)
-        block = self._block([*head, *guard_names(body, [*head, *tail]), *tail])
-        if isinstance(loop, tree.For):
-            first = start.pop() if len(start) == 1 else None
-            result: tree.Loop = replace(loop, start=first, condition=test, step=step, body=block)
-        else:
-            result = replace(loop, condition=test or expression("1"), body=block)
-        self._emit(tree.Block((*start, replace(result, origin=None))) if start else result)
-
-    def _is_plain_write(self, expr: tree.Expr) -> bool:
-        parts = [child for child in children(expr) if isinstance(child, tree.Expr)]
-        return bool(variables.written_object(expr)) and not any(map(self._needs_statements, parts))
-
-    def _is_lazy(self, expr: tree.Expr) -> bool:
-        """Whether it skips an operand that must really be skipped."""
-        if isinstance(expr, tree.Binary) and expr.op in ("&&", "||"):
-            skipped, decider = [expr.right], expr.type
-        elif isinstance(expr, tree.Conditional):
-            skipped, decider = [expr.then, expr.otherwise], expr.condition.type
-        else:
-            return False
-        risky = any(self._effects.of(part) & (Effect.UNSAFE | _CHANGES) for part in skipped)
-        risky |= isinstance(expr, tree.Conditional) and chains.is_long(expr)
-        return risky and not isinstance(decider, t.Vector)
-
-    def _needs_statements(self, expr: tree.Expr) -> bool:
-        if expr not in self._needs:
-            own = self._is_lazy(expr) or (isinstance(expr, tree.Binary) and expr.op == ",")
-            own |= self._inliner.wants(expr)
-            inner = [self._needs_statements(c) for c in children(expr) if isinstance(c, tree.Expr)]
-            self._needs[expr] = own or any(inner) or bool(self._effects.of(expr) & _CHANGES)
-        return self._needs[expr]
-
-    def _effect(self, expr: tree.Expr, model: tree.ExprStmt) -> None:
-        """Evaluate for the effects alone."""
-        expr = as_written(expr)
-        if self._inliner.wants(expr):
-            self._inlined(expr)
-        elif isinstance(expr, tree.Assign):
-            self._emit(update(model, expr=self._assignment(expr)))
-        elif isinstance(expr, tree.Increment) or self._writes(expr):
-            self._emit(update(model, expr=self._operands(expr)))
-        elif isinstance(expr, tree.Conditional) and self._is_lazy(expr):
-            self._if(
-                tree.If(expr.condition, tree.ExprStmt(expr.then), tree.ExprStmt(expr.otherwise))
-            )
-        elif self._is_lazy(expr) and isinstance(expr, tree.Binary):
-            test = expr.left if expr.op == "&&" else expression("!$e", e=expr.left)
-            self._if(tree.If(test, tree.ExprStmt(expr.right)))
-        else:
-            for child in children(expr):
-                if isinstance(child, tree.Expr) and self._effects.of(child) & _CHANGES:
-                    self._effect(child, tree.ExprStmt(None))
-
-    def _writes(self, expr: tree.Expr) -> bool:
-        if not isinstance(expr, tree.Call):
-            return False
-        return bool(self._effects.of(replace(expr, arguments=())) & Effect.WRITES)
-
-    def _assignment(self, write: tree.Assign) -> tree.Assign:
-        value = self._value(write.value)  # clang evaluates the right side first
-        if self._effects.of(write.target) & Effect.WRITES:
-            value = self._snapshot(value)
-        return update(write, value=value, target=self._operands(write.target))
-
-    def _result(self, expr: tree.Expr) -> tree.Expr:
-        """An initialiser, which may be a call that writes if it needs no conversion."""
-        is_plain = self._writes(expr) and not self._inliner.wants(expr)
-        return self._operands(expr) if is_plain else self._value(expr)
-
-    def _inlined(self, call: tree.Expr) -> tree.Expr:
-        call = typed(self._operands(call))
-        assert isinstance(call, tree.Call)
-        escaping = len(self._escaping)
-        statements, result = self._inliner.expansion(call)
-        if len(self._escaping) > escaping:
-            self._settled.clear()
-        _check_structure(tree.Block(tuple(statements)))
-        self._inliner.depth += 1
-        self._out += self.sequence(statements)
-        self._inliner.depth -= 1
-        return result or expression("(void)0")
-
-    def _operands(self, expr: tree.Expr) -> tree.Expr:
-        """The same operation, on operands that are free of effects."""
-        parts = [child for child in children(expr) if isinstance(child, tree.Expr)]
-        values = []
-        for position, part in enumerate(parts):
-            value = self._value(part)
-            later = [p for p in parts[position + 1 :] if self._effects.of(p) & _CHANGES]
-            if any(self._effects.of(p) & Effect.WRITES for p in later):
-                value = self._snapshot(value)
-            written = {variable for each in later for variable in variables.assigned(each)}
-            if written and variables.used(value) & written:
-                value = self._held("earlier", value)  # as in `{++k, ++k}`
-            values.append(value)
-        remaining = iter(values)
-        return map_children(expr, lambda _: next(remaining))
-
-    def _snapshot(self, expr: tree.Expr) -> tree.Expr:
-        """Read now whatever a later call could overwrite."""
-        is_read = isinstance(expr, tree.Index | tree.Dereference | tree.Member | tree.Call)
-        escapes = isinstance(expr, tree.Name) and expr.symbol in self._escaping
-        if isinstance(expr, tree.AddressOf) or isinstance(expr.type, t.Array):
-            return expr
-        if escapes or (
-            is_read and (self._effects.of(expr) or variables.used(expr) & self._escaping)
+def _with_moved_pointers_renamed(function: tree.Function, names: Names) -> tree.Function:
+    """After `p += id`, a parameter is a new variable, so that it can be affine from there on."""
+    assert function.body
+    statements = list(function.body.statements)
+    movable = {p.symbol for p in function.parameters if isinstance(p.symbol.type, t.Pointer)}
+    movable -= variables.escaping(function)
+    for at, node in enumerate(statements):
+        write = node.expr if isinstance(node, tree.ExprStmt) else None
+        if (
+            isinstance(write, tree.Assign)
+            and isinstance(write.target, tree.Name)
+            and (old := write.target.symbol) in movable
         ):
-            return self._held("earlier", expr)
-        if expr not in self._settled:
-            expr = map_children(expr, self._snapshot)
-            self._settled.add(expr)
-        return expr
-
-    def _held(self, name: str, value: tree.Expr) -> tree.Expr:
-        variable = Variable(self._names.fresh(name), value.type.plain)
-        self._emit(declare(variable, value))
-        return expression("$v", v=variable)
-
-    def _value(self, expr: tree.Expr) -> tree.Expr:
-        """Emit the expression's effects, and give what is left of it."""
-        if not self._needs_statements(expr):
-            return expr
-        match expr:
-            case tree.Increment(prefix=False):
-                write = self._operands(expr)
-                assert isinstance(write, tree.Increment)
-                before = self._held("before", write.target)
-                self._emit(tree.ExprStmt(write))
-                return before
-            case tree.Assign() | tree.Increment():
-                is_assign = isinstance(expr, tree.Assign)
-                write = self._assignment(expr) if is_assign else self._operands(expr)  # type: ignore[arg-type]
-                return self._written_value(write)
-            case tree.Binary(op=","):
-                self._effect(expr.left, tree.ExprStmt(None))
-                return self._value(expr.right)
-            case tree.Binary() | tree.Conditional() if self._is_lazy(expr):
-                return self._branched(expr)
-            case tree.Call() if self._inliner.wants(expr):
-                return self._inlined(expr)
-            case tree.Call() if self._writes(expr):
-                return self._held("returned", self._operands(expr))
-        return typed(self._operands(expr))
-
-    def _written_value(self, write: tree.Expr) -> tree.Expr:
-        assert isinstance(write, tree.Assign | tree.Increment)
-        if isinstance(write.target, tree.Name):
-            self._emit(tree.ExprStmt(write))
-            return write.target
-        # Reading the object back could find another element, as in `x = a[a[0]] = 1`.
-        value = self._held("stored", new_value(write))
-        self._emit(statement("$target = $value;", target=write.target, value=value))
-        return value
-
-    def _branched(self, expr: tree.Binary | tree.Conditional) -> tree.Expr:
-        is_choice = isinstance(expr, tree.Conditional)
-        result = Variable(self._names.fresh("chosen" if is_choice else "holds"), expr.type.plain)
-        self._emit(declare(result))
-        if isinstance(expr, tree.Conditional):
-            arms = chains.choices(expr, None if chains.is_long(expr) else 1)
-            tests, values = (
-                [a.condition for a in arms],
-                [*(a.then for a in arms), arms[-1].otherwise],
-            )
-        else:
-            tests, values = [expr.left], [expression("!!$e", e=expr.right), expression("0")]
-            values = values if expr.op == "&&" else [expression("1"), values[0]]
-        *sides, chain = (statement("$r = $v;", r=result, v=value) for value in values)
-        for test, side in zip(reversed(tests), reversed(sides), strict=True):
-            chain = tree.If(test, side, chain)
-        self._statement(chain)
-        return expression("$r", r=result)
+            # Not `restrict`, which would forbid reading the same memory through the old pointer.
+            new = Variable(names.fresh(f"my_{old.name}"), old.type.plain)
+            later = [rebound(each, {old: new}) for each in statements[at + 1 :]]
+            statements[at:] = [replace(declare(new, new_value(write)), origin=node.origin), *later]
+    return checked(replace(function, body=tree.Block(tuple(statements))))

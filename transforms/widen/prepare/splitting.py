@@ -10,6 +10,7 @@ from functools import reduce
 
 from cltrans.analysis import variables
 from cltrans.analysis.uniformity import Uniformity, new_value
+from cltrans.rewrite.statements import as_one, carrying
 from cltrans.rewrite.templates import declare, expression, statement
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
@@ -19,7 +20,6 @@ from cltrans.syntax.symbols import Symbol, Variable
 from cltrans.syntax.visit import as_written, children, copied, find, map_children, update, walk
 
 from ..forms import is_product
-from ..statements import carrying
 from . import leaves
 from .leaves import as_type, is_divisible
 
@@ -105,8 +105,7 @@ class _Splitter:
         if isinstance(node, tree.Expr):
             return self._whole(node)
         if isinstance(node, tree.Stmt):
-            (only,) = self.sequence([node])  # a block
-            return only
+            return as_one(self.sequence([node]))
         return map_children(node, self._child) if isinstance(node, tree.Declarator) else node
 
     def _loop(self, loop: tree.Loop) -> tree.Stmt:

@@ -1,69 +1,63 @@
-"""Writing a helper into its caller, where a widened copy could not take or give its values.
+"""Writing a helper's body in the place of a call. `normalised` decides where it goes.
 
-That is the case for vectors, structs and pointers to the caller's variables. A helper with a
-barrier is written in too, since all the lanes must pass it together.
+With `float square(float v) { return v * v; }`, the call `square(a[i])` gives the statements
+
+    float v_2 = a[i];
+    float square_result = v_2 * v_2;
+
+and the result `square_result`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import replace
 
 from cltrans.analysis import variables
-from cltrans.analysis.effects import Effect, Effects
-from cltrans.analysis.jumps import body_of, exits
-from cltrans.rewrite.templates import declare, expression, statement
+from cltrans.analysis.effects import Effects
+from cltrans.rewrite.placement import float_modes
+from cltrans.rewrite.returns import without_returns
+from cltrans.rewrite.templates import declare, expression
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check import checked
 from cltrans.syntax.names import Names
 from cltrans.syntax.symbols import Symbol, Variable
-from cltrans.syntax.visit import as_written, copied, find, map_children, rewrite, walk, written_type
+from cltrans.syntax.visit import as_written, copied, find, rewrite, walk, written_type
 
 _MOST_NODES = 8000  # written into one function
 _MOST_DEPTH = 16  # helpers written into one another, whose branches then nest
+_OUTERMOST = ("local", "constant")
+
+
+CallFilter = Callable[[tree.Call, tree.Function], bool]  # given a call, and the helper it calls
 
 
 class Inliner:
+    """For the calls in one function. `wanted` chooses among those that can be written in."""
+
     def __init__(
-        self, caller: tree.Function, effects: Effects, names: Names, modes: dict[object, int]
+        self, caller: tree.Function, effects: Effects, names: Names, wanted: CallFilter
     ) -> None:
         self.escaping = variables.escaping(caller)
-        self._caller, self._effects, self._names, self._modes = caller, effects, names, modes
-        self._room = 0 if any(find(caller, tree.Pragma)) else _MOST_NODES
         self.depth = 0
-        self._wanted: dict[tree.Call, bool] = {}
+        self._caller, self._effects, self._names, self._is_wanted = caller, effects, names, wanted
+        self._room = 0 if any(find(caller, tree.Pragma)) else _MOST_NODES
+        self._decided: dict[tree.Call, bool] = {}
 
     def wants(self, expr: tree.Node) -> bool:
         if not isinstance(expr, tree.Call) or not (helper := self._effects.definition(expr)):
             return False
-        if expr not in self._wanted:
-            is_wanted = self.depth < _MOST_DEPTH and self._is_worth(expr, helper)
+        if expr not in self._decided:
+            is_wanted = self.depth < _MOST_DEPTH and self._is_wanted(expr, helper)
             is_wanted = is_wanted and self._is_possible(helper)
             size = sum(1 for _ in walk(helper)) if is_wanted else 0
-            self._wanted[expr] = is_wanted and size <= self._room
-            self._room -= size * self._wanted[expr]
-        return self._wanted[expr]
-
-    def _is_worth(self, call: tree.Call, helper: tree.Function) -> bool:
-        types = [call.type, *(argument.type for argument in call.arguments)]
-        return (
-            any(isinstance(each, t.Vector | t.Record) for each in types)
-            or any(isinstance(each, t.Pointer) and each.space == "private" for each in types)
-            or bool(self._effects.of(helper) & Effect.COLLECTIVE)
-        )
+            self._decided[expr] = is_wanted and size <= self._room
+            self._room -= size * self._decided[expr]
+        return self._decided[expr]
 
     def _is_possible(self, helper: tree.Function) -> bool:
-        if self._modes.get(helper.origin) != self._modes.get(self._caller.origin):
-            return False
-        for node in walk(helper):
-            if isinstance(node, tree.Goto | tree.Label | tree.Pragma):
-                return False
-            if isinstance(node, tree.Definition) or t.open_bounds(written_type(node) or t.VOID):
-                return False
-            if isinstance(node, tree.Declarator) and not isinstance(node.symbol, Variable):
-                return False
-            if isinstance(node, tree.Loop | tree.Switch) and any(find(node, tree.Return)):
-                return False
-        return True
+        modes = float_modes(self._effects.module)
+        is_alike = modes.get(helper.origin) == modes.get(self._caller.origin)
+        return is_alike and all(_can_move(node) for node in walk(helper))
 
     def expansion(self, call: tree.Call) -> tuple[list[tree.Stmt], tree.Expr | None]:
         """The statements and the result, for a call whose arguments are free of effects."""
@@ -95,7 +89,7 @@ class Inliner:
             statements[-1] = declare(result, returns[0].value)
         else:
             first += [declare(result)] if result else []
-            statements = _without_returns(statements, result)
+            statements = without_returns(statements, self._names, result)
         statements = [*first, *statements]
         if statements:
             statements[0] = replace(statements[0], comment=f"{helper.name}, written out.")
@@ -117,8 +111,20 @@ class Inliner:
                 and parameter.type.target == written.type.element
             )
         is_own = isinstance(written, tree.Name) and not self._effects.of(written)
+        is_own &= not written.type.qualifiers.volatile
         is_fixed = is_own and isinstance(written, tree.Name) and written.symbol not in self.escaping
         return written is argument and (is_fixed or isinstance(written, tree.Literal))
+
+
+def _can_move(node: tree.Node) -> bool:
+    """Whether it would mean the same in another function, and in an inner block."""
+    if isinstance(node, tree.Goto | tree.Label | tree.Pragma | tree.Definition | tree.Opaque):
+        return False
+    if isinstance(node, tree.Declaration):
+        return not {"typedef", "static", "extern"} & set(node.specifiers)
+    if isinstance(node, tree.Declarator) and node.symbol.type.qualifiers.space in _OUTERMOST:
+        return False
+    return not t.open_bounds(written_type(node) or t.VOID)
 
 
 def _substituted(node: tree.Node, values: dict[Symbol, tree.Expr]) -> tree.Node:
@@ -139,51 +145,3 @@ def _substituted(node: tree.Node, values: dict[Symbol, tree.Expr]) -> tree.Node:
         ):
             return replace(node, base=address.operand, arrow=False)
     return node
-
-
-def _without_returns(statements: Sequence[tree.Stmt], result: Variable | None) -> list[tree.Stmt]:
-    if (nested := _as_branches(statements, result)) is not None:
-        return nested
-
-    def leave(node: tree.Node) -> tree.Node:
-        if isinstance(node, tree.Return):
-            return tree.Block((*_giving(node, result), tree.Break()))
-        return map_children(node, leave) if isinstance(node, tree.Stmt) else node
-
-    return [
-        statement("do $body; while (0);", body=map_children(tree.Block(tuple(statements)), leave))
-    ]
-
-
-def _as_branches(
-    statements: Sequence[tree.Stmt], result: Variable | None
-) -> list[tree.Stmt] | None:
-    """What follows `if (...) return` becomes its `else`. None where that is not enough."""
-    at = next((n for n, each in enumerate(statements) if exits(each)), None)
-    if at is None:
-        return list(statements)
-    before, node, rest = statements[:at], statements[at], statements[at + 1 :]
-    if isinstance(node, tree.Return):
-        return [*before, *_giving(node, result)]
-    if isinstance(node, tree.Block) and not rest:
-        inner = _as_branches(node.statements, result)
-        return None if inner is None else [*before, tree.Block(tuple(inner))]
-    if not isinstance(node, tree.If):
-        return None
-    sides = [list(body_of(node.then)), list(body_of(node.otherwise))]
-    going_on = [side for side in sides if not (side and isinstance(side[-1], tree.Return))]
-    if rest and len(going_on) > 1:
-        return None
-    for side in going_on:
-        side += rest
-    then, otherwise = (_as_branches(side, result) for side in sides)
-    if then is None or otherwise is None:
-        return None
-    other = tree.Block(tuple(otherwise)) if otherwise else None
-    return [*before, replace(node, then=tree.Block(tuple(then)), otherwise=other)]
-
-
-def _giving(jump: tree.Return, result: Variable | None) -> list[tree.Stmt]:
-    if jump.value and result:
-        return [replace(statement("$r = $v;", r=result, v=jump.value), origin=jump.origin)]
-    return [tree.ExprStmt(jump.value)] if jump.value else []

@@ -1,4 +1,4 @@
-"""Cutting long chains of choices, since each arm may nest a level deeper once it has a mask."""
+"""Long chains of choices, which must not nest a level deeper for each arm."""
 
 from dataclasses import replace
 

@@ -1,0 +1,70 @@
+"""Small edits to statements, from which the larger rewrites are built."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from cltrans.rewrite.templates import expression
+from cltrans.syntax import tree
+from cltrans.syntax import types as t
+from cltrans.syntax.check.operators import NEGATED
+from cltrans.syntax.names import declared_names
+from cltrans.syntax.visit import N, as_written, find, map_children, update
+
+
+def map_statements(node: N, change: Callable[[tree.Stmt], Sequence[tree.Stmt]]) -> N:
+    """Replace each statement directly inside `node` by any number, in braces where needed."""
+    if isinstance(node, tree.Block):
+        changed = [new for each in node.statements for new in change(each)]
+        return update(node, statements=tuple(changed))
+
+    def one(child: tree.Node) -> tree.Node:
+        return as_one(change(child)) if isinstance(child, tree.Stmt) else child
+
+    return map_children(node, one)
+
+
+def as_one(statements: Sequence[tree.Stmt]) -> tree.Stmt:
+    return statements[0] if len(statements) == 1 else tree.Block(tuple(statements))
+
+
+def split_pragmas(function: tree.Function) -> tuple[list[tree.Stmt], list[tree.Stmt]]:
+    """The pragmas that open the body, which must stay first, and the rest of it."""
+    statements = list(function.body.statements if function.body else ())
+    count = [*(isinstance(each, tree.Pragma) for each in statements), False].index(False)
+    return statements[:count], statements[count:]
+
+
+def negated(condition: tree.Expr) -> tree.Expr:
+    """The opposite of a scalar condition: `i < n && j < m` for `i >= n || j >= m`."""
+    match as_written(condition):
+        case tree.Unary(op="!", operand=operand):
+            return operand
+        case tree.Binary(op="&&" | "||" as op, left=left, right=right):
+            other = "||" if op == "&&" else "&&"
+            return expression(f"$a {other} $b", a=negated(left), b=negated(right))
+        case tree.Binary(op=op, left=left, right=right) if op in NEGATED:
+            if t.is_integer(left.type):  # a NaN fails both `<` and `>=`
+                return expression(f"$a {NEGATED[op]} $b", a=left, b=right)
+    return expression("!$c", c=condition)
+
+
+def carrying(model: tree.Node, statements: list[tree.Stmt]) -> list[tree.Stmt]:
+    """Hand the comments and the location of `model` to the first of the statements."""
+    if isinstance(model, tree.Stmt) and model.comment and statements and not statements[0].comment:
+        statements = [replace(statements[0], comment=model.comment), *statements[1:]]
+    if not statements or not model.origin or statements[0].origin is model.origin:
+        return statements
+    rest = [replace(s, origin=None) if s.origin is model.origin else s for s in statements[1:]]
+    return [replace(statements[0], origin=model.origin), *rest]
+
+
+def guard_names(body: list[tree.Stmt], around: Sequence[tree.Stmt]) -> list[tree.Stmt]:
+    """`body`, in braces if it declares a name that the statements `around` it use."""
+    outer = {name.symbol.name for each in around for name in find(each, tree.Name)}
+    outer |= {call.name for each in around for call in find(each, tree.Call)}
+    declarations = [each for each in body if isinstance(each, tree.Declaration)]
+    clashes = any(
+        outer & declared_names(each) or each.definition or "typedef" in each.specifiers
+        for each in declarations
+    )
+    return [tree.Block(tuple(body))] if around and clashes else body

@@ -52,6 +52,7 @@ def _rows(stage: Stage) -> dict[str, Iterable[object] | None]:
         "if": [*stage.requires, *(f"{each.needed} <= {each.available}" for each in stage.limits)],
         "extra arguments": [f"{each.kind} {each.name} = {each.value}" for each in stage.arguments],
         "local memory": [f"argument({position}) = {size}" for position, size in stage.resized],
+        "dimensions": None if stage.rank is None else [stage.rank],
         "global size": stage.global_size,
         "local size": stage.local_size,
         "global offset": stage.global_offset,

@@ -3,7 +3,8 @@
 from functools import reduce
 from typing import NamedTuple
 
-from cltrans.plan.formula import VARIADIC, Formula, Value
+from cltrans.plan.formula import Formula, Value
+from cltrans.plan.operations import VARIADIC
 from cltrans.plan.variants import LaunchPlan, Stage, Variant
 
 _NAMES = {

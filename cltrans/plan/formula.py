@@ -1,72 +1,16 @@
-"""The closed integer language in which plans speak about a launch."""
+"""Formulas: the integer expressions in which a plan speaks about a launch."""
 
 from __future__ import annotations
 
-import math
-import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from cltrans.errors import UsageError
-from cltrans.syntax.arithmetic import OPERATIONS
+from cltrans.plan.launch import Launch as Launch
+from cltrans.plan.operations import ARITHMETIC, INFIX, OPERATIONS, READINGS, VARIADIC
 
-
-@dataclass(frozen=True)
-class Launch:
-    """A launch as formulas see it."""
-
-    global_size: tuple[int, ...]
-    local_size: tuple[int, ...] | None = None
-    global_offset: tuple[int, ...] | None = None
-    largest_buffer: int = 0  # in bytes, among the arguments
-    group_limit: int = 256  # the most work-items in a group of the entry to be launched
-    hidden: tuple[int, ...] = ()  # the arguments that follow the user's
-    arguments: tuple[int, ...] = ()  # a value's bytes as one little-endian number; a local's size
-    local_memory_left: int = 32 << 10  # beside the entry's own arrays and the arguments so far
-    buffer_limit: int = 1 << 30  # the largest buffer that the device allows
-
-
-def _at(sizes: tuple[int, ...] | None, dimension: int, otherwise: int) -> int:
-    return sizes[dimension] if sizes and 0 <= dimension < len(sizes) else otherwise
-
-
-def _total(division: Callable[[int, int], int]) -> Callable[[int, int], int]:
-    """Both sides of a `select` are evaluated, so no operation may fail."""
-    return lambda value, divisor: division(value, divisor) if divisor else 0
-
-
-_READINGS: dict[str, Callable[..., int]] = {
-    "global_size": lambda launch, dimension: _at(launch.global_size, dimension, 1),
-    "global_offset": lambda launch, dimension: _at(launch.global_offset, dimension, 0),
-    "local_size": lambda launch, dimension: (
-        _at(launch.local_size, dimension, 1) if launch.local_size else 0
-    ),
-    "argument": lambda launch, position: _at((*launch.arguments, *launch.hidden), position, 0),
-    "largest_buffer": lambda launch: launch.largest_buffer,
-    "group_limit": lambda launch: launch.group_limit,
-    "local_memory_left": lambda launch: launch.local_memory_left,
-    "buffer_limit": lambda launch: launch.buffer_limit,
-}
-_INFIX: dict[str, Callable[..., int]] = {
-    **{op: OPERATIONS[op] for op in "+ - * & | ^ >> < <= == !=".split()},
-    "/": _total(operator.floordiv),
-    "<<": lambda value, count: value << count % 64,
-}
-_FUNCTIONS: dict[str, Callable[..., int]] = {
-    **{op: OPERATIONS[op] for op in "min max quotient remainder select signed unsigned".split()},
-    "gcd": math.gcd,
-    "ceil_div": _total(lambda value, divisor: -(-value // divisor)),
-    "floor_pow2": lambda value: 1 << max(value, 1).bit_length() - 1,
-}
-_OPERATIONS = _INFIX | _FUNCTIONS
-VARIADIC = ("+", "min", "max", "gcd")
-_OPERAND_COUNTS = {
-    **dict.fromkeys(("global_size", "global_offset", "local_size", "argument", "floor_pow2"), 1),
-    **dict.fromkeys(("largest_buffer", "group_limit", "local_memory_left", "buffer_limit"), 0),
-    "select": 3,
-}
 _LONGEST = 2000  # characters of an operand; shared operands may double the text at each level
 _NEUTRAL = {"+": 0, "*": 1}
 _NEUTRAL_ON_THE_RIGHT = {"-": 0, "<<": 0, ">>": 0, "/": 1, "ceil_div": 1, "quotient": 1}
@@ -74,14 +18,17 @@ _NEUTRAL_ON_THE_RIGHT = {"-": 0, "<<": 0, ">>": 0, "/": 1, "ceil_div": 1, "quoti
 
 @dataclass(frozen=True)
 class Formula:
-    """An operation on integers and other formulas. A comparison gives 0 or 1."""
+    """An operation on integers and other formulas. A comparison gives 0 or 1.
+
+    `Formula("<=", (64, Formula("global_size", (0,))))` holds for 64 work-items or more.
+    """
 
     op: str
     operands: tuple[Value, ...] = ()
     label: str = ""  # printed in its place
 
     def __post_init__(self) -> None:
-        if self.op not in _READINGS and self.op not in _OPERATIONS:
+        if self.op not in OPERATIONS:
             raise UsageError(f"plans have no operation '{self.op}'")
         hash(self)  # now, while the operands' are known, so that depth costs no recursion
 
@@ -91,7 +38,10 @@ class Formula:
 
     @cached_property
     def _steps(self) -> tuple[list[int], list[tuple[Callable[..., int], list[int]]]]:
-        """Its numbers, and calls on places in a list of the launch, those and earlier results."""
+        """The formula as straight-line code for `evaluate`: its constants, and its calls.
+
+        A call names its operands by their index in `[launch, *constants, *earlier results]`.
+        """
         formulas = list(parts(self))
         numbers = list({n for each in formulas for n in each.operands if isinstance(n, int)})
         of_number = {number: at for at, number in enumerate(numbers, 1)}
@@ -101,10 +51,8 @@ class Formula:
             places = [
                 of_number[o] if isinstance(o, int) else of_formula[id(o)] for o in each.operands
             ]
-            reads = each.op in _READINGS
-            steps.append(
-                (_READINGS[each.op], [0, *places]) if reads else (_OPERATIONS[each.op], places)
-            )
+            function = OPERATIONS[each.op].in_python
+            steps.append((function, [0, *places] if each.op in READINGS else places))
         return numbers, steps
 
     def __hash__(self) -> int:
@@ -145,7 +93,7 @@ class Formula:
 
     @property
     def definition(self) -> str:
-        """Spelt out one level, even if it has a label."""
+        """The text that the label stands for. Labelled operands keep their labels."""
         texts: dict[int, str] = {}  # without recursion, which would take C stack
         for part in parts(self):
             text = part._spelled([texts.get(id(each)) or str(each) for each in part.operands])
@@ -153,14 +101,14 @@ class Formula:
         return text
 
     def _spelled(self, operands: list[str]) -> str:
-        if self.op not in _INFIX:
+        if self.op not in INFIX:
             return f"{self.op}({', '.join(operands)})" if operands else self.op
         texts = []
         for position, (operand, text) in enumerate(zip(self.operands, operands, strict=True)):
             inner = operand.op if isinstance(operand, Formula) and not operand.label else ""
             chains = inner == self.op and position == 0
             is_plain = chains or (self.op == "<=" != inner) or (self.op, inner) == ("+", "*")
-            texts.append(f"({text})" if inner in _INFIX and not is_plain else text)
+            texts.append(f"({text})" if inner in INFIX and not is_plain else text)
         return f" {self.op} ".join(texts)
 
 
@@ -168,22 +116,25 @@ Value = Formula | int
 
 
 def check_operands(formula: Formula) -> None:
-    """For a formula that comes from a file."""
+    """Raise a `UsageError` unless the operation can take these operands."""
     op, operands = formula.op, formula.operands
-    if len(operands) != _OPERAND_COUNTS.get(op, 2) and not (op in VARIADIC and operands):
+    if len(operands) != OPERATIONS[op].operand_count and not (op in VARIADIC and operands):
         raise UsageError(f"'{op}' does not take {len(operands)} operands")
     if op in ("signed", "unsigned") and operands[1] not in range(1, 129):
         raise UsageError(f"'{op}' takes a number of bits from 1 to 128")
 
 
 def apply(op: str, *operands: Value) -> Formula:
+    """Build a formula, such as `formula("apart", 0, 1)`."""
     return Formula(op, operands)
 
 
 def fold(op: str, *operands: Value) -> Value:
     """Like `apply`, but works out at once what does not depend on the launch."""
+    if op in READINGS:
+        return Formula(op, operands)
     if all(isinstance(operand, int) for operand in operands):
-        return int(_OPERATIONS[op](*operands))
+        return int(ARITHMETIC[op].in_python(*operands))
     if op == "select" and (isinstance(operands[0], int) or operands[1] == operands[2]):
         return operands[1] if operands[0] else operands[2]
     if op == "*" and 0 in operands:
@@ -193,13 +144,14 @@ def fold(op: str, *operands: Value) -> Value:
     elif op in ("min", "max"):
         numbers = [operand for operand in operands if isinstance(operand, int)]
         formulas = dict.fromkeys(operand for operand in operands if operand not in numbers)
-        operands = (*formulas, *([_OPERATIONS[op](*numbers)] if numbers else []))
+        operands = (*formulas, *([ARITHMETIC[op].in_python(*numbers)] if numbers else []))
     elif operands[-1] == _NEUTRAL_ON_THE_RIGHT.get(op):
         return operands[0]
     return operands[0] if len(operands) == 1 and op != "floor_pow2" else Formula(op, operands)
 
 
 def labelled(label: str, value: Value) -> Value:
+    """The same value, printed as `label` in messages and by `explain`."""
     return value if isinstance(value, int) or value.label else replace(value, label=label)
 
 
@@ -223,6 +175,7 @@ def parts(*values: Value) -> Iterator[Formula]:
 
 
 def evaluate(value: Value, launch: Launch) -> int:
+    """The value for one launch. It raises `UnknownFactError` if it needs what is not known."""
     if isinstance(value, int):
         return value
     start, steps = value._steps

@@ -6,16 +6,19 @@ from functools import cached_property
 from typing import Literal
 
 from cltrans.errors import LaunchError
-from cltrans.plan.formula import Formula, Launch, Value, evaluate, parts
+from cltrans.plan.formula import Formula, Value, evaluate, parts
+from cltrans.plan.launch import UNKNOWN_REGION, Launch, Region
+from cltrans.plan.operations import BUFFER_READINGS, UnknownFactError
 from cltrans.plan.parameters import Parameter
 
 Grid = tuple[Value, Value, Value]
 HiddenKind = Literal["ulong", "local", "scratch", "status"]
+_STATUS_BYTES = 4
 
 
 @dataclass(frozen=True)
 class HiddenArgument:
-    """What the entry takes after the arguments of the launch before it.
+    """An extra argument of a new entry. It follows those of the kernel that the entry replaces.
 
     ulong    the value itself
     local    that many bytes of local memory
@@ -47,9 +50,11 @@ class Limit:
 
 @dataclass(frozen=True)
 class Stage:
-    """Maps a launch to a launch. Every formula reads the launch that comes in.
+    """One pass's change to a launch. Every formula reads the launch that comes in.
 
-    A part of the grid that is None stays as it is. Dimensions that the launch lacks are dropped.
+    A part of the grid that is None stays as it is, and a local size that was not given stays so.
+    Unless `rank` is set, the launch keeps its dimensions and gains those that the new grid needs:
+    `global_size=(1, 1000, 1)` makes a 1-D launch 2-D.
     """
 
     requires: tuple[Value, ...] = ()
@@ -59,10 +64,11 @@ class Stage:
     global_offset: Grid | None = None
     limits: tuple[Limit, ...] = ()
     resized: tuple[tuple[int, Value], ...] = ()  # local-memory arguments: position and new bytes
+    rank: Value | None = None
 
     @property
     def formulas(self) -> list[Formula]:
-        """All that the stage is made of, operands first."""
+        """Every formula in the stage, operands first."""
         grids = (self.global_size, self.local_size, self.global_offset)
         return list(
             parts(
@@ -71,35 +77,79 @@ class Stage:
                 *(argument.value for argument in self.arguments),
                 *(size for _, size in self.resized),
                 *(size for grid in grids for size in grid or ()),
+                self.rank or 0,
             )
         )
 
     def apply(self, launch: Launch) -> Launch | None:
-        """None if a requirement or a limit does not hold."""
-        if not all(evaluate(requirement, launch) for requirement in self.requires):
-            return None
-        if any(limit.complaint(launch) for limit in self.limits):
+        """The new launch, or None if the stage does not suit this one."""
+        try:
+            if not all(evaluate(requirement, launch) for requirement in self.requires):
+                return None
+            if any(limit.complaint(launch) for limit in self.limits):
+                return None
+            regridded = self._with_new_grid(launch)
+            return regridded and self._with_new_arguments(launch, regridded)
+        except UnknownFactError:
             return None
 
-        def sizes(grid: Grid) -> tuple[int, ...]:
-            return tuple(evaluate(value, launch) for value in grid[: len(launch.global_size)])
+    def complaint(self, launch: Launch) -> str:
+        """Why `apply` gives None."""
+        try:
+            if found := next(filter(None, (each.complaint(launch) for each in self.limits)), None):
+                return found
+            if unmet := [each for each in self.requires if not evaluate(each, launch)]:
+                return f"needs a launch with {unmet[0]}"
+        except UnknownFactError as error:
+            return f"needs to know {error}"
+        return "needs a launch with other dimensions or other sizes"
 
+    def _with_new_grid(self, launch: Launch) -> Launch | None:
+        """`cltrans_end_stage` in the C header follows the same rules."""
+
+        def sides(new: Grid | None, old: tuple[int, ...] | None, absent: int) -> tuple[int, ...]:
+            if new:
+                return tuple(evaluate(each, launch) for each in new)
+            return (*(old or ()), absent, absent, absent)[:3]
+
+        size = sides(self.global_size, launch.global_size, 1)
+        offset = sides(self.global_offset, launch.global_offset, 0)
+        group = sides(self.local_size, launch.local_size, 1)
+        needed = max((d + 1 for d in range(3) if size[d] != 1 or offset[d] != 0), default=1)
+        if self.rank is None:
+            rank = max(needed, len(launch.global_size))
+        else:
+            rank = evaluate(self.rank, launch)
+            if not needed <= rank <= 3 or any(side > 1 for side in group[rank:]):
+                return None
+        group = group[:rank]
+        # A local size that was not given reads as 0, and a pass fills up its grid with ones.
+        is_left_open = not self.local_size or (min(group) == 0 and max(group) <= 1)
+        return replace(
+            launch,
+            global_size=size[:rank],
+            local_size=None if is_left_open and not launch.local_size else group,
+            global_offset=offset[:rank] if self.global_offset or launch.global_offset else None,
+        )
+
+    def _with_new_arguments(self, launch: Launch, regridded: Launch) -> Launch:
         values, left = [*launch.arguments, *launch.hidden], launch.local_memory_left
+        regions = [launch.region(position) for position in range(len(values))]
         for position, size in self.resized:
             left += values[position]
             values[position] = evaluate(size, launch)
             left -= values[position]
         for argument in self.arguments:
-            values.append(evaluate(argument.value, launch))
-            left -= values[-1] if argument.kind == "local" else 0
+            values.append(value := evaluate(argument.value, launch))
+            left -= value if argument.kind == "local" else 0
+            own = {"scratch": value, "status": _STATUS_BYTES}.get(argument.kind)
+            regions.append(UNKNOWN_REGION if own is None else Region(-len(values), 0, own))
         return replace(
-            launch,
-            global_size=sizes(self.global_size) if self.global_size else launch.global_size,
-            local_size=sizes(self.local_size) if self.local_size else launch.local_size,
-            global_offset=sizes(self.global_offset) if self.global_offset else launch.global_offset,
+            regridded,
             arguments=tuple(values[: len(launch.arguments)]),
             hidden=tuple(values[len(launch.arguments) :]),
             local_memory_left=left,
+            regions=(*regions, *launch.regions[len(regions) :]),
         )
 
 
@@ -115,7 +165,7 @@ class Variant:
         return tuple(argument for stage in self.stages for argument in stage.arguments)
 
     def apply(self, launch: Launch) -> Launch | None:
-        """None if the precondition, which is every stage's requirements, does not hold."""
+        """The entry's launch, or None if a stage does not suit."""
         for stage in self.stages:
             following = stage.apply(launch)
             if following is None:
@@ -124,13 +174,12 @@ class Variant:
         return launch
 
     def complaint(self, launch: Launch) -> str:
-        """Why the precondition does not hold."""
+        """Why `apply` gives None."""
         for stage in self.stages:
-            if found := next(filter(None, (each.complaint(launch) for each in stage.limits)), None):
-                return found
-            if unmet := [each for each in stage.requires if not evaluate(each, launch)]:
-                return f"needs a launch with {unmet[0]}"
-            launch = stage.apply(launch) or launch
+            following = stage.apply(launch)
+            if following is None:
+                return stage.complaint(launch)
+            launch = following
         return ""
 
 
@@ -156,13 +205,29 @@ class LaunchPlan:
         """The positions of the arguments whose values matter."""
         return frozenset(each.operands[0] for each in self.formulas if each.op == "argument")
 
+    @cached_property
+    def buffers_read(self) -> frozenset[int]:
+        """The positions of the arguments whose place or size in memory matters."""
+        asked = {at for f in self.formulas if f.op in BUFFER_READINGS for at in f.operands}
+        reads_all = any(f.op == "largest_buffer" for f in self.formulas) or any(
+            isinstance(at, Formula) for at in asked
+        )
+        return frozenset(
+            at
+            for at, each in enumerate(self.parameters)
+            if each.kind in ("buffer", "image") and (reads_all or at in asked)
+        )
+
     def choose(
         self,
         launch: Launch,
         group_limit: Callable[[Variant], int] | None = None,
         own_local_memory: Callable[[Variant], int] | None = None,
     ) -> tuple[Variant, Launch]:
-        """The first variant whose precondition holds. The callables tell of a variant's entry."""
+        """The first variant that suits the launch, and the launch of its entry.
+
+        The callables give the driver's figures for a variant's entry.
+        """
         for variant in self.variants:
             given = replace(
                 launch,

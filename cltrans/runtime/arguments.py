@@ -17,7 +17,10 @@ from cltrans.runtime.planner import Entries, Planner
 
 
 class ArgumentSetter(PlainKernel):
-    """Like pyopencl, it keeps no buffer alive: it remembers only the numbers that a plan reads."""
+    """The half of `Kernel` that sets arguments and notes what the plan reads of them.
+
+    Like pyopencl's kernels, it keeps no buffer alive.
+    """
 
     # pyopencl's own generated code calls these. `set_arg` takes 15 times as long for a number.
     _set_arg_multi: Any
@@ -35,9 +38,9 @@ class ArgumentSetter(PlainKernel):
         self._dtypes: list[np.dtype[Any] | None] | None = None  # the same, for each parameter
         self._has_vector_args = False
         self._unset = set(range(len(planner.plan.parameters)))
-        self._readings = dict.fromkeys(planner.readers, 0)
+        self._readings: dict[int, Any] = dict.fromkeys(planner.readers, 0)
         self._arrays: dict[int, arrays.Use] = {}
-        self._regions: dict[int, object] = {}  # sub-buffers made here, which nobody else holds
+        self._sub_buffers: dict[int, object] = {}  # made for array slices; nobody else holds them
         self._lock = RLock()  # from the first argument being set to the enqueue
 
     def __del__(self) -> None:
@@ -137,7 +140,7 @@ class ArgumentSetter(PlainKernel):
             self._had_svm |= isinstance(args[offset], cl.SVMPointer)
             is_written = self._planner.plan.parameters[first + offset].writable
             self._arrays[first + offset] = arrays.Use(given[offset], is_written)
-            self._regions[first + offset] = given[offset].offset and args[offset]
+            self._sub_buffers[first + offset] = given[offset].offset and args[offset]
 
     def _count_complaint(self, count: int) -> LaunchError:
         return binding.count_complaint(self.function_name, self._planner.plan.parameters, count)

@@ -1,4 +1,4 @@
-"""Turning what a caller passes into what the driver takes. It is worked out once for the types."""
+"""Converting a caller's arguments to what the driver takes, planned once for their types."""
 
 import numbers
 import struct
@@ -21,7 +21,7 @@ _STRUCT_CODES = dict(zip("i1 u1 i2 u2 i4 u4 i8 u8 f2 f4 f8".split(), "bBhHiIqQef
 
 
 class Binding(NamedTuple):
-    """Offsets count from the first argument that is given.
+    """How to set arguments of some Python types. Offsets count from the first of them.
 
     A `Pairs` takes the arguments followed by `positions`, and gives positions and arguments in
     turn, as pyopencl's setters want them.
@@ -43,7 +43,7 @@ def binding_for(
     kinds: Sequence[type],
     dtypes: Sequence[np.dtype[Any] | None] | None,
 ) -> Binding:
-    """`dtypes` are those of `set_scalar_arg_dtypes`, which go before the signature's."""
+    """Plan the conversions. `dtypes`, from `set_scalar_arg_dtypes`, override the signature."""
     converters, count = [], len(kinds)
     routes: dict[str, list[int]] = {"values": [], "objects": [], "locals": []}
     for offset, kind in enumerate(kinds):
@@ -73,7 +73,10 @@ def count_complaint(kernel: str, parameters: Sequence[Parameter], count: int) ->
 def treatment(
     kernel: str, parameter: Parameter, kind: type, dtype: np.dtype[Any] | None
 ) -> tuple[Converter | None, str]:
-    """Whatever pyopencl takes passes unchanged, and it is left to judge what is unknown here."""
+    """One argument's converter, if it needs one, and the field of `Binding` that sets it.
+
+    What pyopencl accepts passes unchanged. So do unknown types, for which pyopencl has the error.
+    """
     if dtype is not None:
         return _narrowing(dtype, kind), "values"
     if issubclass(kind, cl.LocalMemory):
@@ -136,7 +139,9 @@ def _memory_of(array: Array, parameter: Parameter) -> Any:
     if not isinstance(array.base_data, cl.MemoryObjectHolder):
         raise ValueError("the array starts inside its memory; pass a copy")
     whole: Any = cl.Buffer.from_int_ptr(array.base_data.int_ptr)  # it may come from a pool
+    start = array.offset + whole.offset
     # NVIDIA's driver would make a misaligned one.
-    if any(8 * array.offset % each.mem_base_addr_align for each in whole.context.devices):
+    if any(8 * start % each.mem_base_addr_align for each in whole.context.devices):
         raise ValueError("the array starts where no sub-buffer can; pass a copy")
-    return whole.get_sub_region(array.offset, array.nbytes)
+    parent = whole.associated_memobject  # a sub-buffer cannot have sub-buffers of its own
+    return (whole if parent is None else parent).get_sub_region(start, array.nbytes)

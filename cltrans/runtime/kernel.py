@@ -7,12 +7,13 @@ import numpy as np
 import pyopencl as cl
 
 from cltrans.errors import UsageError
+from cltrans.plan.launch import Region
 from cltrans.plan.parameters import Parameter
 from cltrans.plan.variants import LaunchPlan, Variant
 from cltrans.runtime import arrays
 from cltrans.runtime.arguments import ArgumentSetter
-from cltrans.runtime.launching import TOO_DEMANDING, launch_entry
-from cltrans.runtime.planner import Choice, Planner, Prepared, Sizes, plain_enqueue
+from cltrans.runtime.launching import REFUSALS, launch_entry
+from cltrans.runtime.planner import Choice, Planner, Prepared, Readings, Sizes, plain_enqueue
 from cltrans.runtime.scratch import Scratch
 
 _DEVICE = cl.command_queue_info.DEVICE
@@ -20,11 +21,10 @@ _OWN_INFO = ("program", "function_name", "num_args")
 
 
 class Kernel(ArgumentSetter):
-    """The twin of `pyopencl.Kernel(program, name)` that takes the fast way.
+    """A drop-in `pyopencl.Kernel(program, name)` whose launches follow the kernel's plan.
 
-    It holds the original's handle and sets its arguments too, so a route that bypasses the plan
-    runs the original. pyopencl's own `__call__` leads here, so a host that patches it still sees
-    its own launches.
+    Its handle is the original kernel's, with all arguments set, so code that bypasses the plan
+    runs the original. Calls pass through pyopencl's own `__call__`, which a host may have patched.
     """
 
     def __init__(self, program: cl.Program, name: str) -> None:
@@ -60,7 +60,7 @@ class Kernel(ArgumentSetter):
         return getattr(self, names[param]) if param in names else super().get_info(param)
 
     def clone(self) -> Any:
-        """Once arguments are set, this gives the original, and the plan is bypassed."""
+        """A copy. Once arguments are set, it is a plain kernel that runs the original."""
         twin = type(self)(self._owner, self.function_name)
         if self._declared is not None:
             twin.set_arg_types(self._declared)
@@ -102,6 +102,9 @@ class Kernel(ArgumentSetter):
         given = self._converted(self._flattened(tuple(args)), 0, self._dtypes)[0]
         readers = self._planner.readers.items()
         readings = {at: read(given[at]) for at, read in readers if at < len(given)}
+        for at in self._planner.plan.buffers_read & readings.keys():
+            if isinstance(given[at], np.ndarray):  # it stands for a buffer that holds a copy
+                readings[at] = Region(id(given[at]), 0, given[at].nbytes)
         sizes = global_size, local_size, global_offset, g_times_l
         return self._prepared(queue, sizes, readings).choice
 
@@ -143,7 +146,7 @@ class Kernel(ArgumentSetter):
         return event
 
     def _planned(self, queue: cl.CommandQueue, sizes: Any, wait_for: Any) -> cl.Event | None:
-        """None where the launch is the original's."""
+        """Launch the first variant that the driver accepts. None means that is the original."""
         planner = self._planner
         if self._unset:
             planner.left_to_original(f"its argument '{planner.plan.parameters[min(self._unset)]}'")
@@ -154,13 +157,13 @@ class Kernel(ArgumentSetter):
                 return launch_entry(queue, planner, self._entries, prepared, wait_for)
             except cl.Error as error:
                 variant = prepared.choice.variant
-                if error.code not in TOO_DEMANDING or variant is planner.plan.variants[-1]:
+                if error.code not in REFUSALS or variant is planner.plan.variants[-1]:
                     raise
             prepared = self._prepared(queue, sizes, self._readings, after=variant)
         return None
 
     def _prepared(
-        self, queue: Any, sizes: Any, readings: dict[int, int], after: Variant | None = None
+        self, queue: Any, sizes: Any, readings: Readings, after: Variant | None = None
     ) -> Prepared:
         planner = self._planner
         try:
@@ -190,7 +193,7 @@ def enqueue_nd_range_kernel(
     g_times_l: bool = False,
     allow_empty_ndrange: bool = False,
 ) -> cl.Event:
-    """The twin of `pyopencl.enqueue_nd_range_kernel` that launches a `Kernel`'s plan."""
+    """A drop-in `pyopencl.enqueue_nd_range_kernel` that follows a `Kernel`'s plan."""
     sizes: Any = global_work_size, local_work_size, global_work_offset, g_times_l
     if not isinstance(kernel, Kernel):
         return plain_enqueue(queue, kernel, *sizes[:3], wait_for, g_times_l, allow_empty_ndrange)

@@ -1,4 +1,4 @@
-"""Enqueueing a new entry, whose user's arguments are set."""
+"""Enqueueing a variant's entry with its hidden arguments and scratch memory."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,8 +9,13 @@ import pyopencl as cl
 from cltrans.errors import LaunchError
 from cltrans.runtime.planner import Entries, Planner, Prepared, plain_enqueue
 
-# A new entry may need more registers or memory than the one behind it.
-TOO_DEMANDING = (
+# A new entry has another grid, and may need more registers or memory than the original.
+# After these errors, the next variant is tried. `cltrans_is_refusal` in C has the same list.
+REFUSALS = (
+    cl.status_code.INVALID_VALUE,
+    cl.status_code.INVALID_ARG_SIZE,
+    cl.status_code.INVALID_GLOBAL_WORK_SIZE,
+    cl.status_code.INVALID_GLOBAL_OFFSET,
     cl.status_code.INVALID_WORK_GROUP_SIZE,
     cl.status_code.INVALID_WORK_ITEM_SIZE,
     cl.status_code.OUT_OF_RESOURCES,
@@ -22,6 +27,7 @@ TOO_DEMANDING = (
 def launch_entry(
     queue: cl.CommandQueue, planner: Planner, entries: Entries, prepared: Prepared, wait_for: Any
 ) -> cl.Event:
+    """The user's own arguments must be set on the entry already."""
     variant, real = prepared.choice
     assert real is not None
     entry: Any = entries.by_name[variant.entry]
@@ -54,7 +60,10 @@ def launch_entry(
         ) from error
     if prepared.status:
         needed = np.zeros(1, "u4")
-        cl.enqueue_copy(queue, needed, status, wait_for=[event])
+        try:
+            cl.enqueue_copy(queue, needed, status, wait_for=[event])
+        except cl.Error as error:  # no refusal: the kernel has run, so no other variant may
+            raise LaunchError(f"the kernel '{planner.plan.kernel}' failed: {error}") from error
         if needed[0]:
             raise LaunchError(
                 f"the kernel '{planner.plan.kernel}' ran out of memory: a work-item needs at "

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import combinations
 from math import prod
 from operator import index
 from typing import Any, NamedTuple
@@ -12,22 +13,26 @@ import pyopencl as cl
 from pyopencl import Kernel as PlainKernel
 
 from cltrans.errors import LaunchError
-from cltrans.plan.formula import Launch
+from cltrans.plan.launch import LARGEST_ALIGNMENT, UNKNOWN_REGION, Launch, Region
 from cltrans.plan.parameters import Parameter
 from cltrans.plan.variants import LaunchPlan, Variant
 from cltrans.runtime.binding import Binding
+from cltrans.runtime.regions import region_of
 from cltrans.runtime.scratch import Scratch
 
 # Bound now, since `cltrans run` replaces pyopencl's. Its type stub has the wrong parameters.
 plain_enqueue: Callable[..., cl.Event] = cl.enqueue_nd_range_kernel
 _INFO = cl.kernel_work_group_info
-_SIZE = cl.mem_info.SIZE
 _REMEMBERED_LAUNCHES = 1024
 
 Sizes = Sequence[int] | None
+GivenSizes = tuple[Sizes, Sizes, Sizes, bool]  # the global and local size, the offset, `g_times_l`
+Readings = Mapping[int, Any]  # by position: a buffer's `Region`, or another argument's number
 
 
 class Choice(NamedTuple):
+    """The variant that a launch takes, and the launch of its entry."""
+
     variant: Variant
     real: Launch | None  # None means the user's own
 
@@ -76,7 +81,7 @@ class _Facts(NamedTuple):
 
 
 class Planner:
-    """For one of a program's kernels. It outlives the kernel objects, which are made on demand."""
+    """Chooses the variants of one kernel of a program, for all its `Kernel` objects."""
 
     def __init__(self, plan: LaunchPlan, scratch: Scratch) -> None:
         self.plan, self.scratch = plan, scratch
@@ -86,39 +91,35 @@ class Planner:
         self.bindings: dict[Hashable, Binding] = {}
         self.spare: list[Entries] = []  # making them costs as much as many launches
         self._facts: dict[tuple[int, str], _Facts] = {}
-        reads_buffers = any(each.op == "largest_buffer" for each in plan.formulas)
-        # How to get from each argument that matters the number that the plan sees.
-        self.readers = {
-            at: _local_size if each.kind == "local" else _number if each.kind == "value" else _reach
-            for at, each in enumerate(plan.parameters)
-            if each.kind == "local"
-            or (at in plan.arguments_read if each.kind == "value" else reads_buffers)
-        }
+        # For each argument that the plan reads, the function that gives its reading.
+        self.readers: dict[int, Callable[[Any], int | Region]] = {}
+        for at, each in enumerate(plan.parameters):
+            if each.kind == "local":
+                self.readers[at] = _local_size
+            elif each.kind == "value" and at in plan.arguments_read:
+                self.readers[at] = _number
+            elif at in plan.buffers_read:
+                self.readers[at] = region_of
 
     def prepare(
         self,
         program: cl.Program,
         device: cl.Device,
-        sizes: tuple[Sizes, Sizes, Sizes, bool],
-        readings: Mapping[int, int],
+        sizes: GivenSizes,
+        readings: Readings,
         after: Variant | None = None,
     ) -> Prepared:
-        """`sizes` are the global size, the local size, the offset and `g_times_l`.
+        """Choose a variant. `after` is one that the driver has just refused for this launch.
 
-        `after` is a variant that the driver refused for this launch.
+        The choice is remembered for all launches that the plan cannot tell from this one, so a
+        host that makes new buffers for each launch does not pay for it again.
         """
-        variants, facts = self.plan.variants, partial(self._facts_of, program, device)
-        try:
-            launch = self._launch(device, sizes, readings)
-        except (TypeError, ValueError) as error:
-            return self.left_to_original(f"other sizes: {error}")
-        if fault := _grid_fault(launch, facts(variants[-1]).required_group, device):
-            return self.left_to_original(fault)
-        rest = variants[variants.index(after) + 1 :] if after else variants
-        variant, real = replace(self.plan, variants=rest).choose(
-            launch, lambda v: facts(v).group_limit, lambda v: facts(v).local_memory
-        )
-        return Prepared(Choice(variant, real if variant.stages else None), self.plan.parameters)
+        key = device.int_ptr, sizes, _without_addresses(readings)
+        prepared = None if after else self.prepared.get(key)
+        if prepared is None:
+            prepared = self._choose(program, device, sizes, readings, after)
+            self.remember(key, prepared)
+        return prepared
 
     def remember(self, key: Hashable, prepared: Prepared) -> None:
         if len(self.prepared) > _REMEMBERED_LAUNCHES:
@@ -126,33 +127,52 @@ class Planner:
         self.prepared[key] = prepared
 
     def left_to_original(self, needs: str) -> Prepared:
-        """A malformed launch goes to the original, which raises as ever."""
+        """Give a malformed launch to the original, so that the user gets the driver's error."""
         if self.original is None:
             raise LaunchError(f"the kernel '{self.plan.kernel}' needs {needs}")
         return Prepared(Choice(self.original, None), ())
 
-    def _launch(
+    def _choose(
         self,
+        program: cl.Program,
         device: cl.Device,
-        sizes: tuple[Sizes, Sizes, Sizes, bool],
-        readings: Mapping[int, int],
-    ) -> Launch:
-        grid, group, offset = grid_in_items(*sizes)
-        by_reader: dict[object, list[int]] = {_local_size: [], _reach: [], _number: []}
-        for at, reading in readings.items():
-            by_reader[self.readers[at]].append(reading)
-        limit = device.max_mem_alloc_size
+        sizes: GivenSizes,
+        readings: Readings,
+        after: Variant | None,
+    ) -> Prepared:
+        variants, facts = self.plan.variants, partial(self._facts_of, program, device)
+        try:
+            launch = self._launch(device, sizes, readings)
+        except (TypeError, ValueError) as error:
+            return self.left_to_original(f"other sizes: {error}")
+        if fault := _grid_fault(launch, facts(variants[-1]).required_group, device):
+            return self.left_to_original(fault)
+        while True:
+            rest = variants[variants.index(after) + 1 :] if after else variants
+            variant, real = replace(self.plan, variants=rest).choose(
+                launch, lambda v: facts(v).group_limit, lambda v: facts(v).local_memory
+            )
+            if not variant.stages:
+                return Prepared(Choice(variant, None), ())
+            if not (fault := _grid_fault(real, facts(variant).required_group, device)):
+                return Prepared(Choice(variant, real), self.plan.parameters)
+            if variant is variants[-1]:
+                return self.left_to_original(fault)
+            after = variant
+
+    def _launch(self, device: cl.Device, sizes: GivenSizes, readings: Readings) -> Launch:
+        numbers = {at: each for at, each in readings.items() if isinstance(each, int)}
+        regions = {at: each for at, each in readings.items() if isinstance(each, Region)}
+        local_memory = sum(n for at, n in numbers.items() if self.readers[at] is _local_size)
+        limit, positions = device.max_mem_alloc_size, range(len(self.plan.parameters))
         return Launch(
-            grid,
-            group,
-            offset,
-            max((limit if size < 0 else size for size in by_reader[_reach]), default=0),
-            arguments=tuple(
-                0 if self.readers.get(at) is _reach else readings.get(at, 0)
-                for at in range(len(self.plan.parameters))
-            ),
-            local_memory_left=device.local_mem_size - sum(by_reader[_local_size]),
+            *grid_in_items(*sizes),
+            max((limit if each.size < 0 else each.size for each in regions.values()), default=0),
+            arguments=tuple(numbers.get(at, 0) for at in positions),
+            local_memory_left=device.local_mem_size - local_memory,
             buffer_limit=limit,
+            regions=tuple(regions.get(at, UNKNOWN_REGION) for at in positions),
+            base_alignment=min(device.mem_base_addr_align // 8, LARGEST_ALIGNMENT),
         )
 
     def _facts_of(self, program: cl.Program, device: cl.Device, variant: Variant) -> _Facts:
@@ -170,7 +190,7 @@ class Planner:
 def grid_in_items(
     global_size: Sizes, local_size: Sizes, global_offset: Sizes, g_times_l: bool
 ) -> tuple[tuple[int, ...], tuple[int, ...] | None, tuple[int, ...] | None]:
-    """As pyopencl reads them: with `g_times_l`, the offset counts work-groups too."""
+    """The sizes in work-items. With `g_times_l`, the offset counts work-groups too."""
     given = global_size, local_size, global_offset
     grid, group, offset = (None if each is None else tuple(map(index, each)) for each in given)
     if g_times_l and grid and group:
@@ -192,22 +212,27 @@ def _number(argument: Any) -> int:
         return int(getattr(argument, "int_ptr", 0))
 
 
-def _reach(argument: Any) -> int:
-    """The most memory that a kernel can reach through the argument, or -1 if that is unknown."""
-    if isinstance(argument, cl.MemoryObjectHolder):
-        return argument.get_info(_SIZE)  # type: ignore[return-value]
-    if isinstance(argument, np.ndarray):  # `Kernel.choose` may be asked with the host's arrays
-        return argument.nbytes
-    return 0 if argument is None or isinstance(argument, cl.Sampler) else -1
+def _without_addresses(readings: Readings) -> Hashable:
+    """All that formulas can learn from the readings."""
+    regions = [each for each in readings.values() if isinstance(each, Region)]
+    return (
+        tuple(
+            (at, (r.size, r.alignment) if isinstance(r, Region) else r)
+            for at, r in readings.items()
+        ),
+        tuple(a.is_apart_from(b) for a, b in combinations(regions, 2)),
+    )
 
 
 def _grid_fault(launch: Launch, required: tuple[int, ...], device: cl.Device) -> str | None:
-    """What a driver may have against the grid. `required` is the kernel's own group size."""
+    """What the grid lacks to be valid, or None. `required` is the `reqd_work_group_size`."""
     grid, group, offset = launch.global_size, launch.local_size, launch.global_offset
     if not 1 <= len(grid) <= 3 or min(grid) < 1:
         return "a global size of one to three positive numbers"
     if offset is not None and (len(offset) != len(grid) or min(offset) < 0):
         return "an offset for each dimension"
+    if max(map(sum, zip(grid, offset or (0, 0, 0), strict=False))) >> device.address_bits:
+        return "ids that fit in the device's size_t"
     if any(required) and (*(group or (0,)), 1, 1)[:3] != required:
         return f"the local size {required}"
     if group is None:

@@ -3,14 +3,14 @@
 import os
 import typing
 from collections.abc import Mapping
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
 from cltrans.documents import Table, json_text, of_kind, read_json, within
 from cltrans.errors import UsageError
 from cltrans.plan import parameters
-from cltrans.plan.formula import Formula, Value, check_operands
+from cltrans.plan.formula import Formula, Value, apply, check_operands, fold
 from cltrans.plan.parameters import Parameter
 from cltrans.plan.variants import (
     Grid,
@@ -23,7 +23,7 @@ from cltrans.plan.variants import (
 )
 from cltrans.suggest import unknown
 
-_FORMAT, _VERSION = "cltrans-plan", 1
+_FORMAT, _VERSION = "cltrans-plan", 2
 _GRIDS = ("global_size", "local_size", "global_offset")
 
 
@@ -36,10 +36,12 @@ def read_plans(path: str | os.PathLike[str]) -> dict[str, LaunchPlan]:
     """The plans that `cltrans apply --plan` wrote, by kernel."""
     content, plans = read_json(Path(path)), {}
     with within(path):
-        kernels = Table.of_format(content, _FORMAT, _VERSION, ["kernels"]).get("kernels", dict)
-        for name, data in kernels.items():
+        is_version_1 = isinstance(content, dict) and content.get("version", 1) == 1
+        table = Table.of_format(content, _FORMAT, 1 if is_version_1 else _VERSION, ["kernels"])
+        for name, data in table.get("kernels", dict).items():
             with within(f"kernels.{name}"):
-                plans[name] = plan_from(name, data)
+                plan = plan_from(name, data)
+                plans[name] = _upgraded(plan) if is_version_1 else plan
     return plans
 
 
@@ -73,6 +75,29 @@ def plan_from(kernel: str, data: object) -> LaunchPlan:
     return LaunchPlan(kernel, variants, table.optional("baseline", str), signature)
 
 
+def _upgraded(plan: LaunchPlan) -> LaunchPlan:
+    """In version 1, a stage never added a dimension: sides that the launch lacked were dropped."""
+
+    def within_rank(stage: Stage, key: str, absent: int) -> Grid | None:
+        def side(dimension: int) -> Value:
+            if grid[dimension] == apply(key, dimension):
+                return grid[dimension]
+            return fold("select", apply("<", dimension, apply("rank")), grid[dimension], absent)
+
+        grid: Grid = getattr(stage, key)
+        return grid and (grid[0], side(1), side(2))
+
+    def upgraded(stage: Stage) -> Stage:
+        return replace(
+            stage,
+            global_size=within_rank(stage, "global_size", 1),
+            global_offset=within_rank(stage, "global_offset", 0),
+        )
+
+    variants = (replace(each, stages=tuple(map(upgraded, each.stages))) for each in plan.variants)
+    return replace(plan, variants=tuple(variants))
+
+
 def _stage_data(stage: Stage) -> dict[str, Any]:
     """Formulas share parts and may nest deeply, so they stand in a flat table."""
     names: dict[int, str] = {}
@@ -99,6 +124,7 @@ def _stage_data(stage: Stage) -> dict[str, Any]:
         "resized": [{"position": at, "bytes": ref(size)} for at, size in stage.resized],
         "arguments": [vars(each) | {"value": ref(each.value)} for each in stage.arguments],
         **{key: (grid := getattr(stage, key)) and [ref(size) for size in grid] for key in _GRIDS},
+        "rank": None if stage.rank is None else ref(stage.rank),
     }
 
 
@@ -147,6 +173,7 @@ def _stage_from(data: object) -> Stage:
             (r.get("position", int), value(r["bytes"]))
             for r in rows("resized", "position", "bytes")
         ),
+        rank=value(table["rank"]) if "rank" in table else None,
     )
 
 

@@ -20,7 +20,6 @@ PLAN, TUNING, CONFIG = (
 
 def test_a_version_1_plan():
     plans = cltrans.read_plans(PLAN)
-    assert json.loads(plans_text(plans)) == json.loads(PLAN.read_text())
     for n, entry, hidden in (
         (10, "sums_local_padded", (2560, 40)),
         (1000, "sums_global_padded", (2560000, 4000, 640)),
@@ -72,7 +71,7 @@ def test_a_new_result_replaces_only_what_it_outdates(tmp_path):
 @pytest.mark.parametrize(
     ("path", "read", "old", "new", "message"),
     [
-        (PLAN, cltrans.read_plans, '"version": 1', '"version": 2', "reads version 1, not 2"),
+        (PLAN, cltrans.read_plans, '"version": 1', '"version": 3', "reads version 2, not 3"),
         (PLAN, cltrans.read_plans, '"op": "select"', '"op": "<"', "'<' does not take 3 operands"),
         (PLAN, cltrans.read_plans, '"op": "select"', '"op": "eval"', "no operation 'eval'"),
         (PLAN, read_tuning, "", "", "this is no cltrans-tuning file"),

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 from hashlib import sha256
-from importlib.resources import files
 from textwrap import fill
 
 from cltrans.errors import UsageError
+from cltrans.hosts.c_runtime import runtime_text
 from cltrans.hosts.embedding import self_contained
 from cltrans.hosts.steps import steps_of
 from cltrans.location import encode
@@ -17,7 +17,7 @@ from cltrans.plan.variants import LaunchPlan
 _NOTICE = "/* Written by cltrans. Edit the OpenCL C, not this. */"
 _LONGEST_LITERAL = 1000  # bytes; compilers need take no more than 4,095
 _ESCAPES = {ord(c): "\\" + c for c in '"\\?'} | {ord("\n"): "\\n", ord("\t"): "\\t"}
-_KINDS = {"value": "v", "buffer": "m", "image": "m", "local": "l"}
+_KINDS = {"value": "v", "local": "l"}
 
 _PROGRAM = """\
 /* Options come after those that the source was transformed with. A null device means all. */
@@ -63,7 +63,7 @@ def header_text(result: Result, prefix: str) -> str:
     original = f"{prefix}_original" if has_original else "NULL"
     options = _literal(encode(" ".join([*unit.options.macro_words, *unit.options.others])))
     parts = [
-        files("cltrans.hosts").joinpath("runtime.h").read_text("ascii"),
+        runtime_text(),
         f"static const char {prefix}_options[] = {options};\n",
         _lines(f"{prefix}_source", self_contained(unit.reread(result.source))),
         *([_lines(original, self_contained(unit))] if has_original else []),
@@ -82,7 +82,7 @@ def _literal(data: bytes) -> str:
 
 
 def _lines(name: str, text: str) -> str:
-    """As `clCreateProgramWithSource` takes them, and then a null."""
+    """The text as an array of strings for `clCreateProgramWithSource`, ended by a null."""
     pieces = [
         line[at : at + _LONGEST_LITERAL]
         for line in encode(text).replace(b"\0", b" ").splitlines(keepends=True) or [b"\n"]
@@ -115,7 +115,10 @@ def _kernel(prefix: str, plan: LaunchPlan) -> str:
         prefix=prefix,
         kernel=_c_name(plan.kernel),
         tables="\n".join(tables),
-        kinds="".join(_KINDS.get(each.kind, "o") for each in plan.parameters),
+        kinds="".join(
+            "m" if at in plan.buffers_read else _KINDS.get(each.kind, "o")
+            for at, each in enumerate(plan.parameters)
+        ),
         sizes=f"{len(variants)}, {arguments}, {max(lengths)}",
         parameters="".join(f"        {declared},\n" for declared, _ in typed),
         settings="".join(
@@ -126,7 +129,7 @@ def _kernel(prefix: str, plan: LaunchPlan) -> str:
 
 
 def _typed(parameters: tuple[Parameter, ...]) -> Iterator[tuple[str, str]]:
-    """Each one's declaration in C, and the size and the address that set it."""
+    """For each parameter, its declaration in C and the last two arguments of `clSetKernelArg`."""
     for each in parameters:
         name = f"arg_{_c_name(each.name)}"
         length = each.length if each.length > 1 else ""

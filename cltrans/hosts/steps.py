@@ -1,21 +1,18 @@
-"""A plan's variant as the list of steps that `runtime.h` interprets."""
+"""Lowering a plan's variant to the list of steps that `c/interpreter.h` runs."""
 
 from functools import reduce
 from typing import NamedTuple
 
 from cltrans.plan.formula import Formula, Value
-from cltrans.plan.operations import VARIADIC
+from cltrans.plan.operations import OPERATIONS, VARIADIC
 from cltrans.plan.variants import LaunchPlan, Stage, Variant
 
-_NAMES = {
-    "+": "ADD", "-": "SUBTRACT", "*": "MULTIPLY", "/": "FLOOR_DIV", "&": "AND", "|": "OR",
-    "^": "XOR", "<<": "SHIFT_LEFT", ">>": "SHIFT_RIGHT", "<": "LESS", "<=": "AT_MOST",
-    "==": "EQUAL", "!=": "UNEQUAL",
-}  # fmt: skip
 _LARGEST = 2**63 - 1
 
 
 class Step(NamedTuple):
+    """A `cltrans_step`. Its `op` says what the three numbers mean."""
+
     op: str
     a: int | str = 0
     b: int = 0
@@ -56,7 +53,9 @@ class _Lowering:
         for name in ("global_size", "local_size", "global_offset"):
             for dimension, size in enumerate(getattr(stage, name) or ()):
                 effects.append(Step(f"SET_{name.upper()}", of(size), dimension))
-        self.steps += [*effects, Step("END_OF_STAGE")]
+        rank = 0 if stage.rank is None else of(stage.rank)
+        end = Step("END_STAGE", rank, int(stage.rank is not None), int(bool(stage.local_size)))
+        self.steps += [*effects, end]
 
     def _step(self, op: str, a: int | str = 0, b: int = 0, c: int = 0) -> int:
         step = Step(op, a, b, c)
@@ -73,14 +72,14 @@ class _Lowering:
     def _lowered(self, formula: Formula) -> int:
         if field := self._field(formula):
             return self._step(*field)
-        op = _NAMES.get(formula.op, formula.op.upper())
+        op = OPERATIONS[formula.op].c_name
         places = [self._place_of(each) for each in formula.operands]
         if formula.op in VARIADIC:
             return reduce(lambda left, right: self._step(op, left, right), places)
         return self._step(op, *places * (2 if len(places) == 1 else 1))
 
     def _field(self, formula: Formula) -> Step | None:
-        """A member of a struct or a vector, whose bytes together may not fit in 64 bits."""
+        """One step for a member of a struct or vector argument, which as a whole may not fit."""
         if formula.op not in ("signed", "unsigned"):
             return None
         (inner, bits), shift = formula.operands, 0

@@ -1,7 +1,7 @@
 """The operations of plan formulas, each defined once for Python and for C.
 
 Python's integers have any size. In C they are `int64_t`, and a result that does not fit is
-`CLTRANS_UNKNOWN`. `hosts/c_runtime.py` turns the C column into the header's interpreter.
+`CLTRANS_UNKNOWN`. `hosts/c_runtime.py` writes the C expressions into the header's interpreter.
 """
 
 import math

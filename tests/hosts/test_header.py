@@ -13,8 +13,8 @@ from pyopencl import cltypes
 import cltrans
 from cltrans.hosts.embedding import self_contained
 from cltrans.hosts.header import header_text, prefix_for
-from cltrans.hosts.steps import _NAMES
 from cltrans.plan.formula import Formula, Launch, evaluate
+from cltrans.plan.operations import ARITHMETIC
 
 SOURCE = r"""
 #include "inner/outer.h"
@@ -67,19 +67,6 @@ EXPORT int64_t compute(int n, int64_t a, int64_t b)
     return cltrans_compute(ops[n], a, b, 7);
 }
 """
-OPS = [
-    *_NAMES,
-    "min",
-    "max",
-    "gcd",
-    "ceil_div",
-    "quotient",
-    "remainder",
-    "floor_pow2",
-    "select",
-    "signed",
-    "unsigned",
-]
 UNKNOWN = -(2**63)
 
 
@@ -99,7 +86,7 @@ def library(folder, source, passes, *flags):
     (path := folder / "k.cl").write_text(source)
     result = cltrans.transform(path, passes, options=["-D", 'BASE="1 + 1"'])
     (folder / "k.h").write_text(header_text(result, "k"), "ascii")
-    ops = ", ".join(f"CLTRANS_{_NAMES.get(op, op.upper())}" for op in OPS)
+    ops = ", ".join(f"CLTRANS_{each.c_name}" for each in ARITHMETIC.values())
     (folder / "wrapper.cpp").write_text(WRAPPER.replace("OPS", ops))
     strict = ["-Wall", "-Wextra", "-pedantic", "-Wshadow", "-Werror"]
     subprocess.run(
@@ -157,7 +144,7 @@ class Host:
 def test_each_operation_agrees_with_python_or_says_that_it_cannot(c):
     edges = [0, 1, 2, 7, 32, 63, 64, 65, 2**31, 2**32 + 5, 2**62, 2**63 - 1]
     numbers = [*edges, *(-each for each in edges)]
-    for (n, op), a, b in itertools.product(enumerate(OPS), numbers, numbers):
+    for (n, op), a, b in itertools.product(enumerate(ARITHMETIC), numbers, numbers):
         if op in ("signed", "unsigned") and not 0 < b <= 64:
             continue
         operands = {"floor_pow2": (a,), "select": (a, b, 7)}.get(op, (a, b))

@@ -1,6 +1,5 @@
 """Files of every released version open whole. The files here are never written anew."""
 
-import json
 from pathlib import Path
 
 import pytest
@@ -8,7 +7,6 @@ import pytest
 import cltrans
 from cltrans.plan.formula import Launch
 from cltrans.storage.config import read_config
-from cltrans.storage.plan_file import plans_text
 from cltrans.storage.tuning_file import Entry, Key, add_to_file, read_tuning
 
 HERE = Path(__file__).parent

@@ -1,0 +1,76 @@
+"""The polynomial and the range of every expression in a function, with its loops and accesses."""
+
+from collections.abc import Sequence
+
+from cltrans.analysis import Analyses
+from cltrans.analysis.symbolic.expressions import limits_of_type
+from cltrans.analysis.symbolic.grid import Grid
+from cltrans.analysis.symbolic.polynomials import Argument, Interval, Polynomial, Start
+from cltrans.analysis.symbolic.statements import Interpreter
+from cltrans.syntax import tree
+from cltrans.syntax import types as t
+from cltrans.syntax.visit import find
+
+
+class Values:
+    """Follows a function and the helpers that it calls.
+
+        values = Values(kernel, context.analyses)
+        for access in values.accesses:
+            print(access.object.name, access.stride(*values.grid.neighbours(0)))
+
+    What the launch is known to be makes the answers sharper. `group` is the shape of its
+    work-groups, and with `small_grid` its ids fit an `int`. Each of `assume` is a condition on
+    parameters and work-item functions. The plan must then require all of these.
+
+    Signed arithmetic is taken not to overflow, as compilers take it.
+    """
+
+    def __init__(
+        self,
+        function: tree.Function,
+        analyses: Analyses,
+        *,
+        group: Sequence[int] | None = None,
+        small_grid: bool = False,
+        assume: Sequence[tree.Expr] = (),
+    ) -> None:
+        self.grid = Grid(group, small_grid)
+        run = Interpreter(analyses.constants, analyses.effects, self.grid)
+        run.bind(function, [_given(run, function, at) for at in range(len(function.parameters))])
+        for condition in assume:
+            run.state = run.branches(condition)[0]
+        self.entry = run.state.guard  # of all that runs in every work-item
+        run.run(function)
+        self.evaluations = dict(run.evaluations)  # of each expression: one for each caller
+        self.accesses = run.accesses  # in the order in which they run
+        self.loops = run.all_loops  # outermost first
+        self.has_labels = run.has_labels  # then code may repeat without being in a loop
+        self._skipped = {
+            node
+            for name in analyses.call_graph.callees_of(run.skipped & set(analyses.module.functions))
+            for node in find(analyses.module.functions[name], tree.Expr)
+        }
+
+    def of(self, expr: tree.Expr) -> Polynomial | None:
+        """None if it never runs, or if its callers give it different values."""
+        found = {each.value for each in self.evaluations.get(expr, ())}
+        return found.pop() if len(found) == 1 and expr not in self._skipped else None
+
+    def range(self, expr: tree.Expr) -> Interval:
+        """The least and the greatest value that an integer can have."""
+        least, most = limits_of_type(expr.type)
+        ends = [each.place.facts.range(each.value) for each in self.evaluations.get(expr, ())]
+        if not ends or expr in self._skipped:
+            return least, most
+        return max(least, min(low for low, _ in ends)), min(most, max(high for _, high in ends))
+
+
+def _given(run: Interpreter, function: tree.Function, position: int) -> Polynomial:
+    symbol = function.parameters[position].symbol
+    if isinstance(symbol.type, t.Pointer | t.Handle):
+        return Start(symbol, is_argument=True, limits=t.LONG.limits).value
+    sources = frozenset() if function.is_kernel else run.grid.ids
+    return Argument(
+        symbol.name, position, limits=limits_of_type(symbol.type), sources=sources
+    ).value

@@ -1,0 +1,52 @@
+import pytest
+from analysed import accesses_to, values_of
+
+ANY = (-(2**31), 2**31 - 1)
+NATURAL = (0, 2**31 - 1)
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("for (int i = 1; i < 32; i++) for (int j = i; j > 0 && n; j--) a[j - 1] = 0;", (0, 30)),
+        ("int i = 0; while (i < 32) { i += 8; a[i] = 0; }", (8, 32)),
+        ("int i = 0; do a[i] = 0; while (++i < 32);", NATURAL),
+        ("for (int i = 0; i < 32; i++) { if (n) continue; if (i > 9) break; a[i] = 0; }", (0, 9)),
+        ("if (n < 0 || n > 5) return; a[n] = 0;", (0, 5)),
+        ("if (n >= 5u) a[n] = 0;", ANY),  # the comparison is unsigned
+        ("int i = 3, *p = &i; *p = n; a[i] = 0;", ANY),
+        ("int i = 3; again: a[i] = 0; i++; if (n) goto again;", ANY),
+        ("int i = 3; if (n) goto in; for (i = 0; u; ) { in: a[i] = 0; }", ANY),
+        ("int i = 3; switch (n) { case 0: i = 50; default: a[i] = 0; }", (3, 50)),
+        ("int i = 3; switch (n) { case 0: i = 9; for (; u; ) { case 1: a[i] = 0; } }", ANY),
+        ("uchar i = 250; i += 10; a[i + 0] = 0;", (4, 4)),
+        ("int i = 1; n && (i = 40); a[i] = 0;", (1, 40)),
+        ("a[(n & 7) * 2 + (int)get_local_id(1)] = 0;", (0, 17)),
+        ("int l = get_local_id(0); for (int s = 16; s > 0; s >>= 1) if (l < s) a[l + s] = 0;", (1, 31)),
+        ("for (int s = 1; s < 32; s <<= 1) a[s] = 0;", (1, 31)),
+        ("for (int i = 0; i < 8; i++) for (int j = 0; j <= i; j++) a[i - j] = 0;", (0, 7)),
+        ("int c = 0; for (int i = 0; i < n; i++) if (b[i]) c++; a[c] = 0;", NATURAL),
+        ("int i = 0; for (; i < 10; i += 3); a[i] = 0;", (12, 12)),
+        ("if (n > 9) n = 9; if (n < 2) n = 2; a[n] = 0;", (2, 9)),
+        ("a[b[0] % 4] = 0;", (-3, 3)),
+    ],
+)  # fmt: skip
+def test_the_subscript_stays_within(body, expected):
+    values = values_of(body, group=(32, 4, 1))
+    (access,) = accesses_to("a", values)
+    assert values.range(access.node.index) == expected
+
+
+def test_a_helper_has_the_ranges_of_all_its_calls():
+    helper = "void set(__global int *p, int i) { p[i] = 0; }"
+    values = values_of("set(a, 3); set(a, clamp(n, 5, 8));", helper)
+    assert {values.range(each.node.index) for each in values.accesses} == {(3, 8)}
+
+
+def test_calls_that_double_at_each_level_are_not_all_followed():
+    helpers = "void f0(__global int *p, int i) { p[i] = 0; }" + "".join(
+        f"void f{n + 1}(__global int *p, int i) {{ f{n}(p, i); f{n}(p, i + 1); }}" for n in range(25)
+    )  # fmt: skip
+    values = values_of("f25(a, 0);", helpers)
+    assert values.range(values.accesses[0].node.index) == ANY
+    assert values.accesses[-1].object is None and values.accesses[-1].writes

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cltrans.analysis import Analyses
+from cltrans.analysis.call_graph import CallGraph
 from cltrans.analysis.obstacle import Obstacle
 from cltrans.emit import output
 from cltrans.emit.diff import unified_diff
@@ -16,6 +17,7 @@ from cltrans.frontend.options import BuildOptions, Options
 from cltrans.frontend.unit import Source, Unit, collector_paused, load, parse
 from cltrans.location import SourceFile
 from cltrans.passes.context import PassContext
+from cltrans.passes.plan_editor import PlanEditor
 from cltrans.passes.remark import Remark
 from cltrans.passes.specs import as_transformation
 from cltrans.passes.transformation import Transformation
@@ -134,7 +136,15 @@ def undone(result: Result, reason: str) -> Result:
 
 
 def _unchanged(module: Module) -> dict[str, LaunchPlan]:
-    return {k.name: LaunchPlan(k.name, (Variant(k.name),)) for k in module.kernels}
+    """Plans that launch each kernel as it is."""
+    return {
+        kernel.name: LaunchPlan(
+            kernel.name,
+            (Variant(kernel.name),),
+            parameters=tuple(Parameter.of(each.symbol) for each in kernel.parameters),
+        )
+        for kernel in module.kernels
+    }
 
 
 def pipelines(passes: Passes) -> Pipelines:
@@ -162,24 +172,22 @@ class _State:
         _ = self.analyses.call_graph  # reports recursion
 
     def result(self) -> Result:
-        unit, plans = self._unit, {}
-        for name, plan in self.plans.items():
-            declared = unit.module.functions[name].parameters
-            plans[name] = replace(plan, parameters=tuple(Parameter.of(p.symbol) for p in declared))
+        unit, plans = self._unit, dict(self.plans)
         trees, headers = Trees(unit, self.analyses.module, self._target), unit.preprocessed.headers
         return Result(self.text, plans, self.remarks, unit.file, headers, lambda: trees)
 
     def run(self, each: Transformation, selected: list[str]) -> None:
         """Run a pass, and check its module."""
-        remarks: list[Remark] = []
+        editor = PlanEditor(self.plans)
         context = PassContext(
-            self._target, self.analyses, each.name, selected, self.plans, remarks, self._output
+            self._target, self.analyses, editor, each.name, selected, self._output
         )
         try:
             module = each.apply(self.analyses.module, context)
             if not isinstance(module, Module):
                 raise PassError(f"the pass '{each.name}' returned {module!r} instead of a Module")
-            module = _sparing_others(module, context)
+            remarks, unused = context.finish()
+            module = self._without(unused, _sparing_others(module, context))
             if module.items != self.analyses.module.items:
                 module, self.text = self._output.checked(module)
                 self.analyses = Analyses(module)
@@ -195,10 +203,23 @@ class _State:
         note = _EXPANDED * self._output.is_expanded
         self.remarks += [replace(r, message=r.message + note * r.applied) for r in remarks]
 
+    def _without(self, entries: set[str], module: Module) -> Module:
+        """Remove unused entries, and the helpers that passes made for them alone."""
+        entries = entries & module.functions.keys()
+        if not entries:
+            return module
+        graph, functions = CallGraph(module), module.functions
+        gone = graph.callees_of(entries) - self._unit.module.functions.keys()
+        gone -= {variant.entry for plan in self.plans.values() for variant in plan.variants}
+        gone -= graph.callees_of(functions.keys() - gone)
+        items = (i for i in module.items if not (isinstance(i, Function) and i.name in gone))
+        return replace(module, items=tuple(items))
+
 
 def _sparing_others(module: Module, context: PassContext) -> Module:
     """Undo what a pass did to kernels that it was not selected for, and to their helpers."""
-    spared = {name: context.analyses.module.functions[name] for name in context._spared}
+    before = context.analyses.module.functions
+    spared = {name: before[name] for name in context.protected_functions}
     items = (
         spared.get(item.name, item) if isinstance(item, Function) and item.body else item
         for item in module.items

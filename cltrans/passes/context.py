@@ -2,14 +2,16 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from cltrans.analysis import Analyses
 from cltrans.emit.output import Output
 from cltrans.errors import PassError
+from cltrans.passes.plan_editor import PlanEditor
 from cltrans.passes.remark import Remark
-from cltrans.plan.variants import LaunchPlan, Stage, Variant
+from cltrans.passes.remark_log import LoggedRemark, merged
+from cltrans.plan.variants import Stage, Variant
 from cltrans.syntax.names import Names
 from cltrans.syntax.tree import Function, Module, Node
 from cltrans.target.properties import Target
@@ -17,17 +19,16 @@ from cltrans.target.properties import Target
 
 @dataclass
 class PassContext:
-    """One pass's view of the pipeline."""
+    """A pass's view of the pipeline: its kernels, the target, and where to report its work."""
 
     target: Target
     analyses: Analyses  # of the module that the pass was given
+    plan_editor: PlanEditor
     _name: str
     _selected: Collection[str]  # the user's names of the kernels that the pass is meant for
-    _plans: dict[str, LaunchPlan]
-    _remarks: list[Remark]
     _output: Output
+    _log: list[LoggedRemark] = field(default_factory=list)
     _latest: dict[str, Function] = field(default_factory=dict)
-    _edits: list[LaunchPlan] = field(default_factory=list)  # each plan as it was before a change
 
     def check(self, module: Module) -> None:
         """Raise a `SourceError` if the pipeline would reject `module`."""
@@ -35,10 +36,9 @@ class PassContext:
 
     @property
     def kernels(self) -> list[Function]:
-        """What to work on: for each selected kernel, the entry that earlier passes left first."""
+        """What to work on: each selected kernel, or the entries that earlier passes made of it."""
         functions = self.analyses.module.functions
-        entries = (self._plans[name].variants[0].entry for name in self._selected)
-        return [functions[entry] for entry in entries if entry in functions]
+        return [functions[entry] for entries in self._siblings.values() for entry in entries]
 
     @cached_property
     def names(self) -> Names:
@@ -51,11 +51,13 @@ class PassContext:
 
     def fallbacks(self, kernel: Function) -> list[Function]:
         """The entries behind one of `kernels`, which run where its requirements do not hold."""
-        plan, at = self._place(kernel)
-        return [self.analyses.module.functions[each.entry] for each in plan.variants[at + 1 :]]
+        functions = self.analyses.module.functions
+        behind = self.plan_editor.entries_behind(self._entry_name(kernel))
+        return [functions[entry] for entry in behind if entry in functions]
 
     def is_original(self, kernel: Function) -> bool:
-        return kernel.name in self._plans
+        """Whether the user wrote this kernel, rather than an earlier pass."""
+        return kernel.name in self.plan_editor.plans
 
     def remark(
         self,
@@ -66,79 +68,78 @@ class PassContext:
         at: Node | None = None,
         details: object = None,
     ) -> None:
-        """One about a helper goes to each of `kernels` that reaches it."""
+        """Tell the user what was done, or why not. A helper's remark goes to its kernels."""
         location = (at and at.location) or function.location
         for name in self._served_by(function) or [function.name]:
-            self._remarks.append(Remark(self._name, name, applied, location, message, details))
+            remark = Remark(self._name, name, applied, location, message, details)
+            self._log.append(LoggedRemark(remark, function.name))
 
-    def add_variant(self, kernel: Function, entry: str, stage: Stage, *more: Stage) -> None:
-        """Have `entry` launched in place of `kernel` whenever the stages' requirements hold."""
-        plan, at = self._place(kernel)
-        new = Variant(entry, (*plan.variants[at].stages, stage, *more))
-        variants = (*plan.variants[:at], new, *plan.variants[at:])
-        self._edits.append(plan)
-        self._plans[plan.kernel] = replace(plan, variants=variants)
-        self._owners.setdefault(entry, plan.kernel)
+    def add_variant(
+        self,
+        kernel: Function,
+        entry: str,
+        stage: Stage,
+        *more: Stage,
+        keep_general: bool | None = None,
+    ) -> None:
+        """Have `entry` launched in place of `kernel` whenever the stages' requirements hold.
 
-    def _retire(self, kernel: Function, baseline: str) -> None:
-        """Take a kernel that no driver can build out of its plan. The pass removes it.
-
-        `baseline` is the spec that gives its plainest buildable form.
+        `keep_general` says whether later passes should still work on `kernel` as well. By default
+        they do if a requirement reads an argument's value or asks for buffers apart.
         """
-        plan, at = self._place(kernel)
-        variants = (*plan.variants[:at], *plan.variants[at + 1 :])
-        self._plans[plan.kernel] = LaunchPlan(plan.kernel, variants, baseline)
+        self.plan_editor.add(self._entry_name(kernel), Variant(entry, (stage, *more)), keep_general)
+
+    # The rest serves `Transformation` and the pipeline.
 
     @contextmanager
-    def _undone_on_error(self) -> Iterator[None]:
-        """A hook that declines leaves neither remarks nor variants."""
-        remarks, edits = len(self._remarks), len(self._edits)
+    def undone_on_error(self) -> Iterator[None]:
+        """Take back the remarks and variants of a block that raises."""
+        remarks, edits = len(self._log), len(self.plan_editor.edits)
         try:
             yield
         except BaseException:
-            self._plans |= {plan.kernel: plan for plan in reversed(self._edits[edits:])}
-            del self._remarks[remarks:], self._edits[edits:]
+            self.plan_editor.undo_since(edits)
+            del self._log[remarks:]
             raise
 
-    def _account_for(self, kernels: Iterable[Function], changed: Iterable[Function]) -> None:
-        """A remark for each kernel whose fate the pass has not told."""
+    def record_definitions(self, functions: Iterable[Function]) -> None:
+        """Have `definition` give these from now on."""
+        self._latest |= {each.name: each for each in functions if each.body}
+
+    def add_default_remarks(self, changed: Iterable[Function]) -> None:
+        """Give a remark to each kernel whose outcome the pass has not reported."""
         affected = self.analyses.call_graph.callers_of(each.name for each in changed)
-        told = {
-            (each.kernel, applied) for each in self._remarks for applied in (False, each.applied)
-        }
-        for kernel in kernels:
+        told = {(r.kernel, applied) for r, _ in self._log for applied in (False, r.applied)}
+        for kernel in self.kernels:
             applied = kernel.name in affected
-            if (self._owners[kernel.name], applied) not in told:
-                self.remark(
-                    kernel, "rewritten" if applied else "nothing to change", applied=applied
-                )
+            if (self.plan_editor.owners[kernel.name], applied) not in told:
+                message = "rewritten" if applied else "nothing to change"
+                self.remark(kernel, message, applied=applied)
+
+    def finish(self) -> tuple[list[Remark], set[str]]:
+        """The remarks for the user, and the entries that no launch can reach any more."""
+        unused, in_vain = self.plan_editor.finish()
+        return merged(self._log, self._siblings, in_vain), unused
 
     @cached_property
-    def _spared(self) -> set[str]:
-        """The functions that serve a kernel which the pass is not meant for."""
-        selected = set(self._selected)
-        others = (plan for name, plan in self._plans.items() if name not in selected)
+    def protected_functions(self) -> set[str]:
+        """The functions that serve a kernel which the pass is not meant for. None may change."""
+        others = (p for name, p in self.plan_editor.plans.items() if name not in self._siblings)
         return self.analyses.call_graph.callees_of(v.entry for p in others for v in p.variants)
 
-    def _served_by(self, function: Function) -> list[str]:
-        graph = self.analyses.call_graph
-        if (plan := self._plan(function)) and plan.kernel in self._selected:
-            return [plan.kernel]
-        callers = graph.callers_of([function.name]) if function.name in graph.graph else set()
-        return [self._owners[kernel.name] for kernel in self.kernels if kernel.name in callers]
-
-    def _place(self, kernel: Function) -> tuple[LaunchPlan, int]:
-        plan = self._plan(kernel)
-        if plan is None:
-            raise PassError(f"the pass '{self._name}' added a variant to a function with no plan")
-        return plan, [variant.entry for variant in plan.variants].index(kernel.name)
-
-    def _plan(self, kernel: Function) -> LaunchPlan | None:
-        plan = self._plans.get(self._owners.get(kernel.name, ""))
-        return plan if plan and any(v.entry == kernel.name for v in plan.variants) else None
-
     @cached_property
-    def _owners(self) -> dict[str, str]:
-        """For each entry, the user's kernel whose plan has it."""
-        plans = reversed(self._plans.values())
-        return {variant.entry: plan.kernel for plan in plans for variant in plan.variants}
+    def _siblings(self) -> dict[str, list[str]]:
+        return {name: self.plan_editor.siblings(name) for name in self._selected}
+
+    def _served_by(self, function: Function) -> list[str]:
+        """The selected kernels that run a function, by the user's names."""
+        if (owner := self.plan_editor.owners.get(function.name)) in self._siblings:
+            return [owner]
+        graph = self.analyses.call_graph
+        callers = graph.callers_of([function.name]) if function.name in graph.graph else set()
+        return [name for name, entries in self._siblings.items() if callers.intersection(entries)]
+
+    def _entry_name(self, kernel: Function) -> str:
+        if kernel.name not in self.plan_editor.owners:
+            raise PassError(f"the pass '{self._name}' added a variant to a function with no plan")
+        return kernel.name

@@ -1,7 +1,7 @@
 """Running a rewrite over the kernels, so that one which declines does not cost the others."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cltrans.analysis.obstacle import Obstacle
 from cltrans.analysis.versions import TooManyVersionsError
@@ -18,10 +18,11 @@ class Rewrite:
     module: Module
     message: str
     variants: tuple[Variant, ...] = ()  # with this pass's stages only; the preferred one first
-    baseline: str | None = None  # see `PassContext._retire`
+    baseline: str | None = None  # if no driver can build the kernel; see `LaunchPlan`
     details: object = None
     at: Node | None = None
     applied: bool = True
+    keep_general: bool | None = None  # see `add_variant`; False covers the later `variants` too
 
 
 Step = Callable[[Module, Function], Rewrite]
@@ -34,13 +35,15 @@ def kernel_by_kernel(
     is_required: Callable[[Function], bool] = lambda _: False,
     includes: Callable[[Function], bool] = lambda _: False,
 ) -> Module:
-    """`start` gives a step with fresh state, which rewrites a kernel or raises an `Obstacle`.
+    """Run a step on each of `context.kernels`, and report its remark and its variants.
 
-    An obstacle becomes a remark, unless the kernel `is_required` to be rewritten. The step also
-    gets the fallback entries that the pass `includes`, but only the first entry gets a remark.
+    `start` gives a step with fresh state, which rewrites a kernel or raises an `Obstacle`. An
+    obstacle becomes a remark, unless the kernel `is_required` to be rewritten. The step also gets
+    the fallback entries that the pass `includes`, which get no remark.
     """
-    first = dict.fromkeys(context.kernels)
-    kernels = [each for k in first for each in (k, *filter(includes, context.fallbacks(k)))]
+    siblings = dict.fromkeys(context.kernels)
+    wanted = (each for k in siblings for each in (k, *filter(includes, context.fallbacks(k))))
+    kernels = list(dict.fromkeys(wanted))
     result, outcomes = _attempt(module, context, kernels, start(), check_each=False)
     try:
         context.check(result)
@@ -52,7 +55,7 @@ def kernel_by_kernel(
             if is_required(kernel):
                 raise Obstacle(str(outcome), outcome.at or kernel)
             outcome = Rewrite(result, str(outcome), at=outcome.at, applied=False)
-        if kernel in first:
+        if kernel in siblings:
             context.remark(
                 kernel,
                 outcome.message,
@@ -60,10 +63,11 @@ def kernel_by_kernel(
                 at=outcome.at,
                 details=outcome.details,
             )
-        for variant in outcome.variants:
-            context.add_variant(kernel, variant.entry, *variant.stages)
+        for position, variant in enumerate(outcome.variants):
+            new = replace(variant, is_backstop=position > 0 and outcome.keep_general is False)
+            context.plan_editor.add(kernel.name, new, outcome.keep_general)
         if outcome.baseline:
-            context._retire(kernel, outcome.baseline)
+            context.plan_editor.remove_unbuildable(kernel.name, outcome.baseline)
     return result
 
 

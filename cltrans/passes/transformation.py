@@ -36,16 +36,16 @@ class Transformation:
         outcomes: dict[object, Sequence[Function]] = {}
         for function in functions if self.order == "callee-first" else functions[::-1]:
             outcomes[function] = self._hooked(function, function in kernels, context)
-        context._account_for(kernels, [f for f in functions if [f] != outcomes[f]])
+        context.add_default_remarks(f for f in functions if [f] != outcomes[f])
         items = (new for item in module.items for new in outcomes.get(item, (item,)))
         return replace(module, items=tuple(items))
 
     def transform_kernel(self, kernel: Function, context: PassContext) -> Functions:
-        """For each of `context.kernels`."""
+        """The hook for each of `context.kernels`. It gives what takes the kernel's place."""
         return self.transform_function(kernel, context)
 
     def transform_function(self, function: Function, context: PassContext) -> Functions:
-        """Once for each function that they reach."""
+        """The hook for each function that the kernels reach. It gives what takes its place."""
         return function
 
     @classmethod
@@ -64,17 +64,17 @@ class Transformation:
     def _hooked(self, function: Function, is_kernel: bool, context: PassContext) -> list[Function]:
         hook = self.transform_kernel if is_kernel else self.transform_function
         try:
-            with context._undone_on_error():
+            with context.undone_on_error():
                 given: Any = hook(function, context)
                 new = list(given) if isinstance(given, list | tuple) else [given]
                 if not all(isinstance(each, Function) for each in new):
                     raise PassError(f"the pass '{self.name}' returned {given!r:.60} for a function")
-                if function not in new and function.name in context._spared:
+                if function not in new and function.name in context.protected_functions:
                     raise Obstacle(f"'{function.name}' also serves a kernel with other passes")
         except Obstacle as obstacle:
             context.remark(function, str(obstacle), applied=False, at=obstacle.at)
             return [function]
-        context._latest |= {each.name: each for each in new if each.body}
+        context.record_definitions(new)
         return new
 
 

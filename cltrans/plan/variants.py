@@ -1,7 +1,7 @@
 """Launch plans: plain data that turns the user's launch into the real one."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -159,6 +159,8 @@ class Variant:
 
     entry: str
     stages: tuple[Stage, ...] = ()
+    # It only catches the odd launch that the variant before it cannot take, so passes skip it.
+    is_backstop: bool = field(default=False, compare=False, repr=False)
 
     @cached_property
     def hidden(self) -> tuple[HiddenArgument, ...]:

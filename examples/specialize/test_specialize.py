@@ -30,3 +30,14 @@ def test_another_value_runs_the_original():
 def test_an_argument_that_changes_is_left_alone():
     result = cltrans.transform(SOURCE.replace("k++", "taps--"), [Specialize("taps", 5)])
     assert [remark.message for remark in result.remarks] == ["it may change 'taps'"]
+
+
+def test_two_values_and_the_general_kernel_are_all_widened():
+    result = cltrans.transform(
+        SOURCE, [Specialize("taps", 3), Specialize("taps", 5), "widen:width=4"]
+    )
+    plan = result.plans["sum"]
+    launches = [cltrans.toolkit.Launch((64,), arguments=(0, 0, taps)) for taps in (3, 5, 7)]
+    assert [plan.choose(each)[0] for each in launches] == list(plan.variants[::2])
+    assert all(each.entry.endswith("_x4") for each in plan.variants[::2])
+    assert [remark.applied for remark in result.remarks] == [True] * 3

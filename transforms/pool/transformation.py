@@ -80,7 +80,7 @@ class _Run:
             or any(may_skip_a_barrier(each, analyses.effects) for each in originals)
         ):
             summary += "; PoCL can miscompile a barrier that a group may skip, so check the results"
-        return Rewrite(module, summary, variants, baseline, decision.report)
+        return Rewrite(module, summary, variants, baseline, decision.report, keep_general=False)
 
     def _baseline(self, decision: Decision) -> str:
         bound = self._options.stack_bytes if decision.bounded else None

@@ -23,6 +23,7 @@ from cltrans.passes.specs import as_transformation
 from cltrans.passes.transformation import Transformation
 from cltrans.plan.parameters import Parameter
 from cltrans.plan.variants import LaunchPlan, Variant
+from cltrans.rewrite.tidy import tidied
 from cltrans.suggest import unknown
 from cltrans.syntax.depth import deep_recursion
 from cltrans.syntax.tree import Function, Module
@@ -168,7 +169,7 @@ class _State:
         self.text, self.plans = unit.file.text, _unchanged(unit.module)
         self.remarks: list[Remark] = []
         self.analyses = Analyses(unit.module)
-        self._unit, self._target, self._output = unit, target, output.Output(unit)
+        self._unit, self._target, self._output = unit, target, output.Output(unit, tidied)
         _ = self.analyses.call_graph  # reports recursion
 
     def result(self) -> Result:

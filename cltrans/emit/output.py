@@ -1,7 +1,7 @@
 """Printing a changed module, and making sure that the text says what the tree says."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -32,8 +32,11 @@ def expanded(module: tree.Module) -> str:
 class Output:
     """Turns a unit's changed modules into text, and remembers the last."""
 
-    def __init__(self, unit: Unit) -> None:
-        self._unit = unit
+    def __init__(
+        self, unit: Unit, tidy: Callable[[tree.Module, set[tree.Stmt]], tree.Module]
+    ) -> None:
+        """`tidy` gets each changed module, and the items in it that it has seen before."""
+        self._unit, self._tidy = unit, tidy
         self.is_expanded = False  # the last text could not keep the user's
         self._items, self._module, self._text = unit.module.items, unit.module, unit.file.text
 
@@ -42,8 +45,8 @@ class Output:
         if module.items != self._items:
             known = set(self._module.items)
             items = tuple(item if item in known else checked(item) for item in module.items)
-            typed = replace(module, items=items)
             _require_declared_callees(items, known)
+            typed = self._tidy(replace(module, items=items), known)
             self._text, self.is_expanded = _source_text(self._unit, typed)
             self._items, self._module = module.items, typed
         return self._module, self._text

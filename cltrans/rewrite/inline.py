@@ -64,14 +64,19 @@ class Inliner:
         helper = self._effects.definition(call)
         assert helper and helper.body
         changing = variables.assigned(helper) | variables.escaping(helper)
+        factors = _float_factors(helper)
         symbols: dict[Symbol, Symbol] = {}
         values: dict[Symbol, tree.Expr] = {}
         first: list[tree.Stmt] = []
         for parameter, argument in zip(helper.parameters, call.arguments, strict=True):
-            if parameter.symbol not in changing and self._is_steady(argument, parameter.symbol):
+            # Compilers fold a product of constants, and then do not fuse it with a sum.
+            may_fold = parameter.symbol in factors and _is_constant(argument)
+            is_fixed = parameter.symbol not in changing and not may_fold
+            if is_fixed and self._is_steady(argument, parameter.symbol):
                 values[parameter.symbol] = as_written(argument)
             else:
                 own = replace(parameter.symbol, name=self._names.fresh(parameter.symbol.name))
+                own = own if own.type.qualifiers.volatile else replace(own, type=own.type.plain)
                 symbols[parameter.symbol] = own
                 first.append(declare(own, argument))
         for each in variables.declared(helper.body):
@@ -114,6 +119,24 @@ class Inliner:
         is_own &= not written.type.qualifiers.volatile
         is_fixed = is_own and isinstance(written, tree.Name) and written.symbol not in self.escaping
         return written is argument and (is_fixed or isinstance(written, tree.Literal))
+
+
+def _float_factors(helper: tree.Function) -> set[Symbol]:
+    """The variables whose values, not as subscripts, go into a floating-point product."""
+    found: set[Symbol] = set()
+    seen: set[tree.Node] = set()
+    for node in find(helper, tree.Binary):
+        if node.op == "*" and t.is_float(t.element_of(node.type)) and node not in seen:
+            parts = list(walk(node, lambda part: not isinstance(part, tree.Index)))
+            found |= {each.symbol for each in parts if isinstance(each, tree.Name)}
+            seen.update(parts)
+    return found
+
+
+def _is_constant(argument: tree.Expr) -> bool:
+    if isinstance(argument, tree.Name):
+        return argument.type.qualifiers.const or not isinstance(argument.symbol, Variable)
+    return isinstance(argument, tree.Literal)
 
 
 def _can_move(node: tree.Node) -> bool:

@@ -1,6 +1,6 @@
 """Small edits to statements, from which the larger rewrites are built."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
 
 from cltrans.rewrite.templates import expression
@@ -8,7 +8,7 @@ from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check.operators import NEGATED
 from cltrans.syntax.names import declared_names
-from cltrans.syntax.visit import N, as_written, find, map_children, update
+from cltrans.syntax.visit import N, as_written, find, map_children, rewrite, update
 
 
 def map_statements(node: N, change: Callable[[tree.Stmt], Sequence[tree.Stmt]]) -> N:
@@ -21,6 +21,25 @@ def map_statements(node: N, change: Callable[[tree.Stmt], Sequence[tree.Stmt]]) 
         return as_one(change(child)) if isinstance(child, tree.Stmt) else child
 
     return map_children(node, one)
+
+
+def without_statements(root: N, gone: Container[tree.Stmt]) -> N:
+    """Without these simple statements. The next in the block takes over their comments."""
+
+    def cleaned(node: tree.Node) -> tree.Node:
+        if not isinstance(node, tree.Block):
+            is_owner = isinstance(node, tree.If | tree.Loop | tree.Switch)
+            return map_statements(node, lambda s: [] if s in gone else [s]) if is_owner else node
+        kept: list[tree.Stmt] = []  # from the end
+        for each in reversed(node.statements):
+            if each not in gone:
+                kept.append(each)
+            elif kept:
+                model = replace(each, origin=None) if kept[-1].origin else each
+                kept[-1:] = carrying(model, kept[-1:])
+        return update(node, statements=tuple(reversed(kept)))
+
+    return rewrite(root, cleaned)
 
 
 def as_one(statements: Sequence[tree.Stmt]) -> tree.Stmt:

@@ -36,10 +36,13 @@ class Names:
         """An independent supply, for a scope whose names others may use too."""
         return Names(self._taken)
 
+    def is_free(self, name: str) -> bool:
+        return name not in self._taken and not is_builtin_name(name)
+
     def fresh(self, wanted: str) -> str:
         stem = wanted + "_" if wanted[-1].isdigit() else wanted
         name = wanted
-        while name in self._taken or is_builtin_name(name):
+        while not self.is_free(name):
             self._numbers[wanted] += 1
             name = f"{stem}{self._numbers[wanted] + 1}"
         self._taken.add(name)

@@ -1,17 +1,26 @@
-"""Where one work-item may wait for another, or signal to it."""
+"""Where one work-item may wait for another, or signal to it.
+
+Such code relies on which work-items run together: a lane that holds a lock cannot release it
+while its neighbours, in lock-step, still spin on it.
+"""
 
 from cltrans.analysis import variables
 from cltrans.analysis.effects import Effect, Effects
+from cltrans.analysis.influence import Influence, Source
 from cltrans.syntax import tree
+from cltrans.syntax import types as t
+from cltrans.syntax.builtins import Kind, builtin
 from cltrans.syntax.evaluate import integer_value
 from cltrans.syntax.symbols import Variable
 from cltrans.syntax.visit import as_written, find, walk
+
+_SHARED = ("global", "local", "generic")
 
 
 def scheduling_hazard(function: tree.Function, effects: Effects) -> tuple[str, tree.Node] | None:
     """Why and where the function may rely on which work-items run together."""
     if place := waiting_place(function, effects):
-        return "this loop may wait on an atomic for another work-item", place
+        return "this loop may wait for another work-item", place
     if access := _volatile_access(function, effects):
         return "a volatile access may rely on how work-items are scheduled", access
     return None
@@ -20,46 +29,135 @@ def scheduling_hazard(function: tree.Function, effects: Effects) -> tuple[str, t
 def waiting_place(function: tree.Function, effects: Effects) -> tree.Node | None:
     """A loop that may wait, or a `goto` that leads back in a function with atomics."""
     passed: set[str] = set()
-    for node in walk(function) if effects.of(function) & Effect.ATOMIC else ():
+    for node in walk(function):
         if isinstance(node, tree.Label):
             passed.add(node.name)
         is_back = isinstance(node, tree.Goto) and node.label in passed
-        if is_back or (isinstance(node, tree.Loop) and _may_wait(node, effects)):
+        if is_back and effects.of(function) & Effect.ATOMIC:
+            return node
+        if isinstance(node, tree.Loop) and _may_wait(node, function, effects):
             return node
     return None
 
 
 def _volatile_access(function: tree.Function, effects: Effects) -> tree.Expr | None:
-    """Atomics take volatile pointers, but a plain volatile access is a signal between items."""
+    """Atomics take volatile pointers, but a plain volatile access is a signal between items.
+
+    Nobody else sees private memory, so an access to that is none.
+    """
     only_addressed = {as_written(node.operand) for node in find(function, tree.AddressOf)}
     swaps = (_retried_swap(loop, effects) for loop in find(function, tree.Loop))
     # A stale value from there is retried.
     swapped = [variables.used(swap.arguments[0]) for swap in swaps if swap]
-    for node in find(function, tree.Expr):
-        is_access = isinstance(node, tree.Index | tree.Dereference | tree.Member | tree.Name)
-        is_signal = is_access and node.type.qualifiers.volatile and node not in only_addressed
-        if is_signal and variables.used(node) not in swapped:
+    for node in filter(_is_volatile, find(function, tree.Expr)):
+        is_shared = node.type.qualifiers.space in _SHARED
+        if variables.root_variable(node):
+            is_shared |= effects.of(_outermost(node)) != Effect.NONE  # at file scope
+        if is_shared and node not in only_addressed and variables.used(node) not in swapped:
             return node
+    # From OpenCL C 2.0 on, a pointer with no address space may be given a shared one.
+    code = _with_callees(function, effects)
+    if any(_makes_generic(node) for node in code):
+        accesses = (node for node in code if isinstance(node, tree.Expr) and _is_volatile(node))
+        return next((node for node in accesses if not variables.root_variable(node)), None)
     return None
 
 
-def _may_wait(loop: tree.Loop, effects: Effects) -> bool:
-    """Whether an atomic's result could decide when the loop ends."""
-    if not effects.of(loop) & Effect.ATOMIC or _retried_swap(loop, effects):
+def _is_volatile(node: tree.Expr) -> bool:
+    is_access = isinstance(node, tree.Index | tree.Dereference | tree.Member | tree.Name)
+    return is_access and node.type.qualifiers.volatile
+
+
+def _outermost(access: tree.Expr) -> tree.Expr:
+    outer = variables.container(access)
+    return _outermost(outer) if outer else access
+
+
+def _makes_generic(node: tree.Node) -> bool:
+    if not isinstance(node, tree.Convert | tree.Cast) or not isinstance(node.type, t.Pointer):
         return False
-    discarded = {statement.expr for statement in find(loop, tree.ExprStmt)}
-    observed = any(
-        effects.of(call) & Effect.ATOMIC and (call.callee or call not in discarded)
-        for call in find(loop, tree.Call)
+    return node.type.space == "private" and _points_to_shared(node.operand.type)
+
+
+def _points_to_shared(type_: t.Type) -> bool:
+    if isinstance(type_, t.Array):
+        return type_.qualifiers.space in _SHARED
+    return isinstance(type_, t.Pointer) and type_.space in _SHARED
+
+
+def _with_callees(code: tree.Node, effects: Effects) -> list[tree.Node]:
+    """The nodes of the code and of every function that it may call."""
+    nodes, entered = list(walk(code)), set[tree.Function]()
+    for node in nodes:  # it grows on the way
+        callee = effects.definition(node) if isinstance(node, tree.Call) else None
+        if callee and callee not in entered:
+            entered.add(callee)
+            nodes += walk(callee)
+    return nodes
+
+
+def _may_wait(loop: tree.Loop, function: tree.Function, effects: Effects) -> bool:
+    """Whether what other work-items do can decide when the loop ends, or that it tries again."""
+    is_once = loop.condition is not None and integer_value(loop.condition) == 0
+    if is_once or not effects.of(loop) & Effect.READS or _retried_swap(loop, effects):
+        return False
+    has_fence = effects.of(loop) & Effect.WRITES and any(
+        _kind(node) is Kind.FENCE for node in _with_callees(loop, effects)
     )
-    is_counted = (
-        isinstance(loop, tree.For)
-        and loop.condition is not None
-        and loop.step is not None
-        and not (effects.of(loop.condition) | effects.of(loop.step)) & Effect.ATOMIC
-    )
-    is_once = isinstance(loop.condition, tree.Literal) and not loop.condition.value
-    return observed and not (is_counted or is_once)
+    if _counts(loop) and not (has_fence or effects.of(loop) & Effect.ATOMIC):
+        return False
+    flow = Influence(loop, function, effects)
+    if _only_watches(flow, effects):
+        return True
+    if has_fence:
+        changing: set[Source] = {v for v in variables.used(loop) if _is_changeable_by_others(v)}
+        if not flow.reached(changing).isdisjoint(flow.ending):
+            return True
+    for call in (c for c in find(loop, tree.Call) if effects.of(c) & Effect.ATOMIC):
+        if call.callee or _kind(call) is Kind.ATOMIC:
+            reached = flow.reached({call})
+            retries = _has_observed_atomic(call, loop, effects) and any(
+                not reached.isdisjoint(flow.inputs(each)) for each in _deciding(call, flow)
+            )
+            if retries or not reached.isdisjoint(flow.ending):
+                return True
+    return False
+
+
+def _counts(loop: tree.Loop) -> bool:
+    """Whether the loop's condition tests a variable that its step changes."""
+    if not isinstance(loop, tree.For) or not loop.condition or not loop.step:
+        return False
+    return not variables.used(loop.condition).isdisjoint(variables.assigned(loop.step))
+
+
+def _only_watches(flow: Influence, effects: Effects) -> bool:
+    """Whether the loop ends on a value in memory, though it changes nothing that it tests."""
+    reads = any(effects.of(test) & Effect.READS for test in flow.exit_tests)
+    return reads and flow.ending.isdisjoint(flow.written)
+
+
+def _is_changeable_by_others(variable: Variable) -> bool:
+    type_ = variable.type.target if isinstance(variable.type, t.Pointer) else variable.type
+    return type_.qualifiers.space in _SHARED and not type_.qualifiers.const
+
+
+def _deciding(call: tree.Call, flow: Influence) -> list[tree.Expr]:
+    """What decides whether the call makes its atomic. A helper may test its arguments."""
+    own = [each for each in call.arguments if call.callee and not _points_to_shared(each.type)]
+    return [*flow.guards.get(call, ()), *own]
+
+
+def _has_observed_atomic(call: tree.Call, loop: tree.Loop, effects: Effects) -> bool:
+    """Whether the call is, or leads to, an atomic whose result is used."""
+    code = _with_callees(call, effects)
+    discarded = {each.expr for each in (*walk(loop), *code) if isinstance(each, tree.ExprStmt)}
+    return any(_kind(node) is Kind.ATOMIC and node not in discarded for node in code)
+
+
+def _kind(node: tree.Node) -> Kind | None:
+    function = builtin(node.name) if isinstance(node, tree.Call) and not node.callee else None
+    return function.kind if function else None
 
 
 def _retried_swap(loop: tree.Loop, effects: Effects) -> tree.Call | None:

@@ -13,37 +13,55 @@ _GPU_GROUP, _GPU_ROWS = 256, 8
 _CPU_GROUP, _CPU_GROUPS_PER_UNIT = 256, 16
 
 
+def conditions(decision: Decision, made: Widened) -> list[tuple[str, Formula]]:
+    """What a launch must have for the widened kernel to run, in words and as a formula."""
+    width, sizes = decision.width, [apply("global_size", dimension) for dimension in range(3)]
+    found: list[tuple[str, Formula]] = []
+    if made.tile.keeps_groups:
+        group = apply("local_size", 0)
+        found += [
+            ("a given local size", apply("<", 0, group)),
+            (
+                f"groups a multiple of {width} wide",
+                apply("==", apply("remainder", group, width), 0),
+            ),
+        ]
+    else:
+        if fewest := decision.min_items:
+            row = width * _FEWEST_IN_A_ROW
+            found += [
+                (f"{fewest:,}+ work-items", apply("<=", fewest, sizes[0] * sizes[1] * sizes[2])),
+                (f"{row}+ in dimension 0", apply("<=", row, sizes[0])),
+            ]
+        if decision.whole_rows:
+            padded = apply("ceil_div", sizes[0], width) * width
+            found.append((f"a multiple of {width} in dimension 0", apply("<=", padded, sizes[0])))
+    # The lanes' ids are taken to stay in order when the kernel narrows them to an int.
+    end = apply("global_offset", 0) + sizes[0]
+    found.append(("ids below INT_MAX", apply("<=", end, _INT_MAX)))
+    if made.tally.wrapping_bytes:
+        # A 32-bit index can only wrap between two valid elements of a buffer that has 2**32.
+        limit = min(made.tally.wrapping_bytes) * 2**32
+        is_small = apply("<=", apply("largest_buffer"), limit - 1)
+        found.append((f"buffers under {limit >> 30} GiB", is_small))
+    return found
+
+
 def stage(decision: Decision, made: Widened, target: Target) -> Stage:
-    tally = made.tally
     sizes = [apply("global_size", dimension) for dimension in range(3)]
     offsets = [apply("global_offset", dimension) for dimension in range(3)]
-    end = offsets[0] + sizes[0]
-    # The lanes' ids are taken to stay in order when the kernel narrows them to an int.
-    requires = [apply("<=", end, _INT_MAX)]
-    if tally.wrapping_bytes:
-        # A 32-bit index can only wrap between two valid elements of a buffer that has 2**32.
-        limit = min(tally.wrapping_bytes) * 2**32 - 1
-        requires.append(apply("<=", apply("largest_buffer"), limit))
-    hidden = [HiddenArgument("begin", offsets[0]), HiddenArgument("end", end)]
+    requires = tuple(formula for _, formula in conditions(decision, made))
+    hidden = [HiddenArgument("begin", offsets[0]), HiddenArgument("end", offsets[0] + sizes[0])]
     if made.tile.keeps_groups:
         group = [apply("local_size", dimension) for dimension in range(3)]
-        requires += [
-            apply("<", 0, group[0]),
-            apply("==", apply("remainder", group[0], decision.width), 0),
-        ]
         return Stage(
-            requires=tuple(requires),
+            requires=requires,
             arguments=tuple(hidden),
             global_size=(sizes[0] // decision.width, sizes[1], sizes[2]),
             local_size=(group[0] // decision.width, group[1], group[2]),
             global_offset=(0, offsets[1], offsets[2]),
         )
-    if decision.min_items:
-        requires.append(apply("<=", decision.min_items, sizes[0] * sizes[1] * sizes[2]))
-        requires.append(apply("<=", decision.width * _FEWEST_IN_A_ROW, sizes[0]))
     items = apply("ceil_div", sizes[0], decision.width)
-    if decision.whole_rows:
-        requires.append(apply("<=", items * decision.width, sizes[0]))
     rows = sizes[1]
     row_offset: Value = offsets[1]
     if made.tile.rows > 1:
@@ -54,7 +72,7 @@ def stage(decision: Decision, made: Widened, target: Target) -> Stage:
         rows, row_offset = apply("ceil_div", rows, made.tile.rows), 0
     across, down = _group(items, rows, sizes[2], target, made.private_bytes)
     return Stage(
-        requires=tuple(requires),
+        requires=requires,
         arguments=tuple(hidden),
         # Whole groups: for a size with no small divisors, drivers would pick groups of one.
         global_size=(apply("ceil_div", items, across) * across, rows, sizes[2]),

@@ -100,10 +100,7 @@ def _summary(decision: Decision, result: Widened, note: str) -> str:
     if tile.lanes < tile.width:
         text += f" in vectors of {tile.lanes}"
     text += f" ({decision.reason})" + f", {tile.rows} rows" * (tile.rows > 1)
-    if decision.min_items:
-        text += f", for launches of {decision.min_items:,} work-items or more"
-    if tile.keeps_groups:
-        text += f", for local sizes that {tile.width} divides"
+    text += ", for launches with " + ", ".join(w for w, _ in launch.conditions(decision, result))
     text += f"{note}; {int(100 * tally.vector_share)}% of its varying arithmetic is on vectors"
     if lines := sorted({node.location.line for node in tally.per_lane if node.location}):
         text += f"; lane by lane at line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))}"

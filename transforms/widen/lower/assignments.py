@@ -10,8 +10,9 @@ from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check import typed
 from cltrans.syntax.symbols import Variable
-from cltrans.syntax.visit import as_written
+from cltrans.syntax.visit import as_written, map_children
 
+from ..forms import has_vector
 from .addresses import run_of
 from .lanes import Lanes, Mask
 from .memory import Memory
@@ -64,10 +65,8 @@ class Assignments:
             filled = values.operand(value) if value else expression("0")
             lanes.out.append(declare(store, filled))
         elif value and (isinstance(value, tree.InitList) or isinstance(value.type, t.Array)):
-            if values.mask and not lanes.shop.effects.is_safe(value):
-                raise Obstacle(
-                    "inactive lanes would evaluate this initialiser; assign instead", value
-                )
+            if values.mask:
+                value = self._evaluated_ahead(value, values)
             each = tuple(lanes.view(value, values.part, lane) for lane in range(lanes.count))
             lanes.out.append(declare(store, tree.InitList(each)))
         else:
@@ -77,6 +76,23 @@ class Assignments:
                 stand_in = Variable(store.name, store.type.element)
                 lanes.storage[stand_in] = (store,) * len(lanes.parts)
                 values.by_lane.run(statement("$x = $v;", x=stand_in, v=value))
+
+    def _evaluated_ahead(self, value: tree.Expr, values: Values) -> tree.Expr:
+        """An initialiser for all lanes, whose loads and divisions only active lanes have made."""
+        lanes = self._lanes
+        if lanes.shop.effects.is_safe(value) or lanes.shapes.of(value).is_uniform:
+            return value
+        if isinstance(value, tree.InitList | tree.Designated):
+            return map_children(value, lambda item: self._evaluated_ahead(item, values))
+        item = Variable(lanes.names.fresh("item"), value.type.plain)
+        is_vector = has_vector(item.type)
+        store = Variable(
+            item.name,
+            lanes.vector_type(item.type) if is_vector else t.Array(item.type, lanes.count),
+        )
+        lanes.storage[item] = (store,) * len(lanes.parts)
+        self.initialize(store, value, values)
+        return expression("$v", v=item)
 
     def effect(self, node: tree.ExprStmt, mask: Mask | None) -> None:
         """An assignment, an increment or a call that writes."""

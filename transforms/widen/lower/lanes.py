@@ -28,7 +28,7 @@ Mask = tuple[Variable, ...]  # for each part, -1 in the lanes that are active
 def writable(type_: t.Type) -> t.Type:
     if isinstance(type_, t.Array):
         return t.Array(writable(type_.element), type_.length, type_.bound)
-    return type_.plain
+    return type_.plain.qualified(t.Qualifiers(volatile=type_.qualifiers.volatile))
 
 
 def _of(array: t.Type, element: t.Type) -> t.Type:
@@ -117,9 +117,11 @@ class Lanes:
         ):
             raise Obstacle(f"'{symbol.name}' cannot be held once for each lane", at)
         type_: t.Type = t.Array(writable(symbol.type), self.count)
+        # A volatile stays one, since it keeps the compiler from rearranging the arithmetic.
+        volatile = t.Qualifiers(volatile=symbol.type.qualifiers.volatile)
         if has_vector(symbol.type) and symbol not in self._in_arrays:
             const = t.Qualifiers(const=symbol.type.qualifiers.const)
-            type_ = self.vector_type(symbol.type).qualified(const)
+            type_ = self.vector_type(symbol.type).qualified(const | volatile)
         element = t.innermost(symbol.type)
         is_of_vectors = (
             element is not symbol.type
@@ -128,7 +130,7 @@ class Lanes:
             and symbol not in self._in_arrays
         )
         if is_of_vectors:
-            type_ = _of(symbol.type, self.vector_type(element))
+            type_ = _of(symbol.type, self.vector_type(element).qualified(volatile))
         if rename or len(self.parts) > 1:
             self.storage[symbol] = self.fresh(symbol.name + "_lanes" * rename, type_)
         else:

@@ -114,9 +114,12 @@ def _may_wait(loop: tree.Loop, function: tree.Function, effects: Effects) -> boo
         if not flow.reached(changing).isdisjoint(flow.ending):
             return True
     for call in (c for c in find(loop, tree.Call) if effects.of(c) & Effect.ATOMIC):
-        if call.callee or _kind(call) is Kind.ATOMIC:
+        is_observed = _has_observed_atomic(call, loop, effects)
+        # Behind a barrier, a group may read what its atomics have counted. That is no waiting.
+        is_tally = not is_observed and effects.of(loop) & Effect.COLLECTIVE
+        if (call.callee or _kind(call) is Kind.ATOMIC) and not is_tally:
             reached = flow.reached({call})
-            retries = _has_observed_atomic(call, loop, effects) and any(
+            retries = is_observed and any(
                 not reached.isdisjoint(flow.inputs(each)) for each in _deciding(call, flow)
             )
             if retries or not reached.isdisjoint(flow.ending):

@@ -18,6 +18,11 @@ class Fault(Flag):
     BARRIERS = auto()
     # `sin`, `cos` or `tan` of a vector. A huge value in one lane spoils the others.
     VECTOR_TRIGONOMETRY = auto()
+    # A float out of the range of `uint` or a narrower type. It converts to one integer in scalar
+    # code and to another on vectors, also where the driver made the vectors itself.
+    VECTOR_CONVERSIONS = auto()
+    # `%` of vectors by zero, or of the least integer by -1, gives other values than on scalars.
+    VECTOR_REMAINDER = auto()
     # A work-item function whose dimension is no constant, as in `get_group_id(d)`.
     VARIABLE_DIMENSION = auto()
     # A file-scope `__constant` array in a program whose kernels take `__constant` arguments.
@@ -49,7 +54,9 @@ class KnownFault:
 
 KNOWN_FAULTS = (
     KnownFault(Fault.BARRIERS, Driver.POCL, "tests/target/test_faults.py"),
-    KnownFault(Fault.VECTOR_TRIGONOMETRY, Driver.POCL, "tests/target/test_faults.py"),
+    KnownFault(Fault.VECTOR_TRIGONOMETRY, Driver.POCL, "tests/transforms/widen/test_lanes.py"),
+    KnownFault(Fault.VECTOR_CONVERSIONS, Driver.POCL, "tests/transforms/widen/test_lanes.py"),
+    KnownFault(Fault.VECTOR_REMAINDER, Driver.POCL, "tests/transforms/widen/test_lanes.py"),
     KnownFault(Fault.VARIABLE_DIMENSION, Driver.POCL, "tests/target/test_faults.py"),
     KnownFault(Fault.CONSTANT_ADDRESSES, Driver.NVIDIA, "tests/target/test_faults.py"),
 )

@@ -77,6 +77,12 @@ def test_code_that_waits_for_nobody_is_transformed(body):
         assert remark.applied, remark
 
 
+def test_a_group_may_count_and_stop_behind_a_barrier():
+    body = """local int left;
+        for (int t = 0; t < n; t++) { atomic_dec(&left); barrier(1); if (!left) break; }"""
+    assert "may wait" not in remarks(body)[0].message
+
+
 @pytest.mark.parametrize(
     ("body", "options"),
     [

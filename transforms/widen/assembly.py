@@ -15,6 +15,7 @@ from cltrans.syntax.names import Names, declared_names
 from cltrans.syntax.visit import children, find, per_node, rewrite, update
 from cltrans.target.properties import Target
 
+from .conversions import may_overflow
 from .entry import Tile, build_entry
 from .lower.workshop import Workshop
 from .prepare.items import as_item, grid_variables
@@ -59,6 +60,7 @@ def _generate(
         local_names,
         analyses.module.macros,
         tile.lanes,
+        may_overflow(kernel, analyses),
     )
     item = as_item(kernel, analyses, names, grid)
     scalar = [*item.helpers, item.clone.function]

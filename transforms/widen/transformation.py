@@ -22,6 +22,7 @@ from cltrans.target.properties import Target
 from . import launch, legality
 from .assembly import Widened, widened
 from .barriers import driver_hazard
+from .conversions import require_known_results
 from .decision import Decision, as_asked, decide, require_vector_work
 from .entry import Tile
 from .tally import Tally
@@ -62,6 +63,7 @@ class Widen(Transformation):
         functions = analyses.call_graph.reachable(kernel)
         keeps_groups = sees_groups(functions)
         legality.check(kernel, analyses, keeps_groups)
+        require_known_results(kernel, analyses, target)
         hazard = None if target.is_gpu else driver_hazard(functions, analyses.effects)
         if hazard and not self.width:
             raise Obstacle(f"{hazard}; give a width to widen it anyway, and compare")

@@ -61,6 +61,7 @@ _LOOPED_STORE = """void $name($V value, $P p, $M active) {{
     for (int i = 0; i < {n}; i++)
         if (((int *)&active)[i]) p[i] = (($T *)&value)[i]; }}"""
 _FEWEST_LOOPED_LANES = 8
+_OWN_WORDS = ("p", "i", "value", "active", "mask", "Unaligned", "divisor", "held", "result")
 _COMMENTS = {
     Manner.TESTED: "One wide access where the address allows it.",
     Manner.PACKED: "One wide access, at any address.",
@@ -85,7 +86,7 @@ def accessor(access: Access, shop: Workshop) -> tree.Function:
             comment = _COMMENTS[access.manner]
         words = ["store" if access.stores else "load", *[space or "private"] * (space != "global")]
         name = shop.names.fresh("_".join([*words, vector.name, *["if"] * access.masked]))
-        shop.add_support(access, _function(text, name, comment, shop, holes))
+        shop.add_support(access, support_function(text, name, comment, shop, holes))
     return shop.support[access]
 
 
@@ -138,7 +139,7 @@ def spaced_loader(vector: t.Vector, space: str, stride: int, shop: Workshop) -> 
             "_".join(["load", *[space] * (space != "global"), vector.name, manner])
         )
         comment = f"The lanes' elements lie {stride} apart."
-        shop.add_support(key, _function(text, name, comment, shop, holes))
+        shop.add_support(key, support_function(text, name, comment, shop, holes))
     return shop.support[key]
 
 
@@ -152,16 +153,16 @@ def any_lane(shop: Workshop) -> tree.Function | None:
         text = f"bool $name($M mask) {{ return as_long(convert_char8({folded})) != 0; }}"
         name, comment = shop.names.fresh(f"any_of_{shop.lanes}"), "any(), for lanes of 0 or -1."
         holes: dict[str, Hole] = {"M": t.Vector(t.INT, shop.lanes)}
-        shop.add_support(key, _function(text, name, comment, shop, holes))
+        shop.add_support(key, support_function(text, name, comment, shop, holes))
     return shop.support[key]
 
 
-def _function(
+def support_function(
     text: str, name: str, comment: str, shop: Workshop, holes: dict[str, Hole]
 ) -> tree.Function:
     """The function sees nothing of the user's, so its own words need only avoid macros."""
     names = Names(shop.macros)
-    words = {word: names.fresh(word) for word in ("p", "i", "value", "active", "mask", "Unaligned")}
+    words = {word: names.fresh(word) for word in _OWN_WORDS}
     text = re.sub(r"(?<![$\w])\w+", lambda found: words.get(found[0], found[0]), text)
     made = rewrite(function(text, name=name, **holes), _kept_rolled)
     return replace(made, comment=comment)

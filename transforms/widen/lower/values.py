@@ -10,11 +10,12 @@ from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check import typed
 from cltrans.syntax.check.operators import COMPARISONS, SHIFTS
-from cltrans.syntax.visit import as_written, walk
+from cltrans.syntax.visit import as_written, children, walk
 
 from .. import forms
 from ..forms import has_vector
 from ..tally import Work
+from . import exceptional
 from .addresses import run_of
 from .lanes import Lanes, Mask
 from .memory import Memory
@@ -70,8 +71,9 @@ class Values:
         if forms.is_truth(expr):
             zero, one = (self._splat(expression(digit), t.INT) for digit in "01")
             return self.blend(zero, one, self.truth(expr))
+        recipe = exceptional.recipe_for(expr, self.lanes.shop)
         if isinstance(expr, tree.Convert | tree.Cast):
-            return self._conversion(expr)
+            return self._by_recipe(expr, recipe) if recipe else self._conversion(expr)
         if (
             isinstance(expr, tree.Binary)
             and fits_shorts(expr)
@@ -80,6 +82,8 @@ class Values:
             return self._narrowed(expr)
         self.lanes.note(Work.MATHS if forms.is_costly(expr) else Work.ARITHMETIC)
         self.lanes.note(Work.DIVERGENCE, forms.is_costly(expr) and self.lanes.is_ragged)
+        if recipe:
+            return self._by_recipe(expr, recipe)
         match expr:
             case tree.Unary():
                 return typed(replace(expr, operand=self.vector(expr.operand)))
@@ -154,11 +158,20 @@ class Values:
         assert isinstance(target, t.Scalar)
         # An id fits an int, whose vectors are half as wide and convert much faster.
         value = self._ramp(source, t.INT) if self._shape(source).bounded else self.vector(source)
-        narrows_float = t.is_float(source.type) and t.is_integer(target) and target.bits < 32
-        if narrows_float and not self.lanes.shop.target.is_gpu:
-            # Out of range the result is the driver's choice, and a CPU's scalar code wraps.
-            value = self._resized(value, t.INT)
         return self._resized(value, target)
+
+    def _by_recipe(self, expr: tree.Expr, recipe: exceptional.Recipe) -> tree.Expr:
+        *others, tested = [
+            self.vector(each) for each in children(expr) if isinstance(each, tree.Expr)
+        ]
+        shop, given = self.lanes.shop, tested.type
+        assert isinstance(given, t.Vector)
+        if self.mask and exceptional.is_tested(recipe, shop):
+            # What an inactive lane holds must not send the others down the slow path.
+            one, active = expression("1"), expression("$m", m=self.mask[self.part])
+            tested = self.blend(self._splat(one, given.element), tested, active)
+        given, result = self.lanes.vector_type(given.element), self.lanes.vector_type(expr.type)
+        return call(exceptional.function_for(recipe, given, result, shop), *others, tested)
 
     def _narrowed(self, expr: tree.Binary) -> tree.Expr:
         """A CPU fits twice as many of these lanes into a register."""

@@ -20,6 +20,7 @@ class Workshop:
     local_names: Names  # forked for each function's variables
     macros: frozenset[str]
     lanes: int  # in one vector
+    conversions_may_overflow: bool  # a float may not fit the integer that it becomes
     # Generated functions by what they were made for, callees first.
     support: dict[object, tree.Function] = field(default_factory=dict)
     clones: dict[object, "Clone | None"] = field(default_factory=dict)

@@ -1,0 +1,153 @@
+"""A lane gives the original's result, whatever it and its neighbours hold."""
+
+import builtin_sweep
+import numpy as np
+import pyopencl as cl
+import pytest
+from harness import Pair, launch
+
+import cltrans
+
+i32, f32 = np.int32, np.float32
+# The operations that have failed the whole sweep on some driver, and their nearest kin.
+SUSPECTS = {
+    "float": r"(sin|cos|tan|sincos|clamp|min|sign)\(|\(u?(char|short|int)\)|uchar(_rt.)?\(|\+=",
+    "double": r"= sin\(|\(u(char|int)\)|convert_uint_rte",
+    "int": r"a [/%] b|<<|mul24|clamp",
+}
+
+
+@pytest.mark.parametrize(
+    ("element", "width", "target"),
+    [("float", 8, None), ("float", 4, "nvidia"), ("double", 4, None), ("int", 8, None)],
+)
+def test_a_part_of_the_sweep(queue, element, width, target):
+    chosen = builtin_sweep.operations(element, SUSPECTS[element])
+    assert len(chosen) > 3
+    assert builtin_sweep.sweep(queue, element, chosen, width, target) == []
+
+
+def kernel(body):
+    return f"""
+    float unit(float v) {{ return clamp(v, 0.0f, 1.0f); }}
+    uchar byte(float v) {{ return v; }}
+    kernel void k(global const float *x, global const uchar *in, global uchar *out, int n)
+    {{ int i = get_global_id(0); float v = x[i] * 255 + 0.5f; {body} }}"""
+
+
+def pixels():
+    x = np.linspace(-0.3, 1.3, 4096).astype(f32)
+    x[::97], x[5::101] = np.nan, 1e20
+    return [x, np.arange(4096).astype(np.uint8), np.zeros(4 * 4096, np.uint8), i32(3)]
+
+
+def test_output_for_a_gpu_is_right_on_a_driver_that_it_was_not_made_for(queue):
+    source = "kernel void k(global float *x) { x[get_global_id(0)] = sin(x[get_global_id(0)]); }"
+    made = cltrans.transform(source, ["widen:width=4"], target="nvidia").source
+    program, x = cl.Program(queue.context, made).build(), np.array([1e-4, 1e20, 1e-6, 1], f32)
+    (result,) = launch(queue, program.k_x4, (1,), [x, np.uint64(0), np.uint64(4)])
+    np.testing.assert_allclose(result, np.sin(x.astype(float)), rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "out[i] = v;",
+        "if (i < 1000 * n) out[i] = convert_uchar(v);",
+        "out[i] = byte(v);",
+        "uchar sum = in[i]; sum += v; out[i] = sum;",
+        "out[i] = (uint)v >> 24;",
+        "out[i] = fmin(v, 255.0f);",
+        "out[i] = unit(v) * 256;",
+        "out[i] = convert_uchar_rte(unit(v) * 255.9f);",
+        "out[i] = (char)(v < 0 ? 0 : v > 9 ? 9 : v);",
+        "float u = unit(v); if (n) u = v; out[i] = u;",
+        "float u = 0; for (int j = 0; j < 3; j++) { out[i] = u; u = v; }",
+        "for (int j = i - 1; j <= i + 1; j++) v *= 1.1f; out[i] = v;",
+        "for (int j = 0; j < n; j++) out[n * i + j] = v * j;",
+        "for (int j = 0; j < n; j++) v *= 1.1f; out[2 * i] = v; out[2 * i + 1] = -v;",
+    ],
+)
+def test_a_conversion_that_the_driver_may_vectorise_is_left_to_it(body):
+    cpu, gpu = (
+        cltrans.transform(kernel(body), ["widen:width=4"], target=target).remarks[0]
+        for target in ("cpu", "gpu")
+    )
+    assert not cpu.applied and "may not fit its integer type" in cpu.message
+    assert cpu.location.line in (3, 5)
+    assert gpu.applied
+
+
+BOUNDED_OR_SCALAR = [
+    "out[i] = unit(x[i]) * 255 + 0.5f;",
+    "v = fmin(fmax(v, 0.0f), 255.0f); out[i] = v;",
+    "if (v < 0) v = 0; if (v > 255) v = 255; out[i] = v;",
+    "out[i] = v > 0 && v < 256 ? v : 7;",
+    "out[i] = 0.299f * in[i] + 0.701f * (255 - in[i]);",
+    "out[i] = convert_uchar_sat(v) + (uchar)(n * 2.5f);",
+    "for (int j = 0; j < n; j++) v *= 1.1f; out[i] = v;",
+    "for (int j = 0; j < n; j++) v *= 1.1f; out[i] = byte(v) + ((uint)v >> 24);",
+    "float s = 0; for (int j = 0; j < n; j++) s += (uchar)(v * j); out[i] = (int)s;",
+]
+
+
+@pytest.mark.parametrize("body", BOUNDED_OR_SCALAR)
+def test_other_conversions_are_widened_by_default(queue, body):
+    Pair(queue, kernel(body), ["widen"], target="cpu").check("k", (4096,), pixels())
+
+
+def test_a_private_volatile_still_rounds_between_a_product_and_a_sum(queue):
+    source = """
+    float squared(float v) { volatile float product = v * v; return product; }
+    kernel void k(global float *x, global float *y, global float *z, int n)
+    {
+        int i = get_global_id(0);
+        volatile float product = x[i] * x[i], both[2];
+        both[n] = y[i] * y[i];
+        x[i] = product - 1;
+        y[i] = both[n] - 1;
+        z[i] = squared(z[i]) - 1;
+    }"""
+    near_one = 1 + np.arange(64, dtype=f32) * f32(2**-16)
+    pair = Pair(queue, source, ["widen:width=4"], ["-cl-fast-relaxed-math"])
+    results = pair.check("k", (64,), [*(near_one.copy() for _ in range(3)), i32(1)])
+    assert all((result == near_one * near_one - 1).all() for result in results)
+    assert pair.result.source.count("volatile float4") == 3
+
+
+@pytest.mark.parametrize("width", [4, 32])
+def test_an_inactive_lane_evaluates_no_initialiser(queue, width):
+    source = """
+    typedef struct { int a, b; } Pair;
+    kernel void k(global int *x, global const Pair *pairs, int n)
+    {
+        int i = get_global_id(0);
+        x[i] -= 1;
+        if (x[i] % 3 == 1) {
+            int far = (x[i] % 3 - 1) << 28;
+            int w[2][2] = {{x[i], pairs[far].a}, [1] = {99 / (x[i] % 3), pairs[n].b}};
+            Pair p[2] = {pairs[far + i % 2], {x[i], 5}};
+            x[i] = w[i & 1][i >> 1 & 1] + p[i >> 2 & 1].a;
+        }
+    }"""
+    args = [np.arange(1, 71, dtype=i32), np.arange(4, dtype=i32), i32(1)]
+    Pair(queue, source, [f"widen:width={width}"]).check("k", (70,), args)
+
+
+@pytest.mark.parametrize(
+    ("body", "spec", "target", "conditions"),
+    [
+        ("x[i] *= 2;", "widen", "cpu", "128+ work-items, 64+ in dimension 0, ids below INT_MAX;"),
+        ("x[(uint)i + n] = 1;", "widen:width=4", "cpu", "INT_MAX, buffers under 16 GiB;"),
+        ("x[i] = get_local_id(0);", "widen:width=4", "gpu", "groups a multiple of 4 wide"),
+        (
+            "float s = 0; for (int j = 0; j < n; j++) s += x[j * n + i]; x[i] = s;",
+            "widen",
+            "gpu",
+            "a multiple of 4 in dimension 0",
+        ),
+    ],
+)
+def test_the_remark_states_each_condition_of_the_plan(body, spec, target, conditions):
+    source = f"kernel void k(global float *x, int n) {{ int i = get_global_id(0); {body} }}"
+    assert conditions in cltrans.transform(source, [spec], target=target).remarks[0].message

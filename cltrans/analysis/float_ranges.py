@@ -104,7 +104,10 @@ class FloatRanges:
             return state
         op = test.op if holds else NEGATED[test.op]
         is_strict = op in ("<", ">")
-        for side, other, relation in ((test.left, test.right, op), (test.right, test.left, MIRRORED[op])):  # fmt: skip
+        for side, other, relation in (
+            (test.left, test.right, op),
+            (test.right, test.left, MIRRORED[op]),
+        ):
             name, bound = as_written(side), self.of(other)
             is_tracked = isinstance(name, tree.Name) and name.symbol in self._tracked
             if is_tracked and t.is_float(name.type) and (holds or not bound.may_be_nan):
@@ -171,9 +174,11 @@ def _hull(ranges: Sequence[Range]) -> Range:
 def _rounded(low: float, high: float, may_be_nan: bool) -> Range:
     """Widened by what rounding to a float may add. Small whole numbers are exact."""
     low, high = (
-        bound if abs(bound) <= 1 << 24 and bound == int(bound) else bound + side * abs(bound) * _ROUNDING
+        bound
+        if abs(bound) <= 1 << 24 and bound == int(bound)
+        else bound + side * abs(bound) * _ROUNDING
         for bound, side in ((min(low, _HUGE), -1), (max(high, -_HUGE), 1))
-    )  # fmt: skip
+    )
     return Range(-inf if low < -_HUGE else low, inf if high > _HUGE else high, may_be_nan)
 
 

@@ -30,7 +30,10 @@ def tidied(body):
         ("if (1 && $n < 2) *$a = 4 > 3 ? $n : 0;", "if (n < 2) *a = n;"),
         ("if (0) *$a = 1; else { *$a = 2; } if (2 < 1) *$a = 3;", "*a = 2;"),
         ("int m = $n; *$a = m * m;", "*a = n * n;"),
-        ("float p = $f[0] * $f[1]; float q = p; *$f = q + q;", "float q = f[0] * f[1]; *f = q + q;"),
+        (
+            "float p = $f[0] * $f[1]; float q = p; *$f = q + q;",
+            "float q = f[0] * f[1]; *f = q + q;",
+        ),
         ("int x = $a[1], y = x + 1; if ($n) y += 2; *$a = 0;", "*a = 0;"),
         (
             "int s = $a[$n] + 1; s *= $a[$n]; $a[$n] = $a[$n] + s; $a[1] = $a[$n];",

@@ -5,6 +5,8 @@ from math import inf
 import numpy as np
 import pyopencl as cl
 
+from cltrans.runtime.driver_input import build_with_retries
+
 FEWEST_LANES = 32
 _TILE_BYTES = 16 << 10
 _TYPES = {1: "uchar", 2: "ushort", 4: "uint", 8: "uint2", 16: "uint4"}
@@ -37,7 +39,9 @@ class StridedReads:
         context, device = queue.context, queue.device
         self._queue = cl.CommandQueue(context, device, cl.command_queue_properties.PROFILING_ENABLE)
         options = [f"-DT={_TYPES[element_bytes]}", f"-DCOUNT={_TILE_BYTES // element_bytes}"]
-        self._kernel = cl.Kernel(cl.Program(context, _SOURCE).build(options, [device]), "strided")
+        program = cl.Program(context, _SOURCE)
+        build_with_retries(lambda: program.build(options, [device]))
+        self._kernel = cl.Kernel(program, "strided")
         self._lanes, self._group = lanes, min(_GROUP, device.max_work_group_size)
         self._items = self._group * device.max_compute_units * _GROUPS_PER_UNIT
         self._out = cl.Buffer(context, cl.mem_flags.WRITE_ONLY, self._items * element_bytes)

@@ -1,17 +1,21 @@
-"""The text and the options that a driver is given for a source file."""
+"""Handing a source file to a driver: its text, its options, and the build."""
 
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+import pyopencl as cl
 
 from cltrans.frontend.options import Options, option_words
 from cltrans.location import SourceFile, encode
 
+_BUILD_ATTEMPTS = 8
+
 
 def driver_text(text: str) -> str:
-    """pyopencl takes UTF-8 only. Other bytes lie in comments and strings, where escapes serve."""
+    """The text as valid UTF-8, which pyopencl needs. Other bytes become octal escapes."""
     text = text.removeprefix("\ufeff")
     if text.isascii():
         return text
@@ -20,7 +24,7 @@ def driver_text(text: str) -> str:
 
 @contextmanager
 def driver_options(file: SourceFile, options: Options) -> Iterator[list[str]]:
-    """The driver gets text alone, so it must be told where a file's neighbours are."""
+    """The options, after an `-I` for the file's own folder, which the driver cannot know."""
     words = option_words(options)
     if file.path is None or "include" not in file.text:
         yield words
@@ -30,3 +34,24 @@ def driver_options(file: SourceFile, options: Options) -> Iterator[list[str]]:
         with tempfile.TemporaryDirectory() as scratch:
             (link := Path(scratch) / "source").symlink_to(folder)
             yield ["-I", str(link), *words]
+
+
+def build_with_retries(build: Callable[[], object]) -> None:
+    """Call `build`, and again for as long as it loses a race for PoCL's cache.
+
+    Processes that compile one new source at once can fail each other's builds there. The log of
+    such a build reports no error in the source. `cltrans_build` in the C header does the same.
+    """
+    for attempts_left in reversed(range(_BUILD_ATTEMPTS)):
+        try:
+            build()
+        except cl.RuntimeError as error:
+            if not attempts_left or not _is_lost_race(str(error)):
+                raise
+        else:
+            return
+
+
+def _is_lost_race(log: str) -> bool:
+    has_cause = "error:" in log or "Error(s)" in log  # from the compiler or the linker
+    return "failed to build the program" in log and not has_cause

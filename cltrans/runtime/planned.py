@@ -1,13 +1,15 @@
 """A `pyopencl.Program` whose kernels launch plans."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from functools import partial
+from typing import Any, ClassVar, Self
 
 import pyopencl as cl
 from pyopencl import Kernel as PlainKernel
 from pyopencl import Program as PlainProgram
 
 from cltrans.plan.variants import LaunchPlan
+from cltrans.runtime.driver_input import build_with_retries
 from cltrans.runtime.kernel import Kernel
 from cltrans.runtime.planner import Planner
 from cltrans.runtime.scratch import Scratch
@@ -20,6 +22,10 @@ class PlannedProgram(PlainProgram):
 
     _kernel_class: ClassVar[type[Kernel]] = Kernel
     _plans: Mapping[str, LaunchPlan] = {}
+
+    def build(self, options: Any = None, devices: Any = None, cache_dir: Any = None) -> Self:
+        build_with_retries(partial(super().build, options, devices, cache_dir))
+        return self
 
     def _adopt(self, plans: Mapping[str, LaunchPlan]) -> None:
         self._plans, self._scratch = plans, Scratch()

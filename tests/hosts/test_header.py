@@ -205,6 +205,52 @@ def test_other_macros_get_the_original(queue, tmp_path, opencl_headers):
         assert (status, host.last.entry, set(found)) == (0, entry, {2 * step})
 
 
+FAILING_BUILDS = r"""
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+static int builds, failures;
+static const char *text;
+static cl_int log_of(size_t size, void *to, size_t *length)
+{
+    if (length) *length = strlen(text) + 1;
+    if (to) memcpy(to, text, size);
+    return CL_SUCCESS;
+}
+#define clBuildProgram(...) (++builds <= failures ? CL_BUILD_PROGRAM_FAILURE : clBuildProgram(__VA_ARGS__))
+#define clGetProgramBuildInfo(program, device, name, size, to, length) log_of(size, to, length)
+#include "k.h"
+int count_builds(cl_context context, const char *log, int failing, cl_int *status)
+{
+    builds = 0, failures = failing, text = log;
+    clReleaseProgram(k_build(context, NULL, NULL, status));
+    return builds;
+}
+"""
+
+
+def test_a_build_that_loses_the_race_for_pocls_cache_is_tried_again(
+    queue, tmp_path, opencl_headers
+):
+    (tmp_path / "k.h").write_text(header_text(cltrans.transform("kernel void k(void) {}", []), "k"))
+    (tmp_path / "k.c").write_text(FAILING_BUILDS)
+    subprocess.run("gcc -shared -fPIC k.c -o k.so -lOpenCL".split(), cwd=tmp_path, check=True)
+    count_builds = ctypes.CDLL(str(tmp_path / "k.so")).count_builds
+
+    def outcome(log, failures):
+        count = count_builds(
+            c_void_p(queue.context.int_ptr), log, failures, byref(status := c_int())
+        )
+        return count, status.value
+
+    lost, failed = b"Device cpu failed to build the program", cl.status_code.BUILD_PROGRAM_FAILURE
+    assert outcome(lost, 2) == (3, 0)
+    assert outcome(lost, 99) == (8, failed)
+    assert outcome(b"error: k.cl:1:1: no\n" + lost, 99) == (1, failed)
+
+
 def test_a_files_name_gives_a_name_for_c():
     names = ["image-ops.cl.h", "3d */ x.h", "cltrans.h", ".h"]
     assert list(map(prefix_for, names)) == [

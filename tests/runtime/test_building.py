@@ -9,6 +9,8 @@ import pytest
 from drop_in import ADD, ONE, N, zeros
 
 import cltrans
+from cltrans.runtime.devices import driver_error
+from cltrans.runtime.planned import PlannedProgram
 
 
 def test_binaries_hold_the_originals(queue, program):
@@ -33,7 +35,7 @@ def test_without_passes_it_takes_the_standard_ones(queue):
 
 
 def test_unreadable_source_is_built_as_it_is(queue):
-    source = ADD.replace("{", "<%")
+    source = "_Alignas(8) __constant int unread = 1;" + ADD
     with pytest.warns(cltrans.FallbackWarning, match="cannot read this source") as caught:
         program = cltrans.Program(queue.context, source).build()
     program.add(queue, (N,), None, a := zeros(queue), ONE)
@@ -80,3 +82,41 @@ def test_a_broken_project_file_that_is_not_ours_does_no_harm(queue, tmp_path, mo
     monkeypatch.chdir(tmp_path)
     (tmp_path / "pyproject.toml").write_text("[project")
     assert cltrans.Program(queue.context, ADD).build().kernel_names == "add"
+
+
+def failing_builds(monkeypatch, log, count):
+    """Makes the first builds fail. Gives the list that counts all of them."""
+    builds, build = [], cl.Program.build
+
+    def failing(*arguments):
+        builds.append(None)
+        if len(builds) <= count:
+            code = cl.status_code.BUILD_PROGRAM_FAILURE
+            raise driver_error(cl.RuntimeError, "clBuildProgram", code, log)
+        return build(*arguments)
+
+    monkeypatch.setattr(cl.Program, "build", failing)
+    return builds
+
+
+def test_a_build_that_loses_the_race_for_pocls_cache_is_tried_again(queue, monkeypatch):
+    builds = failing_builds(monkeypatch, "Device cpu failed to build the program", 2)
+    program = cltrans.Program(queue.context, ADD, ["widen:width=4"], strict=True).build()
+    program.add(queue, (N,), None, a := zeros(queue), ONE)
+    assert (set(a.get()), len(builds)) == ({1}, 3)
+
+
+def test_the_builds_of_compare_and_tune_are_tried_again_too(queue, monkeypatch):
+    builds = failing_builds(monkeypatch, "Device cpu failed to build the program", 2)
+    program = PlannedProgram(queue.context, ADD).build()
+    assert (program.kernel_names, len(builds)) == ("add", 3)
+
+
+@pytest.mark.parametrize(
+    ("log", "attempts"), [("error: a.cl:1:1: no\n", 1), ("Error(s) while linking\n", 1), ("", 8)]
+)
+def test_a_build_that_keeps_failing_is_given_up(queue, monkeypatch, log, attempts):
+    builds = failing_builds(monkeypatch, f"{log}Device cpu failed to build the program", 99)
+    with pytest.raises(cl.RuntimeError):
+        cltrans.Program(queue.context, ADD, []).build()
+    assert len(builds) == attempts

@@ -37,11 +37,12 @@ def characterize(
 
 def _of_device(measure: bool) -> Target:
     # Imported here, since the other commands must work without a driver.
-    from cltrans.runtime import banks, devices
+    from cltrans.runtime import banks, devices, macros
 
     with devices.driver_errors_as_usage():
         queue = devices.default_queue()
-        target = devices.described(queue.device)
+        described = devices.described(queue.device)
+        target = macros.with_language_macros(described, queue.context, queue.device)
         if not measure:
             return target
         slowdowns = banks.slowdowns(queue, max(target.simd_width, banks.FEWEST_LANES))

@@ -10,7 +10,7 @@ import typer
 
 from cltrans.errors import Error, SourceError, UsageError
 from cltrans.files import write_whole
-from cltrans.frontend.options import option_words
+from cltrans.frontend.options import driver_words
 from cltrans.location import printable
 from cltrans.passes.specs import registered
 
@@ -49,7 +49,7 @@ IncludeOption = Annotated[
     list[str] | None, typer.Option("-I", metavar="DIR", help="Look for includes here.")
 ]
 MoreOptions = Annotated[
-    str, typer.Option("--options", help="Further build options, such as -cl-std=CL2.0.")
+    str, typer.Option("--options", help="Further options, as clBuildProgram takes them.")
 ]
 
 
@@ -60,7 +60,7 @@ def build_options(
     for flag, values in (("-D", defines), ("-U", undefines), ("-I", includes)):
         for value in values or ():
             words += [flag, f'"{value}"' if " " in value and '"' not in value else value]
-    return words + option_words(more)
+    return words + driver_words(more)
 
 
 def say(text: str, *, error: bool = False) -> None:

@@ -4,10 +4,11 @@ A rewrite bakes in what macros meant when it ran: a type, a stride, the taken si
 Building it with other `-D` options, or on a device that predefines others, must fail loudly.
 """
 
+from itertools import accumulate, pairwise
+
 from cltrans.emit.reliance import Reliance
 from cltrans.errors import SourceError
-from cltrans.frontend.preprocess.conditions import holds
-from cltrans.frontend.preprocess.directives import Test
+from cltrans.frontend.preprocess.arithmetic import holds
 from cltrans.frontend.preprocess.lexer import spelled
 from cltrans.frontend.preprocess.macros import Macro
 from cltrans.frontend.preprocess.predefined import UNGUARDED, is_standard_macro
@@ -19,6 +20,14 @@ from cltrans.syntax.literals import read_number
 from cltrans.syntax.names import Names
 
 _HEADING = "// The code below holds for these macros only. For others, run cltrans again."
+# Compilers before clang 13 pass over an `#elifdef`, and so read the original otherwise.
+_NEEDS_ELIFDEF = (
+    "#if 0",
+    "#elifdef __LINE__",
+    "#else",
+    '#error "cltrans did not transform this file for: a compiler without #elifdef"',
+    "#endif",
+)
 _NUMERIC_WORDS = {"signed", "unsigned"} | {
     name
     for name, type_ in TYPE_NAMES.items()
@@ -27,18 +36,24 @@ _NUMERIC_WORDS = {"signed", "unsigned"} | {
 
 
 def guarded(text: str, unit: Unit, reliance: Reliance, names: Names) -> str:
+    """The text, after lines that fail to compile unless what it relies on still holds."""
     conditions, by_value = [], [name for name in reliance.macros if name not in UNGUARDED]
-    for test in reliance.tests:
-        consulted = [name for name in sorted(test.outside) if not is_standard_macro(name, ())]
-        if not test.inside and len(consulted) == len(test.outside):
-            conditions.append(_failure(test))
-        else:
-            by_value += consulted
+    for each in reliance.conditions:
+        if not each.inside:
+            conditions.append(_failure(each.text, each.outcome))
+            continue
+        # The source's own macros are not yet defined where the guards stand.
+        by_value += [name for name in sorted(each.outside) if not is_standard_macro(name, ())]
+        conditions += [
+            _failure(test, answer)
+            for test, answer in each.features
+            if test.partition("(")[0] in each.outside
+        ]
     checks = []
     for name in dict.fromkeys(by_value):
         macro = unit.preprocessed.outside.get(name)
         if macro is None:
-            conditions.append(f"defined({name})")
+            conditions.append("!" * (name in unit.preprocessed.opaque) + f"defined({name})")
         elif _is_integer(macro):
             value = spelled(macro.body) if len(macro.body) == 1 else f"({spelled(macro.body)})"
             conditions.append(f"!defined({name}) || ({name}) != {value}")
@@ -46,6 +61,8 @@ def guarded(text: str, unit: Unit, reliance: Reliance, names: Names) -> str:
             conditions.append(f"!defined({name})")
             checks += _check(macro, names.fresh(f"cltrans_expects_{name}"), unit)
     lines = [line for condition in dict.fromkeys(conditions) for line in _refusal(condition)]
+    if reliance.needs_elifdef:
+        lines += _NEEDS_ELIFDEF
     if not lines:
         return text
     start = SourceFile("", text).start
@@ -63,14 +80,14 @@ def _refusal(condition: str, about: str | None = None) -> list[str]:
     ]
 
 
-def _failure(test: Test) -> str:
+def _failure(test: str, outcome: bool) -> str:
     """The condition under which the test would have come out the other way."""
-    if not test.outcome:
-        return test.text
-    lone = test.text.count("(") == 1 and test.text.endswith(")")
-    if lone and test.text.startswith("!defined("):
-        return test.text[1:]
-    return f"!{test.text}" if lone and test.text.startswith("defined(") else f"!({test.text})"
+    if not outcome:
+        return test
+    lone = test.count("(") == 1 and test.endswith(")")
+    if lone and test.startswith("!defined("):
+        return test[1:]
+    return f"!{test}" if lone and test.startswith("defined(") else f"!({test})"
 
 
 def _is_integer(macro: Macro) -> bool:
@@ -107,10 +124,36 @@ def _check(macro: Macro, check: str, unit: Unit) -> list[str]:
                 f"#define {check}(word) {check}_paste(word)",
                 *_refusal(f"!{check}({name})", f"{name} other than {value}"),
             ]
-    # Where the error is switched off, as by -w, the whole file keeps the old definition.
+    return _same_expansion(macro, check)
+
+
+def _same_expansion(macro: Macro, check: str) -> list[str]:
+    """Lines that compare what a macro expands to, before and after it is defined as it was.
+
+    Two assembly labels for one function must be equal. Unlike a changed definition, which draws
+    only a warning, that error survives `-w`.
+    """
+    call, lines = macro.name.text, []
+    if macro.parameters is not None:
+        # Digits can be pasted to any name or number, but not to an operator.
+        pairs = (pair for pair in pairwise(macro.body) if "##" in (pair[0].text, pair[1].text))
+        is_free = all(t.kind in ("name", "number") or t.text in "##,." for p in pairs for t in p)
+        numbers = range(101, 101 + len(macro.parameters) + macro.variadic)
+        call += f"({', '.join(str(number) * is_free for number in numbers)})"
+    depths = [0, *accumulate((word == "(") - (word == ")") for word in macro.words)]
+    if opens := -min(depths):
+        lines.append(f"#define {check}_open {'(' * opens}")
+        call = f"{check}_open {call}"
+    if closes := depths[-1] + opens:
+        lines.append(f"#define {check}_close {')' * closes}")
+        call = f"{call} {check}_close"
+    label = f'void {check}(void) __asm__("cltrans: " {check}_text({call}));'
     return [
-        "#pragma clang diagnostic push",
-        '#pragma clang diagnostic error "-Wmacro-redefined"',
-        f"#define {macro.definition} // cltrans transformed this file for this definition",
-        "#pragma clang diagnostic pop",
+        *lines,
+        f"#define {check}_quote(...) #__VA_ARGS__",
+        f"#define {check}_text(...) {check}_quote(__VA_ARGS__)",
+        label,
+        f"#undef {macro.name.text}",
+        f"#define {macro.definition}",
+        f"{label} // cltrans transformed this file for the definition above",
     ]

@@ -1,44 +1,161 @@
-"""Which outside macros and conditions a rewrite depends on."""
+"""Which outside macros and conditions a rewrite depends on. `guards.py` pins them."""
 
-from collections.abc import Collection, Iterator, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from cltrans.frontend.preprocess.directives import Conditional, Test
+from cltrans.frontend.preprocess.conditionals import Condition, Conditional
+from cltrans.frontend.preprocess.predefined import is_standard_macro
 from cltrans.frontend.unit import Unit
 from cltrans.location import Span
 from cltrans.syntax import tree
 from cltrans.syntax.names import declared_names
-from cltrans.syntax.tokens import Origin
+from cltrans.syntax.tokens import Expansion, Origin, Token
 from cltrans.syntax.visit import find, walk
+
+# Pragmas that change neither the layout nor the arithmetic of the code after them.
+_HARMLESS_PRAGMAS = {*"unroll nounroll loop ivdep EXTENSION diagnostic message warning".split()}
+# Pragmas that do. One of these words outweighs any of those, as in `#pragma pack(push, loop, 1)`.
+_LASTING_PRAGMAS = {*"pack align ms_struct attribute FP_CONTRACT STDC fp float_control".split()}
 
 
 @dataclass(frozen=True)
 class Reliance:
     macros: list[str]  # from the options or the target, and expanded in the code
-    tests: list[Test]  # on such macros or on undefined ones, that decided what the code says
+    conditions: list[Condition]  # on such macros or on undefined ones, that shaped the code
+    needs_elifdef: bool
 
 
 def reliance(unit: Unit, items: Sequence[tree.Node]) -> Reliance:
-    """For code that was derived from these items of the unit."""
-    origins = [item.origin for item in items if item.origin]
-    tokens = [token for origin in origins for token in origin.tokens]
-    spans = [span for origin in origins for span in _with_includers(origin.span)]
-    gaps = [_gap_before(origin) for origin in origins]
-    calls = dict.fromkeys(token.expansion for token in tokens if token.expansion)
-    calls |= {c: None for c in unit.preprocessed.emptied if _meets(c.span, [*spans, *gaps])}
-    used = dict.fromkeys(pair for call in calls for pair in call.macros.items())
-    outside = unit.preprocessed.outside
+    """What code that was derived from these items of the unit depends on."""
+    if not items:
+        return Reliance([], [], False)
+    code, outside = _Code(unit, items), unit.preprocessed.outside
+    used = dict.fromkeys(pair for call in code.calls for pair in call.macros.items())
     macros = [n for n, place in used if n in outside and outside[n].name.spelling == place]
 
-    words = {name for name, _ in used} | {token.text for token in tokens}
-    pending = [c for c in unit.preprocessed.conditionals if not _is_include_guard(c, words)]
-    relevant: list[Conditional] = []
-    while found := [c for c in pending if c.defines & words or _shapes(c, spans, gaps)]:
-        relevant += found
-        taken = set(found)
-        pending = [c for c in pending if c not in taken]
-        words = words.union(*(test.inside | test.outside for c in found for test in c.tests))
-    return Reliance(macros, [test for c in relevant for test in c.tests if test.outside])
+    words = code.words.union(*(call.macros.keys() | call.names for call in code.calls))
+    pending = {c: _names_set_in(c) for c in unit.preprocessed.conditionals}
+    relevant: dict[Conditional, None] = {}
+    found = [c for c, names in pending.items() if names & words or code.is_shaped_by(c)]
+    while found:
+        for conditional in (outer for each in found for outer in _with_parents(each)):
+            if pending.pop(conditional, None) is not None and not _is_idle(conditional, words):
+                relevant[conditional] = None
+                words.update(*(each.inside | each.outside for each in conditional.conditions))
+        found = [c for c, names in pending.items() if names & words]
+    conditions = [each for c in relevant for each in c.conditions if each.outside]
+    return Reliance(macros, conditions, any(c.takes_elifdef for c in relevant))
+
+
+class _Code:
+    """Some items of a unit: their place in the text, their words and their macro calls."""
+
+    def __init__(self, unit: Unit, items: Sequence[tree.Node]) -> None:
+        state, origins = unit.preprocessed, [item.origin for item in items if item.origin]
+        tokens = [token for origin in origins for token in origin.tokens]
+        self.words = {token.text for token in tokens}
+        self._spans = [span for origin in origins for span in _with_includers(origin.span)]
+        self._gaps = [_gap_before(origin) for origin in origins]
+        self._all_items = [item.origin.span for item in unit.module.items if item.origin]
+        self._pragma_macros = _pragma_macros(state.definitions)
+        self._functions_and_tags = {name for item in items for name in _functions_and_tags(item)}
+
+        pragmas = [t for t in state.tokens if t.kind == "pragma" and not _is_harmless([t])]
+        calls = [token.expansion for token in (*tokens, *pragmas) if token.expansion]
+        calls += [call for call in state.emptied if self._may_be_shaped_by(call)]
+        self.calls = list(dict.fromkeys([*calls, *state.directive_calls]))
+
+    def is_shaped_by(self, conditional: Conditional) -> bool:
+        """Whether another branch could change the code, other than by a macro that it uses."""
+        code = [line for line in conditional.lines if not _is_directive(line, "define", "undef")]
+        return (
+            any(map(self._affects_later_code, conditional.lines))
+            or (bool(code) and _meets(conditional.span, self._spans))
+            or (conditional.ends_in_declaration and _meets(conditional.span, self._gaps))
+            # It could overload a function, or give a prototype or a tag an attribute.
+            or (
+                not self._functions_and_tags.isdisjoint(_words_outside_braces(code))
+                and not any(_contains(item, conditional.span) for item in self._all_items)
+            )
+        )
+
+    def _may_be_shaped_by(self, emptied: Expansion) -> bool:
+        """Between declarations, a macro that is empty now could be a `_Pragma("pack(1)")`."""
+        has_record = "struct" in self.words or "union" in self.words
+        return _meets(emptied.span, [*self._spans, *self._gaps]) or (
+            has_record and not _meets(emptied.span, self._all_items)
+        )
+
+    def _affects_later_code(self, line: list[Token]) -> bool:
+        """Whether it includes a header, or holds or defines a pragma such as `pack`."""
+        has_pragma = _is_directive(line, "pragma") or any(
+            token.text in self._pragma_macros for token in line
+        )
+        return (has_pragma and not _is_harmless(line)) or _is_directive(line, "include")
+
+
+def _is_directive(line: list[Token], *names: str) -> bool:
+    return line[0].text == "#" and line[1].text in names
+
+
+def _is_harmless(pragma: Iterable[Token]) -> bool:
+    words = {word for token in pragma for word in re.findall(r"\w+", token.text)}
+    return bool(words & _HARMLESS_PRAGMAS) and not words & _LASTING_PRAGMAS
+
+
+def _pragma_macros(definitions: list[list[Token]]) -> set[str]:
+    """`_Pragma`, and the macros that some definition lets expand to one that is not harmless."""
+    names: set[str] = set()
+    found = {"_Pragma", "__pragma"}
+    while found:
+        names |= found
+        using = (words for words in definitions if any(token.text in found for token in words))
+        found = {words[0].text for words in using if not _is_harmless(words[1:])} - names
+    return names
+
+
+def _names_set_in(conditional: Conditional) -> set[str]:
+    lines = conditional.lines
+    return {line[2].text for line in lines if _is_directive(line, "define", "undef") and line[2:]}
+
+
+def _words_outside_braces(lines: list[list[Token]]) -> Iterator[str]:
+    depth = 0
+    for token in (token for line in lines for token in line):
+        depth += (token.text == "{") - (token.text == "}")
+        if depth <= 0:
+            yield token.text
+
+
+def _functions_and_tags(item: tree.Node) -> Iterator[str]:
+    for node in walk(item):
+        if isinstance(node, tree.Call | tree.Function):
+            yield node.name
+        elif isinstance(node, tree.Definition) and node.tag:
+            yield node.tag
+
+
+def _with_parents(conditional: Conditional | None) -> list[Conditional]:
+    """Outermost first."""
+    chain = []
+    while conditional:
+        chain.append(conditional)
+        conditional = conditional.parent
+    return chain[::-1]
+
+
+def _is_idle(conditional: Conditional, words: set[str]) -> bool:
+    """Whether it is an include guard, or only supplies a standard macro that a driver may lack."""
+    tested = {name for each in conditional.conditions for name in each.outside | each.inside}
+    if conditional.is_include_guard:
+        return words.isdisjoint(tested)
+    return (
+        [each.text for each in conditional.conditions] == [f"!defined({name})" for name in tested]
+        and all(is_standard_macro(name, ()) for name in tested)
+        and all(_is_directive(line, "define") for line in conditional.lines)
+        and _names_set_in(conditional) == tested
+    )
 
 
 def sources_of_changes(original: tree.Module, module: tree.Module) -> list[tree.Node]:
@@ -81,7 +198,10 @@ def _with_includers(span: Span | None) -> Iterator[Span]:
 
 
 def _gap_before(origin: Origin) -> Span:
-    """What gave no token there might have begun the declaration: `unsigned`, or an attribute."""
+    """The text between a declaration and the token before it.
+
+    An inactive branch or an empty macro there could add `unsigned` or an attribute.
+    """
     own = origin.span
     before = origin.stream[origin.first - 1].site if origin.first else None
     start = before.end if before and before.file is own.file else 0
@@ -92,19 +212,5 @@ def _meets(span: Span, others: list[Span]) -> bool:
     return any(s.file is span.file and s.start < span.end and span.start < s.end for s in others)
 
 
-def _shapes(conditional: Conditional, spans: list[Span], gaps: list[Span]) -> bool:
-    """Whether it lies in or around the code, or could bring in a header that nobody has read."""
-    at = conditional.opening.spelling
-    whole = Span(at.file, at.start, conditional.end)
-    return (
-        conditional.has_include
-        or (conditional.has_code and _meets(whole, spans))
-        or (conditional.ends_open and _meets(whole, gaps))
-    )
-
-
-def _is_include_guard(conditional: Conditional, words: set[str]) -> bool:
-    if conditional.opening.text != "ifndef" or conditional.has_else or not conditional.tests:
-        return False
-    (name,) = conditional.tests[0].outside | conditional.tests[0].inside
-    return conditional.has_code and name in conditional.defines and name not in words
+def _contains(outer: Span, inner: Span) -> bool:
+    return outer.file is inner.file and outer.start <= inner.start and inner.end <= outer.end

@@ -3,11 +3,12 @@
 import re
 from itertools import pairwise
 
+from cltrans.frontend.preprocess.lexer import LINE_CONTINUATION
 from cltrans.location import LINE_BREAK, Span
 from cltrans.syntax.tokens import Origin
 from cltrans.syntax.tree import Block, DoWhile
 
-_COMMENT = r"//(?:\\\r?\n|[^\r\n])*+|/\*(?:[^*]|\*(?!/))*+\*/"
+_COMMENT = rf"//(?:{LINE_CONTINUATION}|[^\r\n])*+|/\*(?:[^*]|\*(?!/))*+\*/"
 _TRAILING = re.compile(rf"(?:[ \t]*(?:{_COMMENT}))+(?=[ \t]*(?:[\r\n]|\Z))")
 _COMMENT_OR_CODE = re.compile(rf"({_COMMENT})|\S")
 _HEADING = re.compile(rf"(?:(?>{_COMMENT})|(?!/[/*])[\s\S])*\n[ \t]*\r?\n")
@@ -70,4 +71,4 @@ def shifted(text: str, old: str, new: str) -> str:
     """Move the lines after the first from the indentation `old` to `new`."""
     if old == new:
         return text
-    return re.sub(rf"(?<![\\\r])({LINE_BREAK.pattern}){old}(?![\r\n])", rf"\1{new}", text)
+    return re.sub(rf"(?<![\\\r])(?<!\?\?/)({LINE_BREAK.pattern}){old}(?![\r\n])", rf"\1{new}", text)

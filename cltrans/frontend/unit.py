@@ -35,14 +35,14 @@ class Unit:
     module: Module
 
     def reread(self, text: str) -> "Unit":
-        """Other text in this file's place."""
+        """Parse other text under this file's name, with the same options and macros."""
         return parse(
             SourceFile(self.file.name, text, self.file.path), self.options, self.device_macros
         )
 
 
 def load(source: Source) -> SourceFile:
-    """Text stands for itself, and a path for the file's contents."""
+    """The source file for a string of OpenCL C, or for a path to one."""
     if isinstance(source, str | bytes):
         return SourceFile("<source>", source if isinstance(source, str) else decode(source))
     if not isinstance(source, os.PathLike):
@@ -58,9 +58,10 @@ def load(source: Source) -> SourceFile:
 
 def parse(file: SourceFile, options: BuildOptions, device_macros: Mapping[str, str]) -> Unit:
     single = "-cl-single-precision-constant" in options.flags or "cl_khr_fp64" not in device_macros
-    dialect = Dialect(options.standard, t.FLOAT if single else t.DOUBLE)
+    environment = options.environment(device_macros)
+    dialect = Dialect(environment.standard, t.FLOAT if single else t.DOUBLE)
     with deep_recursion(), collector_paused():
-        preprocessed = preprocess(file, options, device_macros)
+        preprocessed = preprocess(file, environment)
         items = _items(preprocessed.tokens, dialect)
     module = Module(tuple(items), preprocessed.words, preprocessed.macros)
     return Unit(file, options, device_macros, preprocessed, module)
@@ -85,7 +86,7 @@ def _items(tokens: list[Token], dialect: Dialect) -> list[Stmt]:
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Nearly all that parsing allocates stays alive, so collecting costs 40% and frees little."""
+    """Pause the garbage collector, which slows parsing by 40% and finds little to free."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

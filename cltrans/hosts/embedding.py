@@ -7,7 +7,7 @@ from cltrans.emit.guards import guarded
 from cltrans.emit.output import expanded
 from cltrans.emit.reliance import reliance, with_what_they_name
 from cltrans.frontend.preprocess import Preprocessed
-from cltrans.frontend.preprocess.directives import Test
+from cltrans.frontend.preprocess.conditionals import Condition
 from cltrans.frontend.unit import Unit
 from cltrans.location import SourceFile, Span
 from cltrans.syntax.depth import deep_recursion
@@ -23,7 +23,7 @@ def self_contained(unit: Unit) -> str:
     with deep_recursion():
         if _ASKS_FOR_FILE & module.reserved:  # which would give other answers there
             found = reliance(unit, module.items)
-            relied_on = replace(found, tests=[_with_files_settled(each) for each in found.tests])
+            relied_on = replace(found, conditions=list(map(_with_files_settled, found.conditions)))
             return guarded(expanded(module), unit, relied_on, Names.of(module))
         every = (each for kernel in module.kernels for each in kernel.parameters)
         values = [each for each in every if not isinstance(each.symbol.type, Pointer)]
@@ -31,7 +31,7 @@ def self_contained(unit: Unit) -> str:
         return guarded(_written_in(unit.file, unit.preprocessed), unit, relied_on, Names.of(module))
 
 
-def _with_files_settled(test: Test) -> Test:
+def _with_files_settled(test: Condition) -> Condition:
     asked = test.outside & _ASKS_FOR_FILE
     return replace(test, outside=test.outside - asked, inside=test.inside | asked)
 

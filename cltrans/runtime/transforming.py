@@ -1,6 +1,7 @@
 """Transforming a source for the devices that will build it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, reduce
 from pathlib import Path
 from typing import Any
@@ -10,9 +11,9 @@ import pyopencl as cl
 from cltrans.errors import SourceError
 from cltrans.frontend.options import BuildOptions, Options
 from cltrans.frontend.preprocess import header_text
-from cltrans.frontend.unit import Unit
+from cltrans.frontend.unit import Unit, parse
 from cltrans.location import SourceFile
-from cltrans.pipeline import Result, read
+from cltrans.pipeline import Result
 from cltrans.runtime.devices import described, driver_name
 from cltrans.runtime.macros import with_driver_macros
 from cltrans.storage.cache import cached
@@ -21,7 +22,10 @@ from cltrans.target.properties import Target
 
 
 class SourceOnDevices:
-    """`target` steers the passes' choices. The devices' own limits and macros always hold."""
+    """A source file and its options, read as the devices' driver will read them.
+
+    `target` steers the passes' choices. The devices' own limits and macros always hold.
+    """
 
     def __init__(
         self,
@@ -38,18 +42,27 @@ class SourceOnDevices:
         self.is_read = False
 
     @cached_property
+    def _build_options(self) -> BuildOptions:
+        """With the file's folder first among the `-I`, as `driver_options` has it."""
+        options = BuildOptions.read(self.options)
+        beside = [self.file.path.parent] if self.file.path else []
+        return replace(options, include_dirs=(*beside, *options.include_dirs))
+
+    @cached_property
     def target(self) -> Target:
-        return with_driver_macros(self.choices, self.file, self.options, self._context, self.device)
+        """`choices`, with the macros that the driver had to be asked for."""
+        options = self._build_options
+        return with_driver_macros(self.choices, self.file, options, self._context, self.device)
 
     @cached_property
     def unit(self) -> Unit:
-        unit = read(self.file, self.options, self.target)
+        unit = parse(self.file, self._build_options, dict(self.target.macros))
         self.is_read = True
         return unit
 
     def transformed(self, selection: Selection) -> Result:
-        """From the cache if it can be, and then without reading the source."""
-        options = BuildOptions.read(self.options)
+        """Run the selected passes. A hit in the cache needs neither a parse nor the driver."""
+        options = self._build_options
         settings = (
             (options.directives, options.include_dirs, sorted(options.flags), self.file.path),
             (self.choices, driver_name(self.device), selection.tuning, selection.device),
@@ -57,8 +70,7 @@ class SourceOnDevices:
         result = cached(
             self.file, selection.passes, settings, lambda: selection.apply(self.unit, self.target)
         )
-        beside = [self.file.path.parent] if self.file.path else []
-        _require_unambiguous(result.headers, [*beside, *options.include_dirs])
+        _require_unambiguous(result.headers, options.include_dirs)
         return result
 
 

@@ -20,6 +20,7 @@ class Expansion:
 
     span: Span
     macros: dict[str, Span] = field(default_factory=dict)
+    names: set[str] = field(default_factory=set)  # the other names in its arguments
     work: int = 0  # the tokens that expanding it has handled
 
 
@@ -39,7 +40,7 @@ class Token:
     end: int
     spaced: bool = False
     expansion: Expansion | None = None
-    hidden: int = 0  # a bit for each macro that may not expand it again
+    is_painted: bool = False  # it named a macro inside that macro's expansion, and never expands
     excerpt: Excerpt | None = None
 
     @property

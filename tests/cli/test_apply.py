@@ -150,3 +150,12 @@ def test_bad_usage(words, message):
     done = run("apply", *words, "-p", "widen")
     assert (done.returncode, message in done.stderr) == (2, True), done.stderr
     assert Path("a.cl").read_text() == SAXPY.read_text()
+
+
+def test_options_keep_their_quotes_as_for_clbuildprogram(tmp_path):
+    (tmp_path / "my headers").mkdir()
+    (tmp_path / "my headers" / "gain.h").write_text("#define GAIN 3")
+    source = '#include "gain.h"\nkernel void k(global T *a) { a[get_global_id(0)] *= GAIN; }'
+    options = '--options=-I "my headers" -D T="unsigned char"'
+    done = run("apply", "-", "-p", "widen:width=4", options, input=source, cwd=tmp_path)
+    assert "cltrans_expects_T(unsigned char *)" in done.stdout

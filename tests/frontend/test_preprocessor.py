@@ -3,6 +3,7 @@
 import clang_oracle
 import pytest
 
+import cltrans
 from cltrans.frontend.options import BuildOptions
 from cltrans.frontend.preprocess import preprocess
 from cltrans.frontend.preprocess.lexer import tokens_of
@@ -37,6 +38,21 @@ CASES = {
     "pragmas": '#define unroll _Pragma("unroll 4")\nunroll x;\n#pragma OPENCL FP_CONTRACT OFF\ny;',
     "macro stack": '#define X 1\n#pragma push_macro("X")\n#undef X\n#define X 2\nX\n#pragma pop_macro("X")\nX',
     "line": "#line 100\n__LINE__\n__LINE__",
+    "elifdef": "#define Y\n#ifdef X\nno\n#elifdef Y\nyes\n#else\nno\n#endif\n"
+    "#if 0\nno\n#elifndef Y\nno\n#elifndef X\nyes\n#endif",
+    "trigraphs": '??=define at(a) a??(0??) ??!??! ??-1 ??\' 2\nat(x) // what??/\nno\n"??/n???=" ??<a??/\nb??>',
+    "digraphs": "%:define cat(a, b) a %:%: b\n%:define s(x) %:x\n%:if 0\nno\n%:endif\n"
+    "<% cat(a, b)<:0:> %> s(<:) cat(<, :)",
+    "a comma before empty rest arguments": "#define all(...) [0, ##__VA_ARGS__]\n"
+    "#define rest(a, ...) [a, ##__VA_ARGS__]\nall() rest(1) rest(1,) rest()",
+    "deferred recursion": "#define none()\n#define again() step\n#define step(x) x again none()()(x + 1)\n"
+    "#define scan(x) x\nscan(scan(step(0)))",
+    "a directive before the parenthesis": "#define f(x) no\nf\n#if 1\n(1)\n#endif",
+    "defined from a macro": "#define X Y\n#define HAS defined(X)\n#if HAS\nyes\n#else\nno\n#endif",
+    "conditions have 128 bits": "#if 0xffffffffffffffff > -1 && 1 << 64 && ULONG_MAX < -1\nyes\n#else\nno\n#endif",
+    "a standard macro that is undefined": "#undef INT_MAX\n#if INT_MAX\nno\n#else\nyes\n#endif",
+    "the line in a long call": "#line 1\n#define here(x) __LINE__ x\nhere(\n__LINE__\nhere(\n)\n)",
+    "counter": "#define twice(x) x x\n__COUNTER__ twice(__COUNTER__) __COUNTER__",
     "options": "A B C(2) D\n#ifdef GONE\nno\n#endif",
 }  # fmt: skip
 OPTIONS = ["-DA", "-D", "B=2+3", "-DC(x)=x*x", "-DD=", "-DGONE", "-UGONE"]
@@ -45,7 +61,9 @@ OPTIONS = ["-DA", "-D", "B=2+3", "-DC(x)=x*x", "-DD=", "-DGONE", "-UGONE"]
 @pytest.mark.parametrize("name", CASES)
 def test_against_clang(tool, name):
     tool("clang-15")
-    ours = preprocess(load(CASES[name]), BuildOptions.read(OPTIONS), clang_oracle.MACROS).tokens
+    ours = preprocess(
+        load(CASES[name]), BuildOptions.read(OPTIONS).environment(clang_oracle.MACROS)
+    ).tokens
     ours = [part.text for token in ours for part in tokens_of(token.text, "")]
     theirs = [
         token.text for token in tokens_of(clang_oracle.clang(CASES[name], "-E", "-P", *OPTIONS), "")
@@ -55,7 +73,40 @@ def test_against_clang(tool, name):
 
 
 def texts(source, options=None):
-    return [t.text for t in preprocess(load(source), BuildOptions.read(options), {}).tokens]
+    return [
+        t.text for t in preprocess(load(source), BuildOptions.read(options).environment({})).tokens
+    ]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "#warning see kernels/*.cl\nint x; /* */",
+        "#define f(...) __VA_OPT__(,)\nf(1)",
+        '_Pragma("once")',
+        "#if 1 << 200\n#endif",
+    ],
+)
+def test_what_compilers_read_differently_is_refused(source):
+    with pytest.raises(cltrans.SourceError):
+        texts(source)
+
+
+@pytest.mark.parametrize("option", ["-include a.h", "-fpack-struct=1", "-Xclang -DN"])
+def test_an_option_that_would_change_the_meaning_unseen_is_refused(option):
+    with pytest.raises(cltrans.UsageError, match="not supported"):
+        texts("", option)
+
+
+def test_a_drivers_default_language_yields_to_the_option():
+    def version(options):
+        macros = {"__OPENCL_C_VERSION__": "300", "CL_VERSION_1_2": "120"}
+        environment = BuildOptions.read(options).environment(macros)
+        tokens = preprocess(load("__OPENCL_C_VERSION__ CL_VERSION_2_0"), environment).tokens
+        return [token.text for token in tokens]
+
+    assert version([]) == ["300", "CL_VERSION_2_0"]
+    assert version(["-cl-std=CL2.0"]) == ["200", "200"]
 
 
 def test_includes_are_found_beside_the_file_then_in_order(tmp_path):

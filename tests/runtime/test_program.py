@@ -110,8 +110,55 @@ def stepping_by(queue, condition):
     return set(counters.read()), program.result.remarks[0].applied
 
 
-def test_the_driver_is_asked_for_its_own_macros(queue):
-    assert stepping_by(queue, "defined(__clang__) && __clang_major__ > 2") == ({2}, True)
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "defined(__clang__) && __clang_major__ > 2 && defined(_LP64)",
+        "__OPENCL_C_VERSION__ >= CL_VERSION_2_0 && defined(__opencl_c_fp64) && defined(max)",
+    ],
+)
+def test_the_driver_is_asked_for_its_own_macros(queue, condition):
+    source = (
+        f"__kernel void k(__global int *a) {{\n#if {condition}\n*a = 2;\n#else\n*a = 9;\n#endif\n}}"
+    )
+    counters = Counters(queue, 1)
+    cl.Program(queue.context, source).build().k(queue, (1,), None, counters.buffer)
+    assert stepping_by(queue, condition) == (set(counters.read()), True)
+
+
+def test_ordinary_conditions_cost_no_question(queue, monkeypatch):
+    monkeypatch.setattr("cltrans.runtime.macros._probe", lambda *_: pytest.fail("it asked"))
+    source = "#ifndef _K_CL\n#define _K_CL\n#if defined(cl_khr_int64_base_atomics) && N\n#endif\n"
+    cltrans.Program(queue.context, f"{source}{SOURCE}#endif", ["widen:width=4"]).build()
+
+
+def test_trigraphs_digraphs_and_elifdef_mean_what_they_do_to_the_driver(queue):
+    source = """%:define TRIPLE
+    __kernel void k(__global int *a) <%
+        int i = get_global_id(0), r = i; // what??/
+        r += 5;
+    ??=ifdef DOUBLE
+        r *= 2;
+    #elifdef TRIPLE
+        r *= 3;
+    #endif
+        a<:i??) = r ??' 1;
+    %>"""
+    counters = Counters(queue)
+    program = cltrans.Program(queue.context, source, ["widen:width=4"]).build()
+    program.k(queue, (24,), None, counters.buffer)
+    assert program.result.remarks[0].applied
+    assert counters.read() == [i * 3 ^ 1 for i in range(24)]
+
+
+def test_a_header_in_angle_brackets_is_the_one_that_the_driver_finds(queue, tmp_path):
+    for folder, step in ((tmp_path, 2), (tmp_path / "include", 9)):
+        folder.mkdir(exist_ok=True)
+        (folder / "step.h").write_text(f"#define STEP {step}")
+    path = tmp_path / "add.cl"
+    path.write_text("#include <step.h>\n" + SOURCE.replace("+= amount", "+= STEP"))
+    program = cltrans.Program(queue.context, path, ["widen:width=4"]).build(f"-I {folder}")
+    assert "a[get_global_id(0)] += 2;" in program.result.expanded_source
 
 
 def test_a_wrong_guess_about_the_driver_cannot_give_a_wrong_result(queue):

@@ -1,6 +1,5 @@
 """`Program` transforms once, and nothing about the cache can change a result."""
 
-import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -27,13 +26,13 @@ class Project:
             (folder / name).mkdir()
         (folder / "far" / "step.h").write_text("#define STEP 1")
         monkeypatch.setenv("CLTRANS_CACHE_DIR", str(folder / "cache"))
-        read = transforming.read
+        parse = transforming.parse
 
         def counting(*given):
             self.reads += 1
-            return read(*given)
+            return parse(*given)
 
-        monkeypatch.setattr(transforming, "read", counting)
+        monkeypatch.setattr(transforming, "parse", counting)
 
     def run(self, source=SOURCE, passes=PASSES, more=0, **keywords):
         """The kernel's value, and whether the source had to be read."""
@@ -126,11 +125,12 @@ print(all(ThreadPoolExecutor(8).map(work, range(8))))
 
 def test_eight_processes_of_eight_threads_share_it(tmp_path, monkeypatch):
     monkeypatch.setenv("CLTRANS_CACHE_DIR", str(shared := tmp_path / "cltrans"))
+    monkeypatch.setenv(
+        "POCL_CACHE_DIR", str(tmp_path / "pocl")
+    )  # empty, so that they race there too
 
-    def child(number):
-        # PoCL 3.1's own cache is not safe to share, with or without cltrans.
-        settings = os.environ | {"POCL_CACHE_DIR": str(tmp_path / f"pocl-{number}")}
-        return subprocess.check_output([sys.executable, "-c", CHILD], text=True, env=settings)
+    def child(_):
+        return subprocess.check_output([sys.executable, "-c", CHILD], text=True)
 
     with ThreadPoolExecutor(8) as pool:
         assert set(pool.map(child, range(8))) == {"True\n"}

@@ -13,10 +13,11 @@ from cltrans.frontend.parser.retag import closing_bracket, retag
 from cltrans.syntax import limits
 from cltrans.syntax.tokens import Token
 
+_ASSEMBLY = ("asm", "__asm", "__asm__")
 _UNREAD = {
     "...": "a range",
     "__extension__": "__extension__",
-    **dict.fromkeys(("asm", "__asm", "__asm__"), "inline assembly"),
+    **dict.fromkeys(_ASSEMBLY, "inline assembly"),
     **dict.fromkeys(("typeof", "__typeof", "__typeof__", "__auto_type"), "typeof"),
     **{
         name: name for name in ("__builtin_astype", "__builtin_convertvector", "__builtin_offsetof")
@@ -58,16 +59,24 @@ class Grammar(c_parser.CParser):  # type: ignore[misc]
                 yield self._piece("item", first, self._parse_external_declaration())
 
     def _unread_declaration(self, first: int) -> Piece | None:
-        """File-scope assembly, or the declaration of a block. It holds the block's name, if any."""
+        """File-scope assembly, a prototype with an assembly label, or the declaration of a block.
+
+        The piece holds the block's name, if any.
+        """
         source, at, name = self._source, first, None
         while at < len(source) and source[at].text not in ";{(" and source[at].kind != "pragma":
             at += 1
         if [token.text for token in source[at : at + 2]] == ["(", "^"]:
             name = source[closing_bracket(source, at) - 1].text
             self._scope_stack[-1][name] = source[first].text == "typedef"
-        elif _UNREAD.get(source[first].text) != "inline assembly":
+        elif source[first].text not in _ASSEMBLY and not self._has_assembly_label(at):
             return None
         return self._skipped(first, self._end_of_clause(at), name)
+
+    def _has_assembly_label(self, parameters: int) -> bool:
+        """Whether `(void) __asm__` starts at the index, as in the guards of earlier output."""
+        words = [token.text for token in self._source[parameters : parameters + 4]]
+        return words == ["(", "void", ")", "__asm__"]
 
     def _skipped(self, first: int, last: int, inner: Any) -> Piece:
         while self._advance().column < last:
@@ -213,6 +222,8 @@ class Grammar(c_parser.CParser):  # type: ignore[misc]
         self._buffer[at] = displaced
         if self._buffer[self._at - 1].type == "RBRACE":
             self.attributes[node] = found + self._take_attributes()
+        elif found and self._peek_type() == "SEMI":  # a later definition would inherit them
+            raise self._source[first].error("put this attribute on the type's definition")
         self.extents[node] = first, self._last_index()
         return node
 

@@ -1,5 +1,6 @@
 """What the converters share: the names in scope, and the tokens behind each node."""
 
+import re
 from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -12,6 +13,8 @@ from cltrans.syntax import types as t
 from cltrans.syntax.symbols import Symbol
 from cltrans.syntax.tokens import Origin, Token
 from cltrans.syntax.visit import N
+
+_PACKING = re.compile(r"#pragma (pack|align|options|ms_struct|clang attribute)\b")
 
 
 @dataclass(frozen=True)
@@ -42,8 +45,8 @@ class Scope:
 
     @cached_property
     def packs(self) -> bool:
-        """Whether `#pragma pack` may move the members of structs."""
-        return any(token.text.startswith("#pragma pack") for token in self.tokens)
+        """Whether `#pragma pack` or its kin may move the members of structs."""
+        return any(_PACKING.match(token.text) for token in self.tokens if token.kind == "pragma")
 
     @contextmanager
     def nested(self) -> Iterator[None]:

@@ -1,118 +1,121 @@
 """Carrying out directives: includes, definitions, conditionals and pragmas."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import chain, takewhile
 from pathlib import Path
 
 from cltrans.errors import SourceError
-from cltrans.frontend.options import BuildOptions
-from cltrans.frontend.preprocess.conditions import holds
+from cltrans.frontend.preprocess.arithmetic import holds
+from cltrans.frontend.preprocess.conditionals import (
+    DIRECTIVES,
+    Condition,
+    Conditional,
+    ConditionalStack,
+    include_guard,
+)
+from cltrans.frontend.preprocess.headers import Headers
 from cltrans.frontend.preprocess.lexer import lex, spelled, tokens_of
-from cltrans.frontend.preprocess.macros import Expander, Macro
+from cltrans.frontend.preprocess.macros import BOUNDARY, Expander, Macro
 from cltrans.frontend.preprocess.predefined import (
     FEATURE_TESTS,
+    LANGUAGE_MACROS,
+    POSITION_MACROS,
+    Environment,
     has_feature,
     is_standard_macro,
-    predefined_source,
 )
 from cltrans.location import SourceFile, Span
 from cltrans.syntax import limits
 from cltrans.syntax.tokens import Expansion, Token
 
-_MACRO_STACK = re.compile(r'(push|pop)_macro ?\( ?"(\w+)" ?\)')
-_OPENERS = ("if", "ifdef", "ifndef")
-
-
-@dataclass(frozen=True)
-class Test:
-    """One evaluated condition."""
-
-    text: str  # as an `#if` expression
-    outcome: bool
-    outside: frozenset[str]  # the names it consulted that the source had not set
-    inside: frozenset[str]  # and those that it had
-
-
-@dataclass(eq=False)
-class Conditional:
-    """An `#if` with all its branches, taken or not."""
-
-    opening: Token
-    tests: list[Test] = field(default_factory=list)
-    defines: set[str] = field(default_factory=set)
-    end: int = 0  # in the opening's file
-    has_code: bool = False
-    has_include: bool = False
-    ends_open: bool = False  # some branch stops in mid-declaration
-    last_word: str = ";"  # of the code so far in the branch at hand
-    taken: bool = False
-    has_else: bool = False
+_MACRO_STACK = re.compile(r'(push|pop)_macro ?\( ?"([\w$]+)" ?\)')
+_OPENS_COMMENT = re.compile(r"/\*(?!.*\*/)")
 
 
 @dataclass(frozen=True)
 class Preprocessed:
+    """The tokens of a translation unit, and a record of what they depended on."""
+
     tokens: list[Token]
     words: frozenset[str]  # every identifier and macro name met, in inactive branches too
     macros: frozenset[str]  # every name that is defined at some point
     outside: Mapping[str, Macro]  # the macros that the options and the target define
+    opaque: frozenset[str]  # the names that are defined outside, but never expanded
     conditionals: list[Conditional]
-    repeats: Mapping[Path, list[Span]]  # by header: its `#pragma once`, and what that made idle
-    headers: Mapping[Path, str | None]  # each place that was looked at, and the text found there
+    definitions: list[list[Token]]  # the words after each `#define`, in inactive branches too
+    # For each header with `#pragma once`: that line, and each `#include` that it skipped.
+    repeats: Mapping[Path, list[Span]]
+    headers: Mapping[Path, str | None]  # each path that was tried, and the text there
     included: list[SourceFile]  # each time that a header was read
     emptied: list[Expansion]  # the macro calls in which something expanded to nothing
+    directive_calls: list[Expansion]  # the macro calls in `#include` and `#line`
 
 
-def preprocess(file: SourceFile, options: BuildOptions, macros: Mapping[str, str]) -> Preprocessed:
-    """`macros` are the device's predefined ones."""
-    state = _Preprocessor(options, macros)
+def preprocess(file: SourceFile, environment: Environment) -> Preprocessed:
+    state = _Preprocessor(environment)
     tokens = _with_pragma_operators(state.expander.expand(state.read(file)))
-    words = frozenset(state.words | {token.text for token in tokens})
-    defined = frozenset(state.set_inside | state.outside.keys())
-    traces = state.repeats, state.headers, state.included, list(state.expander.emptied)
-    return Preprocessed(tokens, words, defined, state.outside, state.conditionals, *traces)
+    return Preprocessed(
+        tokens=tokens,
+        words=frozenset(state.words | {token.text for token in tokens}),
+        macros=frozenset(state.set_inside | state.outside.keys()),
+        outside=state.outside,
+        opaque=environment.opaque_macros,
+        conditionals=state.conditionals,
+        definitions=state.definitions,
+        repeats=state.headers.once,
+        headers=state.headers.texts,
+        included=state.headers.included,
+        emptied=list(state.expander.emptied),
+        directive_calls=state.directive_calls,
+    )
 
 
-def undefined_in_conditions(
-    file: SourceFile, options: BuildOptions, macros: Mapping[str, str]
-) -> set[str]:
-    """The names that conditions found undefined, up to the first error, which they may explain."""
-    state = _Preprocessor(options, macros)
+def outside_names(file: SourceFile, environment: Environment) -> set[str]:
+    """The names that the source depends on and that a driver may define otherwise than assumed.
+
+    It reads as far as the first error, which the right macros may cure.
+    """
+    state = _Preprocessor(environment)
     with suppress(SourceError):
         for _ in state.read(file):
             pass
-    tests = (test for conditional in state.conditionals for test in conditional.tests)
-    consulted = {name for test in tests for name in test.outside}
-    return {n for n in consulted - state.outside.keys() if not is_standard_macro(n, state.outside)}
-
-
-def header_text(path: Path) -> str | None:
-    """None where there is no such file."""
-    return limits.file_text(path) if os.path.isfile(path) else None  # noqa: PTH113
+    tested = {
+        name
+        for conditional in state.conditionals
+        if not conditional.is_include_guard
+        for condition in conditional.conditions
+        for name in condition.outside
+        if name not in state.outside and not is_standard_macro(name, state.outside)
+    }
+    return (tested - environment.opaque_macros) | state.words.intersection(LANGUAGE_MACROS)
 
 
 class _Preprocessor:
-    def __init__(self, options: BuildOptions, macros: Mapping[str, str]) -> None:
+    def __init__(self, environment: Environment) -> None:
         self.expander = Expander()
+        self.headers = Headers(environment.include_dirs)
         self.words: set[str] = set()
-        self.set_inside: set[str] = set()
+        self.set_inside: set[str] = set()  # the names that the source has defined or undefined
         self.conditionals: list[Conditional] = []
-        self.repeats: dict[Path, list[Span]] = {}
-        self.headers: dict[Path, str | None] = {}
-        self.included: list[SourceFile] = []
-        self._stacks: dict[str, list[Macro | None]] = {}
-        self._options = options
-        self._text_read = self._tokens_read = self._includes = 0
-        for outer in (
-            SourceFile("<target>", predefined_source(options, macros)),
-            SourceFile("<build options>", "\n".join(options.directives)),
-        ):
-            self.expander.expand(self.read(outer))
+        self.definitions: list[list[Token]] = []
+        self.directive_calls: list[Expansion] = []
+        self._opaque = environment.opaque_macros
+        self._pushed: dict[str, list[tuple[Macro | None, bool]]] = {}
+        self._restored: set[str] = set()  # those that `pop_macro` gave their outside meaning again
+        self._text_read = self._tokens_read = 0
+        self.expander.expand(self.read(SourceFile("<target>", environment.predefined_source())))
+        self.words.difference_update(LANGUAGE_MACROS)
+        options = SourceFile("<build options>", "\n".join(environment.directives))
+        self.expander.expand(self.read(options))
         self.outside = dict(self.expander.macros)
         self.set_inside.clear()
+
+    def read(self, file: SourceFile, depth: int = 0) -> Iterator[Token]:
+        """The file's active tokens. Directives take effect as the reader reaches them."""
+        return chain.from_iterable(self._runs(file, depth))
 
     def _lines(self, file: SourceFile) -> list[list[Token]]:
         self._text_read += len(file.text)
@@ -123,114 +126,99 @@ class _Preprocessor:
         self._tokens_read += len(lines) + sum(map(len, lines))
         return lines
 
-    def read(self, file: SourceFile, depth: int = 0) -> Iterator[Token]:
-        """The file's active tokens. Directives take effect as the reader reaches them."""
-        return chain.from_iterable(self._runs(file, depth))
-
     def _runs(self, file: SourceFile, depth: int) -> Iterator[Iterable[Token]]:
-        open_: list[Conditional] = []
-        active_depth = 0  # how many of the open conditionals are in their taken branch
-        for line in self._lines(file):
+        lines, stack = self._lines(file), ConditionalStack(self._condition)
+        guard, boundary = include_guard(lines), (Token(BOUNDARY, "", file, 0, 0),)
+        for line in lines:
             self.words.update([token.text for token in line])
-            active = active_depth == len(open_)
             if line[0].text != "#":
-                _note(open_, None)
-                for conditional in open_[-1:]:
-                    conditional.last_word = line[-1].text
-                if active:
+                stack.note(line)
+                if stack.is_active:
                     yield line
                 continue
+            yield boundary
             if len(line) == 1:
                 continue
-            name, words = line[1].text, line[2:]
-            if name in (*_OPENERS, "elif", "else", "endif"):
-                active_depth = self._branch(line[1], words, open_, active_depth)
+            directive, words = line[1], line[2:]
+            if directive.text in DIRECTIVES:
+                if opened := stack.enter(directive):
+                    opened.is_include_guard = directive is guard
+                    self.conditionals.append(opened)
+                stack.branch(directive, words)
                 continue
-            if name in ("define", "undef") and words:
-                _note(open_, words[0].text)
-            elif name == "include" or (name == "pragma" and "EXTENSION" not in spelled(words)):
-                _note(open_, None, includes=name == "include")
-            if active and name == "include":
-                if header := self._header(line, depth):
-                    self.included.append(header)
+            stack.note(line)
+            if directive.text == "define" and words:
+                self.definitions.append(words)
+            if not stack.is_active:
+                continue
+            if directive.text == "include":
+                if header := self.headers.include(line, self._header_name(words), depth):
                     yield self.read(header, depth + 1)
-            elif active and name == "pragma":
+            elif directive.text == "pragma":
                 yield self._pragma(line)
-            elif active:
-                self._directive(line[1], words)
-        if open_:
-            raise open_[-1].opening.error(f"this #{open_[-1].opening.text} has no #endif")
+            else:
+                self._directive(directive, words)
+        stack.finish()
+        yield boundary
 
     def _directive(self, directive: Token, words: list[Token]) -> None:
         if directive.text == "define":
             macro = Macro.read(directive, words)
-            self.expander.macros[macro.name.text] = macro
-            self.set_inside.add(macro.name.text)
+            self._set(macro.name.text, macro)
         elif directive.text == "undef":
-            name = _macro_name(directive, words)
-            self.expander.macros.pop(name, None)
-            self.set_inside.add(name)
+            self._set(_macro_name(directive, words), None)
         elif directive.text == "error":
             raise directive.error(f"#error {spelled(words)}")
         elif directive.text == "line" or directive.kind == "number":
-            given = [directive] if directive.kind == "number" else self.expander.expand(iter(words))
+            given = [directive, *words] if directive.kind == "number" else self._expanded(words)
             if not given or not re.fullmatch(r"[0-9]{1,10}", given[0].text):
                 raise directive.error("#line needs a line number")
-            following = directive.spelling.location.line + 1
+            following = (words or given)[-1].spelling.location.line + 1
             self.expander.line_shifts[directive.file] = int(given[0].text) - following
             if given[1:] and given[1].kind == "string":
                 self.expander.file_names[directive.file] = given[1].text
-        elif directive.text not in ("warning", "ident"):
+        elif directive.text == "warning":
+            _require_no_open_comment(directive)
+        elif directive.text != "ident":
             raise directive.error(f"unknown directive #{directive.text}")
 
-    def _branch(
-        self, directive: Token, words: list[Token], open_: list[Conditional], active_depth: int
-    ) -> int:
-        """Carry out a conditional directive, and give the new active depth."""
-        if directive.text in _OPENERS:
-            if len(open_) >= limits.NESTING:
-                raise directive.error(f"#if nests more than {limits.NESTING:,} deep")
-            open_.append(Conditional(directive))
-            self.conditionals.append(open_[-1])
-        elif not open_:
-            raise directive.error(f"#{directive.text} without #if")
-        current = open_[-1]
-        current.ends_open |= current.last_word not in (";", "}")
-        if directive.text == "endif":
-            open_.pop().end = directive.end
-            for outer in open_[-1:]:
-                outer.defines |= current.defines
-                outer.has_code |= current.has_code
-                outer.has_include |= current.has_include
-                outer.last_word = "" if current.ends_open else outer.last_word
-            return min(active_depth, len(open_))
-        if current.has_else:
-            raise directive.error(f"#{directive.text} after #else")
-        current.has_else = directive.text == "else"
-        if active_depth < len(open_) - 1 or current.taken:
-            return min(active_depth, len(open_) - 1)
-        if not current.has_else:
-            current.tests.append(self._test(directive, words))
-        current.taken = current.has_else or current.tests[-1].outcome
-        return len(open_) - (not current.taken)
+    def _set(self, name: str, macro: Macro | None) -> None:
+        self.expander.macros.pop(name, None)
+        if macro:
+            self.expander.macros[name] = macro
+        self.set_inside.add(name)
+        self._restored.discard(name)
 
-    def _test(self, directive: Token, words: list[Token]) -> Test:
-        if directive.text in ("ifdef", "ifndef"):
-            sign = "!" * (directive.text == "ifndef")
+    def _expanded(self, words: list[Token]) -> list[Token]:
+        """The operands of a directive, whose macro calls leave no token in the code."""
+        tokens = self.expander.expand(iter(words))
+        self.directive_calls += {token.expansion: 0 for token in tokens if token.expansion}
+        return tokens
+
+    def _header_name(self, words: list[Token]) -> list[Token]:
+        return self._expanded(words) if words and words[0].kind == "name" else words
+
+    def _condition(self, directive: Token, words: list[Token]) -> Condition:
+        if directive.text.endswith("def"):
+            sign = "!" * directive.text.endswith("ndef")
             words = tokens_of(f"{sign}defined({_macro_name(directive, words)})", "<condition>")
         consulted: set[str] = set()
-        expanded = self.expander.expand(self._answered(iter(words), consulted))
-        # A macro's body may hold `defined` too.
-        tokens = list(self._answered(iter(expanded), consulted))
-        for token in [*tokens, *words]:
-            consulted |= token.expansion.macros.keys() if token.expansion else set()
-        consulted |= {token.text for token in tokens if token.kind == "name"}
-        consulted |= {token.text for token in words if token.text in self.expander.macros}
-        inside = frozenset(consulted & self.set_inside)
-        return Test(spelled(words), holds(directive, tokens), frozenset(consulted - inside), inside)
+        features: list[tuple[str, bool]] = []
+        emptied = len(self.expander.emptied)
+        expanded = self.expander.expand(iter(words), is_condition=True)
+        tokens = list(self._answered(iter(expanded), consulted, features))
+        calls = {token.expansion for token in expanded if token.expansion}
+        calls.update(self.expander.take_emptied_since(emptied))
+        consulted.update(*(call.macros.keys() | call.names for call in calls))
+        positions = {token.text for token in words if token.text in POSITION_MACROS}
+        inside = frozenset(consulted & self.set_inside - self._restored | positions)
+        outside = frozenset(consulted - inside)
+        return Condition(spelled(words), holds(directive, tokens), outside, inside, tuple(features))
 
-    def _answered(self, tokens: Iterator[Token], consulted: set[str]) -> Iterator[Token]:
-        """Replace `defined` and the feature tests by their answers."""
+    def _answered(
+        self, tokens: Iterator[Token], consulted: set[str], features: list[tuple[str, bool]]
+    ) -> Iterator[Token]:
+        """Replace `defined`, the feature tests and undefined names by their values."""
         for token in tokens:
             if token.text == "defined":
                 name = next(tokens, token)
@@ -245,9 +233,17 @@ class _Preprocessor:
                 asked = list(takewhile(lambda inner: inner.text != ")", tokens))
                 if len(asked) < 2 or asked[0].text != "(":
                     raise token.error(f"'{token.text}' needs an argument in parentheses")
-                answer = has_feature(token.text, spelled(asked[1:]))
                 if token.text == "__has_include":
-                    answer = self._find(token, asked[1:]) is not None
+                    answer = self.headers.find(token, self._header_name(asked[1:])) is not None
+                else:
+                    answer = has_feature(token.text, spelled(asked[1:]))
+                features.append((f"{token.text}({spelled(asked[1:])})", answer))
+            elif token.kind == "name":
+                consulted.add(token.text)
+                if self._is_defined(token.text) and token.text not in self.expander.macros:
+                    yield token  # a constant such as `INT_MAX`
+                    continue
+                answer = token.text == "true"
             else:
                 yield token
                 continue
@@ -255,79 +251,53 @@ class _Preprocessor:
                         expansion=token.expansion)  # fmt: skip
 
     def _is_defined(self, name: str) -> bool:
-        if name in self.expander.macros or name in FEATURE_TESTS:
+        if name in self.expander.macros:
             return True
-        return name not in self.set_inside and is_standard_macro(name, self.expander.macros)
-
-    def _find(self, directive: Token, words: list[Token]) -> Path | None:
-        if words and words[0].kind == "name":
-            words = self.expander.expand(iter(words))
-        found = re.match(r'"([^"]+)"|<([^>]+)>', spelled(words))
-        if not found:
-            raise directive.error('expected "FILE" or <FILE> here')
-        beside = [directive.file.path.parent] if directive.file.path and found[1] else []
-        folders = (*beside, *self._options.include_dirs, Path())
-        for path in (folder / (found[1] or found[2]) for folder in folders):
-            if path not in self.headers:
-                try:
-                    self.headers[path] = header_text(path)
-                except OSError as error:
-                    raise words[0].error(f"cannot read {path}: {error.strerror}") from None
-            if self.headers[path] is not None:
-                return path
-        return None
-
-    def _header(self, line: list[Token], depth: int) -> SourceFile | None:
-        path = self._find(line[1], line[2:])
-        if path is None:
-            raise line[2].error(f"cannot find {spelled(line[2:])}; add its folder with -I")
-        if depth >= limits.INCLUDE_DEPTH:
-            raise line[2].error(f"includes nest more than {limits.INCLUDE_DEPTH} deep")
-        self._includes += 1
-        if self._includes > limits.INCLUDES:
-            raise line[2].error(f"headers are included more than {limits.INCLUDES:,} times")
-        place = Span(line[0].file, line[0].start, line[-1].end)
-        if path.resolve() in self.repeats:
-            self.repeats[path.resolve()].append(place)
-            return None
-        return SourceFile(str(path), self.headers[path] or "", path, place)
+        if name in self.set_inside and name not in self._restored:
+            return False
+        return name in self._opaque or is_standard_macro(name, self.expander.macros)
 
     def _pragma(self, line: list[Token]) -> Iterator[Token]:
         file, words = line[0].file, line[2:]
-        if spelled(words) == "once":
+        span = Span(file, line[0].start, line[-1].end)
+        if spelled(words[:1]) == "once":
             if file.path:
-                self.repeats[file.path.resolve()] = [Span(file, line[0].start, line[-1].end)]
+                self.headers.once[file.path.resolve()] = [span]
             return
-        if found := _MACRO_STACK.fullmatch(spelled(words)):
-            self._stack_macro(found[1], found[2])
+        if found := _MACRO_STACK.match(spelled(words)):
+            (self._push if found[1] == "push" else self._pop)(found[2])
             return
-        if words and words[0].text in ("unroll", "clang"):
+        if spelled(words[:1]) == "mark":
+            _require_no_open_comment(line[1])
+        # The text must stand alone where the whole file is printed expanded.
+        if spelled(words[:1]) in ("unroll", "clang"):
             words = [words[0], *self.expander.expand(iter(words[1:]))]
-        yield Token("pragma", f"#pragma {spelled(words)}", file, line[0].start, line[-1].end)
+        elif spelled(words[:1]) == "pack":
+            words = [words[0], *self._expanded(words[1:])]
+        yield Token("pragma", f"#pragma {spelled(words)}", *span)
 
-    def _stack_macro(self, action: str, name: str) -> None:
-        macros, stack = self.expander.macros, self._stacks.setdefault(name, [])
-        if action == "push":
-            stack.append(macros.get(name))
-        elif stack:
-            macros.pop(name, None)
-            macros |= {name: saved} if (saved := stack.pop()) else {}
+    def _push(self, name: str) -> None:
+        is_outside = name not in self.set_inside or name in self._restored
+        self._pushed.setdefault(name, []).append((self.expander.macros.get(name), is_outside))
 
-
-def _note(open_: list[Conditional], defined: str | None, includes: bool = False) -> None:
-    """Record what the innermost conditional holds: a macro's definition, or else code."""
-    for conditional in open_[-1:]:
-        if defined is None:
-            conditional.has_code = True
-            conditional.has_include |= includes
-        else:
-            conditional.defines.add(defined)
+    def _pop(self, name: str) -> None:
+        if self._pushed.get(name):
+            macro, is_outside = self._pushed[name].pop()
+            self._set(name, macro)
+            if is_outside:
+                self._restored.add(name)
 
 
 def _macro_name(directive: Token, words: list[Token]) -> str:
     if not words or words[0].kind != "name":
         raise directive.error(f"#{directive.text} needs a macro name")
     return words[0].text
+
+
+def _require_no_open_comment(directive: Token) -> None:
+    """In a message, `/*` opens a comment for some compilers and is plain text for clang."""
+    if _OPENS_COMMENT.search(directive.file.line_at(directive.start).text):
+        raise directive.error("compilers differ on whether this /* opens a comment")
 
 
 def _with_pragma_operators(tokens: list[Token]) -> list[Token]:
@@ -341,9 +311,11 @@ def _with_pragma_operators(tokens: list[Token]) -> list[Token]:
         opening, string, closing = (next(rest, token) for _ in range(3))
         if (opening.text, string.kind, closing.text) != ("(", "string", ")"):
             raise token.error("_Pragma needs a string in parentheses")
-        text = "#pragma " + re.sub(r'\\(["\\])', r"\1", string.text[1:-1])
-        if _MACRO_STACK.search(text):
-            raise token.error("write push_macro and pop_macro as #pragma lines")
+        content = re.sub(r'\\(["\\])', r"\1", string.text[1:-1])
+        words = tokens_of(content, "<_Pragma>")
+        if words and words[0].text in ("once", "push_macro", "pop_macro"):
+            raise token.error(f"write {words[0].text} as a #pragma line")
+        text = f"#pragma {spelled(words)}"
         end = token.end if token.expansion else closing.site.end
         output.append(Token("pragma", text, token.file, token.start, end, True, token.expansion))
     return output

@@ -9,7 +9,10 @@ from cltrans.location import SourceFile, Span
 from cltrans.syntax import limits
 from cltrans.syntax.tokens import Token
 
-_CONTINUATION = re.compile(r"\\[ \t]*(?:\r\n|\n|\r)")
+_TRIGRAPHS = dict(zip("=/'()!<>-", "#\\^[]|{}~", strict=True))  # `??=` stands for `#`
+DIGRAPHS = {"<:": "[", ":>": "]", "<%": "{", "%>": "}", "%:": "#", "%:%:": "##"}
+LINE_CONTINUATION = r"(?:\\|\?\?/)[ \t\f\v]*(?:\r\n|\n\r|\n|\r)"
+_CONTINUATION_OR_TRIGRAPH = re.compile(rf"{LINE_CONTINUATION}|\?\?([=/'()!<>-])")
 _TOKEN = re.compile(
     r"""
     (?:[ \t\f\v\xa0]+|//[^\r\n]*|/\*.*?\*/)*+
@@ -17,6 +20,7 @@ _TOKEN = re.compile(
       |(?P<newline>[\r\n][\r\n \t]*+|\Z)
       |(?P<number>\.?\d(?:[eEpP][-+]|[\w.])*+)
       |(?P<unclosed>/\*)
+      |(?P<digraph>%:%:|%:|<:|:>|<%|%>)
       |(?P<punct>\.\.\.|<<=|>>=|\+\+|--|->|&&|\|\||<<|>>|\#\#|[-+*/%&|^<>=!]=?|[\[\](){}.,;:?~\#])
       |(?P<string>"(?:\\[^\r\n]|[^"\\\r\n])*+")
       |(?P<char>'(?:\\[^\r\n]|[^'\\\r\n])++')
@@ -32,7 +36,7 @@ def lex(file: SourceFile, most: int = limits.TOKENS) -> list[list[Token]]:
         raise SourceError("this file is UTF-16 or binary; save it as UTF-8", Span(file, at, at))
     lines: list[list[Token]] = []
     line: list[Token] = []
-    matches = _TOKEN.finditer(_CONTINUATION.sub("", file.text), file.start)
+    matches = _TOKEN.finditer(_CONTINUATION_OR_TRIGRAPH.sub(_replacement, file.text), file.start)
     for found in islice(matches, max(most, 0)):
         kind = found.lastgroup
         if kind != "newline":
@@ -41,7 +45,9 @@ def lex(file: SourceFile, most: int = limits.TOKENS) -> list[list[Token]]:
             line.append(
                 Token(kind, found[kind], file, start, end, start > found.start() or not line)
             )
-            if kind == "unclosed":
+            if kind == "digraph":
+                line[-1].kind, line[-1].text = "punct", DIGRAPHS[found[kind]]
+            elif kind == "unclosed":
                 break
         elif line:
             lines.append(line)
@@ -55,17 +61,24 @@ def lex(file: SourceFile, most: int = limits.TOKENS) -> list[list[Token]]:
     return lines
 
 
+def _replacement(found: re.Match[str]) -> str:
+    return _TRIGRAPHS[found[1]] if found[1] else ""
+
+
 def _restore_offsets(file: SourceFile, lines: list[list[Token]]) -> None:
-    """Make the tokens point into the file's own text, which has its line continuations."""
-    joints: list[int] = []
+    """Make the tokens point into the file's own text, with its continuations and trigraphs."""
+    starts: list[int] = []  # of each replacement, in the text that was lexed
+    ends: list[int] = []
     removed = [0]
-    for found in _CONTINUATION.finditer(file.text):
-        joints.append(found.start() - removed[-1])
-        removed.append(removed[-1] + len(found[0]))
-    for line in lines if joints else ():
+    for found in _CONTINUATION_OR_TRIGRAPH.finditer(file.text):
+        kept = len(_replacement(found))
+        starts.append(found.start() - removed[-1])
+        ends.append(starts[-1] + kept)
+        removed.append(removed[-1] + len(found[0]) - kept)
+    for line in lines if starts else ():
         for token in line:
-            token.start += removed[bisect_right(joints, token.start)]
-            token.end += removed[bisect_left(joints, token.end)]
+            token.start += removed[bisect_right(ends, token.start)]
+            token.end += removed[bisect_left(starts, token.end)]
 
 
 def tokens_of(text: str, name: str) -> list[Token]:

@@ -8,11 +8,14 @@ from cltrans.syntax.literals import read_character, read_number
 from cltrans.syntax.printer.expressions import BINARY
 from cltrans.syntax.tokens import Token
 
-_Value = tuple[int, t.Scalar]  # in `#if`, every integer is a long or a ulong
+# In `#if` every integer has the widest type, which for clang's OpenCL C has 128 bits.
+_SIGNED, _UNSIGNED = t.LONG_LONG, t.ULONG_LONG
+_Value = tuple[int, t.Scalar]
 _ORDER_OPERATORS = ("<", "<=", ">", ">=", "==", "!=")
 
 
 def holds(directive: Token, tokens: list[Token]) -> bool:
+    """Whether the expression is not zero. Errors with no token of their own go to `directive`."""
     reader = _Reader(directive, tokens)
     limits.check_brackets(tokens)
     try:
@@ -58,9 +61,11 @@ class _Reader:
             decided = op == ("||" if left[0] else "&&")
             right = self._binary(BINARY[op] + 1, live and not decided)
             if op in ("&&", "||"):
-                left = int((left if decided else right)[0] != 0), t.LONG
+                left = int((left if decided else right)[0] != 0), _SIGNED
             elif op in ("<<", ">>"):
-                left = INTEGERS.binary(op, left[0], min(right[0] % 2**64, 63), left[1]), left[1]
+                if live and not 0 <= right[0] < 128:
+                    raise token.error(f"compilers differ on a shift by {right[0]}")
+                left = INTEGERS.binary(op, left[0], right[0] % 128, left[1]), left[1]
             elif op in ("/", "%") and right[0] == 0:
                 if live:
                     raise token.error("division by zero")
@@ -70,7 +75,7 @@ class _Reader:
                 a, b = (INTEGERS.converted(side[0], common) for side in (left, right))
                 left = (
                     INTEGERS.binary(op, a, b, common),
-                    t.LONG if op in _ORDER_OPERATORS else common,
+                    _SIGNED if op in _ORDER_OPERATORS else common,
                 )
         return left
 
@@ -78,22 +83,22 @@ class _Reader:
         token = self._next()
         if token.text in ("+", "-", "~", "!"):
             value, type_ = self._unary(live)
-            type_ = t.LONG if token.text == "!" else type_
+            type_ = _SIGNED if token.text == "!" else type_
             return INTEGERS.unary(token.text, value, type_), type_
         if token.text == "(":
             inner = self.conditional(live)
             self._next(")")
             return inner
         if token.kind == "char":
-            return read_character(token.text), t.LONG
+            return read_character(token.text), _SIGNED
         if token.kind == "name":
             constant = CONSTANTS.get(token.text)
             if live and constant and constant.value is None and token.text[:3] in ("CLK", "FP_"):
                 raise token.error(f"{token.text} differs between drivers; test it with a plain if")
             value = (constant and constant.value) or 0
-            return value, t.ULONG if value > t.LONG.limits[1] else t.LONG
+            return value, _UNSIGNED if token.text == "ULONG_MAX" else _SIGNED
         number = read_number(token.text) if token.kind == "number" else None
         if number is None or not isinstance(number[0], int):
             raise token.error(f"expected an integer, not '{token.text}'")
-        is_unsigned = "u" in token.text.lower() or number[0] > t.LONG.limits[1]
-        return number[0], t.ULONG if is_unsigned else t.LONG
+        is_unsigned = "u" in token.text.lower() or number[0] > _SIGNED.limits[1]
+        return number[0], _UNSIGNED if is_unsigned else _SIGNED

@@ -24,7 +24,7 @@ from cltrans.analysis import Analyses
 from cltrans.analysis.effects import Effect
 from cltrans.analysis.groups import grid_rank
 from cltrans.syntax import types as t
-from cltrans.tuning.bench.verify import mismatch
+from cltrans.tuning.verify.elements import TOLERANCES, mismatch
 
 CLEAN = corpus.DEFAULT_DIR / "clean.json"
 SIDE, ELEMENTS, PATIENCE = 16, 1 << 14, 20
@@ -77,6 +77,14 @@ def outputs(queue, kernel, function, analyses):
     return found
 
 
+def differing(want, got):
+    """Rounding is not measured here as `compare` does. A typical element's stands in for it."""
+    rounding = np.zeros_like(want)
+    if want.dtype.kind == "f" and (sizes := np.unique(np.abs(want[np.abs(want) < 1e15]))).size:
+        rounding += TOLERANCES[want.itemsize] * sizes[(sizes.size - 1) // 2]
+    return mismatch("", want, got, rounding=rounding)
+
+
 class Capture(cltrans.Transformation):
     name = "capture"
 
@@ -109,7 +117,7 @@ def in_child(mode, name, spec, *kernels):
             expected = outputs(queue, cl.Kernel(program, kernel), function, analyses)
             actual = outputs(queue, cltrans.Kernel(program, kernel), function, analyses)
             pairs = [(a[1], b[1]) for a, b in zip(expected, actual, strict=True)]
-            faults = [fault for want, got in pairs if (fault := mismatch("", want, got))]
+            faults = [fault for want, got in pairs if (fault := differing(want, got))]
             is_same = all(want.tobytes() == got.tobytes() for want, got in pairs)
             verdict = f"DIFFERS {faults[0]}" if faults else "identical" if is_same else "close"
             print(f"\n@ {kernel} {verdict}", file=sys.stderr, flush=True)

@@ -10,8 +10,8 @@ from cltrans.frontend.unit import Source, load
 from cltrans.pipeline import Passes, Result, pipelines, plan_of
 from cltrans.runtime.transforming import SourceOnDevices
 from cltrans.storage.selection import Selection
-from cltrans.tuning.bench.bench import Bench
-from cltrans.tuning.session import Contender, baseline_for, host_launch, queue_or_default
+from cltrans.tuning.bench.process import InProcess
+from cltrans.tuning.session import Contender, Session, baseline_for, host_launch, queue_or_default
 
 __all__ = ["check_pass"]
 
@@ -42,18 +42,18 @@ def check_pass(
     new = Contender.of("", result, kernel, options)
     old = baseline_for(original, [new], kernel)
     launch = host_launch(queue, old.version, (global_size, local_size, global_offset), args)
-    bench = Bench(queue.context, queue.device, launch, tolerance)
-    for number, each in enumerate((old, new)):
-        bench.add(number, each.version)
-    reference, outcome = bench.take_as_reference(0), bench.verify(1)
-    remarks = [each for each in result.remarks if each.kernel == kernel]
+    session = Session(InProcess(queue, launch, tolerance), original, old)
+    outcome, remarks = session.verify(new), [r for r in result.remarks if r.kernel == kernel]
+    if isinstance(outcome, str):
+        raise AssertionError(f"{kernel}: the new version failed: {outcome}")
     has_variants = bool(plan_of(result, kernel).variants[0].stages)
+    unused = session.why_unused(new, outcome)
     faults = {
-        f"the original is not repeatable: {_listed(reference.mismatches)}": reference.mismatches,
-        "the original writes nothing new, so a match would prove nothing": not reference.writes,
+        **dict.fromkeys(session.doubts.values(), True),
         f"results differ: {_listed(outcome.mismatches)}\n{result.diff()}": outcome.mismatches,
         f"no pass applied: {_listed(remarks)}": not any(each.applied for each in remarks),
         "this launch falls back to the original": has_variants and outcome.real is None,
+        f"the new code never ran: {unused}": unused,
     }
     if fault := next((message for message, holds in faults.items() if holds), None):
         raise AssertionError(f"{kernel}: {fault}")

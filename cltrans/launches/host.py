@@ -13,6 +13,7 @@ from pyopencl.array import Array
 
 from cltrans.errors import UsageError
 from cltrans.launches.images import HostImage, HostSampler
+from cltrans.launches.overlaps import Block, Extent, blocks_of, extent_of
 from cltrans.plan.parameters import Parameter
 from cltrans.plan.variants import LaunchPlan
 from cltrans.runtime import binding
@@ -24,16 +25,19 @@ class LocalBytes:
     size: int
 
 
-# An array is a buffer, and one that stands twice is one buffer. Bytes are a value.
+# An array is a buffer, and bytes are a value.
 HostArgument = NDArray[Any] | HostImage | HostSampler | LocalBytes | bytes | None
 
 
 @dataclass(frozen=True, eq=False)
 class HostLaunch:
+    """A grid, and a copy of each argument."""
+
     global_size: tuple[int, ...]
     local_size: tuple[int, ...] | None
     global_offset: tuple[int, ...] | None
     arguments: dict[str, HostArgument]  # in the parameters' order
+    blocks: list[Block]  # every buffer and image, grouped by the memory that they share
 
     def __str__(self) -> str:
         grids = {"global": self.global_size, "local": self.local_size, "offset": self.global_offset}
@@ -60,13 +64,25 @@ class Snapshot:
             grids = grid_in_items(*sizes)
         except (TypeError, ValueError):
             raise UsageError("each size is a tuple of whole numbers, such as (1024,)") from None
-        arguments = {}
+        arguments: dict[str, HostArgument] = {}
+        extents: dict[str, Extent] = {}
         for at, (parameter, given) in enumerate(zip(plan.parameters, args, strict=True)):
+            name = parameter.name or f"arg{at}"
             try:
-                arguments[parameter.name or f"arg{at}"] = self._argument(plan, parameter, given)
+                arguments[name] = copy = self._argument(plan, parameter, given)
             except binding.BAD_VALUE as error:
                 raise binding.complaint(plan.kernel, parameter, error) from None
-        return HostLaunch(*grids, arguments)
+            if isinstance(copy, HostImage) or (isinstance(copy, np.ndarray) and copy.size):
+                extents[name] = extent_of(given)
+        blocks = blocks_of(extents)
+        for block in blocks:
+            copies = [arguments[name] for name in block]
+            if any(isinstance(c, HostImage) for c in copies) and len(set(map(id, copies))) > 1:
+                raise UsageError(
+                    f"{' and '.join(block)} share memory, which cannot be copied for an image; "
+                    "pass copies"
+                )
+        return HostLaunch(*grids, arguments, blocks)
 
     def _argument(self, plan: LaunchPlan, parameter: Parameter, given: Any) -> HostArgument:
         if isinstance(given, HostImage | HostSampler | LocalBytes | None):
@@ -78,7 +94,8 @@ class Snapshot:
         if parameter.kind not in ("buffer", "image"):
             convert, _ = binding.treatment(plan.kernel, parameter, type(given), None)
             return memoryview(convert(given) if convert else given).tobytes()
-        key = given.int_ptr if isinstance(given, cl.MemoryObjectHolder) else id(given)
+        identity = given.int_ptr if isinstance(given, cl.MemoryObjectHolder) else id(given)
+        key = identity, parameter.kind, parameter.kind == "buffer" and parameter.element
         if key not in self._copies:
             self._copies[key] = self._memory(parameter, given)
         return self._copies[key]
@@ -108,7 +125,7 @@ class Snapshot:
 
 
 def _as_the_kernel_sees(array: NDArray[Any], parameter: Parameter) -> NDArray[Any]:
-    """Integers must not get a float's tolerance, and a three-vector's fourth part is undefined."""
+    """With the parameter's type, so that integers get no tolerance and padding is not compared."""
     if parameter.dtype and array.dtype.kind in "biufc":
         given, wanted = array.real.dtype, np.dtype(parameter.dtype)
         if given.itemsize == 8 != wanted.itemsize:  # numpy's default, so hardly meant

@@ -12,15 +12,20 @@ from cltrans.reports.timing import Timing
 
 @dataclass(frozen=True)
 class Mismatch:
+    """How one argument differs from what the original left in it."""
+
     argument: str
     index: tuple[int, ...]  # of the first element that differs
     expected: object
     actual: object
     count: int
+    case: str = ""  # how the inputs differed from the user's, if they did
+    may_be_rounding: bool = False  # only finite floats differ
 
     def __str__(self) -> str:
         place = f"{self.argument}[{', '.join(map(str, self.index))}]"
-        return f"{place} is {self.actual}, not {self.expected}; {self.count:,} elements differ"
+        text = f"{place} is {self.actual}, not {self.expected}; {self.count:,} elements differ"
+        return f"{self.case}, {text}" if self.case else text
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,8 @@ class Report(Displayed):
     baseline: str  # what it was compared with: "original", or the pass that stands in for one
     mismatches: tuple[Mismatch, ...]
     failure: str | None  # why it could not be built or run
-    notes: tuple[str, ...]
+    doubts: tuple[str, ...]  # why a match proves little
+    notes: tuple[str, ...]  # the doubts in full, and all else that is worth knowing
     fast_math: tuple[str, ...]  # the build options that allow inexact arithmetic
     timing: Timing | None = field(repr=False)
     result: Result = field(repr=False)
@@ -71,6 +77,10 @@ class Report(Displayed):
     def verdict(self) -> str:
         if not self.matches:
             return "FAILED" if self.failure else "RESULTS DIFFER"
+        return f"inconclusive: {' and '.join(self.doubts)}" if self.doubts else self.speed_text
+
+    @property
+    def speed_text(self) -> str:
         return f"{self.speedup:.2f}x" if self.is_different else "no measurable difference"
 
     @property
@@ -84,18 +94,19 @@ class Report(Displayed):
     def __str__(self) -> str:
         against = f", against {self.baseline}," * (self.baseline != "original")
         lines = [f"{self.kernel} as {self.entry}{against} on {self.device}, {self.driver}"]
-        lines += ["results match" if self.matches else self.verdict]
+        lines += ["results match" if self.matches and not self.doubts else self.verdict]
         lines += [f"  {each}" for each in self.problems]
         if self.matches:
             times = " -> ".join(map(duration, (self.original_seconds, self.transformed_seconds)))
-            lines.append(f"{times}: {self.verdict} (95% interval {self.interval_text})")
+            lines.append(f"{times}: {self.speed_text} (95% interval {self.interval_text})")
         return "\n".join([*lines, *(f"note: {each}" for each in self.notes)])
 
     def as_data(self) -> dict[str, Any]:
-        keys = """kernel entry device driver label baseline matches failure notes fast_math speedup
-            interval is_different original_seconds transformed_seconds""".split()
+        keys = """kernel entry device driver label baseline matches failure doubts notes fast_math
+            speedup interval is_different original_seconds transformed_seconds""".split()
         mismatches = [
-            vars(each) | {"expected": str(each.expected), "actual": str(each.actual)}
+            {key: getattr(each, key) for key in ("argument", "index", "count", "case")}
+            | {"expected": str(each.expected), "actual": str(each.actual)}
             for each in self.mismatches
         ]
         remarks = [

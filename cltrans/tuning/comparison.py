@@ -23,6 +23,7 @@ from cltrans.tuning.bench.process import Worker
 from cltrans.tuning.measuring import measured
 from cltrans.tuning.session import (
     FAST_MATH,
+    NO_PASS,
     Contender,
     Session,
     baseline_for,
@@ -55,9 +56,9 @@ def compare(
 
     Gives a `Report`, or a `Comparison` of several where `passes` is a list of lists. With `other`,
     the passes run on that source instead, and `source` is its original. `args` are not changed.
-    Integers must be equal. A float may be off by `tolerance` times the sum of its own and its
-    array's typical magnitude. `budget` is the seconds of timing for each version, and `timeout`
-    those that one build or launch may take.
+    Integers must be equal. A float may be off by `tolerance` times its own size, and by more only
+    where its own arithmetic cancels. `budget` is the seconds of timing for each version, and
+    `timeout` those that one build or launch may take.
     """
     check_amounts(tolerance=tolerance, budget=budget, timeout=timeout)
     queue, several = queue_or_default(queue), _as_several(passes)
@@ -72,7 +73,7 @@ def compare(
         given: Any = each
         chosen = pipelines(given)
         specs = " ".join(str(p) for pipeline in chosen.values() for p in pipeline)
-        label = " ".join(filter(None, [new.file.name if other else "", specs])) or "no pass"
+        label = " ".join(filter(None, [new.file.name if other else "", specs])) or NO_PASS
         result = new.transformed(Selection(chosen))
         contenders.append(Contender.of(label, result, kernel, new_options))
     baseline = baseline_for(original, contenders, kernel)
@@ -83,7 +84,7 @@ def compare(
         Worker(queue.device, launch, tolerance, timeout) as worker,
         progress_bar(kernel, progress) as show,
     ):
-        reports = measured(Session(worker, queue.device, baseline), contenders, budget, show)
+        reports = measured(Session(worker, original, baseline), contenders, budget, show)
     doubts = _doubts_about_grid(original.unit.module, kernel, len(launch.global_size))
     reports = [replace(each, notes=(*each.notes, *doubts)) for each in reports]
     return Comparison(tuple(reports)) if several else reports[0]
@@ -97,7 +98,7 @@ def _doubts_about_grid(module: Module, kernel: str, given: int) -> list[str]:
 
 
 def _as_several(passes: object) -> list[Any]:
-    """Empty for a single pipeline."""
+    """The pipelines, if `passes` is a list of them, or else an empty list."""
     if isinstance(passes, list | tuple) and any(
         isinstance(p, list | tuple | Mapping) for p in passes
     ):

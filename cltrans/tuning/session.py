@@ -1,18 +1,20 @@
 """What `compare` and `tune` share: one kernel, one launch, and a worker that runs its versions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
-import numpy as np
 import pyopencl as cl
 
-from cltrans.errors import LaunchError, UsageError
+from cltrans.analysis import Analyses
+from cltrans.errors import Error, LaunchError, UsageError
 from cltrans.frontend.options import BuildOptions, Options, option_words
+from cltrans.frontend.unit import load
 from cltrans.launches.host import HostLaunch, Snapshot
-from cltrans.launches.images import HostImage
-from cltrans.pipeline import Result, pipelines, plan_of
+from cltrans.pipeline import Result, pipelines, plan_of, read, run
 from cltrans.presets import ONLY_WHAT_IS_NEEDED
 from cltrans.reports.comparison import Report
 from cltrans.reports.timing import Timing
@@ -20,9 +22,15 @@ from cltrans.runtime.devices import default_queue, device_name, driver_name
 from cltrans.runtime.planner import Sizes
 from cltrans.runtime.transforming import SourceOnDevices
 from cltrans.storage.selection import Selection
+from cltrans.syntax.depth import deep_recursion
+from cltrans.syntax.printer.statements import TreePrinter
+from cltrans.syntax.tree import Function
 from cltrans.tuning.bench.bench import Outcome, Version
 from cltrans.tuning.bench.process import Worker, WorkerLostError
+from cltrans.tuning.verify.refill import refillable
+from cltrans.tuning.verify.rounding import noisy_source
 
+NO_PASS = "no pass"  # the label of a version for which none was asked
 FAST_MATH = ("-cl-fast-relaxed-math", "-cl-mad-enable", "-cl-no-signed-zeros")
 _INEXACT = {
     *FAST_MATH,
@@ -34,6 +42,8 @@ _INEXACT = {
 
 @dataclass(frozen=True, eq=False)
 class Contender:
+    """One version of the kernel, with the name that reports give it."""
+
     label: str
     result: Result
     version: Version
@@ -62,37 +72,52 @@ def host_launch(
     queue.finish()
     launch = Snapshot(queue).launch(version.plan, (*sizes, False), args)
     queue.finish()
-    if not any(isinstance(each, np.ndarray | HostImage) for each in launch.arguments.values()):
+    if not launch.blocks:
         raise UsageError("there is nothing to compare: no argument is a buffer or an image")
     return launch
 
 
 class Session:
-    """The baseline has run, so that other versions can be held against it."""
+    """Runs the baseline, and then verifies other versions against its results."""
 
-    def __init__(self, worker: Worker, device: cl.Device, baseline: Contender) -> None:
-        self.worker, self.baseline, self._device = worker, baseline, device
+    def __init__(self, worker: Worker, source: SourceOnDevices, baseline: Contender) -> None:
+        self.worker, self.baseline, self._source = worker, baseline, source
+        self._kernel, self._notes = baseline.version.plan.kernel, list[str]()
+        self._can_measure_rounding = True
         try:
             self.reference = worker.take_as_reference(baseline.version)
         except WorkerLostError as error:
             raise WorkerLostError(
-                f"the original of '{baseline.version.plan.kernel}' {error}; check that the buffers "
+                f"the original of '{self._kernel}' {error}; check that the buffers "
                 "are large enough for the grid"
             ) from None
+        if self.reference.wants_rounding and self._measure_rounding():  # as for atomic float sums
+            self.reference = replace(
+                self.reference, mismatches=worker.verify(baseline.version).mismatches
+            )
+        names = refillable(source.unit.module, self._kernel, worker.launch)
+        if names and not self.reference.mismatches:
+            with self._optional("a second run with other contents in the outputs"):
+                worker.refill_outputs(names, self.reference.seconds)
 
     @property
-    def doubts(self) -> tuple[str, ...]:
-        """Why a match or a mismatch would say little."""
+    def doubts(self) -> dict[str, str]:
+        """Why this launch can show little about any version: in a few words, and in full."""
         if unstable := self.reference.mismatches:
-            return (f"the original disagrees with itself from run to run: {unstable[0]}",)
-        return ("the original writes nothing new, or only NaN, so a match proves little",) * (
-            not self.reference.writes
-        )
+            text = "the original disagrees with itself"
+            return {text: f"{text} from run to run: {unstable[0]}"}
+        if any(self.reference.outputs.values()):
+            return {}
+        what = "only NaN and infinities" if self.reference.outputs else "nothing new"
+        text = f"the original writes {what}"
+        return {text: f"{text}, so a match proves little"}
 
     def verify(self, contender: Contender) -> Outcome | str:
-        """Or else how it failed."""
+        """Gives what was found, or else how the version failed."""
         try:
             outcome = self.worker.verify(contender.version)
+            if outcome.wants_rounding and self._measure_rounding():
+                outcome = self.worker.verify(contender.version)
         except WorkerLostError as error:
             return f"it {error}"
         except (LaunchError, cl.Error) as error:
@@ -102,8 +127,50 @@ class Session:
             self.worker.stop()  # it may have written anywhere
         return outcome
 
+    def _measure_rounding(self) -> bool:
+        """Gives whether it worked. It takes a build and some launches, so it is done on demand."""
+        if self._can_measure_rounding:
+            self._can_measure_rounding = False
+            with self._optional("measuring what rounding does to sums that cancel"):
+                self.worker.measure_rounding(self._noisy_baseline, self.reference.seconds)
+                self._can_measure_rounding = True
+        return self._can_measure_rounding
+
+    @cached_property
+    def _noisy_baseline(self) -> Version:
+        unit, target = self._source.unit, self._source.target
+        with deep_recursion():
+            file = load(noisy_source(unit.module, self._kernel))
+        options = sorted(unit.options.flags - _INEXACT - {"-Werror"})
+        passes = [] if self.baseline.label == "original" else self.baseline.label.split()
+        result = run(read(file, options, target), pipelines(passes), target)
+        return Contender.of("", result, self._kernel, options).version
+
+    @contextmanager
+    def _optional(self, step: str) -> Iterator[None]:
+        """If the step fails, say so in the reports and go on without it."""
+        try:
+            yield
+        except (Error, cl.Error) as error:
+            self.worker.stop()
+            self._notes.append(f"{step} failed: {str(error).strip().splitlines()[0]}")
+
+    def why_unused(self, contender: Contender, outcome: Outcome) -> str | None:
+        """Why this launch ran the baseline's own code, if it did although passes were asked for."""
+        is_asked = contender is not self.baseline and contender.label != NO_PASS
+        if not is_asked or (outcome.entry, outcome.real) != (
+            self.reference.entry,
+            self.reference.real,
+        ):
+            return None
+        if not _code(self.baseline, outcome.entry) <= _code(contender, outcome.entry):
+            return None
+        if contender.version.plan.variants != self.baseline.version.plan.variants:
+            return "this launch falls back to the original"
+        return "the kernel is unchanged"
+
     def unchanged(self) -> Report:
-        """The baseline beside itself."""
+        """The report for when nothing beats the baseline."""
         seconds = (self.reference.seconds,)
         outcome = replace(self.reference, mismatches=())
         return self.report(self.baseline, outcome, Timing(seconds, seconds))
@@ -117,26 +184,46 @@ class Session:
         notes = [
             f"{who} built with {' '.join(sorted(flags))}" for who, flags in sides.items() if flags
         ]
+        doubts, outputs = self.doubts, self.reference.outputs
+        if not doubts:
+            blind = (name for name, shows in outputs.items() if not shows)
+            notes += [f"the original writes only NaN and infinities to '{name}'" for name in blind]
+        if (
+            isinstance(outcome, Outcome)
+            and not own
+            and (why := self.why_unused(contender, outcome))
+        ):
+            doubts["the new code never ran"] = f"the new code never ran: {why}"
         is_run = isinstance(outcome, Outcome)
         return Report(
-            kernel=contender.version.plan.kernel,
-            entry=outcome.entry if isinstance(outcome, Outcome) else contender.version.plan.kernel,
-            device=device_name(self._device),
+            kernel=self._kernel,
+            entry=outcome.entry if isinstance(outcome, Outcome) else self._kernel,
+            device=device_name(self.worker.device),
             mismatches=outcome.mismatches if isinstance(outcome, Outcome) else (),
             result=contender.result,
             label=contender.label,
-            driver=driver_name(self._device),
+            driver=driver_name(self.worker.device),
             baseline=self.baseline.label,
             timing=timing,
             failure=None if is_run else str(outcome),
-            notes=(*self.doubts, *notes),
+            doubts=tuple(doubts),
+            notes=(*doubts.values(), *self._notes, *notes),
             fast_math=tuple(sorted(both | own)),
             original_text=self.baseline.result.original.text,
         )
 
 
+def _code(contender: Contender, entry: str) -> set[str]:
+    """The text of the entry, of the functions that it calls, and of all that is no function."""
+    module, printer = contender.result.trees().module, TreePrinter()
+    with deep_recursion():
+        called = {f.name for f in Analyses(module).call_graph.reachable(module.functions[entry])}
+        items = (i for i in module.items if not isinstance(i, Function) or i.name in called)
+        return {printer.statement(each, "") for each in items}
+
+
 def baseline_for(original: SourceOnDevices, contenders: list[Contender], kernel: str) -> Contender:
-    """With as little new code as can be. The contenders show which kernels need some."""
+    """The original, or with just the pass that it needs to build, as for `float t[n]`."""
     plans = (plan for each in contenders for plan in each.result.plans.values())
     needed = {plan.kernel: plan.baseline for plan in plans if plan.baseline}
     if any(each.result.original.text != original.file.text for each in contenders):

@@ -49,7 +49,7 @@ class Subject:
 
     def open(self, worker: Worker) -> Session:
         try:
-            return Session(worker, self.source.device, self.contender(self.start))
+            return Session(worker, self.source, self.contender(self.start))
         except WorkerLostError as error:
             # Large private arrays overflow a CPU driver's stack, and need not.
             start = tuple(pipelines(STURDY)["*"])
@@ -57,7 +57,7 @@ class Subject:
             if self.start or not sturdy.version.plan.variants[0].stages:
                 raise
             try:
-                session = Session(worker, self.source.device, sturdy)
+                session = Session(worker, self.source, sturdy)
             except WorkerLostError:
                 raise error from None
             self.start = start
@@ -80,10 +80,11 @@ class Subject:
         """In a new process and from the whole source, so that the search's luck does not count."""
         notes, unit = list[str](), self.source.unit
         worker.forget()
-        session = Session(worker, self.source.device, self.contender(self.start, unit))
+        session = Session(worker, self.source, self.contender(self.start, unit))
         for pipeline in list(dict.fromkeys(reversed(leaders)))[:_FINALISTS]:
             (report,) = measured(session, [self.contender(pipeline, unit)], seconds, show)
-            if report.matches and report.interval[0] > 1 and report.speedup >= _WORTH_KEEPING:
+            is_sound = report.matches and not report.doubts
+            if is_sound and report.interval[0] > 1 and report.speedup >= _WORTH_KEEPING:
                 return pipeline, report, notes
             notes.append(f"{report.label} led the search, but measured afresh: {report.verdict}")
         return self.start, session.unchanged(), notes

@@ -87,7 +87,7 @@ def tune(
         passes=[str(each) if _has_spec(each) else each for each in subject.complete(winner)],
         report=report,
         trials=races.trials,
-        notes=(*subject.notes, *session.doubts, *notes),
+        notes=(*subject.notes, *session.doubts.values(), *notes),
         interrupted=is_interrupted,
         launch=str(launch),
         baseline=session.baseline.label,

@@ -1,5 +1,4 @@
 import json
-from types import SimpleNamespace
 
 import numpy as np
 import pyopencl as cl
@@ -9,12 +8,14 @@ from bad_passes import Recount, Sabotage
 from pyopencl import cltypes
 
 import cltrans
-from cltrans.launches.host import HostLaunch
+from cltrans.frontend.unit import load
 from cltrans.reports.timing import median_interval
-from cltrans.tuning.bench.bench import Bench
-from cltrans.tuning.bench.verify import mismatch
-from cltrans.tuning.session import Contender, Session
+from cltrans.runtime.transforming import SourceOnDevices
+from cltrans.tuning.bench.memory import Memory
+from cltrans.tuning.bench.process import InProcess
+from cltrans.tuning.session import Contender, Session, host_launch
 from cltrans.tuning.timing import one_round, time_in_turns
+from cltrans.tuning.verify.elements import mismatch
 
 SOURCE = "__kernel void build(__global int *a) { int i = get_global_id(0); a[i] += i > 40; }"
 
@@ -62,7 +63,7 @@ def test_what_cannot_be_compared_is_refused(queue):
     ("expected", "actual", "same"),
     [
         ([1, np.nan, np.inf], [1 + 1e-6, np.nan, np.inf], True),
-        ([1, 2, 1e-9], [1, 2, 1e-6], True),
+        ([1, 2, 1e-9], [1, 2, 1e-6], False),
         ([1, 1, 1], [1, 1, 1.001], False),
         ([1e30, 1, 1], [1e30, 1, 2], False),
         ([1, 1, np.nan], [1, 1, 1], False),
@@ -159,14 +160,14 @@ def test_images_and_device_memory_are_verified_and_left_as_they_were(queue):
 
 
 def test_an_original_that_disagrees_with_itself_is_reported(queue, monkeypatch):
-    launch = HostLaunch((64,), None, None, {"a": np.zeros(64, "i4")})
-    bench = Bench(queue.context, queue.device, launch, None)
-    bench.add(0, Contender.of("", cltrans.transform(SOURCE), "build", None).version)
-    bench.seconds(0)
+    source = SourceOnDevices(load(SOURCE), None, queue.context, [queue.device])
+    baseline = Contender.of("original", cltrans.transform(SOURCE), "build", None)
+    launch = host_launch(queue, baseline.version, ((64,), None, None), [np.zeros(64, "i4")])
+    worker = InProcess(queue, launch, None)
+    worker.take_as_reference(baseline.version)
     # With its input no longer restored, each run gives another result, as a race might.
-    monkeypatch.setattr(bench._arguments.memories["a"], "restore", lambda: None)
-    worker = SimpleNamespace(take_as_reference=lambda _: bench.take_as_reference(0))
-    (doubt,) = Session(worker, queue.device, SimpleNamespace(version=None)).doubts
+    monkeypatch.setattr(Memory, "load", lambda *_: None)
+    (doubt,) = Session(worker, source, baseline).doubts.values()
     assert "disagrees with itself from run to run: a[41] is 3, not 2; 23 elements" in doubt
 
 

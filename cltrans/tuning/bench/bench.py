@@ -1,11 +1,11 @@
 """What the worker process does: build versions of one kernel, verify them and time them."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 import pyopencl as cl
-from numpy.typing import NDArray
 
 from cltrans.errors import LaunchError
 from cltrans.frontend.options import Options
@@ -17,10 +17,14 @@ from cltrans.reports.comparison import Mismatch
 from cltrans.runtime.driver_input import driver_options, driver_text
 from cltrans.runtime.kernel import Kernel
 from cltrans.runtime.planned import PlannedProgram
-from cltrans.tuning.bench.memory import DeviceArguments
-from cltrans.tuning.bench.verify import mismatch
+from cltrans.tuning.bench.memory import Bytes, Memory, on_device
+from cltrans.tuning.verify.elements import Array, mismatch, shows_anything
+from cltrans.tuning.verify.refill import refill
+from cltrans.tuning.verify.rounding import rounding_of
 
 _REPEATS = 2  # of the original, to see whether it agrees with itself
+
+Contents = dict[Memory, Bytes]
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,14 +38,34 @@ class Version:
 
 @dataclass(frozen=True)
 class Outcome:
+    """What verifying one version found."""
+
     entry: str  # the kernel that the plan really launched
     real: Launch | None
     mismatches: tuple[Mismatch, ...]  # for the reference, with itself
     seconds: float
-    writes: bool = True
+    wants_rounding: bool = False  # the mismatches may vanish after `measure_rounding`
+    # For the reference: the arguments that it changes, and whether to any finite value.
+    outputs: dict[str, bool] = field(default_factory=dict)
+
+
+@dataclass
+class _Case:
+    """One set of inputs, and what the original makes of them."""
+
+    before: Contents
+    expected: Contents  # for memory that does not change, the same object as before
+    label: str = ""
+    rounding: dict[str, Array] | None = None  # by argument, once it is measured
+
+    @property
+    def written(self) -> list[Memory]:
+        return [each for each, old in self.before.items() if self.expected[each] is not old]
 
 
 class Bench:
+    """Holds one launch's arguments on a device, and the versions of the kernel by number."""
+
     def __init__(
         self, context: cl.Context, device: cl.Device, launch: HostLaunch, tolerance: float | None
     ) -> None:
@@ -49,11 +73,10 @@ class Bench:
         profiling = cl.command_queue_properties.PROFILING_ENABLE
         self._queue = cl.CommandQueue(context, device, profiling)
         self._launch, self._tolerance = launch, tolerance
-        self._arguments = DeviceArguments(self._queue, launch)
+        self._values, self._memories = on_device(self._queue, launch)
         self._kernels: dict[int, Kernel] = {}
-        self._expected: dict[str, NDArray[Any]] = {}
-        self._dirty = set(self._arguments.memories)  # what must be restored before a launch
-        self._written, self._writes = set(self._dirty), True
+        self._cases: list[_Case] = []  # the user's inputs, and then those with refilled outputs
+        self._unread: set[str] = set()  # arguments whose first contents do not matter
 
     def add(self, number: int, version: Version) -> None:
         program = PlannedProgram(self._context, driver_text(version.file.text))
@@ -63,76 +86,148 @@ class Bench:
         self._kernels[number] = Kernel(program, version.plan.kernel)
 
     def drop(self, number: int) -> None:
-        """Its scratch memory goes with it."""
+        """Free a version and its scratch memory."""
         self._kernels.pop(number, None)
 
     def take_as_reference(self, number: int) -> Outcome:
-        self.seconds(number)
-        self._require_no_overrun("the original", "; give a larger one")
-        memories = self._arguments.memories
-        self._expected = {name: each.contents() for name, each in memories.items()}
-        self._written = {
-            n for n, found in self._expected.items() if not _same(found, memories[n].host)
-        }
-        for name, memory in memories.items():
-            if name in self._written:
-                memory.keep_on_device()
-            else:
-                self._expected[name] = memory.host
-        self._writes = any(_is_news(self._expected[n], memories[n].host) for n in self._written)
-        self._dirty = set(self._written)
+        """Keep this version's results as the right ones, and check that it repeats them."""
+        first = {each: each.first for each in self._memories}
+        self._cases = [case := _Case(first, self._results(number, first, is_original=True))]
+        outputs: dict[str, bool] = {}
+        for memory in case.written:
+            memory.keep_on_device()
+            old, new = memory.views(memory.first), memory.views(case.expected[memory])
+            changed = (name for name in old if not _same(old[name], new[name]))
+            outputs |= {name: shows_anything(new[name], old[name]) for name in changed}
         for _ in range(_REPEATS):
             outcome = self.verify(number)
             if outcome.mismatches:
                 break
-        return outcome
+        return replace(outcome, outputs=outputs)
+
+    def refill_outputs(self, number: int, names: Collection[str]) -> None:
+        """Add a second case, with other contents in these arguments. `number` is the reference.
+
+        Where the kernel turns out to read an argument, only its zeros are replaced.
+        """
+        given, before, refilled = self._cases[0], dict(self._cases[0].before), []
+        for memory in self._memories:
+            for name in (each for each in memory.views(memory.first) if each in names):
+                contents = _refilled(memory, name, before[memory], given, only_zeros=False)
+                if self._ignores(number, given.before | {memory: contents}):
+                    self._unread.add(name)
+                elif memory in given.written:
+                    contents = _refilled(memory, name, before[memory], given, only_zeros=True)
+                else:
+                    continue
+                if not _same(contents, before[memory]):
+                    before[memory] = contents
+                    refilled.append(name)
+        if refilled:
+            label = f"with other contents in {' and '.join(refilled)}"
+            case = _Case(before, self._results(number, before), label)
+            if not self._mismatches(number, case)[0]:  # zeros may have hidden a harmless race
+                self._cases.append(case)
+
+    def measure_rounding(self, number: int) -> None:
+        """`number` is the noisy copy of the reference."""
+
+        def run(case: _Case, noise: bytes) -> dict[str, Array]:
+            self._run(number, case.before, self._memories, noise)
+            return {n: v for each in case.written for n, v in each.views(each.read()).items()}
+
+        found = [rounding_of(partial(run, case)) for case in self._cases]
+        self._require_no_overrun()
+        for case, rounding in zip(self._cases, found, strict=True):
+            case.rounding = rounding
 
     def verify(self, number: int) -> Outcome:
-        seconds, found = self.seconds(number), []
-        self._require_no_overrun("it")
-        for name, memory in self._arguments.memories.items():
-            expected, actual = self._expected[name], memory.contents()
-            if not _same(expected, actual):
-                self._dirty.add(name)
-                found.append(mismatch(name, expected, actual, self._tolerance))
+        first, *others = self._cases
+        found, seconds = self._mismatches(number, first)
+        for case in others:
+            found = found or self._mismatches(number, case)[0]
         launch = self._launch
         variant, real = self._kernels[number].choose(
-            self._queue,
-            launch.global_size,
-            launch.local_size,
-            self._arguments.values,
-            launch.global_offset,
+            self._queue, launch.global_size, launch.local_size, self._values, launch.global_offset
         )
-        return Outcome(variant.entry, real, tuple(filter(None, found)), seconds, self._writes)
+        may_vanish = bool(found) and all(each.may_be_rounding for each in found)
+        return Outcome(variant.entry, real, found, seconds, may_vanish and first.rounding is None)
 
     def seconds(self, number: int) -> float:
         """Restore the inputs, launch once, and give the device's time."""
-        for name in sorted(self._dirty):
-            self._arguments.memories[name].restore()
-        self._dirty = set(self._written)
-        launch, kernel = self._launch, self._kernels[number]
-        event = kernel(
+        return self._run(number, self._cases[0].before, self._cases[0].written)
+
+    def _run(self, number: int, before: Contents, written: list[Memory], *more: bytes) -> float:
+        for memory, contents in before.items():
+            memory.load(contents)
+        for memory in written:
+            memory.holds = None
+        launch = self._launch
+        event = self._kernels[number](
             self._queue,
             launch.global_size,
             launch.local_size,
-            *self._arguments.values,
+            *self._values,
+            *more,
             global_offset=launch.global_offset,
         )
         event.wait()
         return float(max(event.profile.end - event.profile.start, 1) * 1e-9)
 
-    def _require_no_overrun(self, who: str, advice: str = "") -> None:
-        for name, memory in self._arguments.memories.items():
-            if memory.was_overrun():
-                raise LaunchError(f"{who} writes past the end of the buffer '{name}'{advice}")
+    def _results(self, number: int, before: Contents, is_original: bool = False) -> Contents:
+        self._run(number, before, self._memories)
+        self._require_no_overrun(is_original)
+        return self._read(before)
+
+    def _read(self, before: Contents) -> Contents:
+        after = {}
+        for memory, old in before.items():
+            new = memory.read()
+            memory.holds, after[memory] = (old, old) if _same(old, new) else (None, new)
+        return after
+
+    def _ignores(self, number: int, before: Contents) -> bool:
+        """Whether the reference writes the same with these contents as with the user's."""
+        given = self._cases[0]
+        for memory, found in self._results(number, before).items():
+            expected = given.expected[memory]
+            if found is not expected:
+                is_left = (found == before[memory]) & (expected == given.before[memory])
+                if not ((found == expected) | is_left).all():
+                    return False
+        return True
+
+    def _mismatches(self, number: int, case: _Case) -> tuple[tuple[Mismatch, ...], float]:
+        seconds, found = self._run(number, case.before, self._memories), []
+        self._require_no_overrun()
+        for memory, contents in self._read(case.before).items():
+            if not _same(case.expected[memory], contents):
+                three = case.expected[memory], contents, case.before[memory]
+                expected, actual, before = map(memory.views, three)
+                for name in expected:
+                    rounding = (case.rounding or {}).get(name)
+                    both = expected[name], actual[name]
+                    old = None if name in self._unread else before[name]
+                    found.append(mismatch(name, *both, self._tolerance, old, rounding))
+        return tuple(replace(each, case=case.label) for each in found if each), seconds
+
+    def _require_no_overrun(self, is_original: bool = False) -> None:
+        for memory in [each for each in self._memories if each.was_overrun()]:
+            fault = f"writes past the end of the buffer '{memory.name}'"
+            raise LaunchError(
+                f"the original {fault}; give a larger one" if is_original else f"it {fault}"
+            )
 
 
-def _is_news(found: NDArray[Any], given: NDArray[Any]) -> bool:
-    """NaN absorbs any error, so it shows nothing."""
-    return found.dtype.kind != "f" or bool(((found != given) & ~np.isnan(found)).any())
+def _refilled(memory: Memory, name: str, old: Bytes, given: _Case, only_zeros: bool) -> Bytes:
+    new = old.copy()
+    refill(memory.views(new)[name], memory.views(given.expected[memory])[name], only_zeros)
+    return new
 
 
-def _same(first: NDArray[Any], second: NDArray[Any]) -> bool:
+def _same(first: Array, second: Array) -> bool:
     """Bit for bit, which is quick to tell and usual."""
     word = f"u{np.gcd(first.nbytes, 8)}"
-    return np.array_equal(first.ravel("A").view(word), second.ravel("A").view(word))
+    return first is second or np.array_equal(
+        first.ravel("A").view(word), second.ravel("A").view(word)
+    )

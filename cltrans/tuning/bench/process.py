@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+from collections.abc import Collection
 from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any, Self
@@ -16,13 +17,17 @@ import pyopencl as cl
 from cltrans.errors import LaunchError, UsageError
 from cltrans.launches.host import HostLaunch
 from cltrans.runtime.devices import driver_error
-from cltrans.tuning.bench.bench import Outcome, Version
+from cltrans.tuning.bench.bench import Bench, Outcome, Version
+from cltrans.tuning.verify.rounding import NOISY_RUNS
 
 _START_SECONDS = 120
+_NOISE_COST = (
+    2 * NOISY_RUNS * 50
+)  # in plain launches, at most: there are two cases, and noise is slow
 
 
 class WorkerLostError(LaunchError):
-    """The message completes "the kernel ..."."""
+    """A kernel crashed or hung the worker. The message reads like "crashed (...)"."""
 
 
 class Worker:
@@ -32,11 +37,12 @@ class Worker:
         self, device: cl.Device, launch: HostLaunch, tolerance: float | None, patience: float
     ) -> None:
         self.patience = self._first_patience = patience
-        self._opening = _place_of(device), launch, tolerance
+        self.device, self.launch, self._tolerance = device, launch, tolerance
         self._process: subprocess.Popen[bytes] | None = None
         self._numbers: dict[Version, int] = {}
         self._count = 0
         self._reference: Version | None = None
+        self._refilled: Collection[str] = ()
 
     def __enter__(self) -> Self:
         return self
@@ -45,10 +51,21 @@ class Worker:
         self.stop()
 
     def take_as_reference(self, version: Version) -> Outcome:
-        self._reference = None
+        self._reference, self._refilled = None, ()
         outcome: Outcome = self._on("take_as_reference", version, 3 * self._first_patience)
         self._reference = version
         return outcome
+
+    def refill_outputs(self, names: Collection[str], seconds: float) -> None:
+        """`seconds` is the time of one launch of the reference."""
+        assert self._reference
+        patience = self._first_patience + 10 * (len(names) + 2) * seconds
+        self._on("refill_outputs", self._reference, patience, names)
+        self._refilled = names
+
+    def measure_rounding(self, noisy: Version, seconds: float) -> None:
+        self._on("measure_rounding", noisy, self._first_patience + _NOISE_COST * seconds)
+        self.drop(noisy)
 
     def verify(self, version: Version) -> Outcome:
         outcome: Outcome = self._on("verify", version, self.patience)
@@ -62,7 +79,7 @@ class Worker:
             self._call(self.patience, "drop", self._numbers.pop(version))
 
     def forget(self) -> None:
-        """The next call finds a new process, with no reference."""
+        """Start afresh: the next call gets a new process, with no reference."""
         self.stop()
         self._reference = None
 
@@ -74,14 +91,14 @@ class Worker:
             with suppress(OSError), process, self._log:
                 pass
 
-    def _on(self, method: str, version: Version, patience: float) -> Any:
+    def _on(self, method: str, version: Version, patience: float, *args: object) -> Any:
         if self._process is None:
             self._start()
         if version not in self._numbers:
             self._count += 1
             self._call(patience, "add", self._count, version)
             self._numbers[version] = self._count
-        return self._call(patience, method, self._numbers[version])
+        return self._call(patience, method, self._numbers[version], *args)
 
     def _start(self) -> None:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (`stop` closes it)
@@ -100,9 +117,12 @@ class Worker:
             start_new_session=True,  # Ctrl-C is for the caller
         )
         try:
-            self._call(_START_SECONDS, "open", *self._opening)
+            self._call(_START_SECONDS, "open", _place_of(self.device), self.launch, self._tolerance)
             if self._reference:
-                self.take_as_reference(self._reference)
+                refilled = self._refilled
+                outcome = self.take_as_reference(self._reference)
+                if refilled:
+                    self.refill_outputs(refilled, outcome.seconds)
         except BaseException:
             self.stop()
             raise
@@ -151,8 +171,22 @@ class Worker:
         )
 
 
+class InProcess(Worker):
+    """A `Worker` with no process of its own. It starts quickly, and survives no crash or hang."""
+
+    def __init__(self, queue: cl.CommandQueue, launch: HostLaunch, tolerance: float | None) -> None:
+        super().__init__(queue.device, launch, tolerance, 0)
+        self._bench = Bench(queue.context, queue.device, launch, tolerance)
+
+    def _start(self) -> None:
+        pass
+
+    def _call(self, patience: float, method: str, *args: object) -> Any:
+        return getattr(self._bench, method)(*args)
+
+
 def _place_of(device: cl.Device) -> tuple[int, int]:
-    """How another process finds it. A sub-device is timed as the whole that it is part of."""
+    """The numbers of its platform and of itself. A sub-device gives those of its whole device."""
     while parent := device.parent_device:
         device = parent
     for number, platform in enumerate(cl.get_platforms()):

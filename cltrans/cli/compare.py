@@ -8,6 +8,7 @@ import typer
 
 from cltrans.cli import common, launch_options
 from cltrans.errors import UsageError
+from cltrans.files import require_writable
 from cltrans.location import encode
 
 
@@ -61,6 +62,8 @@ def compare(
     chosen = [*([passes] if passes else []), *(each.split() for each in versus or ())]
     if not (chosen or other or fast_math):
         raise UsageError("give a pass to compare, such as -p widen")
+    if html:
+        require_writable(html)
     with driver_errors_as_usage():
         name, keywords = launch.on_default_device()
         several = [{name: each} for each in chosen or [[]]]

@@ -7,6 +7,7 @@ import typer
 
 from cltrans.cli import common, launch_options
 from cltrans.errors import Error, UsageError
+from cltrans.files import require_writable
 from cltrans.storage.config import FILE_NAMES
 from cltrans.storage.tuning_file import DEFAULT_NAME, existing_tuning
 
@@ -49,6 +50,8 @@ def tune(
     options = common.build_options(defines, undefines, includes, more)
     sizes, files = (global_size, local_size, global_offset), [f for p in paths for f in _files(p)]
     existing_tuning(output)
+    if html:
+        require_writable(html)
     results, launches, status = [], {}, 0
     for file in files:  # all first, so that nobody waits to hear of a typing error
         try:
@@ -67,6 +70,8 @@ def tune(
                 keywords |= {"budget": budget, "timeout": timeout, "tuning": output}
                 results.append(tuner.tune(launch.source, name, **keywords))
         except Error as error:  # one launch's fault must not cost the others
+            if isinstance(error, tuner.NotSavedError):
+                results.append(error.tuned)
             common.complain(error)
             status = common.BAD_INPUT
         except KeyboardInterrupt:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cltrans.documents import Table, json_text, read_json, within
 from cltrans.errors import UsageError
-from cltrans.files import write_whole
+from cltrans.files import locked, require_writable, write_whole
 from cltrans.frontend.unit import Unit
 from cltrans.location import LINE_BREAK
 from cltrans.passes.specs import as_transformation
@@ -125,14 +125,18 @@ def _entries(results: list[dict[str, object]], devices: Collection[str]) -> Iter
 
 
 def existing_tuning(path: Path) -> Tuning:
-    """What a file holds that is about to be added to."""
-    if not os.path.isdir(path.parent):  # noqa: PTH112
-        raise UsageError(f"cannot write {path}: there is no such folder")
+    """Read a file that is about to be added to, and make sure that it can be written."""
+    require_writable(path)
     return read_tuning(path) if os.path.exists(path) else Tuning()  # noqa: PTH110
 
 
 def add_to_file(path: Path, entry: Entry, target: Target) -> None:
-    tuning = existing_tuning(path).with_entry(entry, target)
+    require_writable(path)  # the lock would make a missing folder
+    with locked(path):
+        write_whole(path, _text(existing_tuning(path).with_entry(entry, target)).encode())
+
+
+def _text(tuning: Tuning) -> str:
     results = [asdict(each) for each in tuning.entries]
     content = {
         "format": _FORMAT,
@@ -140,4 +144,4 @@ def add_to_file(path: Path, entry: Entry, target: Target) -> None:
         "results": [{"kernel": row.pop("kernel"), **row.pop("key"), **row} for row in results],
         "devices": {name: target_data(each) for name, each in tuning.targets.items()},
     }
-    write_whole(path, json_text(content).encode())
+    return json_text(content)

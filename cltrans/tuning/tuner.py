@@ -29,6 +29,14 @@ from cltrans.tuning.subject import Subject
 _SEARCH_SHARE, _FINAL_SECONDS = 0.85, 3.0
 
 
+class NotSavedError(UsageError):
+    """The search is over, but the tuning file could not be written. `tuned` is its result."""
+
+    def __init__(self, cause: UsageError, tuned: Tuned) -> None:
+        super().__init__(f"{cause}; the winner for '{tuned.kernel}' is: {tuned.report.label}")
+        self.tuned = tuned
+
+
 def tune(
     source: Source,
     kernel: str,
@@ -99,7 +107,10 @@ def tune(
     if tuning and not (
         earlier and winner == subject.start and (is_interrupted or not races.trials)
     ):
-        tuned.save(tuning)
+        try:
+            tuned.save(tuning)
+        except UsageError as error:
+            raise NotSavedError(error, tuned) from None
     return tuned
 
 

@@ -1,5 +1,6 @@
 """Files of every released version open whole. The files here are never written anew."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -47,6 +48,14 @@ def test_a_version_1_configuration():
         ("*", ["pool", "pad"]),
     ]
     assert (config.target, config.tuning) == ("nvidia", TUNING)
+
+
+def test_results_that_are_saved_at_once_are_all_kept(tmp_path):
+    path, target = tmp_path / "tuning.json", cltrans.Target.of("cpu")
+    entries = [Entry(f"k{n}", Key("text", "", "cpu"), ()) for n in range(8)]
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda entry: add_to_file(path, entry, target), entries))
+    assert (list(read_tuning(path).entries), list(tmp_path.iterdir())) == (entries, [path])
 
 
 def test_a_new_result_replaces_only_what_it_outdates(tmp_path):

@@ -174,3 +174,26 @@ def test_a_script_needs_no_main_guard(tmp_path):
     )
     printed = subprocess.check_output([sys.executable, script], text=True)
     assert printed == "once\n['pool:placement=global,layout=contiguous'] 1.0 wrong\n"
+
+
+def test_a_file_that_cannot_be_written_is_refused_before_the_search(tmp_path):
+    (source := tmp_path / "k.cl").write_text(SOURCE)
+    for path, why in (tmp_path, "it is a folder"), (source / "t.json", "no such folder"):
+        with pytest.raises(cltrans.UsageError, match=why):
+            cltrans.tune("not even read", "stir", **LAUNCH, tuning=path)
+    done = subprocess.run(
+        [sys.executable, "-m", "cltrans", "tune", source, "--html", tmp_path / "no" / "p.html"],
+        capture_output=True,
+        text=True,
+        cwd=tmp_path,
+    )
+    assert (done.returncode, "p.html: there is no such folder" in done.stderr) == (2, True)
+    assert list(tmp_path.iterdir()) == [source]
+
+
+def test_a_late_failure_to_save_still_gives_the_winner(times, monkeypatch, tmp_path):
+    times["stir_x4"], search, file = 0.5, tuner.search, tmp_path / "tuning.json"
+    monkeypatch.setattr(tuner, "search", lambda *given: search(*given) or file.mkdir())
+    with pytest.raises(cltrans.UsageError, match="winner for 'stir' is: widen:width=4") as raised:
+        cltrans.tune(SOURCE, "stir", **LAUNCH, candidates=[["widen:width=4"]], tuning=file)
+    assert raised.value.tuned.speedup == 2

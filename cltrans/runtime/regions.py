@@ -49,7 +49,8 @@ def _of_memory_object(memory: Any) -> Region:
     if not is_buffer:
         return UNKNOWN_REGION
     # pyopencl has no other way to ask for the host pointer, and a pool's buffers lack this one.
-    view: Any = cl.Buffer.from_int_ptr(memory.int_ptr).get_host_array((1,), np.dtype(np.uint8))
+    buffer: Any = cl.Buffer.from_int_ptr(memory.int_ptr)
+    view = buffer.get_host_array((1,), np.dtype(np.uint8))
     return _in_host_memory(view.ctypes.data, size)
 
 

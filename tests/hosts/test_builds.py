@@ -7,6 +7,8 @@ import sys
 import time
 from pathlib import Path
 
+import pytest
+
 EXAMPLE = Path(__file__).parents[2] / "examples" / "c_host"
 PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
 PRINTED = """\
@@ -54,3 +56,25 @@ def test_cmake(tool, opencl_headers, tmp_path):
     assert run(tmp_path, build / "host") == PRINTED
     header = build / "cltrans" / "host" / "kernels.cl.h"
     assert_rebuilds_only_on_change(source, header, lambda: run(build, "cmake", "--build", "."))
+
+
+@pytest.mark.parametrize("generator", ["Unix Makefiles", "Ninja"])
+def test_cmake_for_a_target_of_another_folder(tool, opencl_headers, tmp_path, generator):
+    tool("ninja" if generator == "Ninja" else "make")
+    (tmp_path / "kernels").mkdir()
+    for name, text in {
+        "CMakeLists.txt": "cmake_minimum_required(VERSION 3.20)\nproject(t C)\n"
+        "find_package(cltrans REQUIRED)\nadd_executable(host host.c)\nadd_subdirectory(kernels)\n",
+        "host.c": '#include <stdio.h>\n#include "k.cl.h"\n'
+        "int main(void) { for (int n = 0; k_source[n]; n++) puts(k_source[n]); }",
+        "kernels/CMakeLists.txt": "cltrans_add_kernels(host k.cl)",
+        "kernels/k.cl": '#include "gain.h"\nkernel void k(global int *x) { *x *= GAIN; }',
+        "kernels/gain.h": "",
+    }.items():
+        (tmp_path / name).write_text(text)
+    folder = run(tmp_path, "cltrans", "--cmake-dir").strip()
+    run(tmp_path, tool("cmake"), "-B", "build", "-G", generator, f"-Dcltrans_DIR={folder}")
+    for definition in ("#define GAIN 2", "#define GAIN 3"):
+        (tmp_path / "kernels" / "gain.h").write_text(definition)
+        run(tmp_path, "cmake", "--build", "build")
+        assert definition in run(tmp_path, "build/host")

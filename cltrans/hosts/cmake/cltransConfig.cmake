@@ -59,7 +59,12 @@ function(cltrans_add_kernels target)
       WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
       COMMENT "Transforming OpenCL C with cltrans"
       VERBATIM)
-    target_sources("${target}" PRIVATE "${folder}/${name}.h")
+    # A custom command serves only the targets of its own folder, and this one may be elsewhere.
+    string(MD5 digest "${name}")
+    string(SUBSTRING "${digest}" 0 6 digest)
+    string(MAKE_C_IDENTIFIER "cltrans_${target}_${name}_${digest}" step)
+    add_custom_target("${step}" DEPENDS "${folder}/${name}.h")
+    add_dependencies("${target}" "${step}")
   endforeach()
   target_include_directories("${target}" PRIVATE "${folder}")
 endfunction()

@@ -6,16 +6,28 @@ from pathlib import Path
 
 import first_drafts
 import numpy as np
-import planted_faults
 import pytest
+from differential import planted_faults
 
 ROOT = Path(__file__).parents[1]
 
 
-def test_each_script_loads():
+def test_each_script_loads_without_the_tests():
     names = [path.stem for path in (ROOT / "benchmarks").glob("*.py") if path.stem != "chart"]
     command = [sys.executable, "-c", f"import {', '.join(names)}"]
     subprocess.run(command, cwd=ROOT / "benchmarks", check=True)
+
+
+def test_no_benchmark_reaches_into_the_tests():
+    """Tests import benchmarks, and never the other way round."""
+    scripts = (ROOT / "benchmarks").rglob("*.py")
+    assert [path.name for path in scripts if "sys.path" in path.read_text()] == []
+
+
+@pytest.mark.parametrize("folder", ["differential", "mutation"])
+def test_each_campaign_starts(folder):
+    command = [sys.executable, ROOT / "tests" / folder / "campaign.py", "--help"]
+    assert "--jobs" in subprocess.check_output(command, text=True)
 
 
 def test_each_planted_fault_still_has_its_line():

@@ -1,4 +1,4 @@
-"""A few seconds of `benchmarks/mutations.py`."""
+"""A few seconds of `tests/mutation/campaign.py`."""
 
 import tomllib
 from collections import Counter

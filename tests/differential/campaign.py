@@ -10,7 +10,7 @@ import time
 from functools import partial
 from pathlib import Path
 
-sys.path.extend(str(Path(__file__).resolve().parents[1] / n) for n in ("tests", "tests/support"))
+sys.path.extend(str(Path(__file__).resolve().parents[1] / each) for each in (".", "support"))
 
 from differential import runs, triage
 from differential.case import Case

@@ -1,4 +1,4 @@
-"""Feed damaged files to every reader: `python mutations.py --count 100000 --jobs 2`.
+"""Feed damaged files to every reader: `python campaign.py --count 100000 --jobs 2`.
 
 One file for each kind of fault is kept in `.cache/mutations/`.
 """
@@ -11,7 +11,7 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from mutation.engine import Outcome, mutant, outcome
 from mutation.readers import READERS, ROOT

@@ -11,9 +11,10 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-sys.path.extend(str(Path(__file__).resolve().parents[1] / n) for n in ("tests", "tests/support"))
+sys.path.extend(str(Path(__file__).resolve().parents[1] / each) for each in (".", "support"))
 
 import cltrans.transforms
+
 from differential import runs
 from differential.worker import Worker
 

@@ -8,6 +8,9 @@ import pyopencl as cl
 from numpy.typing import NDArray
 from pyopencl.array import Array
 
+from cltrans.plan.launch import HOST_MEMORY, UNKNOWN_REGION
+from cltrans.runtime.regions import region_of
+
 _PAGE = 4096
 
 Block = dict[str, int]  # arguments that overlap, each with the byte at which it starts
@@ -22,24 +25,21 @@ class Extent(NamedTuple):
 
 
 def extent_of(given: Any) -> Extent:
-    """Of a numpy array, or of pyopencl's array, buffer, image or shared memory."""
+    """Where a numpy array lies, or pyopencl's array, buffer, image or shared memory."""
     if isinstance(given, Array):
         memory, start, _ = extent_of(given.base_data)
         return Extent(memory, start + given.offset, start + given.offset + given.nbytes)
     if isinstance(given, np.ndarray):
         if not given.flags.forc:  # no buffer has gaps, so it stands for a copy
             return Extent((given.ctypes.data, given.shape, given.strides), 0, given.nbytes)
-        return Extent("host", given.ctypes.data, given.ctypes.data + given.nbytes)
+        return Extent(HOST_MEMORY, given.ctypes.data, given.ctypes.data + given.nbytes)
     if isinstance(given, cl.SVMPointer):
-        return Extent("host", given.svm_ptr, given.svm_ptr + (given.size or 0))
+        return Extent(HOST_MEMORY, given.svm_ptr, given.svm_ptr + (given.size or 0))
     if not isinstance(given, cl.MemoryObjectHolder):
-        return Extent(id(given), 0, 1)
-    if parent := given.get_info(cl.mem_info.ASSOCIATED_MEMOBJECT):
-        memory, start, _ = extent_of(parent)
-        return Extent(memory, start + given.offset, start + given.offset + given.size)
-    if given.flags & cl.mem_flags.USE_HOST_PTR and not isinstance(given, cl.Image):
-        return extent_of(given.get_host_array((given.size,), np.dtype(np.uint8)))
-    return Extent(("device", given.int_ptr), 0, given.size)
+        return Extent(("object", id(given)), 0, 1)
+    if (region := region_of(given)) == UNKNOWN_REGION:  # an image over host memory
+        return Extent(("image", given.int_ptr), 0, 1)
+    return Extent(region.memory, region.start, region.start + region.size)
 
 
 def blocks_of(extents: Mapping[str, Extent]) -> list[Block]:

@@ -226,8 +226,7 @@ def _refilled(memory: Memory, name: str, old: Bytes, given: _Case, only_zeros: b
 
 
 def _same(first: Array, second: Array) -> bool:
-    """Bit for bit, which is quick to tell and usual."""
+    """Whether they are equal bit for bit. Comparing whole words is several times faster."""
     word = f"u{np.gcd(first.nbytes, 8)}"
-    return first is second or np.array_equal(
-        first.ravel("A").view(word), second.ravel("A").view(word)
-    )
+    one, other = (each.ravel("A").view(np.uint8).view(word) for each in (first, second))
+    return first is second or np.array_equal(one, other)

@@ -1,27 +1,25 @@
-"""HTML in which text stays text."""
+"""Building HTML elements. MarkupSafe escapes every string that is not `Markup` already."""
 
 from collections.abc import Iterable
-from html import escape
 
-
-class Markup(str):
-    """Text that is HTML already. Any other string is escaped as it goes in."""
-
-    __slots__ = ()
+from markupsafe import Markup, escape
 
 
 def joined(parts: Iterable[object]) -> Markup:
-    return Markup("".join(p if isinstance(p, Markup) else escape(str(p)) for p in parts))
+    return Markup().join(map(escape, parts))
 
 
 def tag(name: str, *content: object, **attributes: object) -> Markup:
-    """`class_` gives `class`, and `text_anchor` gives `text-anchor`."""
-    listed = "".join(
-        f' {key.rstrip("_").replace("_", "-")}="{escape(_short(value))}"'
+    """An element: `tag("p", "a < b", class_="note")` is `<p class="note">a &lt; b</p>`.
+
+    An underscore within an attribute's name becomes a hyphen. One that is None is left out.
+    """
+    listed = joined(
+        Markup(' {}="{}"').format(key.rstrip("_").replace("_", "-"), _short(value))
         for key, value in attributes.items()
         if value is not None
     )
-    return Markup(f"<{name}{listed}>{joined(content)}</{name}>")
+    return Markup("<{0}{1}>{2}</{0}>").format(name, listed, joined(content))
 
 
 def _short(value: object) -> str:

@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 
+from markupsafe import Markup
+
 from cltrans.emit.diff import LineMatcher
 from cltrans.location import LINE_BREAK
 from cltrans.passes.remark import HasBankPictures
 from cltrans.reports.comparison import Comparison, Report
-from cltrans.reports.markup import Markup, joined, tag
+from cltrans.reports.markup import joined, tag
 from cltrans.reports.pictures import bank_picture, timing_chart
 from cltrans.reports.tuned import Tuned, TunedKernels
 

@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from math import floor, log10
 from statistics import quantiles
 
+from markupsafe import Markup
+
 from cltrans.passes.remark import BankPicture
 from cltrans.reports.display import duration
-from cltrans.reports.markup import Markup, tag
+from cltrans.reports.markup import tag
 
 _WIDTH, _MARGIN, _ROW = 760, 40, 52
 _MOST_DOTS = 120

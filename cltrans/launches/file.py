@@ -3,11 +3,12 @@
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import tomli_w
+from msgspec import Meta
 
-from cltrans.documents import Table, read_toml, within
+from cltrans.documents import Document, Text, convert_document, read_toml, within
 from cltrans.errors import UsageError
 from cltrans.frontend.options import option_words
 from cltrans.frontend.unit import load
@@ -20,14 +21,29 @@ from cltrans.storage.selection import Selection
 
 _FORMAT, _VERSION = "cltrans-launch", 1
 _GRIDS = ("global_size", "local_size", "global_offset")
-_KEYS = ("source", "kernel", "options", "include_dirs", *_GRIDS, "tolerance", "arguments")
 
 Grid = tuple[int, ...] | None
 
 
+class _File(Document):
+    source: Text
+    global_size: list[int] | int
+    local_size: list[int] | int | None = None
+    global_offset: list[int] | int | None = None
+    kernel: Text | None = None
+    options: list[Text] | Text = ""
+    include_dirs: list[Text] = []
+    tolerance: Annotated[float, Meta(ge=0, description="a number of at least 0")] | None = None
+    arguments: dict[str, Any] = {}
+
+
 @dataclass(frozen=True)
 class LaunchFile:
-    """Its arguments are still descriptions, since their types come from the kernel."""
+    """A launch as a file or a command line describes it.
+
+    Its `arguments` are descriptions such as `"random:1024"`. `values` turns them into data, once
+    the kernel's parameters are known.
+    """
 
     source: Path
     kernel: str | None = None
@@ -64,24 +80,21 @@ class LaunchFile:
 def read_launch(path: Path) -> LaunchFile:
     content = read_toml(path)
     with within(path):
-        table = Table.of_format(content, _FORMAT, _VERSION, _KEYS)
-        is_list = "options" in table and isinstance(table["options"], list)
-        options = option_words(
-            table.each("options", str)
-            if is_list
-            else table.get("options", str, "").replace("\xa0", " ")
-        )
-        for folder in table.each("include_dirs", str):
+        file = convert_document(content, _File, _FORMAT, _VERSION)
+        given = file.options
+        options = option_words(given.replace("\xa0", " ") if isinstance(given, str) else given)
+        for folder in file.include_dirs:
             options += include_words(path.parent / folder)
-        table.require("global_size")
-        grids = [_grid(table, key) for key in _GRIDS]
-        tolerance = table.optional("tolerance", float)
-        if tolerance is not None and not tolerance >= 0:
-            raise UsageError("tolerance must not be negative")
-        source, arguments = path.parent / table.get("source", str), table.get("arguments", dict, {})
-        kernel = table.optional("kernel", str)
         return LaunchFile(
-            source, kernel, tuple(options), grids[0], grids[1], grids[2], tolerance, arguments, path
+            path.parent / file.source,
+            file.kernel,
+            tuple(options),
+            _grid(file.global_size, "global_size", least=1),
+            _grid(file.local_size, "local_size", least=1),
+            _grid(file.global_offset, "global_offset", least=0),
+            file.tolerance,
+            file.arguments,
+            path,
         )
 
 
@@ -89,18 +102,17 @@ def include_words(folder: Path) -> list[str]:
     return ["-I", f'"{folder}"' if " " in str(folder) else str(folder)]
 
 
-def _grid(table: Table, key: str) -> Grid:
-    if key not in table:
+def _grid(given: list[int] | int | None, key: str, least: int) -> Grid:
+    if given is None:
         return None
-    sizes = [table[key]] if type(table[key]) is int else table.each(key, int)
-    least = 0 if key == "global_offset" else 1
+    sizes = given if isinstance(given, list) else [given]
     if not 1 <= len(sizes) <= 3 or not all(least <= size < 1 << 63 for size in sizes):
         raise UsageError(f"{key} is one to three numbers of at least {least}")
     return tuple(sizes)
 
 
 def launch_text(launch: LaunchFile, folder: Path, plan: LaunchPlan, heading: str) -> str:
-    """For a file in `folder`. An argument that is not given gets a guess."""
+    """The text of a launch file in `folder`. An argument that is not given gets a guess."""
     grid = launch.global_size or (1,)
     options, folders = _without_folders(launch.options)
     head = {
@@ -127,12 +139,12 @@ def launch_text(launch: LaunchFile, folder: Path, plan: LaunchPlan, heading: str
 
 
 def _seen_from(folder: Path, path: Path) -> str:
-    """So that a project can be moved with its launch files."""
+    """A relative path, so that a project can be moved with its launch files."""
     return Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
 
 
 def _inline(value: object) -> str:
-    """tomli-w would spread a list or a table over many lines."""
+    """TOML on one line, where tomli-w would spread a list or a table over many."""
     if isinstance(value, dict):
         return "{ " + ", ".join(f"{key} = {_inline(each)}" for key, each in value.items()) + " }"
     if isinstance(value, list | tuple):

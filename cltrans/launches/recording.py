@@ -142,6 +142,11 @@ def _save(capture: _Capture, folder: Path) -> Path:
             described[parameter.name] = {"same_as": first}
         else:
             described[parameter.name] = _described(parameter, value, folder / f"{stem}.{at}.npy")
+    for number, block in enumerate(launch.blocks):
+        files = {name: given for name in block if isinstance(given := described[name], str)}
+        if len(files) > 1:  # buffers that overlap
+            for name, data in files.items():
+                described[name] = {"file": data, "memory": f"block{number}", "offset": block[name]}
     grids = launch.global_size, launch.local_size, launch.global_offset
     file = LaunchFile(folder / source, plan.kernel, capture.options, *grids, arguments=described)
     path = folder / f"{stem}.toml"

@@ -4,15 +4,17 @@ import zlib
 from collections.abc import Mapping
 from math import prod
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from msgspec import Meta, structs
 from numpy.typing import NDArray
 
-from cltrans.documents import Table, of_kind
+from cltrans.documents import Table, Text, convert
 from cltrans.errors import UsageError
 from cltrans.launches.host import HostArgument, LocalBytes
 from cltrans.launches.images import HostImage, HostSampler, channel_dtype
+from cltrans.launches.overlaps import aligned_bytes, view_at
 from cltrans.plan.parameters import Parameter
 from cltrans.plan.variants import LaunchPlan
 from cltrans.runtime.binding import BAD_VALUE, treatment
@@ -20,15 +22,47 @@ from cltrans.suggest import unknown
 
 _RANDOM_INTEGERS = 100  # they stay below this, so that they suit every integer type
 _MAKERS = ("file", "random", "zeros", "range", "fill")
-_MEMORY_KEYS = (*_MAKERS, "low", "high", "value", "same_as", "order", "channel_type")
 _MOST_BYTES = 1 << 36
 _SIDE_WORDS = (("w", "width", "cols", "columns", "nx"), ("h", "height", "rows", "ny"))
+
+_Shape = int | str | list[int | str]
+
+
+class _Contents(Table):
+    """What a buffer or an image holds."""
+
+    file: Text | None = None
+    random: _Shape | None = None
+    zeros: _Shape | None = None
+    range: _Shape | None = None
+    fill: _Shape | None = None
+    low: Any = None  # these three have the type of the elements
+    high: Any = None
+    value: Any = None
+    same_as: Text | None = None
+    memory: Text | None = None  # buffers that name the same one lie in it, each at its `offset`
+    offset: Annotated[int, Meta(ge=0, le=_MOST_BYTES, description="a number of bytes")] = 0
+    order: Text | None = None
+    channel_type: Text | None = None
+
+
+class _Sampler(Table):
+    normalized: bool = HostSampler.normalized
+    addressing: Text = HostSampler.addressing
+    filter: Text = HostSampler.filter
+
+
+class _RawValue(Table):
+    bytes: Text
 
 
 def host_arguments(
     plan: LaunchPlan, described: Mapping[str, Any], folder: Path | None
 ) -> list[HostArgument]:
-    """`folder` is the launch file's, or None for the command line."""
+    """The data for each parameter: `{"x": "zeros:4", "n": 4}` gives an array and packed bytes.
+
+    `folder` is the launch file's, or None for the command line.
+    """
     names = [parameter.name for parameter in plan.parameters]
     if strays := [name for name in described if name not in names]:
         raise unknown("parameter", strays[0], names)
@@ -53,11 +87,30 @@ def host_arguments(
             raise UsageError(
                 f"{parameter.name}={shown} does not suit '{parameter.type}': {error}"
             ) from None
-    return list(made.values())
+    return list(_overlapped(made, described).values())
+
+
+def _overlapped(
+    made: dict[str, HostArgument], described: Mapping[str, Any]
+) -> dict[str, HostArgument]:
+    """Move the buffers that name one `memory` into one block. A later one overwrites an earlier."""
+    blocks: dict[str, list[tuple[NDArray[Any], int]]] = {}
+    for name, given in described.items():
+        if isinstance(given, dict) and "memory" in given:
+            if not isinstance(array := made[name], np.ndarray):
+                raise UsageError(f"only buffers can share a 'memory', and {name} is none")
+            blocks.setdefault(given["memory"], []).append((array, given.get("offset", 0)))
+    moved: dict[int, HostArgument] = {}  # by identity, so that `same_as` follows
+    for members in blocks.values():
+        block = aligned_bytes(max(offset + array.nbytes for array, offset in members))
+        for array, offset in members:
+            moved[id(array)] = view = view_at(block, offset, array)
+            view[...] = array
+    return {name: moved.get(id(each), each) for name, each in made.items()}
 
 
 def example(parameter: Parameter, grid: tuple[int, ...], group: tuple[int, ...] | None) -> object:
-    """A guess for a first draft."""
+    """A guess at an argument's description, for the draft of a launch file."""
     if parameter.kind == "buffer":
         return f"random:{prod(grid)}" if parameter.dtype else f"zeros:{prod(grid)}"
     if parameter.kind == "image":
@@ -87,19 +140,16 @@ def _argument(
     if parameter.kind == "local":
         return LocalBytes(_count(given))
     if parameter.kind == "sampler":
-        table = Table({"filter": given} if isinstance(given, str) else given, vars(HostSampler()))
-        return HostSampler(
-            **{
-                key: table.get(key, type(usual), usual)
-                for key, usual in vars(HostSampler()).items()
-            }
-        )
+        sampler = convert({"filter": given} if isinstance(given, str) else given, _Sampler)
+        return HostSampler(**structs.asdict(sampler))
     if parameter.kind not in ("buffer", "image"):
         return _value(parameter, given)
     if given == "null":
         return None
-    table = Table(_spelled_out(given) if isinstance(given, str) else given, _MEMORY_KEYS)
-    if other := table.optional("same_as", str):
+    table = convert(_spelled_out(given) if isinstance(given, str) else given, _Contents)
+    if table.offset and table.memory is None:
+        raise ValueError("'offset' goes with 'memory'")
+    if other := table.same_as:
         if not isinstance(
             earlier.get(other), HostImage if parameter.kind == "image" else np.ndarray
         ):
@@ -107,14 +157,13 @@ def _argument(
         return earlier[other]
     if parameter.kind == "buffer":
         return _buffer(parameter, table, folder)
-    channel_type = table.optional("channel_type", str)
-    pixels = _array(table, channel_dtype(channel_type or "FLOAT"), 1, parameter.name, folder)
-    return HostImage.of_array(pixels, parameter, table.optional("order", str), channel_type)
+    pixels = _array(table, channel_dtype(table.channel_type or "FLOAT"), 1, parameter.name, folder)
+    return HostImage.of_array(pixels, parameter, table.order, table.channel_type)
 
 
 def _value(parameter: Parameter, given: Any) -> bytes:
     if isinstance(given, dict) or not parameter.dtype:
-        data = bytes.fromhex(Table(given, ["bytes"]).get("bytes", str))
+        data = bytes.fromhex(convert(given, _RawValue).bytes)
         if len(data) != (parameter.size or len(data)):
             raise ValueError(f"it takes {parameter.size} bytes")
         return data
@@ -138,9 +187,9 @@ def _spelled_out(text: str) -> dict[str, object]:
     return {maker: count.split("x")}
 
 
-def _buffer(parameter: Parameter, table: Table, folder: Path) -> NDArray[Any]:
+def _buffer(parameter: Parameter, table: _Contents, folder: Path) -> NDArray[Any]:
     dtype = np.dtype(parameter.dtype or "u1")
-    if not parameter.dtype and "file" not in table and "zeros" not in table:
+    if not parameter.dtype and table.file is None and table.zeros is None:
         raise ValueError("for this type, give zeros:COUNT or FILE.npy")
     array = _array(table, dtype, (parameter.size or 1) // dtype.itemsize, parameter.name, folder)
     is_raw = array.dtype.kind == "V" or array.dtype == np.uint8
@@ -149,34 +198,37 @@ def _buffer(parameter: Parameter, table: Table, folder: Path) -> NDArray[Any]:
     return array
 
 
-def _array(table: Table, dtype: np.dtype[Any], each: int, name: str, folder: Path) -> NDArray[Any]:
-    """`each` numbers make one element."""
-    makers = [key for key in _MAKERS if key in table]
+def _array(
+    table: _Contents, dtype: np.dtype[Any], each: int, name: str, folder: Path
+) -> NDArray[Any]:
+    """The array that `table` describes. One element is `each` numbers, as 4 for a `float4`."""
+    makers = [key for key in _MAKERS if getattr(table, key) is not None]
     if len(makers) != 1:
         raise ValueError(f"give one of {', '.join(_MAKERS)}")
     for key, maker in (("value", "fill"), ("low", "random"), ("high", "random")):
-        if key in table and maker not in table:
+        if getattr(table, key) is not None and maker not in makers:
             raise ValueError(f"'{key}' goes with '{maker}'")
-    if "file" in table:
-        with (folder / table.get("file", str)).open("rb") as file:
+    if table.file is not None:
+        with (folder / table.file).open("rb") as file:
             loaded: NDArray[Any] = np.lib.format.read_array(file, allow_pickle=False)
         return loaded
-    counts = table[makers[0]]
+    counts = getattr(table, makers[0])
     shape = (*map(_count, counts if isinstance(counts, list) else [counts]), *[each] * (each > 1))
     if prod(shape) * dtype.itemsize > _MOST_BYTES:
         raise ValueError(f"that is more than {_MOST_BYTES >> 30} GiB")
-    if "zeros" in table:
+    if "zeros" in makers:
         return np.zeros(shape, dtype)
     kind: type[Any] = float if dtype.kind == "f" else int
-    if "fill" in table:
-        return np.full(shape, dtype.type(table.get("value", kind)))
-    if "range" in table:
+    if "fill" in makers:
+        if table.value is None:
+            raise ValueError("'value' is missing")
+        return np.full(shape, dtype.type(convert(table.value, kind, "value")))
+    if "range" in makers:
         return np.arange(prod(shape)).astype(dtype).reshape(shape)
     random = np.random.default_rng(zlib.crc32(name.encode()))
-    low, high = (
-        table.get("low", kind, 0),
-        table.get("high", kind, 1 if kind is float else _RANDOM_INTEGERS),
-    )
+    usual_high = 1 if kind is float else _RANDOM_INTEGERS
+    low = convert(0 if table.low is None else table.low, kind, "low")
+    high = convert(usual_high if table.high is None else table.high, kind, "high")
     values: NDArray[Any] = (
         random.uniform(low, high, shape).astype(dtype)
         if kind is float
@@ -187,6 +239,6 @@ def _array(table: Table, dtype: np.dtype[Any], each: int, name: str, folder: Pat
 
 def _count(given: object) -> int:
     count = int(given) if isinstance(given, str) and given.isdecimal() else given
-    if isinstance(count, str) or not 0 < of_kind(count, int, "a count") < 1 << 63:
+    if type(count) is not int or not 0 < count < 1 << 63:
         raise ValueError("expected a positive count")
-    return of_kind(count, int, "a count")
+    return count

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cltrans.documents import Table, of_kind, read_toml, within
+from cltrans.documents import Document, Text, convert, convert_document, read_toml, within
 from cltrans.errors import UsageError
 from cltrans.pipeline import Pipelines, pipelines
 from cltrans.target.properties import NAMED_TARGETS, Target
@@ -15,8 +15,17 @@ _FORMAT, _VERSION = "cltrans-config", 1
 FILE_NAMES = _OWN, _SHARED = "cltrans.toml", "pyproject.toml"
 
 
+class _File(Document):
+    passes: list[Text] | None = None
+    kernels: dict[str, Any] = {}  # a list of passes for each pattern
+    target: Text | None = None
+    tuning: Text | None = None
+
+
 @dataclass(frozen=True)
 class Config:
+    """The settings, with paths resolved. None stands for one that the file leaves out."""
+
     path: Path | None = None
     passes: Pipelines | None = None
     target: str | Path | None = None
@@ -24,7 +33,7 @@ class Config:
 
 
 def nearest_config(source: Path | None) -> Config:
-    """From the source's folder upwards, or from the working folder for text."""
+    """The first configuration in the source's folder or above. Text starts at the working one."""
     # The working folder may be gone, and a stranger's project above it may be private.
     with suppress(OSError):
         start = Path(os.path.abspath(source.parent if source else ""))  # noqa: PTH100 (keeps links)
@@ -47,19 +56,16 @@ def _content(path: Path) -> Any:
     if path.name != _SHARED:
         return content
     with within(path):
-        return of_kind(content.get("tool", {}), dict, "tool").get("cltrans")
+        return convert(content.get("tool", {}), dict[str, Any], "tool").get("cltrans")
 
 
 def _config(path: Path, content: object) -> Config:
     with within(path):
-        table = Table.of_format(
-            content, _FORMAT, _VERSION, ("passes", "kernels", "target", "tuning")
-        )
-        patterns = table.get("kernels", dict, {})
-        specs = {pattern: Table(patterns, patterns).each(pattern, str) for pattern in patterns}
-        if "passes" in table:
-            specs.setdefault("*", table.each("passes", str))
-        name, tuning = table.optional("target", str), table.optional("tuning", str)
+        file = convert_document(content, _File, _FORMAT, _VERSION)
+        specs = {key: convert(each, list[Text], key) for key, each in file.kernels.items()}
+        if file.passes is not None:
+            specs.setdefault("*", file.passes)
+        name, tuning = file.target, file.tuning
         is_file = name and name not in NAMED_TARGETS and os.path.isfile(path.parent / name)  # noqa: PTH113
         target = path.parent / name if name and is_file else name
         Target.of(target or "gpu")

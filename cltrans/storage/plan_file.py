@@ -1,13 +1,23 @@
 """Launch plans as JSON. docs/formats.md describes the file."""
 
 import os
-import typing
 from collections.abc import Mapping
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from cltrans.documents import Table, json_text, of_kind, read_json, within
+from msgspec import Meta, structs
+
+from cltrans.documents import (
+    Document,
+    Table,
+    Text,
+    convert,
+    convert_document,
+    json_text,
+    read_json,
+    within,
+)
 from cltrans.errors import UsageError
 from cltrans.plan import parameters
 from cltrans.plan.formula import Formula, Value, apply, check_operands, fold
@@ -21,10 +31,73 @@ from cltrans.plan.variants import (
     Stage,
     Variant,
 )
-from cltrans.suggest import unknown
 
 _FORMAT, _VERSION = "cltrans-plan", 2
 _GRIDS = ("global_size", "local_size", "global_offset")
+
+_Value = int | str  # a number, or the name of an earlier formula
+_Grid = Annotated[list[_Value], Meta(min_length=3, max_length=3, description="three values")]
+
+
+class _Formula(Table):
+    op: Text
+    of: list[_Value] = []
+    label: Text = ""
+
+
+class _Argument(Table):
+    name: Text
+    value: _Value
+    kind: HiddenKind
+
+
+class _Limit(Table):
+    needed: _Value
+    available: _Value
+    purpose: Text
+    source: Text
+
+
+class _Resized(Table):
+    position: int
+    bytes: _Value
+
+
+class _Stage(Table):
+    formulas: dict[str, Any] = {}
+    requires: list[_Value] = []
+    arguments: list[_Argument] = []
+    limits: list[_Limit] = []
+    resized: list[_Resized] = []
+    global_size: _Grid | None = None
+    local_size: _Grid | None = None
+    global_offset: _Grid | None = None
+    rank: _Value | None = None
+
+
+class _Variant(Table):
+    entry: Text
+    stages: list[_Stage] = []
+
+
+class _Parameter(Table):
+    name: Text
+    type: Text
+    kind: parameters.Kind
+    element: Text | None = None
+    length: int = 1
+    size: int | None = None
+    writable: bool = False
+
+
+class _Plan(Table):
+    variants: Annotated[list[_Variant], Meta(min_length=1, description="a list of at least one")]
+    parameters: list[_Parameter] = []
+    baseline: Text | None = None
+
+
+class _File(Document):
+    kernels: dict[str, Any]
 
 
 def plans_text(plans: Mapping[str, LaunchPlan]) -> str:
@@ -36,16 +109,16 @@ def read_plans(path: str | os.PathLike[str]) -> dict[str, LaunchPlan]:
     """The plans that `cltrans apply --plan` wrote, by kernel."""
     content, plans = read_json(Path(path)), {}
     with within(path):
-        is_version_1 = isinstance(content, dict) and content.get("version", 1) == 1
-        table = Table.of_format(content, _FORMAT, 1 if is_version_1 else _VERSION, ["kernels"])
-        for name, data in table.get("kernels", dict).items():
+        file = convert_document(content, _File, _FORMAT, _VERSION)
+        for name, data in file.kernels.items():
             with within(f"kernels.{name}"):
                 plan = plan_from(name, data)
-                plans[name] = _upgraded(plan) if is_version_1 else plan
+                plans[name] = _upgraded(plan) if file.version == 1 else plan
     return plans
 
 
 def plan_data(plan: LaunchPlan) -> dict[str, Any]:
+    """One plan as lists, dictionaries and numbers."""
     return {
         "parameters": [asdict(each) for each in plan.parameters],
         "baseline": plan.baseline,
@@ -57,22 +130,17 @@ def plan_data(plan: LaunchPlan) -> dict[str, Any]:
 
 
 def plan_from(kernel: str, data: object) -> LaunchPlan:
-    table = Table(data, ("parameters", "baseline", "variants"))
-    listed = [Table(each, ("entry", "stages")) for each in table.each("variants", dict)]
-    if not listed:
-        raise UsageError("a plan needs a variant")
-    variants = tuple(
-        Variant(each.get("entry", str), tuple(map(_stage_from, each.each("stages", dict))))
-        for each in listed
-    )
-    signature = tuple(map(_parameter_from, table.each("parameters", dict)))
+    """The reverse of `plan_data`."""
+    table = convert(data, _Plan)
+    variants = tuple(Variant(v.entry, tuple(map(_stage_from, v.stages))) for v in table.variants)
+    signature = tuple(Parameter(**structs.asdict(each)) for each in table.parameters)
     for variant in variants:
         count = len(signature)
         for stage in variant.stages:
             if any(at not in range(count) for at, _ in stage.resized):
                 raise UsageError(f"{variant.entry} resizes an argument that it does not have")
             count += len(stage.arguments)
-    return LaunchPlan(kernel, variants, table.optional("baseline", str), signature)
+    return LaunchPlan(kernel, variants, table.baseline, signature)
 
 
 def _upgraded(plan: LaunchPlan) -> LaunchPlan:
@@ -128,69 +196,31 @@ def _stage_data(stage: Stage) -> dict[str, Any]:
     }
 
 
-def _stage_from(data: object) -> Stage:
-    table = Table(data, ("formulas", *(field.name for field in fields(Stage))))
+def _stage_from(table: _Stage) -> Stage:
     formulas: dict[str, Formula] = {}
 
-    def value(ref: object) -> Value:
+    def value(ref: _Value) -> Value:
         if isinstance(ref, str) and ref not in formulas:
             raise UsageError(f"no earlier formula is called {ref!r:.40}")
-        return formulas[ref] if isinstance(ref, str) else of_kind(ref, int, "a value")
+        return formulas[ref] if isinstance(ref, str) else ref
 
-    def grid(key: str) -> Grid | None:
-        sizes = [value(each) for each in table.each(key, object)]
-        if key in table and len(sizes) != 3:
-            raise UsageError(f"{key} needs three values")
-        return (sizes[0], sizes[1], sizes[2]) if sizes else None
+    def grid(sizes: list[_Value] | None) -> Grid | None:
+        return (value(sizes[0]), value(sizes[1]), value(sizes[2])) if sizes else None
 
-    def rows(key: str, *keys: str) -> list[Table]:
-        return [Table(each, keys) for each in table.each(key, dict)]
-
-    for name, content in table.get("formulas", dict, {}).items():
-        row = Table(content, ("op", "of", "label"))
-        operands = tuple(map(value, row.each("of", object)))
-        formulas[name] = Formula(row.get("op", str), operands, row.get("label", str, ""))
+    for name, content in table.formulas.items():
+        row = convert(content, _Formula, f"formulas.{name}")
+        formulas[name] = Formula(row.op, tuple(map(value, row.of)), row.label)
         check_operands(formulas[name])
     return Stage(
-        tuple(map(value, table.each("requires", object))),
-        tuple(
-            HiddenArgument(r.get("name", str), value(r["value"]), _kind(r, HiddenKind))
-            for r in rows("arguments", "name", "value", "kind")
-        ),
-        grid("global_size"),
-        grid("local_size"),
-        grid("global_offset"),
+        tuple(map(value, table.requires)),
+        tuple(HiddenArgument(each.name, value(each.value), each.kind) for each in table.arguments),
+        grid(table.global_size),
+        grid(table.local_size),
+        grid(table.global_offset),
         limits=tuple(
-            Limit(
-                value(r["needed"]),
-                value(r["available"]),
-                r.get("purpose", str),
-                r.get("source", str),
-            )
-            for r in rows("limits", "needed", "available", "purpose", "source")
+            Limit(value(each.needed), value(each.available), each.purpose, each.source)
+            for each in table.limits
         ),
-        resized=tuple(
-            (r.get("position", int), value(r["bytes"]))
-            for r in rows("resized", "position", "bytes")
-        ),
-        rank=value(table["rank"]) if "rank" in table else None,
+        resized=tuple((each.position, value(each.bytes)) for each in table.resized),
+        rank=None if table.rank is None else value(table.rank),
     )
-
-
-def _parameter_from(data: object) -> Parameter:
-    row = Table(data, [field.name for field in fields(Parameter)])
-    return Parameter(
-        row.get("name", str),
-        row.get("type", str),
-        _kind(row, parameters.Kind),
-        row.optional("element", str),
-        row.get("length", int, 1),
-        row.optional("size", int),
-        row.get("writable", bool, False),
-    )
-
-
-def _kind(row: Table, literal: object) -> Any:
-    if (kind := row.get("kind", str)) not in typing.get_args(literal):
-        raise unknown("kind", kind, typing.get_args(literal))
-    return kind

@@ -1,12 +1,13 @@
 """What `tune` found, in a file that can be committed. docs/formats.md describes it."""
 
 import os
-from collections.abc import Collection, Iterable
-from dataclasses import asdict, dataclass, field, fields, replace
+from collections.abc import Collection
+from dataclasses import asdict, dataclass, field, replace
 from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
-from cltrans.documents import Table, json_text, read_json, within
+from cltrans.documents import Document, Table, Text, convert_document, json_text, read_json, within
 from cltrans.errors import UsageError
 from cltrans.files import locked, require_writable, write_whole
 from cltrans.frontend.unit import Unit
@@ -19,9 +20,27 @@ DEFAULT_NAME = "cltrans-tuning.json"
 _FORMAT, _VERSION = "cltrans-tuning", 1
 
 
+class _Result(Table):
+    kernel: Text
+    source: Text
+    options: Text
+    device: Text
+    passes: list[Text]
+    file: Text = ""
+    launch: Text = ""
+    driver: Text = ""
+    speedup: float = 1.0
+    interval: list[float] = []
+
+
+class _File(Document):
+    devices: dict[str, Any]  # the contents of a target file for each
+    results: list[_Result] = []
+
+
 @dataclass(frozen=True)
 class Key:
-    """What a result holds for."""
+    """The source, build options and device for which a tuning result is valid."""
 
     source: str  # a digest of the text and of its headers
     options: str
@@ -29,7 +48,7 @@ class Key:
 
     @classmethod
     def of(cls, unit: Unit, device: str) -> "Key":
-        """The same on another machine: no path counts, nor how a checkout ends its lines."""
+        """Paths and line endings are left out, so that another checkout gives the same key."""
         texts = [unit.file.text, *filter(None, unit.preprocessed.headers.values())]
         whole = "\0".join(LINE_BREAK.sub("\n", text.removeprefix("\ufeff")) for text in texts)
         digest = sha256(whole.encode("utf-8", "surrogatepass")).hexdigest()
@@ -39,10 +58,12 @@ class Key:
 
 @dataclass(frozen=True)
 class Entry:
+    """The passes that won for one kernel."""
+
     kernel: str
     key: Key
     passes: tuple[str, ...]
-    # The rest is for readers.
+    # The rest only informs people who read the file.
     file: str = ""
     launch: str = ""
     driver: str = ""
@@ -52,6 +73,8 @@ class Entry:
 
 @dataclass(frozen=True)
 class Tuning:
+    """The contents of a tuning file."""
+
     entries: tuple[Entry, ...] = ()
     targets: dict[str, Target] = field(default_factory=dict)  # by device
 
@@ -72,7 +95,7 @@ class Tuning:
         return complaints
 
     def with_entry(self, entry: Entry, target: Target) -> "Tuning":
-        """It takes the place of one for the same key, or for an older text of the same file."""
+        """A copy with `entry`, which replaces any for its key or an older text of its file."""
 
         def is_replaced(old: Entry) -> bool:
             is_same_file = bool(entry.file) and old.file == entry.file
@@ -96,32 +119,25 @@ def _changes(old: Key, new: Key) -> list[str]:
 def read_tuning(path: str | os.PathLike[str]) -> Tuning:
     content = read_json(Path(path))
     with within(path):
-        table = Table.of_format(content, _FORMAT, _VERSION, ("results", "devices"))
-        targets = {
-            name: Target(**target_fields(data)) for name, data in table.get("devices", dict).items()
-        }
-        return Tuning(tuple(_entries(table.each("results", dict), targets)), targets)
+        file = convert_document(content, _File, _FORMAT, _VERSION)
+        targets, entries = {}, []
+        for name, data in file.devices.items():
+            with within(f"the device {name}"):
+                targets[name] = Target(**target_fields(data))
+        for number, row in enumerate(file.results):
+            with within(f"results[{number}]"):
+                entries.append(_entry(row, targets))
+        return Tuning(tuple(entries), targets)
 
 
-def _entries(results: list[dict[str, object]], devices: Collection[str]) -> Iterable[Entry]:
-    keys = [each.name for kind in (Key, Entry) for each in fields(kind) if each.name != "key"]
-    for number, data in enumerate(results, 1):
-        with within(f"result {number}"):
-            row = Table(data, keys)
-            key = Key(*(row.get(each.name, str) for each in fields(Key)))
-            if key.device not in devices:
-                raise UsageError(f"'devices' does not describe {key.device!r}")
-            row.require("passes")
-            yield Entry(
-                row.get("kernel", str),
-                key,
-                tuple(str(as_transformation(spec)) for spec in row.each("passes", str)),
-                row.get("file", str, ""),
-                row.get("launch", str, ""),
-                row.get("driver", str, ""),
-                row.get("speedup", float, 1.0),
-                tuple(row.each("interval", float)),
-            )
+def _entry(row: _Result, devices: Collection[str]) -> Entry:
+    if row.device not in devices:
+        raise UsageError(f"'devices' does not describe {row.device!r}")
+    key = Key(row.source, row.options, row.device)
+    passes = tuple(str(as_transformation(spec)) for spec in row.passes)
+    return Entry(
+        row.kernel, key, passes, row.file, row.launch, row.driver, row.speedup, tuple(row.interval)
+    )
 
 
 def existing_tuning(path: Path) -> Tuning:
@@ -131,6 +147,7 @@ def existing_tuning(path: Path) -> Tuning:
 
 
 def add_to_file(path: Path, entry: Entry, target: Target) -> None:
+    """Add a result. Several processes may do so at once."""
     require_writable(path)  # the lock would make a missing folder
     with locked(path):
         write_whole(path, _text(existing_tuning(path).with_entry(entry, target)).encode())

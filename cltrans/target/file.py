@@ -6,7 +6,15 @@ from collections.abc import Container
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cltrans.documents import Table, json_text, read_json, within
+from cltrans.documents import (
+    Document,
+    Table,
+    convert,
+    convert_document,
+    json_text,
+    read_json,
+    within,
+)
 from cltrans.errors import UsageError
 from cltrans.suggest import unknown
 
@@ -36,6 +44,17 @@ PROPERTIES: dict[str, tuple[type, Container[Any], str]] = {
 }
 
 
+class _Property(Table, forbid_unknown_fields=False):
+    value: Any
+    source: Any = "the user"
+
+
+class _File(Document):
+    name: str
+    properties: dict[str, Any]  # each a `_Property`, or its value alone
+    macros: dict[str, Any] | None = None
+
+
 def target_text(target: "Target") -> str:
     return json_text(target_data(target))
 
@@ -58,28 +77,26 @@ def read_target(path: Path) -> dict[str, Any]:
 def target_fields(content: object) -> dict[str, Any]:
     if not isinstance(content, dict) or content.get("format") != _FORMAT:
         raise UsageError("this is no target file; write one with cltrans characterize -o FILE")
-    Table.of_format(content, _FORMAT, _VERSION, ("name", "properties", "macros"))
-    name, properties = content.get("name"), content.get("properties")
-    if not isinstance(name, str) or not isinstance(properties, dict) or "is_gpu" not in properties:
-        raise UsageError('it needs a "name", and "properties" with at least "is_gpu"')
-    fields: dict[str, Any] = {"name": name, "sources": ()}
-    for key, entry in properties.items():
+    file = convert_document(content, _File, _FORMAT, _VERSION)
+    if "is_gpu" not in file.properties:
+        raise UsageError("in properties: 'is_gpu' is missing")
+    fields: dict[str, Any] = {"name": file.name, "sources": ()}
+    for key, given in file.properties.items():
         if key not in PROPERTIES:
             raise unknown("property", key, PROPERTIES)
-        entry = entry if isinstance(entry, dict) else {"value": entry}
+        entry = convert(given, _Property, key) if isinstance(given, dict) else _Property(given)
         kind, allowed, wanted = PROPERTIES[key]
-        fields[key] = value = entry.get("value")
+        fields[key] = value = entry.value
         if type(value) is not kind or value not in allowed:
             raise UsageError(f"{key} is {wanted}, not {json.dumps(value)}")
-        fields["sources"] += ((key, str(entry.get("source", "the user"))),)
-    if "macros" in content:
-        fields["macros"] = _macros(content["macros"])
+        fields["sources"] += ((key, str(entry.source)),)
+    if file.macros is not None:
+        fields["macros"] = _macros(file.macros)
     return fields
 
 
-def _macros(macros: object) -> tuple[tuple[str, str], ...]:
-    if not isinstance(macros, dict) or not all(isinstance(v, str) for v in macros.values()):
-        raise UsageError('"macros" maps each name to a string')
+def _macros(given: dict[str, Any]) -> tuple[tuple[str, str], ...]:
+    macros = {name: convert(value, str, f"macros.{name}") for name, value in given.items()}
     for name, value in macros.items():
         if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) or not value.isprintable():
             raise UsageError(f"{json.dumps(name)} is not a macro with a value of one line")

@@ -3,11 +3,14 @@
 import numpy as np
 import pyopencl as cl
 import pyopencl.array
+import pyopencl.tools
 import pytest
 from bad_passes import Recount
 
 import cltrans
 from cltrans.frontend.unit import load
+from cltrans.launches.file import read_launch
+from cltrans.launches.recording import Recorder
 from cltrans.runtime.transforming import SourceOnDevices
 from cltrans.testing import check_pass
 from cltrans.tuning.bench.process import InProcess
@@ -47,6 +50,14 @@ def test_a_small_component_is_judged_beside_large_ones(queue):
     old, sign, index = (body % each for each in [("i", "x/99"), ("i", "-x/99"), ("0", "x/99")])
     found = verdicts(queue, old, sign, index, args=(A, np.zeros((N, 4), "f4")), out="float4")
     assert [each.split(" is ")[0] for each in found] == ["o[0, 3]", "o[1, 2]"]
+
+
+def test_each_member_of_a_struct_is_judged_by_itself(queue):
+    body = "o[i].large = a[i] * 1e6f; o[i].small = %s; o[i].count = i;"
+    old, right, wrong = (body % each for each in ("a[i] / 1e4f", "a[i] * 1e-4f", "a[i] / 9999"))
+    rows, helpers = np.zeros(N, "f4,f4,i4"), "typedef struct { float large, small; int count; } S;"
+    found = verdicts(queue, old, right, wrong, args=(A, rows), out="S", helpers=helpers)
+    assert (found[0], bool(found[1])) == (None, True)
 
 
 def test_an_update_is_judged_by_its_own_size(queue):
@@ -143,7 +154,8 @@ def sharing(queue, kind, shift):
         return [
             cl.Buffer(queue.context, flags.USE_HOST_PTR, hostbuf=host[at:][:N]) for at in (0, shift)
         ]
-    array = cl.array.to_device(queue, host)
+    pool = cl.tools.MemoryPool(cl.tools.ImmediateAllocator(queue)) if kind == "pool" else None
+    array = cl.array.to_device(queue, host, pool)
     if kind == "sub-buffers":
         return [array.data.get_sub_region(4 * at, 4 * N) for at in (0, shift)]
     return array[:N].data, array[shift:][:N]
@@ -151,7 +163,14 @@ def sharing(queue, kind, shift):
 
 @pytest.mark.parametrize(
     ("kind", "shift"),
-    [("numpy", 0), ("numpy", 1024), ("sub-buffers", 1024), ("array", 1024), ("host memory", 1)],
+    [
+        ("numpy", 0),
+        ("numpy", 1024),
+        ("sub-buffers", 1024),
+        ("array", 1024),
+        ("pool", 1024),
+        ("host memory", 1),
+    ],
 )
 def test_arguments_overlap_as_they_do_for_the_user(queue, kind, shift):
     if shift == 1 and not queue.device.host_unified_memory:
@@ -166,6 +185,17 @@ def test_arguments_overlap_as_they_do_for_the_user(queue, kind, shift):
 def test_arguments_that_only_touch_stay_apart(queue, kind):
     launch = launch_of(queue, KERNEL % ("", "float", ""), sharing(queue, kind, N))
     assert [list(block) for block in launch.blocks] == [["a"], ["o"]]
+
+
+def test_a_recording_keeps_overlaps(queue, tmp_path):
+    text, recorder = KERNEL % ("", "float", "o[i] = a[i];"), Recorder(tmp_path)
+    program = recorder.classes()[0](queue.context, text).build()
+    program.k(queue, (1,), None, *sharing(queue, "sub-buffers", 1024))
+    recorder.finish()
+    (path,) = recorder.written
+    a, o = read_launch(path).values(cltrans.transform(text).plans["k"])
+    assert (o.ctypes.data - a.ctypes.data, a.tolist()) == (4096, A.tolist())
+    assert o.tolist() == np.roll(A, -1024).tolist()
 
 
 def test_a_comparison_that_shows_nothing_says_so(queue):

@@ -62,6 +62,14 @@ def test_sub_buffers_and_slices(queue, program):
     assert list(a.get()) == [0] * step + [3] * N
 
 
+def test_a_slice_of_an_array_that_lies_in_a_sub_buffer(queue, program):
+    step = queue.device.mem_base_addr_align // 32
+    whole = zeros(queue, count=2 * step + N)
+    part = whole.data.get_sub_region(4 * step, 4 * (step + N))
+    program.add(queue, (N,), None, cla.Array(queue, step + N, np.int32, data=part)[step:], 2)
+    assert list(whole.get()) == [0] * 2 * step + [2] * N
+
+
 def test_shared_virtual_memory(queue, program, launched):
     if not cl.characterize.has_coarse_grain_buffer_svm(queue.device):
         pytest.skip("no SVM")

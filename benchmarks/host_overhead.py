@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 import warnings
+from dataclasses import dataclass
 from statistics import median
 
 import numpy as np
@@ -14,9 +15,11 @@ from cases import CASES, original_source
 from measure import shared_context
 
 import cltrans
+from cltrans import toolkit as tk
 
 ROUNDS, CALLS = 60, 100
 SOURCE_BYTES = 100_000
+ADD = "kernel void add(global int *a, global int *b, global int *c) { *a = *b + *c; }"
 FRESH_PROCESS = """
 import sys, time, pyopencl as cl, cltrans, cltrans.transforms
 context, text, kind = cl.create_some_context(False), sys.stdin.read(), cltrans.Program
@@ -27,20 +30,24 @@ print(time.perf_counter() - start)
 """
 
 
-def microseconds(queue, *launchers):
-    """The median for each. A gate holds the kernels back, so that they take no core meanwhile."""
+def microseconds(queue, *launchers, clock=time.perf_counter, summary=median):
+    """One call of each. A gate holds the kernels back, so that they take no core meanwhile."""
     samples = [[] for _ in launchers]
     for turn in range(ROUNDS):
         for launch, own in zip(launchers, samples, strict=True):
             gate = cl.UserEvent(queue.context)
             cl.enqueue_barrier(queue, [gate])
-            start = time.perf_counter()
+            start = clock()
             for call in range(CALLS):
                 launch(turn * CALLS + call)
-            own.append((time.perf_counter() - start) / CALLS * 1e6)
+            own.append((clock() - start) / CALLS * 1e6)
             gate.set_status(cl.command_execution_status.COMPLETE)
             queue.finish()
-    return [median(each) for each in samples]
+    return [summary(each) for each in samples]
+
+
+def show(what, way, plain, ours):
+    print(f"{what:22}{way:34}{plain:7.1f} us {ours:7.1f} us {ours - plain:+7.1f}", flush=True)
 
 
 def launches(queue, name, passes, grid, group, dtypes):
@@ -81,8 +88,40 @@ def launches(queue, name, passes, grid, group, dtypes):
         ways["kept, a new grid every time"] = [growing(held(each)) for each in programs]
     entry = held(programs[1]).choose(queue, grid, group, args)[0].entry
     for way, launchers in ways.items():
-        plain, ours = microseconds(queue, *launchers)
-        print(f"{entry:22}{way:34}{plain:7.1f} us {ours:7.1f} us {ours - plain:+7.1f}", flush=True)
+        show(entry, way, *microseconds(queue, *launchers))
+
+
+@dataclass(frozen=True)
+class Copied(tk.Transformation):
+    """Launches a copy of `add`: always, or only if its three buffers are apart."""
+
+    name = "copied"
+    checks: bool = False
+
+    def transform_kernel(self, kernel, context):
+        pairs = [(0, 1), (0, 2), (1, 2)] if self.checks else []
+        requires = tuple(tk.formula("apart", *pair) for pair in pairs)
+        context.add_variant(kernel, "add_copy", tk.Stage(requires))
+        return kernel, tk.function(ADD.replace("add", "add_copy"))
+
+
+def buffer_checks(queue):
+    """What asking for buffers apart costs, as the least CPU time of the launching thread."""
+
+    def new():
+        return cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, 4)
+
+    kernels = [cltrans.Program(queue.context, ADD, [Copied(c)]).build().add for c in (False, True)]
+    kept = [new() for _ in range(3)]
+    ways = {
+        "the same buffers": lambda _: kept,
+        "buffers that take turns": lambda n: kept[n % 3 :] + kept[: n % 3],
+        "one new buffer every time": lambda _: [new(), *kept[1:]],
+    }
+    for way, buffers in ways.items():
+        launchers = [lambda n, k=k, b=buffers: k(queue, (1,), None, *b(n)) for k in kernels]
+        plain, ours = microseconds(queue, *launchers, clock=time.thread_time, summary=min)
+        show("three buffers apart", way, plain, ours)
 
 
 def large_source():
@@ -128,6 +167,7 @@ def main():
     launches(queue, "edit_distance", ["pool:placement=global"], (1,), None, [None] * 3 + [i32] * 2)
     pad = ["pad:banks=32,local_size=32x8"]
     launches(queue, "transpose_flat", pad, (32, 8), (32, 8), [None, None, i32, None])
+    buffer_checks(queue)
     with tempfile.TemporaryDirectory() as os.environ["CLTRANS_CACHE_DIR"]:
         builds(queue.context)
 

@@ -37,6 +37,8 @@ def region_of(argument: Any) -> Region:
 
 def _of_memory_object(memory: Any) -> Region:
     size, parent = memory.get_info(_INFO.SIZE), memory.get_info(_INFO.ASSOCIATED_MEMOBJECT)
+    if parent is None and not memory.get_info(_INFO.FLAGS) & cl.mem_flags.USE_HOST_PTR:
+        return Region(memory.int_ptr, 0, size)
     is_buffer = memory.get_info(_INFO.TYPE) == cl.mem_object_type.BUFFER
     if parent is not None:
         whole = _of_memory_object(parent)
@@ -44,8 +46,6 @@ def _of_memory_object(memory: Any) -> Region:
             return whole
         offset = memory.get_info(_INFO.OFFSET)
         return Region(whole.memory, whole.start + offset, size, gcd(whole.alignment, offset))
-    if not memory.get_info(_INFO.FLAGS) & cl.mem_flags.USE_HOST_PTR:
-        return Region(memory.int_ptr, 0, size)
     if not is_buffer:
         return UNKNOWN_REGION
     # pyopencl has no other way to ask for the host pointer, and a pool's buffers lack this one.

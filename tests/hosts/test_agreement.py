@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pyopencl as cl
 import pytest
+from pyopencl import tools
 from pyopencl.array import Array
 
 import cltrans
@@ -30,6 +31,7 @@ class Memory:
         self.a, self.b = self.new(), self.new()
         block = np.zeros(8192, np.uint8)
         self._host = block[-block.ctypes.data % 128 :]
+        self._shared = None
 
     def new(self):
         return cl.Buffer(self.context, FLAGS.READ_WRITE, 4096)
@@ -40,11 +42,31 @@ class Memory:
     def host(self, start, end):
         return cl.Buffer(self.context, FLAGS.USE_HOST_PTR, hostbuf=self._host[start:end])
 
-    def image(self, buffer=None):
+    def over_shared(self, start, end):
+        """A buffer over part of one allocation of shared virtual memory."""
+        if self._shared is None:
+            self._shared = shared_memory(self.context)
+        return cl.Buffer(self.context, FLAGS.USE_HOST_PTR, hostbuf=self._shared[start:end])
+
+    def image(self, buffer):
+        return self._image(FLAGS.READ_ONLY, (16,), buffer=buffer)
+
+    def plane(self, in_host_memory):
+        if not in_host_memory:
+            return self._image(FLAGS.READ_ONLY, (4, 4))
+        return self._image(FLAGS.USE_HOST_PTR, (4, 4), hostbuf=self._host[:64])
+
+    def _image(self, flags, shape, **memory):
         if not self.context.devices[0].image_support:
             pytest.skip("the device has no images")
         kind = cl.ImageFormat(cl.channel_order.RGBA, cl.channel_type.UNSIGNED_INT8)
-        return cl.create_image(self.context, FLAGS.READ_ONLY, kind, (16,), buffer=buffer)
+        return cl.create_image(self.context, flags, kind, shape, **memory)
+
+
+def shared_memory(context):
+    if "OpenCL 1." in context.devices[0].version or not context.devices[0].svm_capabilities:
+        pytest.skip("the device has no shared virtual memory")
+    return cl.csvm_empty(context, 1024, np.int8, alignment=128)
 
 
 # The two arguments, whether they are apart, and the alignment of the first.
@@ -69,8 +91,20 @@ BUFFERS = {
     "a null": (lambda m: (m.a, None), True, 128),
     "two nulls": (lambda m: (None, None), True, 128),
     "an image made from the buffer": (lambda m: (m.a, m.image(m.a)), False, 128),
-    "an image made from its part": (lambda m: (m.a, m.image(m.part(m.a, 1))), False, 128),
+    "an image made from its parent": (lambda m: (m.part(m.a, 1), m.image(m.a)), False, 128),
     "an image made from another": (lambda m: (m.a, m.image(m.b)), True, 128),
+    "an image with memory of its own": (lambda m: (m.a, m.plane(False)), True, 128),
+    "an image over host memory, of unknown extent": (lambda m: (m.a, m.plane(True)), False, 128),
+    "shared virtual memory that touches": (
+        lambda m: (m.over_shared(0, 512), m.over_shared(512, 1024)),
+        True,
+        128,
+    ),
+    "shared virtual memory that overlaps": (
+        lambda m: (m.over_shared(0, 640), m.over_shared(512, 1024)),
+        False,
+        128,
+    ),
 }
 
 
@@ -125,7 +159,15 @@ GRIDS = [
     ("halve_group", ((8,), None, None), ((8,), None, (0,))),
     ("value_size", ((8,), None, None), None),
 ]
-SECOND = {"pair": "global char *b", "with_image": "read_only image1d_buffer_t b"}
+SECOND = {
+    "pair": "global char *b",
+    "with_image": "read_only image1d_buffer_t b",
+    "with_plane": "read_only image2d_t b",
+}
+IMAGE_KERNELS = {
+    cl.mem_object_type.IMAGE1D_BUFFER: "with_image",
+    cl.mem_object_type.IMAGE2D: "with_plane",
+}
 SOURCE = "\n".join(
     [
         *(
@@ -249,7 +291,7 @@ def host(request, queue):
 def told(queue, host, a, b):
     """Whether the entry for buffers apart ran, and the alignment and size of `a` that it was given."""
     out = cl.Buffer(queue.context, FLAGS.COPY_HOST_PTR, hostbuf=(found := np.full(4, -1)))
-    host.launch("with_image" if isinstance(b, cl.Image) else "pair", out, a, b)
+    host.launch(IMAGE_KERNELS[b.type] if isinstance(b, cl.Image) else "pair", out, a, b)
     cl.enqueue_copy(queue, found, out)
     assert found[3] == 0, "the address that the kernel saw is less aligned"
     return tuple(found[:3])
@@ -295,10 +337,19 @@ def test_array_slices(queue, python_host):
     assert [told(queue, python_host, *pair)[0] for pair in pairs] == [1, 0, 1, 0, 0]
 
 
+@pytest.mark.parametrize("is_shared", [False, True])
+def test_memory_from_a_pool(queue, python_host, is_shared):
+    if is_shared:
+        shared_memory(queue.context)
+        pool = tools.SVMPool(tools.SVMAllocator(queue.context, 128, queue=queue))
+    else:
+        pool = tools.MemoryPool(tools.ImmediateAllocator(queue))
+    a, b = pool(1024), pool(1024)
+    assert [told(queue, python_host, a, other)[0] for other in (b, a)] == [1, 0]
+
+
 def test_shared_virtual_memory(queue, python_host):
-    if "OpenCL 1." in queue.device.version or not queue.device.svm_capabilities:
-        pytest.skip("the device has no shared virtual memory")
-    x, y = (cl.csvm_empty(queue.context, 1024, np.int8, alignment=128) for _ in range(2))
+    x, y = shared_memory(queue.context), shared_memory(queue.context)
     over_x = cl.Buffer(queue.context, FLAGS.USE_HOST_PTR, hostbuf=x)
     pairs = [
         (cl.SVM(x), cl.SVM(y)),

@@ -1,5 +1,6 @@
 """Files of every released version open whole. The files here are never written anew."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -7,8 +8,11 @@ import pytest
 
 import cltrans
 from cltrans.plan.formula import Launch
+from cltrans.plan.variants import LaunchPlan, Variant
 from cltrans.storage.config import read_config
+from cltrans.storage.plan_file import plans_text
 from cltrans.storage.tuning_file import Entry, Key, add_to_file, read_tuning
+from cltrans.toolkit import Stage, formula
 
 HERE = Path(__file__).parent
 PLAN, TUNING, CONFIG = (
@@ -29,6 +33,39 @@ def test_a_version_1_plan():
         assert (variant.entry, real.hidden, real.arguments[2]) == (entry, hidden, 8204)
 
 
+@pytest.mark.parametrize(
+    ("kernel", "given", "real"),
+    [
+        ("scale", ((64,), (16,), (8,)), ((16,), (16,), (0,), (8, 72, 0, 1))),
+        ("scale", ((61, 7), None, (3, 1)), ((16, 4), (16, 4), (0, 0), (3, 64, 1, 8))),
+        ("scale", ((64, 8, 3), None, None), ((16, 4, 3), (16, 4, 1), (0, 0, 0), (0, 64, 0, 8))),
+        ("scale", ((2**31, 2), None, None), ((2**31, 2), None, None, ())),
+        ("slab", ((64,), None, None), ((64,), (8,), (0,), ())),
+        ("slab", ((64, 8), (16, 4), None), ((64, 4), (8, 2), (0, 3), ())),
+        ("slab", ((64, 8, 3), None, None), ((64, 4, 2), (8, 2, 1), (0, 3, 5), ())),
+    ],
+)
+def test_a_version_1_plan_gives_the_grids_that_its_writer_did(kernel, given, real):
+    """`slab` has sides in all three dimensions, which version 1 cut to the launch's rank."""
+    plans = cltrans.read_plans(HERE / "plan-grids-version-1.json")
+    _, found = plans[kernel].choose(Launch(*given))
+    assert (found.global_size, found.local_size, found.global_offset, found.hidden) == real
+
+
+@pytest.mark.parametrize(
+    "stage",
+    [
+        Stage(requires=(formula("apart", 0, 1), formula("<=", 16, formula("alignment", 0)))),
+        Stage(requires=(formula("<", formula("rank"), formula("buffer_size", 1)),), rank=2),
+        Stage(global_size=(1, formula("global_size", 0), 1)),  # version 1 would cut this to (1,)
+    ],
+)
+def test_a_plan_with_what_version_1_lacks_is_written_as_version_2(tmp_path, stage):
+    plans = {"k": LaunchPlan("k", (Variant("k_new", (stage,)), Variant("k")))}
+    (path := tmp_path / "plan.json").write_text(plans_text(plans))
+    assert (json.loads(path.read_text())["version"], cltrans.read_plans(path)) == (2, plans)
+
+
 def test_a_version_1_tuning_file():
     tuning = read_tuning(TUNING)
     key = Key("830d7af207a73348dad517f0618145c5", "-DN=4", "A GPU (A platform)")
@@ -37,6 +74,7 @@ def test_a_version_1_tuning_file():
         Entry("scale", key, passes, "tuned.cl", "global 1048576", "A driver", 1.5, (1.4, 1.6)),
     )
     assert tuning.targets[key.device].local_memory_bytes == 48 << 10
+    assert tuning.targets[key.device].faults == cltrans.Target.of("gpu").faults
 
 
 def test_a_version_1_configuration():

@@ -8,6 +8,7 @@ import cltrans
 from cltrans import Target
 from cltrans.runtime.banks import bank_count
 from cltrans.runtime.devices import described
+from cltrans.target.faults import NO_FAULTS, possible_faults
 from cltrans.target.file import target_text
 
 RELEASED = Path(__file__).parent / "target-version-1.json"
@@ -19,6 +20,10 @@ def test_version_1_opens_whole():
     assert json.loads(target_text(target)) == json.loads(RELEASED.read_text())
     source = "#ifdef cl_khr_fp16\n__kernel void k() {}\n#endif"
     assert "k" in cltrans.transform(source, target=str(RELEASED)).plans
+
+
+def test_a_file_names_no_driver_so_it_has_the_faults_of_them_all():
+    assert Target.of(RELEASED).faults == possible_faults(is_gpu=True) != NO_FAULTS
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

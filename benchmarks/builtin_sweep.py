@@ -103,7 +103,7 @@ def operations(element, pattern=""):
 
 
 def source(element, chosen):
-    """The loop keeps the driver from vectorising the original, which must show the scalar form."""
+    """A loop of one trip feeds the values in, so that the driver leaves the original scalar."""
     lines = []
     for row, operation in enumerate(chosen):
         result = operation.result
@@ -119,8 +119,12 @@ def source(element, chosen):
                       global long *out, int n, int rounds)
     {{
         int i = get_global_id(0), k = 0;
-        {element} a = x[i], b = x[n + i], c = x[2 * n + i];
-        for (int round = 0; round < rounds; round++) k ^= ks[round * n + i];
+        {element} a = 0, b = 0, c = 0;
+        for (int round = 0; round < rounds; round++) {{
+            int at = round * n;
+            a = at ? a + x[at] : x[i], b = at ? b + x[at] : x[n + i];
+            c = at ? c + x[at] : x[2 * n + i], k ^= ks[at + i];
+        }}
         if (on[i]) {{ {body} }}
     }}"""
 
@@ -163,7 +167,10 @@ def differing(operation, want, got):
 
 
 def as_result(operation, row):
-    dtype = np.dtype(TYPES[operation.result])
+    """Integers stay as they were stored, since a driver may leave stray bits above their type."""
+    if operation.result in INTEGERS:
+        return row
+    dtype = np.dtype(FLOATS[operation.result])
     return row.astype(f"u{dtype.itemsize}").view(dtype)
 
 

@@ -6,9 +6,8 @@ from operator import add, mul, sub, truediv
 from typing import NamedTuple
 
 from cltrans.analysis import variables
-from cltrans.analysis.constants import Constants
-from cltrans.analysis.intervals import Intervals
 from cltrans.analysis.uniformity import new_value
+from cltrans.analysis.values import Values
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check.operators import MIRRORED, NEGATED
@@ -35,16 +34,16 @@ _HUGE = 1e38  # past this, a float may overflow
 
 
 class FloatRanges:
-    """For functions that are given callees first. Parameters and memory may hold anything.
+    """For a kernel's functions, callees first. Parameters and memory may hold any float.
 
     `clamp(x, 0.0f, 1.0f) * 255` has the range 0 to 255, and is never NaN.
     """
 
-    def __init__(self, functions: Sequence[tree.Function], constants: Constants) -> None:
+    def __init__(self, functions: Sequence[tree.Function], integers: Values) -> None:
+        self._integers = integers
         self._found: dict[tree.Expr, Range] = {}
         self._results: dict[str, Range] = {}
         for function in functions:
-            self._integers = Intervals(function, constants, None)
             own = set(variables.declared(function)) - variables.escaping(function)
             self._tracked = {v for v in own if not v.type.qualifiers.space}
             if any(find(function, tree.Label)):
@@ -135,7 +134,7 @@ class FloatRanges:
     def _computed(self, expr: tree.Expr, parts: list[Range], state: _State) -> Range:
         element = t.element_of(expr.type)
         if t.is_integer(element):
-            low, high = element.limits if element is not expr.type else self._integers.of(expr)
+            low, high = element.limits if element is not expr.type else self._integers.range(expr)
             return Range(low, high, False)
         if element not in (t.FLOAT, t.DOUBLE):
             return Range()

@@ -5,7 +5,15 @@ from collections.abc import Sequence
 from cltrans.analysis import Analyses
 from cltrans.analysis.symbolic.expressions import limits_of_type
 from cltrans.analysis.symbolic.grid import Grid
-from cltrans.analysis.symbolic.polynomials import Argument, Interval, Polynomial, Start
+from cltrans.analysis.symbolic.polynomials import (
+    Argument,
+    Atom,
+    GridValue,
+    Interval,
+    Polynomial,
+    Start,
+    sources_of,
+)
 from cltrans.analysis.symbolic.statements import Interpreter
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
@@ -56,6 +64,15 @@ class Values:
         """None if it never runs, or if its callers give it different values."""
         found = {each.value for each in self.evaluations.get(expr, ())}
         return found.pop() if len(found) == 1 and expr not in self._skipped else None
+
+    def sources(self, expr: tree.Expr) -> frozenset[Atom]:
+        """The ids and trips with which it may change."""
+        values = (each.value for each in self.evaluations.get(expr, ()))
+        return self.grid.ids if expr in self._skipped else sources_of(values)
+
+    def dimensions(self, expr: tree.Expr) -> set[int]:
+        """Those in which two work-items may have different values. Empty if it is uniform."""
+        return {each.dimension for each in self.sources(expr) if isinstance(each, GridValue)}
 
     def range(self, expr: tree.Expr) -> Interval:
         """The least and the greatest value that an integer can have."""

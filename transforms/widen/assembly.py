@@ -15,7 +15,6 @@ from cltrans.syntax.names import Names, declared_names
 from cltrans.syntax.visit import children, find, per_node, rewrite, update
 from cltrans.target.properties import Target
 
-from .conversions import may_overflow
 from .entry import Tile, build_entry
 from .lower.workshop import Workshop
 from .prepare.items import as_item, grid_variables
@@ -36,11 +35,16 @@ class Widened:
 
 
 def widened(
-    kernel: tree.Function, analyses: Analyses, target: Target, names: Names, tile: Tile
+    kernel: tree.Function,
+    analyses: Analyses,
+    target: Target,
+    names: Names,
+    overflows: bool,
+    tile: Tile,
 ) -> Widened:
     """With the tile's lanes to a vector, or fewer where the target could not bear so many."""
     while True:
-        result = _generate(kernel, analyses, target, names.fork(), tile)
+        result = _generate(kernel, analyses, target, names.fork(), overflows, tile)
         if _widest_vector(result.functions) <= target.max_vector_bits:
             return result
         if tile.lanes == 2:
@@ -49,7 +53,12 @@ def widened(
 
 
 def _generate(
-    kernel: tree.Function, analyses: Analyses, target: Target, names: Names, tile: Tile
+    kernel: tree.Function,
+    analyses: Analyses,
+    target: Target,
+    names: Names,
+    overflows: bool,
+    tile: Tile,
 ) -> Widened:
     local_names = names.fork()
     grid = grid_variables(local_names, tile.rows > 1)
@@ -60,7 +69,7 @@ def _generate(
         local_names,
         analyses.module.macros,
         tile.lanes,
-        may_overflow(kernel, analyses),
+        overflows,
     )
     item = as_item(kernel, analyses, names, grid)
     scalar = [*item.helpers, item.clone.function]

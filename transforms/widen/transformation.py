@@ -22,7 +22,7 @@ from cltrans.target.properties import Target
 from . import launch, legality
 from .assembly import Widened, widened
 from .barriers import driver_hazard
-from .conversions import require_known_results
+from .conversions import may_overflow
 from .decision import Decision, as_asked, decide, require_vector_work
 from .entry import Tile
 from .tally import Tally
@@ -63,11 +63,11 @@ class Widen(Transformation):
         functions = analyses.call_graph.reachable(kernel)
         keeps_groups = sees_groups(functions)
         legality.check(kernel, analyses, keeps_groups)
-        require_known_results(kernel, analyses, target)
+        overflows = may_overflow(kernel, analyses, target)
         hazard = None if target.is_gpu else driver_hazard(functions, analyses.effects)
         if hazard and not self.width:
             raise Obstacle(f"{hazard}; give a width to widen it anyway, and compare")
-        generate = partial(widened, kernel, analyses, target, names)
+        generate = partial(widened, kernel, analyses, target, names, overflows)
         # A width that is given needs no trial.
         tally = Tally() if self.width else generate(Tile(_TRIAL, _TRIAL, 1, keeps_groups)).tally
         rows, note = 1, ""

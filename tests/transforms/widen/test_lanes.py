@@ -35,6 +35,9 @@ def kernel(body):
     {{ int i = get_global_id(0); float v = x[i] * 255 + 0.5f; {body} }}"""
 
 
+SUM = "float s = 0; for (int j = 0; j < n; j++) s += v * j;"
+
+
 def pixels():
     x = np.linspace(-0.3, 1.3, 4096).astype(f32)
     x[::97], x[5::101] = np.nan, 1e20
@@ -65,7 +68,16 @@ def test_output_for_a_gpu_is_right_on_a_driver_that_it_was_not_made_for(queue):
         "float u = 0; for (int j = 0; j < 3; j++) { out[i] = u; u = v; }",
         "for (int j = i - 1; j <= i + 1; j++) v *= 1.1f; out[i] = v;",
         "for (int j = 0; j < n; j++) out[n * i + j] = v * j;",
-        "for (int j = 0; j < n; j++) v *= 1.1f; out[2 * i] = v; out[2 * i + 1] = -v;",
+        f"{SUM} out[2 * i] = s; out[2 * i + 1] = -s;",
+        f"{SUM} for (int j = 0; j < 4; j++) out[4 * i + j] = s * j;",
+        "float u = n; if (in[i]) u = -n; out[i] = u;",
+        # The driver drops an unused loop, and has a copy of the kernel for a loop with no trips.
+        f"{SUM} out[i] = v;",
+        "for (int j = 0; j < n; j++) v *= 1.1f; out[i] = v;",
+        "int s = 0; for (int j = 0; j < n; j++) s += i; out[i] = s * 0.5f;",
+        "float s = 0; for (uint j = 0; j < 3; j++) s += v * j; out[i] = s;",
+        "float s = 0; for (int j = 8; j; j >>= 1) s += v * j; out[i] = s;",
+        "float s = 0; for (int j = 0; j < (n & 3); j++) s += v * j; out[i] = s;",
     ],
 )
 def test_a_conversion_that_the_driver_may_vectorise_is_left_to_it(body):
@@ -85,9 +97,9 @@ BOUNDED_OR_SCALAR = [
     "out[i] = v > 0 && v < 256 ? v : 7;",
     "out[i] = 0.299f * in[i] + 0.701f * (255 - in[i]);",
     "out[i] = convert_uchar_sat(v) + (uchar)(n * 2.5f);",
-    "for (int j = 0; j < n; j++) v *= 1.1f; out[i] = v;",
-    "for (int j = 0; j < n; j++) v *= 1.1f; out[i] = byte(v) + ((uint)v >> 24);",
-    "float s = 0; for (int j = 0; j < n; j++) s += (uchar)(v * j); out[i] = (int)s;",
+    f"{SUM} out[i] = s / n;",
+    f"{SUM} out[i] = byte(s) + ((uint)s >> 24);",
+    "int j = 0; while (j < n && v < 300) v *= 1.1f, j++; out[i] = j * 99.0f;",
 ]
 
 

@@ -52,8 +52,8 @@ KERNEL(conversions)
     x += 1L << 40;
     ulong huge = (ulong)a[i] * 0x123456789abcdefUL;
     out[i] = whole + convert_uchar_sat(a[i] * 30) + convert_int_rte(f[i]) + (as_int(f[i]) >> 8)
-           + convert_short_sat_rtn(f[i] * 1e4f) + abs(a[i]) / -1 + (char)(f[i] * 20)
-           + convert_int(a[i] > 0);
+           + convert_short_sat_rtn(f[i] * 1e4f) + abs(a[i]) / -1 + convert_int(a[i] > 0)
+           + (char)clamp(f[i] * 20, -99.0f, 99.0f);
     real[i] = x + huge + as_float(0x3f800000 + i) + (uint)a[i];
 }
 

@@ -48,6 +48,13 @@ def test_a_planted_import_fails_the_linter(site, tmp_path, module, planted):
     assert f"-> {planted}" in done.stdout
 
 
+def test_a_cycle_through_a_lazy_import_fails_the_linter(site, tmp_path):
+    copy = shutil.copytree(site, tmp_path / "site")
+    with (copy / "cltrans" / "frontend" / "preprocess" / "lexer.py").open("a") as file:
+        file.write("def later():\n    import cltrans.frontend.unit\n")
+    assert "No folder has an import cycle BROKEN" in layers.lint_imports(copy).stdout
+
+
 def test_apply_never_loads_pyopencl(site, tmp_path):
     (tmp_path / "pyopencl.py").write_text("raise SystemExit('pyopencl was imported')")
     kernel = layers.ROOT / "examples" / "kernels" / "saxpy.cl"

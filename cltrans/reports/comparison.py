@@ -5,8 +5,12 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import Any
 
+from markupsafe import Markup
+
 from cltrans.pipeline import Result
+from cltrans.reports import page
 from cltrans.reports.display import Displayed, duration, table
+from cltrans.reports.markup import tag
 from cltrans.reports.timing import Timing
 
 
@@ -164,6 +168,17 @@ class Comparison(Displayed, Sequence[Report]):
         return {"reports": [each.as_data() for each in self.reports]}
 
     def _html(self) -> str:
-        from cltrans.reports import page
+        first = self.reports[0]
+        heading = page.heading(first.kernel, first.device, first.driver)
+        return tag("section", heading, page.notes(self.notes), *self.html_parts())
 
-        return page.comparison_section(self)
+    def html_parts(self) -> Iterator[Markup]:
+        """The table, the chart, and what each pipeline changed."""
+        yield page.table(self.rows())
+        if timed := [(r, r.timing) for r in self.reports if r.timing and r.matches]:
+            first = timed[0][0].baseline, timed[0][1].original
+            yield page.timing_figure([first, *((r.label, each.transformed) for r, each in timed)])
+        for report in self.reports:
+            remarks = (each for each in report.result.remarks if each.kernel == report.kernel)
+            texts = report.original_text, report.result.source
+            yield page.changes(report.label, remarks, *texts, is_open=len(self) == 1)

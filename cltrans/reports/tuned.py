@@ -9,8 +9,10 @@ from typing import Any
 
 from cltrans.errors import UsageError
 from cltrans.pipeline import Pass
-from cltrans.reports.comparison import Report
+from cltrans.reports import page
+from cltrans.reports.comparison import Comparison, Report
 from cltrans.reports.display import Displayed, duration, table
+from cltrans.reports.markup import joined, tag
 from cltrans.storage.tuning_file import Entry, Key, add_to_file
 from cltrans.target.properties import Target
 
@@ -90,7 +92,18 @@ class Tuned(Displayed):
         }
 
     def _html(self) -> str:
-        return TunedKernels((self,))._html()
+        report, rows = self.report, [["Candidate", "Outcome", "Estimate", ""]]
+        for trial in sorted(self.trials, key=lambda trial: -(trial.speedup or 0)):
+            estimate = f"{trial.speedup:.2f}x" if trial.speedup else ""
+            rows.append([trial.label, trial.status, estimate, trial.detail])
+        no_winner = [tag("p", f"Nothing beats the {self.baseline}.")]
+        return tag(
+            "section",
+            page.heading(report.kernel, report.device, report.driver, self.launch),
+            page.notes(self.remarks),
+            *(Comparison((report,)).html_parts() if report.is_different else no_winner),
+            tag("details", tag("summary", self.summary), page.table(rows, "trials")),
+        )
 
 
 @dataclass(frozen=True)
@@ -114,6 +127,5 @@ class TunedKernels(Displayed):
         return {"kernels": [each.as_data() for each in self.results]}
 
     def _html(self) -> str:
-        from cltrans.reports import page
-
-        return page.tuning_sections(self)
+        overview = [tag("h2", "Tuned kernels"), page.table(self.rows())] * (len(self.results) > 1)
+        return joined([*overview, *(each._html() for each in self.results)])

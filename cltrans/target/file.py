@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Container
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from cltrans.documents import (
     Document,
@@ -17,9 +17,6 @@ from cltrans.documents import (
 )
 from cltrans.errors import UsageError
 from cltrans.suggest import unknown
-
-if TYPE_CHECKING:
-    from cltrans.target.properties import Target
 
 _FORMAT, _VERSION = "cltrans-target", 1
 _POWERS = [1 << n for n in range(11)]
@@ -55,11 +52,21 @@ class _File(Document):
     macros: dict[str, Any] | None = None
 
 
-def target_text(target: "Target") -> str:
+class _Target(Protocol):
+    """What a file holds of a `Target`, beside its `PROPERTIES`."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def macros(self) -> tuple[tuple[str, str], ...]: ...
+    def source(self, key: str) -> str: ...
+
+
+def target_text(target: _Target) -> str:
     return json_text(target_data(target))
 
 
-def target_data(target: "Target") -> dict[str, Any]:
+def target_data(target: _Target) -> dict[str, Any]:
     properties = {
         key: {"value": getattr(target, key), "source": target.source(key)} for key in PROPERTIES
     }

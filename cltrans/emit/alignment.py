@@ -25,26 +25,26 @@ def align(old: Sequence[Stmt], new: Sequence[Stmt]) -> list[Place]:
     kept = set(new)
     placed: list[list[Stmt]] = [[] for _ in runs]
     at = -1
-    homeless: list[Stmt] = []
+    unplaced: list[Stmt] = []
     for statement in new:
-        forerunner = statement.origin.parsed if statement.origin else None
-        is_copy = forerunner is not statement and forerunner in kept
-        home = run_of.get(forerunner) if isinstance(forerunner, Stmt) and not is_copy else None
-        if home is None or home < at:
-            homeless.append(statement)
+        original = statement.origin.parsed if statement.origin else None
+        is_copy = original is not statement and original in kept
+        run = run_of.get(original) if isinstance(original, Stmt) and not is_copy else None
+        if run is None or run < at:
+            unplaced.append(statement)
             continue
-        # Newcomers take the place of a removed statement if there is one, else follow the last.
-        placed[at + 1 if at + 1 < home or at < 0 else at] += homeless
-        placed[home].append(statement)
-        at, homeless = home, []
-    placed[min(at + 1, len(runs) - 1)] += homeless
+        # New statements take the place of a removed one if there is one, else follow the last.
+        placed[at + 1 if at + 1 < run or at < 0 else at] += unplaced
+        placed[run].append(statement)
+        at, unplaced = run, []
+    placed[min(at + 1, len(runs) - 1)] += unplaced
 
     pairs = zip(runs, placed, strict=True)
     return [Place(span, members, now) for (span, members), now in pairs if now != members]
 
 
 def _runs(statements: Sequence[Stmt]) -> list[tuple[Span, list[Stmt]]]:
-    """Statements that come out of one macro call share their text, and change together."""
+    """Group the statements by their text. Those from one macro call share it."""
     runs: list[tuple[Span, list[Stmt]]] = []
     for statement in statements:
         assert statement.origin

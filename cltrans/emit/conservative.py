@@ -69,7 +69,7 @@ class ConservativePrinter(TreePrinter):
         for edit in self._sequence_edits(align(self._original.items, module.items)):
             edits.setdefault(edit.span.file, []).append(edit)
         # A header is never written to: its changed text takes the place of its `#include`.
-        while idle := self._idle_directives(edits):
+        while idle := self._obsolete_directives(edits):
             for span in idle:
                 edits.setdefault(span.file, []).append(_Edit(span, ""))
         while (header := max(edits, key=_include_depth)).included_at:
@@ -78,8 +78,11 @@ class ConservativePrinter(TreePrinter):
             edits.setdefault(header.included_at.file, []).append(inlined)
         return _edited(whole, edits[self._file])
 
-    def _idle_directives(self, edits: Mapping[SourceFile, list[_Edit]]) -> list[Span]:
-        """`#pragma once` cannot protect a header that is pasted in, so its repeats must go."""
+    def _obsolete_directives(self, edits: Mapping[SourceFile, list[_Edit]]) -> list[Span]:
+        """The `#pragma once` and repeated `#include` lines to delete.
+
+        `#pragma once` cannot protect a header that is pasted in, so its repeats must go.
+        """
         done = {edit.span for each in edits.values() for edit in each}
         paths = set()
         for header in edits:
@@ -134,7 +137,7 @@ class ConservativePrinter(TreePrinter):
         origin = node.origin
         if not (self._reuse and origin and origin.parsed and origin.exact):
             return None
-        home = _home_indent(origin)
+        home = _original_indent(origin)
         edits = [] if origin.parsed is node else self._edits(origin.parsed, node, origin.span)
         if edits is None:
             return None
@@ -175,11 +178,14 @@ class ConservativePrinter(TreePrinter):
                 fuses = joint in ("--", "++", "&&", "/*") or joint.isidentifier()
                 edits.append(_Edit(origin.span, " " * fuses + text))
             else:
-                edits.append(_Edit(origin.span, self.nested(now, _home_indent(origin))))
+                edits.append(_Edit(origin.span, self.nested(now, _original_indent(origin))))
         return edits
 
     def _sequence_edits(self, places: list[Place]) -> list[_Edit]:
-        """A statement's comments stay where they are, unless it moves and takes them along."""
+        """The edits that turn one list of statements into another.
+
+        A statement's comments stay where they are, unless it moves and takes them along.
+        """
         settled = {place.new[0] for place in places if _stays(place)}
         moved = {
             inner.origin
@@ -212,7 +218,7 @@ class ConservativePrinter(TreePrinter):
 
 
 def _has_bare_label(block: tree.Block) -> bool:
-    """One that marks no statement, and so needs the `;` that `sequence` prints."""
+    """Whether a label marks no statement, and so needs the `;` that `sequence` prints."""
     return any(
         isinstance(label, tree.Case | tree.Label) and isinstance(marked, tree.Declaration | None)
         for label, marked in pairwise([*block.statements, None])
@@ -223,7 +229,7 @@ def _stays(place: Place) -> bool:
     return bool(place.new) and place.new[0].origin is place.old[0].origin
 
 
-def _home_indent(origin: Origin) -> str:
+def _original_indent(origin: Origin) -> str:
     """The indentation of a statement, past the `#pragma` lines that it may start with."""
     first = origin.first
     while first < origin.last and origin.stream[first].kind == "pragma":

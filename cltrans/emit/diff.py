@@ -6,7 +6,10 @@ _NO_NEWLINE = "\n\\ No newline at end of file\n"
 
 
 class LineMatcher(SequenceMatcher[str]):
-    """Sees a pure insertion as one. difflib would match a kernel with its longer copy."""
+    """Compares two lists of lines.
+
+    Sees a pure insertion as one. difflib would match a kernel with its longer copy.
+    """
 
     def __init__(self, old: list[str], new: list[str]) -> None:
         super().__init__(None, old, new)

@@ -25,7 +25,7 @@ _UNSIGNED = re.compile(r"\bunsigned(?: (char|short|long))?(?: int)?\b")
 
 
 def expanded(module: tree.Module) -> str:
-    """Text that needs neither the includes nor the `-D` options."""
+    """The module printed from its tree, so that it needs neither includes nor `-D` options."""
     return TreePrinter().module(module)
 
 
@@ -53,7 +53,7 @@ class Output:
 
 
 def _require_declared_callees(items: tuple[tree.Stmt, ...], known: set[tree.Stmt]) -> None:
-    """The parser would take such a call for one of a built-in that it does not know."""
+    """Refuse a call before its function's declaration, which would parse as a built-in's."""
     declared: set[str] = set()
     for item in (each for each in items if isinstance(each, tree.Function)):
         declared.add(item.name)

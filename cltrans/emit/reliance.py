@@ -40,7 +40,9 @@ def reliance(unit: Unit, items: Sequence[tree.Node]) -> Reliance:
     found = [c for c, names in pending.items() if names & words or code.is_shaped_by(c)]
     while found:
         for conditional in (outer for each in found for outer in _with_parents(each)):
-            if pending.pop(conditional, None) is not None and not _is_idle(conditional, words):
+            if pending.pop(conditional, None) is not None and not _needs_no_guard(
+                conditional, words
+            ):
                 relevant[conditional] = None
                 words.update(*(each.inside | each.outside for each in conditional.conditions))
         found = [c for c, names in pending.items() if names & words]
@@ -81,7 +83,10 @@ class _Code:
         )
 
     def _may_be_shaped_by(self, emptied: Expansion) -> bool:
-        """Between declarations, a macro that is empty now could be a `_Pragma("pack(1)")`."""
+        """Whether a macro call that gave no token could change the code under other options.
+
+        Between declarations, a macro that is empty now could be a `_Pragma("pack(1)")`.
+        """
         has_record = "struct" in self.words or "union" in self.words
         return _meets(emptied.span, [*self._spans, *self._gaps]) or (
             has_record and not _meets(emptied.span, self._all_items)
@@ -137,7 +142,7 @@ def _functions_and_tags(item: tree.Node) -> Iterator[str]:
 
 
 def _with_parents(conditional: Conditional | None) -> list[Conditional]:
-    """Outermost first."""
+    """The conditional and those around it, outermost first."""
     chain = []
     while conditional:
         chain.append(conditional)
@@ -145,7 +150,7 @@ def _with_parents(conditional: Conditional | None) -> list[Conditional]:
     return chain[::-1]
 
 
-def _is_idle(conditional: Conditional, words: set[str]) -> bool:
+def _needs_no_guard(conditional: Conditional, words: set[str]) -> bool:
     """Whether it is an include guard, or only supplies a standard macro that a driver may lack."""
     tested = {name for each in conditional.conditions for name in each.outside | each.inside}
     if conditional.is_include_guard:

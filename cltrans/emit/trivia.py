@@ -22,7 +22,7 @@ def trailing(span: Span) -> Span:
 
 
 def _gap(origin: Origin) -> Span:
-    """The text before the tokens that no earlier statement has a claim on."""
+    """The text before the tokens, less the comments that belong to the statement before."""
     span = origin.span
     before = origin.stream[origin.first - 1] if origin.first else None
     if before is None or before.site.file is not span.file:

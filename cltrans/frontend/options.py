@@ -99,6 +99,6 @@ class BuildOptions:
 
 
 def _pyopencl_headers() -> list[Path]:
-    """Found without importing pyopencl, which would load the drivers."""
+    """pyopencl's include folder, found without importing it, which would load the drivers."""
     spec = find_spec("pyopencl")
     return [Path(spec.origin).parent / "cl"] if spec and spec.origin else []

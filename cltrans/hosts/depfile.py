@@ -8,7 +8,10 @@ from cltrans.errors import UsageError
 
 
 def depfile_text(targets: Sequence[Path], source: Path | None, others: Sequence[Path]) -> str:
-    """Each of `others` also gets an empty rule, so that deleting one does not stop the build."""
+    """A make rule by which the targets depend on the source and on `others`.
+
+    Each of `others` also gets an empty rule, so that deleting one does not stop the build.
+    """
     needed = [*([source] if source else []), *dict.fromkeys(others)]
     rule = " ".join(map(_word, targets)) + ":" + "".join(f" \\\n  {_word(p)}" for p in needed)
     return "\n\n".join([rule, *(f"{_word(path)}:" for path in dict.fromkeys(others))]) + "\n"

@@ -18,7 +18,10 @@ _ASKS_FOR_FILE = frozenset({"__has_include"})
 
 
 def self_contained(unit: Unit) -> str:
-    """It refuses to build with macros that would change a parameter's type under the launchers."""
+    """The unit's text with its headers written in.
+
+    Its guards refuse macros that would change a parameter's type, which the C launchers fix.
+    """
     module = unit.module
     with deep_recursion():
         if _ASKS_FOR_FILE & module.reserved:  # which would give other answers there
@@ -28,7 +31,9 @@ def self_contained(unit: Unit) -> str:
         every = (each for kernel in module.kernels for each in kernel.parameters)
         values = [each for each in every if not isinstance(each.symbol.type, Pointer)]
         relied_on = reliance(unit, with_what_they_name(module, values))
-        return guarded(_written_in(unit.file, unit.preprocessed), unit, relied_on, Names.of(module))
+        return guarded(
+            _with_headers_inlined(unit.file, unit.preprocessed), unit, relied_on, Names.of(module)
+        )
 
 
 def _with_files_settled(test: Condition) -> Condition:
@@ -36,14 +41,14 @@ def _with_files_settled(test: Condition) -> Condition:
     return replace(test, outside=test.outside - asked, inside=test.inside | asked)
 
 
-def _written_in(file: SourceFile, state: Preprocessed) -> str:
-    """An `#include` in an inactive branch stays."""
+def _with_headers_inlined(file: SourceFile, state: Preprocessed) -> str:
+    """The file's text, with each active `#include` replaced by the header's text."""
     edits: dict[SourceFile, list[tuple[Span, SourceFile | None]]] = defaultdict(list)
     for header in state.included:
         if header.included_at:
             edits[header.included_at.file].append((header.included_at, header))
-    for idle in (span for spans in state.repeats.values() for span in spans):
-        edits[idle.file].append((idle, None))
+    for repeat in (span for spans in state.repeats.values() for span in spans):
+        edits[repeat.file].append((repeat, None))
 
     def written(each: SourceFile) -> str:
         pieces, at = [], each.start

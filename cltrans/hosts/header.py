@@ -48,7 +48,7 @@ static inline cl_int {prefix}_launch_{kernel}(cl_command_queue queue, cltrans_ke
 
 
 def prefix_for(file_name: str) -> str:
-    """`image-ops.cl.h` gives `image_ops`."""
+    """What a header's C names start with: `image-ops.cl.h` gives `image_ops`."""
     stem = re.sub(r"[^A-Za-z0-9]+", "_", file_name.partition(".")[0]).strip("_")
     return stem if stem[:1].isalpha() and stem != "cltrans" else f"kernels_{stem}".rstrip("_")
 

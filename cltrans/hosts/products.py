@@ -23,7 +23,7 @@ class Outputs:
     depfile: Path | None
 
     def for_file(self, name: str | None, is_one_of_several: bool) -> "Outputs":
-        """A folder stands for a file in it that is named after the input."""
+        """The paths for one input. In a folder, each file is named after the input."""
 
         def placed(path: Path | None, suffix: str) -> Path | None:
             if path is None or not (is_one_of_several or os.path.isdir(path)):  # noqa: PTH112
@@ -38,7 +38,10 @@ class Outputs:
 def products(
     result: Result, outputs: Outputs, prefix: str | None, settings: Sequence[Path], absolute: bool
 ) -> Iterator[tuple[Path, bytes]]:
-    """`settings` are the other files that steered the passes."""
+    """The path and contents of each file to write.
+
+    `settings` are the other files that steered the passes.
+    """
     if outputs.source:
         yield outputs.source, encode(result.source)
     if outputs.header:

@@ -71,7 +71,7 @@ class Snapshot:
             try:
                 arguments[name] = copy = self._argument(plan, parameter, given)
             except binding.BAD_VALUE as error:
-                raise binding.complaint(plan.kernel, parameter, error) from None
+                raise binding.argument_error(plan.kernel, parameter, error) from None
             if isinstance(copy, HostImage) or (isinstance(copy, np.ndarray) and copy.size):
                 extents[name] = extent_of(given)
         blocks = blocks_of(extents)
@@ -92,7 +92,7 @@ class Snapshot:
         if isinstance(given, cl.Sampler):
             return HostSampler.of(given)
         if parameter.kind not in ("buffer", "image"):
-            convert, _ = binding.treatment(plan.kernel, parameter, type(given), None)
+            convert, _ = binding.conversion_for(plan.kernel, parameter, type(given), None)
             return memoryview(convert(given) if convert else given).tobytes()
         identity = given.int_ptr if isinstance(given, cl.MemoryObjectHolder) else id(given)
         key = identity, parameter.kind, parameter.kind == "buffer" and parameter.element

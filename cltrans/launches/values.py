@@ -17,7 +17,7 @@ from cltrans.launches.images import HostImage, HostSampler, channel_dtype
 from cltrans.launches.overlaps import aligned_bytes, view_at
 from cltrans.plan.parameters import Parameter
 from cltrans.plan.variants import LaunchPlan
-from cltrans.runtime.binding import BAD_VALUE, treatment
+from cltrans.runtime.binding import BAD_VALUE, conversion_for
 from cltrans.suggest import unknown
 
 _RANDOM_INTEGERS = 100  # they stay below this, so that they suit every integer type
@@ -173,7 +173,7 @@ def _value(parameter: Parameter, given: Any) -> bytes:
     numbers = given if isinstance(given, list) else [given]
     if len(numbers) != parameter.length:
         raise ValueError(f"expected {_form(parameter)}")
-    pack, _ = treatment("", parameter, list, None)
+    pack, _ = conversion_for("", parameter, list, None)
     assert pack
     return bytes(pack(numbers))
 

@@ -52,7 +52,7 @@ class ArgumentSetter(PlainKernel):
         declared = tuple(arg_types)
         dtypes = arrays.dtypes_by_parameter(declared)
         if len(dtypes) != self.num_args:
-            raise self._count_complaint(len(dtypes))
+            raise self._count_error(len(dtypes))
         self._declared, self._dtypes, self._bindings = declared, dtypes, {}
         self._has_vector_args = any(isinstance(each, VectorArg) for each in declared)
 
@@ -75,7 +75,7 @@ class ArgumentSetter(PlainKernel):
         if not self._has_vector_args or not self._declared:
             return args
         if len(args) != len(self._declared):
-            raise self._count_complaint(self.num_args + len(args) - len(self._declared))
+            raise self._count_error(self.num_args + len(args) - len(self._declared))
         return arrays.flattened(args, self._declared, self._arrays)
 
     def _set_all(self, args: tuple[Any, ...]) -> None:
@@ -83,7 +83,7 @@ class ArgumentSetter(PlainKernel):
         if self._has_vector_args:
             args = self._flattened(args)
         if len(args) != len(self._planner.plan.parameters):
-            raise self._count_complaint(len(args))
+            raise self._count_error(len(args))
         self._set(args, 0, self._dtypes)
         self._unset.clear()
 
@@ -94,7 +94,7 @@ class ArgumentSetter(PlainKernel):
         how = self._bindings.get(key)
         if how is None:
             if first + len(args) > len(parameters):
-                raise self._count_complaint(len(args))
+                raise self._count_error(len(args))
             kinds = [type(each) for each in args]
             how = binding.binding_for(self.function_name, parameters, first, kinds, dtypes)
             self._bindings[key] = how
@@ -108,7 +108,7 @@ class ArgumentSetter(PlainKernel):
             problem = (
                 error if offset in how.arrays else f"{args[offset]!r:.60} does not fit: {error}"
             )
-            raise binding.complaint(
+            raise binding.argument_error(
                 self.function_name, parameters[first + offset], problem
             ) from None
         return tuple(converted), how
@@ -142,8 +142,8 @@ class ArgumentSetter(PlainKernel):
             self._arrays[first + offset] = arrays.Use(given[offset], is_written)
             self._sub_buffers[first + offset] = given[offset].offset and args[offset]
 
-    def _count_complaint(self, count: int) -> LaunchError:
-        return binding.count_complaint(self.function_name, self._planner.plan.parameters, count)
+    def _count_error(self, count: int) -> LaunchError:
+        return binding.count_error(self.function_name, self._planner.plan.parameters, count)
 
     def _with_name(self, error: cl.Error, given: tuple[Any, ...], first: int) -> cl.Error:
         found = re.search(r"arg#(\d+)", str(error))
@@ -151,5 +151,7 @@ class ArgumentSetter(PlainKernel):
             return error
         at = int(found[1]) - 1
         problem = f"it cannot take this {type(given[at - first]).__name__}"
-        name = binding.complaint(self.function_name, self._planner.plan.parameters[at], problem)
+        name = binding.argument_error(
+            self.function_name, self._planner.plan.parameters[at], problem
+        )
         return driver_error(type(error), error.routine, error.code, f"{name} (arg#{at + 1})")

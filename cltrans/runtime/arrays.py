@@ -21,7 +21,10 @@ def events_of(uses: Iterable[Use]) -> list[cl.Event]:
 
 
 def note_writes(uses: Iterable[Use], launch: cl.Event) -> None:
-    """The launch stands for the events that it waits for. `Array.add_event` would block."""
+    """Make the launch the event of each array that it writes.
+
+    It replaces the events that it waits for. `Array.add_event` would block instead.
+    """
     for array in (use.array for use in uses if use.is_written):
         # Dropping a copy's event waits for the copy.
         copies = [e for e in array.events if isinstance(e, cl.NannyEvent) and not is_over(e)]
@@ -29,7 +32,10 @@ def note_writes(uses: Iterable[Use], launch: cl.Event) -> None:
 
 
 def dtypes_by_parameter(declared: Sequence[Any]) -> list[np.dtype[Any] | None]:
-    """pyopencl's `VectorArg` stands for a pointer, and perhaps for an offset after it."""
+    """The declared type of each parameter, or None for a pointer.
+
+    pyopencl's `VectorArg` stands for a pointer, and perhaps for an offset after it.
+    """
     dtypes: list[np.dtype[Any] | None] = []
     for each in declared:
         if isinstance(each, VectorArg):

@@ -69,7 +69,10 @@ def slowdowns(queue: cl.CommandQueue, lanes: int) -> dict[int, float]:
 
 
 def bank_count(slowdown: dict[int, float]) -> int:
-    """Doubling the stride doubles the time until all lanes hit one bank. 0 means no banks."""
+    """The number of banks that the slow-downs show.
+
+    Doubling the stride doubles the time until all lanes hit one bank. 0 means no banks.
+    """
     worst = max(slowdown.values())
     if worst < _CLEAR_SLOWDOWN:
         return 0

@@ -48,7 +48,7 @@ def binding_for(
     routes: dict[str, list[int]] = {"values": [], "objects": [], "locals": []}
     for offset, kind in enumerate(kinds):
         parameter, dtype = parameters[first + offset], dtypes[first + offset] if dtypes else None
-        convert, route = treatment(kernel, parameter, kind, dtype)
+        convert, route = conversion_for(kernel, parameter, kind, dtype)
         converters += [(offset, convert)] if convert else []
         routes[route] += [count + offset, offset]
     values, objects, local = (itemgetter(*each) if each else None for each in routes.values())
@@ -58,11 +58,11 @@ def binding_for(
     return Binding(tuple(converters), positions, values, objects, local, arrays, has_svm)
 
 
-def complaint(kernel: str, parameter: Parameter, problem: object) -> ArgumentError:
+def argument_error(kernel: str, parameter: Parameter, problem: object) -> ArgumentError:
     return ArgumentError(f"the parameter '{parameter}' of '{kernel}': {problem}")
 
 
-def count_complaint(kernel: str, parameters: Sequence[Parameter], count: int) -> ArgumentError:
+def count_error(kernel: str, parameters: Sequence[Parameter], count: int) -> ArgumentError:
     names = ", ".join(each.name for each in parameters)
     missing = f": '{parameters[count]}' is missing" if count < len(parameters) else ""
     return ArgumentError(
@@ -70,7 +70,7 @@ def count_complaint(kernel: str, parameters: Sequence[Parameter], count: int) ->
     )
 
 
-def treatment(
+def conversion_for(
     kernel: str, parameter: Parameter, kind: type, dtype: np.dtype[Any] | None
 ) -> tuple[Converter | None, str]:
     """One argument's converter, if it needs one, and the field of `Binding` that sets it.
@@ -87,7 +87,9 @@ def treatment(
         is_number = issubclass(kind, np.integer | np.floating) and parameter.kind == "value"
         if is_number and _is_misread(np.dtype(kind), parameter):
             problem = f"a numpy.{kind.__name__} is passed as it is, bit for bit"
-            warnings.warn(str(complaint(kernel, parameter, problem)), RuntimeWarning, stacklevel=6)
+            warnings.warn(
+                str(argument_error(kernel, parameter, problem)), RuntimeWarning, stacklevel=6
+            )
         return None, "values"
     is_plain = issubclass(kind, numbers.Number | tuple | list)
     if is_plain and parameter.kind == "value" and parameter.dtype:

@@ -18,7 +18,7 @@ _GUESS = "a guess by pyopencl.characterize"
 
 @contextmanager
 def driver_errors_as_usage() -> Iterator[None]:
-    """On the command line, what a driver refuses is bad input."""
+    """Turn a driver's error into a `UsageError`, which the command line prints plainly."""
     try:
         yield
     except cl.Error as error:
@@ -27,13 +27,13 @@ def driver_errors_as_usage() -> Iterator[None]:
 
 
 def driver_error(kind: type[cl.Error], routine: str, code: int, message: str) -> cl.Error:
-    """pyopencl has no public way to make one whose `code` and `routine` work."""
+    """An error as pyopencl raises them. It has no public way to set `code` and `routine`."""
     record: Any = cl._cl._ErrorRecord
     return kind(record(routine, code, message))
 
 
 def device_name(device: cl.Device) -> str:
-    """What tuning results are kept under. It outlasts an update of the driver."""
+    """The name that tuning results are kept under. It outlasts an update of the driver."""
     return f"{device.name.strip()} ({device.platform.name.strip()})"
 
 
@@ -42,7 +42,10 @@ def driver_name(device: cl.Device) -> str:
 
 
 def described(device: cl.Device) -> Target:
-    """pyopencl's own guesses come last: they raise on some drivers and are wrong on others."""
+    """The target for a device.
+
+    pyopencl's own guesses come last: they raise on some drivers and are wrong on others.
+    """
     target = Target.of(device)
     guesses: dict[str, Callable[[cl.Device], int | None]] = {
         "banks": characterize.local_memory_bank_count,
@@ -58,13 +61,13 @@ def described(device: cl.Device) -> Target:
 
 
 def default_queue() -> cl.CommandQueue:
-    """On the device that `PYOPENCL_CTX` names, or else the first."""
+    """A queue on the device that `PYOPENCL_CTX` names, or else on the first."""
     return cl.CommandQueue(_default_context())
 
 
 @cache
 def _default_context() -> cl.Context:
-    """Kept for the life of the process: on Intel's driver a queue does not keep it usable."""
+    """One context for the whole process: on Intel's driver a queue does not keep it usable."""
     try:
         cl.get_platforms()
     except cl.Error:

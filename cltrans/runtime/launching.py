@@ -27,7 +27,7 @@ REFUSALS = (
 def launch_entry(
     queue: cl.CommandQueue, planner: Planner, entries: Entries, prepared: Prepared, wait_for: Any
 ) -> cl.Event:
-    """The user's own arguments must be set on the entry already."""
+    """Enqueue the chosen variant. The user's own arguments must be set on its entry already."""
     variant, real = prepared.choice
     assert real is not None
     entry: Any = entries.by_name[variant.entry]

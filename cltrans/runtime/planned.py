@@ -18,7 +18,10 @@ _OWN_INFO = ("kernel_names", "num_kernels")
 
 
 class PlannedProgram(PlainProgram):
-    """It is built from transformed text and then given the plans. It shows the user's kernels."""
+    """A program built from transformed text, which shows only the user's kernels.
+
+    `_adopt` gives it the plans, after the build.
+    """
 
     _kernel_class: ClassVar[type[Kernel]] = Kernel
     _plans: Mapping[str, LaunchPlan] = {}

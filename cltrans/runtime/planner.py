@@ -72,7 +72,7 @@ class Entries:
         self.ready_for: Prepared | None = None  # whose hidden arguments are set
 
 
-class _Facts(NamedTuple):
+class _KernelLimits(NamedTuple):
     """What the driver says of one kernel on one device."""
 
     required_group: tuple[int, ...]
@@ -90,7 +90,7 @@ class Planner:
         self.prepared: dict[Hashable, Prepared] = {}
         self.bindings: dict[Hashable, Binding] = {}
         self.spare: list[Entries] = []  # making them costs as much as many launches
-        self._facts: dict[tuple[int, str], _Facts] = {}
+        self._limits: dict[tuple[int, str], _KernelLimits] = {}
         # For each argument that the plan reads, the function that gives its reading.
         self.readers: dict[int, Callable[[Any], int | Region]] = {}
         for at, each in enumerate(plan.parameters):
@@ -140,12 +140,12 @@ class Planner:
         readings: Readings,
         after: Variant | None,
     ) -> Prepared:
-        variants, facts = self.plan.variants, partial(self._facts_of, program, device)
+        variants, facts = self.plan.variants, partial(self._limits_of, program, device)
         try:
             launch = self._launch(device, sizes, readings)
         except (TypeError, ValueError) as error:
             return self.left_to_original(f"other sizes: {error}")
-        if fault := _grid_fault(launch, facts(variants[-1]).required_group, device):
+        if fault := _grid_problem(launch, facts(variants[-1]).required_group, device):
             return self.left_to_original(fault)
         while True:
             rest = variants[variants.index(after) + 1 :] if after else variants
@@ -154,7 +154,7 @@ class Planner:
             )
             if not variant.stages:
                 return Prepared(Choice(variant, None), ())
-            if not (fault := _grid_fault(real, facts(variant).required_group, device)):
+            if not (fault := _grid_problem(real, facts(variant).required_group, device)):
                 return Prepared(Choice(variant, real), self.plan.parameters)
             if variant is variants[-1]:
                 return self.left_to_original(fault)
@@ -175,16 +175,16 @@ class Planner:
             base_alignment=min(device.mem_base_addr_align // 8, LARGEST_ALIGNMENT),
         )
 
-    def _facts_of(self, program: cl.Program, device: cl.Device, variant: Variant) -> _Facts:
-        if (key := (device.int_ptr, variant.entry)) not in self._facts:
+    def _limits_of(self, program: cl.Program, device: cl.Device, variant: Variant) -> _KernelLimits:
+        if (key := (device.int_ptr, variant.entry)) not in self._limits:
             # A new object, since a kernel's local memory includes the arguments that were set.
             ask = PlainKernel(program, variant.entry).get_work_group_info
-            self._facts[key] = _Facts(
+            self._limits[key] = _KernelLimits(
                 tuple(ask(_INFO.COMPILE_WORK_GROUP_SIZE, device)),
                 min(ask(_INFO.WORK_GROUP_SIZE, device), *device.max_work_item_sizes[:2]),
                 ask(_INFO.LOCAL_MEM_SIZE, device),
             )
-        return self._facts[key]
+        return self._limits[key]
 
 
 def grid_in_items(
@@ -224,7 +224,7 @@ def _without_addresses(readings: Readings) -> Hashable:
     )
 
 
-def _grid_fault(launch: Launch, required: tuple[int, ...], device: cl.Device) -> str | None:
+def _grid_problem(launch: Launch, required: tuple[int, ...], device: cl.Device) -> str | None:
     """What the grid lacks to be valid, or None. `required` is the `reqd_work_group_size`."""
     grid, group, offset = launch.global_size, launch.local_size, launch.global_offset
     if not 1 <= len(grid) <= 3 or min(grid) < 1:

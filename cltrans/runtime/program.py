@@ -27,7 +27,9 @@ _Build = Callable[[str], None]
 
 
 class Program(PlannedProgram):
-    """`program.name(...)` takes the original's arguments and grid, and launches the plan.
+    """A drop-in `pyopencl.Program` that runs the passes as it builds.
+
+    `program.name(...)` takes the original's arguments and grid, and launches the plan.
 
     Without `passes` or `tuning`, the project's configuration counts, or else the standard passes.
     `target` steers the passes' choices. `strict` raises where the original would run with a
@@ -72,14 +74,14 @@ class Program(PlannedProgram):
 
     @property
     def source(self) -> str:  # type: ignore[override]
-        """The user's. `result.source` is what the driver got."""
+        """The user's source. `result.source` is what the driver got."""
         return driver_text(self._file.text) if self._file else super().source
 
     def get_info(self, arg: Any) -> Any:
         return self.source if arg == cl.program_info.SOURCE else super().get_info(arg)
 
     def compile(self, options: Options = None, devices: Any = None, headers: Any = None) -> Self:
-        """Untransformed, since a pass must see the whole call graph."""
+        """Compile the source untransformed, since a pass must see the whole call graph."""
         if self._file is None:
             super().compile(options, devices, headers)
             return self
@@ -119,9 +121,9 @@ class Program(PlannedProgram):
             names = dict.fromkeys(
                 each.name for found in selection.passes.values() for each in found
             )
-            result = self._as_it_is(file, build_text, error, source.is_read, list(names))
+            result = self._build_untransformed(file, build_text, error, source.is_read, list(names))
         else:
-            result = self._built(file, build_text, result)
+            result = self._build_or_fall_back(file, build_text, result)
         self._result, self._source = result, self.source  # which `capture_call` writes out
         self._adopt(result.plans)
         for message in result.tuning_warnings:
@@ -136,7 +138,7 @@ class Program(PlannedProgram):
         self._adopt({})
         super().__init__(self._owner, driver_text(text))
 
-    def _as_it_is(
+    def _build_untransformed(
         self, file: SourceFile, build: _Build, error: SourceError, is_read: bool, passes: list[str]
     ) -> Result:
         if self._strict:
@@ -156,7 +158,7 @@ class Program(PlannedProgram):
 
         return Result(file.text, {}, remarks, file, {}, no_trees)
 
-    def _built(self, file: SourceFile, build: _Build, result: Result) -> Result:
+    def _build_or_fall_back(self, file: SourceFile, build: _Build, result: Result) -> Result:
         try:
             build(result.source)
         except cl.Error as error:
@@ -178,7 +180,7 @@ class Program(PlannedProgram):
 
 
 def _require_readable(options: Options) -> None:
-    """Options that only the driver knows, such as C++ for OpenCL, make the source unreadable."""
+    """Raise `SourceError` for options that only the driver knows, such as C++ for OpenCL."""
     try:
         BuildOptions.read(options)
     except UsageError as error:

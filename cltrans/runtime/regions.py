@@ -55,7 +55,7 @@ def _of_memory_object(memory: Any) -> Region:
 
 
 def _of_shared_memory(pointer: Any) -> Region:
-    """A kernel may reach the whole allocation, also through a view of a part of it."""
+    """The region of an SVM pointer. Through a view, a kernel can reach the whole allocation."""
     owner = pointer.mem if isinstance(pointer, cl.SVM) else pointer
     while isinstance(owner, np.ndarray):
         owner = owner.base

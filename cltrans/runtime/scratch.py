@@ -20,8 +20,10 @@ class _Lease:
     sizes: Sequence[int]
     event: cl.Event
 
-    def serves(self, queue: cl.CommandQueue, sizes: Sequence[int], waits: list[cl.Event]) -> bool:
-        """Two launches can share if one ends before the other starts."""
+    def is_reusable_for(
+        self, queue: cl.CommandQueue, sizes: Sequence[int], waits: list[cl.Event]
+    ) -> bool:
+        """Whether a new launch may use these buffers: they fit, and it starts after the last."""
         follows = self.is_in_order and queue == self.queue
         return (
             (follows or (self.event in waits and queue.device == self.queue.device))
@@ -55,7 +57,9 @@ class Scratch:
             if last and last.queue is queue and last.is_in_order and last.sizes == sizes:
                 last.event = enqueue(last.buffers)
                 return last.event
-            lease = next((each for each in self._leases if each.serves(queue, sizes, waits)), None)
+            lease = next(
+                (each for each in self._leases if each.is_reusable_for(queue, sizes, waits)), None
+            )
             # A buffer returns to its pool with the last reference to it.
             last = None
             self._leases = [e for e in self._leases if e is lease or not is_over(e.event)]

@@ -43,7 +43,7 @@ class SourceOnDevices:
 
     @cached_property
     def _build_options(self) -> BuildOptions:
-        """With the file's folder first among the `-I`, as `driver_options` has it."""
+        """The options, with the file's folder first among the `-I`, as in `driver_options`."""
         options = BuildOptions.read(self.options)
         beside = [self.file.path.parent] if self.file.path else []
         return replace(options, include_dirs=(*beside, *options.include_dirs))
@@ -75,7 +75,10 @@ class SourceOnDevices:
 
 
 def _require_unambiguous(headers: Mapping[Path, str | None], folders: Sequence[Path]) -> None:
-    """PoCL looks in the working folder first, and other drivers last."""
+    """Refuse a source for which drivers would find different headers.
+
+    PoCL looks in the working folder first, and other drivers last.
+    """
     for path, text in headers.items():
         for name in (path.relative_to(each) for each in folders if path.is_relative_to(each)):
             if text is not None and header_text(name) not in (None, text):

@@ -10,7 +10,10 @@ from cltrans.syntax.symbols import Constant, Symbol
 
 
 class Evaluator:
-    """`known` holds constant variables. It may grow, but not by one that was asked about."""
+    """Evaluates integer constant expressions, and remembers their values.
+
+    `known` holds constant variables. It may grow, but not by one that was asked about.
+    """
 
     def __init__(self, known: Mapping[Symbol, int]) -> None:
         self._known = known

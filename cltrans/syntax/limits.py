@@ -24,7 +24,7 @@ _STEPS = {"(": (0, 1), ")": (0, -1), "[": (1, 1), "]": (1, -1), "{": (2, 1), "}"
 
 
 def file_text(path: Path) -> str:
-    """Reads no further than the limit, so that an endless file is refused too."""
+    """A file's text. It reads no further than the limit, so an endless file is refused too."""
     with path.open("rb") as file:
         data = file.read(1 << 16)
         data += file.read(TEXT_BYTES) if len(data) == 1 << 16 else b""
@@ -59,7 +59,10 @@ def type_too_deep(at: Token) -> Exception:
 
 
 def check_depth(item: Node) -> None:
-    """The passes recurse with several frames for each level, and indent each inner statement."""
+    """Refuse a tree that nests too deeply.
+
+    The passes recurse with several frames for each level, and indent each inner statement.
+    """
     if item.origin and item.origin.last - item.origin.first < NESTING:
         return
     pending = [(item, 0, 0)]

@@ -19,7 +19,10 @@ _LONGEST = 1000  # digits; Python refuses to convert far longer numbers
 
 
 def read_number(text: str, unsuffixed: t.Scalar = t.DOUBLE) -> tuple[int | float, t.Type] | None:
-    """None if the text is no valid number. `unsuffixed` is the type of `1.0`."""
+    """The value and type of a number as written.
+
+    None if the text is no valid number. `unsuffixed` is the type of `1.0`.
+    """
     text = text.lower()
     if len(text) > _LONGEST or not text.isascii():
         return None

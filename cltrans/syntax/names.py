@@ -21,7 +21,7 @@ class Names:
 
     @classmethod
     def of(cls, module: Module) -> "Names":
-        """Also avoids what earlier passes added, which is no word of the source."""
+        """The supply for a module. It avoids the source's words, and what earlier passes added."""
         taken = set(module.reserved)
         for node in walk(module):
             if isinstance(node, Declarator | Parameter | Function):

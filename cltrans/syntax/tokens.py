@@ -64,7 +64,7 @@ class Token:
 
 @dataclass(slots=True, eq=False, repr=False)
 class Origin:
-    """The tokens that a node was parsed from. Rewritten nodes keep their forerunner's origin."""
+    """The tokens that a node was parsed from. A rewritten node keeps the old node's origin."""
 
     stream: Sequence[Token]
     first: int

@@ -70,7 +70,7 @@ class Type:
 
     @property
     def _has_attributes(self) -> bool:
-        """On its typedef, or on any that this one renames."""
+        """Whether its typedef has an attribute, or any typedef that this one renames."""
         alias = self.alias
         while alias and not alias.attributes:
             alias = alias.type.alias
@@ -276,7 +276,7 @@ def innermost(type_: Type) -> Type:
 
 
 def base_of(type_: Type) -> Type:
-    """What is left without any arrays and pointers."""
+    """The type without its arrays and pointers: `float` for `float *[4]`."""
     while isinstance(type_, Array | Pointer):
         type_ = type_.element if isinstance(type_, Array) else type_.target
     return type_
@@ -291,7 +291,7 @@ def depth(type_: Type) -> int:
 
 
 def has_const_member(type_: Type) -> bool:
-    """Such a struct can be initialised, but not assigned."""
+    """Whether it is a struct with a `const` member, which cannot be assigned as a whole."""
     return isinstance(type_, Record) and bool(type_.layout.fields) and type_.layout._has_const
 
 
@@ -306,7 +306,7 @@ def open_bounds(type_: Type) -> list[Expr]:
 
 
 def most_alignment(type_: Type) -> int | None:
-    """At least its alignment, also where an attribute hides the exact one."""
+    """An upper bound on its alignment, also where an attribute hides the exact one."""
     if type_.alignment or isinstance(type_, Handle | Unknown):
         return type_.alignment
     return MAX_ALIGNMENT

@@ -32,7 +32,7 @@ class DeclarationReader(ExpressionReader):
         is_bare = first.name is None and not isinstance(first.type, c_ast.TypeDecl)
         base, definition = self.base(first.type if is_bare else innermost(first).type)
         declarators = () if is_bare else tuple(self._declarator(node, base) for node in nodes)
-        return self.sealed(
+        return self.as_parsed(
             tree.Declaration(
                 declarators,
                 self.specifiers(first),
@@ -58,12 +58,12 @@ class DeclarationReader(ExpressionReader):
             last = written.origin.last if written.origin else last
             value = initialized(written, symbol.type)
             for part in walk(value, lambda n: isinstance(n, tree.InitList | tree.Designated)):
-                self.sealed(part)
+                self.as_parsed(part)
             if isinstance(symbol.type, t.Array) and symbol.type.length is None:
                 length = value.type.length if isinstance(value.type, t.Array) else None
                 symbol = replace(symbol, type=replace(symbol.type, length=length))
                 self.names[node.name] = symbol
-        return self.sealed(tree.Declarator(symbol, value, origin=self.origin(first, last)))
+        return self.as_parsed(tree.Declarator(symbol, value, origin=self.origin(first, last)))
 
     def symbol(self, node: Any, base: t.Type) -> Symbol:
         if isinstance(hole := (self.holes or {}).get(node.name), Symbol):
@@ -79,7 +79,7 @@ class DeclarationReader(ExpressionReader):
         return Variable(node.name or "", self.derived(node.type, base), own)
 
     def trailing_attributes(self, node: Any) -> tuple[str, ...]:
-        """Those after the declarator, and after any `*` in it."""
+        """The attributes after the declarator, and after any `*` in it."""
         found, part = [], node.type
         while not isinstance(part, c_ast.TypeDecl):
             found += _attributes(part.quals) if isinstance(part, c_ast.PtrDecl) else []
@@ -147,7 +147,7 @@ class DeclarationReader(ExpressionReader):
     def _definition(self, node: Any, keyword: str, members: list[tree.Node]) -> tree.Definition:
         attributes = tuple(self.grammar.attributes.get(node, ()))
         origin = self.origin(*self.grammar.extents[node])
-        return self.sealed(
+        return self.as_parsed(
             tree.Definition(keyword, node.name, tuple(members), attributes, origin=origin)
         )
 
@@ -200,7 +200,7 @@ class DeclarationReader(ExpressionReader):
             last = given.origin.last if given and given.origin else item.coord
             given = given and initialized(given, constant.type)
             declarator = tree.Declarator(constant, given, origin=self.origin(item.coord, last))
-            members.append(self.sealed(declarator))
+            members.append(self.as_parsed(declarator))
         definition = self._definition(node, "enum", list(members))
         known = [value for value in values[1:] if value is not None]
         fitting = (
@@ -247,7 +247,7 @@ class DeclarationReader(ExpressionReader):
         if leading := _attributes(node.quals):
             symbol = replace(symbol, attributes=(*leading, *symbol.attributes))
         self.names[node.name or ""] = symbol
-        return self.sealed(
+        return self.as_parsed(
             tree.Parameter(symbol, bound, origin=self.origin(*self.grammar.extents[node]))
         )
 
@@ -257,7 +257,10 @@ def _declares(piece: Piece) -> bool:
 
 
 def _anonymous(member: tree.Declaration) -> list[tuple[str, t.Type]]:
-    """With no declarator, only a struct or union that has no tag makes a member."""
+    """The member that a declaration with no name makes, if any.
+
+    With no declarator, only a struct or union that has no tag makes a member.
+    """
     is_untagged = member.definition is not None and member.definition.tag is None
     return [("", member.bare)] if is_untagged and isinstance(member.bare, t.Record) else []
 

@@ -25,7 +25,7 @@ class ExpressionReader(Scope, ABC):
 
     def _made(self, kind: Any, first: int, last: int, *fields: Any, **named: Any) -> tree.Expr:
         expr: tree.Expr = typed(kind(*fields, origin=self.origin(first, last), **named))
-        return self.sealed(expr)
+        return self.as_parsed(expr)
 
     def _joined(self, kind: Any, op: str, left: tree.Expr, right: tree.Expr) -> tree.Expr:
         return self._made(kind, _first(left), _last(right), op, left, right)
@@ -117,10 +117,13 @@ class ExpressionReader(Scope, ABC):
             raise self.tokens[at].error(f"'{name}' is not declared{advice}")
         if isinstance(symbol, Signature):
             raise self.tokens[at].error(f"the function '{name}' can only be called")
-        return self.sealed(tree.Name(symbol, type=symbol.type, origin=self.origin(at, at)))
+        return self.as_parsed(tree.Name(symbol, type=symbol.type, origin=self.origin(at, at)))
 
     def _standard(self, name: str) -> Constant | None:
-        """`M_PI` and its like stand for literals with no suffix, which may be floats."""
+        """A constant of the standard, with the type that this dialect gives it.
+
+        `M_PI` and its like stand for literals with no suffix, which may be floats.
+        """
         constant = CONSTANTS.get(name)
         if constant and constant.type == t.DOUBLE != self.dialect.unsuffixed and name != "HUGE_VAL":
             return Constant(name, self.dialect.unsuffixed)
@@ -133,7 +136,7 @@ class ExpressionReader(Scope, ABC):
         if found_or_number is None:
             raise self.tokens[at].error(f"'{text[:40]}' is not a valid number")
         value, type_ = found_or_number
-        return self.sealed(tree.Literal(text, value, type=type_, origin=self.origin(at, at)))
+        return self.as_parsed(tree.Literal(text, value, type=type_, origin=self.origin(at, at)))
 
     def _call(self, node: Any) -> tree.Expr:
         named = node.name

@@ -116,7 +116,10 @@ class Grammar(c_parser.CParser):  # type: ignore[misc]
         return token
 
     def _accept(self, token_type: str) -> Any:
-        """pycparser takes every `[*` for C's `[*]`, and so rejects `t[*count]`."""
+        """Take the next token if it is of the given kind.
+
+        pycparser takes every `[*` for C's `[*]`, and so rejects `t[*count]`.
+        """
         if self._peek_type() != token_type:
             return None
         before = self._buffer[self._at - 1]
@@ -189,7 +192,10 @@ class Grammar(c_parser.CParser):  # type: ignore[misc]
         return decl
 
     def _type_modify_decl(self, decl: Any, modifier: Any) -> Any:
-        """pycparser walks the whole declarator for each part that it adds."""
+        """Add a pointer, an array or a parameter list to a declarator.
+
+        Their number is limited, since pycparser walks the whole declarator for each.
+        """
         part = whole = super()._type_modify_decl(decl, modifier)
         for _ in range(limits.TYPE_DEPTH + 2):
             if isinstance(part, c_ast.TypeDecl | None):
@@ -283,7 +289,10 @@ class Grammar(c_parser.CParser):  # type: ignore[misc]
         return items
 
     def _parse_statement(self) -> Any:
-        """A label is a statement of its own here, and a loop takes in the pragmas before it."""
+        """Parse one statement.
+
+        A label is a statement of its own here, and a loop takes in the pragmas before it.
+        """
         first, kind = self._next_index(), self._peek_type()
         if kind in ("CASE", "DEFAULT") or (kind == "ID" and self._peek_type(2) == "COLON"):
             name = self._advance().value

@@ -66,7 +66,7 @@ class Scope:
     def origin(self, first: int, last: int) -> Origin | None:
         return Origin(self.tokens, first, last) if self.holes is None else None
 
-    def sealed(self, node: N) -> N:
+    def as_parsed(self, node: N) -> N:
         """Mark the node as the unchanged reading of its tokens."""
         if node.origin and self.holes is None:
             node.origin.parsed = node

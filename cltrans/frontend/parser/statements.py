@@ -26,15 +26,15 @@ class Reader(DeclarationReader):
                 is_type = self.tokens[piece.first].text == "typedef"
                 self.names[name] = (Typedef if is_type else Variable)(name, t.Unknown(name))
             text = self._unread(piece.first, piece.last)
-            return [self.sealed(tree.Opaque(text, "a block or assembly", origin=origin))]
+            return [self.as_parsed(tree.Opaque(text, "a block or assembly", origin=origin))]
         if not piece.inner:
             return []
         first = piece.inner[0]
         if isinstance(first, c_ast.Pragma):
-            return [self.sealed(tree.Pragma(first.string, origin=origin))]
+            return [self.as_parsed(tree.Pragma(first.string, origin=origin))]
         if isinstance(first, c_ast.StaticAssert):
             text = self._unread(piece.first, piece.last)
-            return [self.sealed(tree.Opaque(text, "_Static_assert", origin=origin))]
+            return [self.as_parsed(tree.Opaque(text, "_Static_assert", origin=origin))]
         if isinstance(first, c_ast.FuncDef):
             return [self._function(first.decl, first.body, origin)]
         if not isinstance(first.type, c_ast.FuncDecl):
@@ -64,7 +64,7 @@ class Reader(DeclarationReader):
                 block = self._function_body(body)
             if self.holes is None:
                 check_statements(block)
-        return self.sealed(tree.Function(symbol, parameters, block, specifiers, origin=origin))
+        return self.as_parsed(tree.Function(symbol, parameters, block, specifiers, origin=origin))
 
     def _function_body(self, body: Piece) -> tree.Block:
         reason = body.inner
@@ -75,8 +75,8 @@ class Reader(DeclarationReader):
                 reason = error.message.removesuffix(" is not supported")
         first, last = body.first + 1, body.last - 1
         unread = tree.Opaque(self._unread(first, last), reason, origin=self.origin(first, last))
-        return self.sealed(
-            tree.Block((self.sealed(unread),), origin=self.origin(first - 1, last + 1))
+        return self.as_parsed(
+            tree.Block((self.as_parsed(unread),), origin=self.origin(first - 1, last + 1))
         )
 
     def _unread(self, first: int, last: int) -> str:
@@ -105,7 +105,7 @@ class Reader(DeclarationReader):
         with self.nested():
             statements = tuple(self.statements(piece.inner))
         origin = self.origin(piece.first, piece.last) if piece.kind == "block" else None
-        return self.sealed(tree.Block(statements, origin=origin))
+        return self.as_parsed(tree.Block(statements, origin=origin))
 
     def _optional(self, node: Any) -> tree.Expr | None:
         return None if node is None else self.expression(node)
@@ -119,16 +119,16 @@ class Reader(DeclarationReader):
             case "unbraced":
                 return self._block(piece)
             case "label":
-                return self.sealed(tree.Label(piece.inner, origin=origin))
+                return self.as_parsed(tree.Label(piece.inner, origin=origin))
             case "case":
-                return self.sealed(tree.Case(self._optional(piece.inner), origin=origin))
+                return self.as_parsed(tree.Case(self._optional(piece.inner), origin=origin))
         node, hints = piece.inner
         if isinstance(node, Piece) and node.kind == "block":
             return self._block(node)
         if isinstance(node, c_ast.For | c_ast.While | c_ast.DoWhile):
             with self.nested():
-                return self.sealed(self._loop(node, hints, origin))
-        return self.sealed(self._simple(node, origin))
+                return self.as_parsed(self._loop(node, hints, origin))
+        return self.as_parsed(self._simple(node, origin))
 
     def _loop(self, node: Any, hints: tuple[str, ...], origin: Origin | None) -> tree.Loop:
         if not isinstance(node, c_ast.For):
@@ -142,7 +142,7 @@ class Reader(DeclarationReader):
                 start = self.declaration(Piece("item", first, last, node.init.decls))
             else:
                 value = self.expression(node.init)
-                start = self.sealed(tree.ExprStmt(value, origin=self.origin(first, last)))
+                start = self.as_parsed(tree.ExprStmt(value, origin=self.origin(first, last)))
         test, step = self._optional(node.cond), self._optional(node.next)
         return tree.For(test, self.statement(node.stmt), start, step, hints=hints, origin=origin)
 

@@ -28,7 +28,10 @@ def holds(directive: Token, tokens: list[Token]) -> bool:
 
 
 class _Reader:
-    """`live` is false in operands that are skipped, where dividing by zero is no error."""
+    """Evaluates an expression as it reads its tokens.
+
+    `live` is false in operands that are skipped, where dividing by zero is no error.
+    """
 
     def __init__(self, directive: Token, tokens: list[Token]) -> None:
         self._directive, self.rest = directive, tokens[::-1]

@@ -295,7 +295,7 @@ def _macro_name(directive: Token, words: list[Token]) -> str:
 
 
 def _require_no_open_comment(directive: Token) -> None:
-    """In a message, `/*` opens a comment for some compilers and is plain text for clang."""
+    """Refuse a `/*` in a message, which opens a comment for some compilers but not for clang."""
     if _OPENS_COMMENT.search(directive.file.line_at(directive.start).text):
         raise directive.error("compilers differ on whether this /* opens a comment")
 

@@ -12,7 +12,7 @@ from cltrans.syntax.tokens import Token
 
 
 def header_text(path: Path) -> str | None:
-    """None where there is no such file."""
+    """The file's text, or None where there is no such file."""
     return limits.file_text(path) if os.path.isfile(path) else None  # noqa: PTH113
 
 

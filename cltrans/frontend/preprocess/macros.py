@@ -46,7 +46,7 @@ class Macro:
 
     @classmethod
     def read(cls, directive: Token, words: list[Token]) -> "Macro":
-        """From the tokens after `#define`."""
+        """The macro that the tokens after `#define` describe."""
         if not words or words[0].kind != "name" or words[0].text == "defined":
             raise (words[0] if words else directive).error("#define needs a macro name")
         name, *body = words
@@ -79,7 +79,9 @@ class Expander:
     def expand(
         self, tokens: Iterator[Token], site: Expansion | None = None, is_condition: bool = False
     ) -> list[Token]:
-        """`site` is the call whose argument the tokens are, if they are one.
+        """The tokens with every macro call replaced.
+
+        `site` is the call whose argument the tokens are, if they are one.
 
         In a condition, the operands of `defined` and of the feature tests stay as they are.
         """
@@ -144,7 +146,7 @@ class Expander:
             yield token
 
     def _spend(self, call: Expansion, tokens: int) -> None:
-        """Called before the tokens are made, since a few steps can multiply them past memory."""
+        """Count tokens against the limits before making them, since they can multiply fast."""
         call.work += tokens
         self._work += tokens
         if call.work > limits.CALL_TOKENS:
@@ -264,7 +266,7 @@ def _respaced(token: Token, spaced: bool) -> Token:
 
 
 def _excerpt(name: Token, last: Token) -> Excerpt | None:
-    """For a macro call that is written out in another's argument."""
+    """The text of a macro call that is written out in another call's argument."""
     is_written = name.expansion is None and last.expansion is None and name.file is last.file
     return Excerpt(Span(name.file, name.start, last.end)) if is_written else name.excerpt
 

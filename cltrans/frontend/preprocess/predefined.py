@@ -79,7 +79,10 @@ def has_feature(test: str, subject: str) -> bool:
 
 
 def is_standard_macro(name: str, defined: Container[str]) -> bool:
-    """Constants such as `M_PI_F` count as defined but are never expanded, to keep their names."""
+    """Whether the standard defines the name as a macro on this device.
+
+    Constants such as `M_PI_F` count as defined but are never expanded, to keep their names.
+    """
     constant = CONSTANTS.get(name)
     if constant is None or not name[0].isupper():
         return name in POSITION_MACROS

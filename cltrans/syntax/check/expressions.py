@@ -187,7 +187,10 @@ def _call(expr: tree.Call) -> _Changes:
 
 
 def _builtin_call(expr: tree.Call) -> _Changes:
-    """A call that fits no overload may still be a vendor's, so it is unknown and not an error."""
+    """Type a call of a built-in.
+
+    A call that fits no overload may still be a vendor's, so it is unknown and not an error.
+    """
     function = builtin(expr.name)
     overload = function and function.resolve(tuple(map(value_type, expr.arguments)))
     if overload and expr.name.startswith("convert_"):

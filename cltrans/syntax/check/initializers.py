@@ -65,7 +65,10 @@ def _braced(values: tree.InitList, type_: t.Type) -> tree.InitList:
 
 
 def _braced_string(values: tree.InitList, type_: t.Type) -> tree.Expr | None:
-    """In `char s[] = {"text"}` the string fills the array, not its first element."""
+    """The string, if the list is one string that fills a character array.
+
+    In `char s[] = {"text"}` the string fills the array, not its first element.
+    """
     only = as_written(values.items[0]) if len(values.items) == 1 else None
     is_text = isinstance(type_, t.Array) and type_.element in (t.CHAR, t.UCHAR)
     return only if is_text and isinstance(only, tree.Literal) and only.value is None else None
@@ -136,7 +139,10 @@ def _advance(cursor: list[tuple[t.Type, int]]) -> None:
 
 
 def vector_parts(parts: tuple[tree.Expr, ...], vector: t.Vector) -> tuple[tree.Expr, ...]:
-    """Scalars convert to the element type; shorter vectors go in as they are."""
+    """The parts of a vector literal, converted.
+
+    Scalars convert to the element type; shorter vectors go in as they are.
+    """
     return tuple(
         as_written(part)
         if isinstance(value_type(part), t.Vector)

@@ -1,4 +1,4 @@
-"""What the analyses rely on: every jump has a place to go, and every condition one truth."""
+"""Checking that every jump has a target and every condition is a scalar."""
 
 from cltrans.syntax import tree
 from cltrans.syntax import types as t

@@ -46,7 +46,9 @@ int  f( int x )   // odd spacing
 """
 
 
-@pytest.mark.parametrize(("new", "text"), [("8", "-8"), ("1 + 2", "-(1 + 2)"), ("-1", "- -1")])
+@pytest.mark.parametrize(
+    ("new", "text"), [("8", "-8"), ("get_work_dim() + 2", "-(get_work_dim() + 2)"), ("-1", "- -1")]
+)
 def test_one_operand(new, text):
     assert rewritten(SOURCE, seven_becomes(new)) == SOURCE.replace("-7", text)
 

@@ -74,10 +74,12 @@ class Values:
         """Those in which two work-items may have different values. Empty if it is uniform."""
         return {each.dimension for each in self.sources(expr) if isinstance(each, GridValue)}
 
-    def range(self, expr: tree.Expr) -> Interval:
-        """The least and the greatest value that an integer can have."""
+    def range(self, expr: tree.Expr, largest_group: Sequence[int] = ()) -> Interval:
+        """The least and the greatest value of an integer, in work-groups of up to this shape."""
         least, most = limits_of_type(expr.type)
-        ends = [each.place.facts.range(each.value) for each in self.evaluations.get(expr, ())]
+        known = self.grid.at_most(largest_group)
+        evaluations = self.evaluations.get(expr, ())
+        ends = [each.place.facts.assuming(*known).range(each.value) for each in evaluations]
         if not ends or expr in self._skipped:
             return least, most
         return max(least, min(low for low, _ in ends)), min(most, max(high for _, high in ends))

@@ -37,6 +37,13 @@ def test_the_subscript_stays_within(body, expected):
     assert values.range(access.node.index) == expected
 
 
+def test_a_bound_on_the_group_bounds_its_ids_and_sizes():
+    values = values_of("for (int r = 0; r < 32; r += 8) a[r + (int)get_local_id(1)] = 0;")
+    (access,) = accesses_to("a", values)
+    assert values.range(access.node.index, (32, 8, 1)) == (0, 31)
+    assert values.range(access.node.index, (32, 9, 1)) == (0, 32)
+
+
 def test_a_helper_has_the_ranges_of_all_its_calls():
     helper = "void set(__global int *p, int i) { p[i] = 0; }"
     values = values_of("set(a, 3); set(a, clamp(n, 5, 8));", helper)

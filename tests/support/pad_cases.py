@@ -12,7 +12,7 @@ import cltrans
 
 i32, f32 = np.int32, np.float32
 SUITE = Path(__file__).parents[2] / "benchmarks" / "kernels"
-SOURCE = """
+PRELUDE = """
 #define KERNEL(name) __kernel void name(__global const int *in, __global int *out, int n, __local int *block)
 #define FIXED(how, name) KERNEL(name)
 #define DECLINED(why, name) KERNEL(name)
@@ -24,16 +24,22 @@ SOURCE = """
 #define OUT out[get_global_id(1) * get_global_size(0) + get_global_id(0)]
 #define FILL(element, count) for (int k = LID; k < (count); k += 128) element = IN(k) + k
 #define SYNC barrier(CLK_LOCAL_MEM_FENCE)
-""" + (Path(__file__).parents[1] / "transforms" / "pad" / "kernels.cl").read_text()
-EXPECTED = {
-    name: (kind, word) for kind, word, name in re.findall(r"\n(\w+)\((\w+), (\w+)\)\n", SOURCE)
-}
+"""
+SOURCE, STRAYING = (
+    PRELUDE + (Path(__file__).parents[1] / "transforms" / "pad" / name).read_text()
+    for name in ("kernels.cl", "straying.cl")
+)
 
 
-def check_kernels(queue, spec):
+def expectations(source):
+    found = re.findall(r"\n(\w+)\((\w+), (\w+)\)\n", source)
+    return {name: (kind, word) for kind, word, name in found}
+
+
+def check_kernels(queue, spec, source=SOURCE):
     """Gives the remarks by kernel."""
-    original = cl.Program(queue.context, SOURCE).build()
-    program = cltrans.Program(queue.context, SOURCE, [spec], target="nvidia").build()
+    original = cl.Program(queue.context, source).build()
+    program = cltrans.Program(queue.context, source, [spec], target="nvidia").build()
     data = np.random.default_rng(1).integers(0, 500, 97, dtype=i32)
     args = [data, np.zeros(64 * 8, i32), i32(32), cl.LocalMemory(4 * 2048)]
     for name, plan in program.result.plans.items():

@@ -29,14 +29,15 @@ class Scheme:
 
     layout: Layout
     through: Literal["subscripts", "pointers", "base"]
+    rank: int = 0  # so many of an access's last subscripts must stay in their rows
 
     @property
     def effort(self) -> float:
         return self.layout.effort + _BASE_EFFORT * (self.through == "base")
 
 
-def candidates(usage: Usage, phases: list[Phases], banks: Banks, keeps_rows: bool) -> list[Scheme]:
-    """`keeps_rows` says that no subscript was seen to leave its own dimension."""
+def candidates(usage: Usage, phases: list[Phases], banks: Banks, kept_rank: int) -> list[Scheme]:
+    """The last `kept_rank` subscripts of every access are known to stay in their rows."""
     sizes = {each.size for each in usage.elements}
     is_mixed = len(sizes) > 1 or usage.is_retyped
     if None in sizes or (is_mixed and any(e.size != e.alignment for e in usage.elements)):
@@ -44,8 +45,8 @@ def candidates(usage: Usage, phases: list[Phases], banks: Banks, keeps_rows: boo
     element = max(filter(None, sizes))
     unit = lcm(element, banks.bytes)
     found = []
-    if usage.shape and keeps_rows:
-        found += [Scheme(each, "subscripts") for each in _for_tile(usage, element, unit, banks)]
+    if usage.shape:
+        found += [s for s in _for_tile(usage, element, unit, banks) if s.rank <= kept_rank]
     for layout in _for_flat(phases, unit, banks):
         is_aligned = _is_power(layout.row) and usage.alignment % layout.period == 0
         if usage.alignment == 0 or is_aligned:
@@ -55,18 +56,19 @@ def candidates(usage: Usage, phases: list[Phases], banks: Banks, keeps_rows: boo
     return found
 
 
-def _for_tile(usage: Usage, element: int, unit: int, banks: Banks) -> Iterator[Layout]:
+def _for_tile(usage: Usage, element: int, unit: int, banks: Banks) -> Iterator[Scheme]:
     shape = usage.shape
     assert shape
     amounts = sorted({1, 2, 3, *(unit // element * n for n in _MULTIPLES)})
     others = [(0, 1, 2, 4) if usage.fixed_rank > 1 else (0,)] * len(shape[-2:-1])
     for extra in product(*[(0,)] * len(shape[:-2]), *others, (0, *amounts)):
         if any(extra):
-            yield RowPadding(element, shape, extra)
+            yield Scheme(RowPadding(element, shape, extra), "subscripts", 1 + any(extra[:-1]))
     row = shape[-1] * element
     if usage.is_direct:
         for stride in dict.fromkeys([row, row * (shape[-2] if shape[1:] else 1)]):
-            yield from _swizzles(stride, gcd(row, banks.span), unit)
+            for swizzle in _swizzles(stride, gcd(row, banks.span), unit):
+                yield Scheme(swizzle, "subscripts", 1 + (stride != row))
 
 
 def _for_flat(phases: list[Phases], unit: int, banks: Banks) -> Iterator[Skew | Swizzle]:

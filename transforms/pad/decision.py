@@ -6,18 +6,20 @@ from math import prod
 from cltrans.analysis import Analyses
 from cltrans.analysis.obstacle import Obstacle
 from cltrans.analysis.pointers import Flow, Region, flows
+from cltrans.analysis.values import Values
 from cltrans.analysis.variables import declared
 from cltrans.analysis.versions import versions
 from cltrans.plan.formula import Launch, evaluate
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.symbols import Symbol
-from cltrans.syntax.visit import as_written, walk
+from cltrans.syntax.visit import as_written
 from cltrans.target.properties import Target
 
 from .analyse.assumptions import Run, Shape, likeliest_run, required_shape
 from .analyse.banks import Banks, Phases
 from .candidates import Scheme, candidates
+from .subscripts import group_limits, out_of_row
 from .usage import Usage, block_bytes, examine, usage_of
 
 _WORTHWHILE = 0.9  # of the cycles before
@@ -51,9 +53,12 @@ class Verdict:
 @dataclass(frozen=True)
 class Decision:
     run: Run
+    values: Values
     banks: Banks
     flows: dict[str, Flow]
     verdicts: dict[Region, Verdict]
+    group_limits: dict[int, int]  # by dimension: in a larger group, a subscript may leave its row
+    needs_entry: bool  # the kernel's own code must stay for a caller with another group
 
     @property
     def changed(self) -> list[Verdict]:
@@ -86,7 +91,7 @@ def decide(kernel: tree.Function, analyses: Analyses, target: Target, wishes: Wi
         members.setdefault(region, []).append(block)
     usages = {region: usage_of(region, blocks, analyses) for region, blocks in members.items()}
     for version in versions(found, kernel, usages.get):
-        examine(version, analyses, required_shape(kernel, analyses))
+        examine(version, analyses)
     verdicts = {}
     for region, usage in usages.items():
         sites = [site for site in run.trace.sites.values() if site.block in usage.blocks]
@@ -96,14 +101,26 @@ def decide(kernel: tree.Function, analyses: Analyses, target: Target, wishes: Wi
             if not usage.accesses.isdisjoint(_whole(n))
         }
         verdicts[region] = Verdict(usage, [Phases(site, banks) for site in sites], unknown)
-    chooser = _Chooser(list(verdicts.values()), run, banks, target, analyses)
+    values = Values(kernel, analyses, group=required_shape(kernel, analyses))
+    chooser = _Chooser(list(verdicts.values()), run, banks, target, analyses, values)
     for verdict in sorted(verdicts.values(), key=chooser.waste, reverse=True):
         if verdict.has_conflicts:
             try:
                 verdict.scheme = chooser.best(verdict, wishes)
             except Obstacle as obstacle:
                 verdict.obstacle = obstacle
-    return Decision(run, banks, found, verdicts)
+    trusted = [
+        subscript
+        for verdict in verdicts.values()
+        for subscript in verdict.usage.subscripts
+        if verdict.scheme and subscript.rank <= verdict.scheme.rank
+    ]
+    is_required = required_shape(kernel, analyses) is not None
+    limits = {} if is_required else group_limits(trusted, values, run.trace.shape)
+    is_called = any(analyses.call_graph.graph.predecessors(kernel.name))
+    return Decision(
+        run, values, banks, found, verdicts, limits, needs_entry=is_required and is_called
+    )
 
 
 def _whole(access: tree.Expr) -> list[tree.Expr]:
@@ -118,8 +135,15 @@ class _Chooser:
     """The regions choose one after another from the memory that is left."""
 
     def __init__(
-        self, verdicts: list[Verdict], run: Run, banks: Banks, target: Target, analyses: Analyses
+        self,
+        verdicts: list[Verdict],
+        run: Run,
+        banks: Banks,
+        target: Target,
+        analyses: Analyses,
+        values: Values,
     ) -> None:
+        self._values = values
         self._run, self._banks, self._target, self._analyses = run, banks, target, analyses
         # An argument is taken to be as large as the part of it that was touched.
         self._sizes = {
@@ -145,7 +169,7 @@ class _Chooser:
             raise Obstacle("its subscripts are skewed or swizzled already")
         if usage.row_bytes > _LONGEST_ROW:
             raise Obstacle("its rows or elements are larger than any local memory")
-        schemes = candidates(usage, verdict.phases, self._banks, self._keeps_rows(verdict))
+        schemes = candidates(usage, verdict.phases, self._banks, self._kept_rank(usage))
         schemes = [each for each in schemes if wishes.method in (None, each.layout.method)]
         if not schemes:
             raise Obstacle(f"no {wishes.method or 'layout'} can reach all of its accesses")
@@ -163,9 +187,13 @@ class _Chooser:
         self._sizes = self._grown(usage, best)
         return best
 
-    def _keeps_rows(self, verdict: Verdict) -> bool:
-        past_row = self._run.trace.past_row | self._run.trace.past_first_row
-        return all(past_row.isdisjoint(walk(access)) for access in verdict.usage.accesses)
+    def _kept_rank(self, usage: Usage) -> int:
+        """How many of the last subscripts stay in their rows, in groups up to the simulated one."""
+        straying = out_of_row(usage.subscripts, self._values, self._run.trace.shape)
+        first = min(straying, key=lambda each: each.rank, default=None)
+        if first and first.rank == 0:
+            raise Obstacle("a subscript may run out of an array within its element", first.expr)
+        return first.rank - 1 if first else len(usage.shape or ())
 
     def _cycles(self, verdict: Verdict, scheme: Scheme | None, with_effort: bool = True) -> float:
         warps = -(-prod(self._run.trace.shape) // self._banks.lanes(1))

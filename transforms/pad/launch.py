@@ -40,7 +40,14 @@ def stage(kernel: tree.Function, decision: Decision) -> Stage | None:
         for position, each in enumerate(parameters)
         if each in strides and t.is_integer(each.type)
     )
-    if not (resized or requires or (grows and has_arguments)):
+    if decision.group_limits:
+        # With no local size given, the driver may choose any.
+        requires += (apply("<", 0, apply("local_size", 0)),)
+    requires += tuple(
+        apply("<=", apply("local_size", along), most)
+        for along, most in decision.group_limits.items()
+    )
+    if not (resized or requires or (grows and has_arguments) or decision.needs_entry):
         return None
     limit = Limit(
         fold("+", 0, *growth), apply("local_memory_left"), "padding", "the free local memory"

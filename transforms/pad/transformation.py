@@ -96,6 +96,9 @@ def _summary(decision: Decision) -> str:
         if n == 0 or prod(run.trace.shape[n:]) > 1
     )
     parts = [*(parts or ["it has no bank conflicts"]), f"for groups of {shape} ({run.basis})"]
+    if decision.group_limits:
+        limits = (f"{most} in dimension {along}" for along, most in decision.group_limits.items())
+        parts.append(f"the original runs unless the local size is at most {' and '.join(limits)}")
     if run.strides:
         parts.append(
             f"taking {', '.join(each.name for each in run.strides)} to be {ASSUMED_STRIDE}"

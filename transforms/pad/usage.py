@@ -2,13 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import pairwise
 from math import gcd, prod
 
 from cltrans.analysis import Analyses, variables
 from cltrans.analysis.effects import Effect
-from cltrans.analysis.intervals import Intervals
 from cltrans.analysis.obstacle import Obstacle
 from cltrans.analysis.pointers import Region, Use, is_inside_element, is_null
 from cltrans.analysis.variables import used
@@ -19,7 +16,7 @@ from cltrans.syntax.symbols import Symbol
 from cltrans.syntax.visit import as_written, children, find, walk, written_type
 
 from .addresses import Address, Addresses, accessed_type, is_access, pointee
-from .analyse.assumptions import Shape
+from .subscripts import Subscript
 
 _FORBIDDING = {
     Use.ESCAPES: "a pointer to it is stored in memory or cannot be followed",
@@ -39,6 +36,7 @@ class Usage:
     shape: tuple[int, ...] | None = None  # its inner lengths, if every access goes through them
     fixed_rank: int = 8  # a pointer to rows sees this many of them only, and may walk past the rest
     is_direct: bool = True  # and names the array, with subscripts that may be evaluated twice
+    subscripts: list[Subscript] = field(default_factory=list)  # into its rows and its elements
     alignment: int = 0  # the bytes that every pointer's offset is a multiple of; 0 if none has one
     is_retyped: bool = False
     is_laid_out: bool = False  # its subscripts are swizzled or skewed already
@@ -77,23 +75,18 @@ def block_bytes(block: Symbol, analyses: Analyses) -> int | None:
     )
 
 
-def examine(version: Version[Usage], analyses: Analyses, group: Shape | None) -> None:
-    """`group` is the work-group's shape, where every launch must have it."""
-    examiner = _Examiner(version, analyses, group)
+def examine(version: Version[Usage], analyses: Analyses) -> None:
+    examiner = _Examiner(version, analyses)
     for node in walk(version.function, lambda node: not isinstance(node, tree.SizeOf)):
         examiner.visit(node)
 
 
 class _Examiner:
-    def __init__(self, version: Version[Usage], analyses: Analyses, group: Shape | None) -> None:
-        self._version, self._analyses, self._group = version, analyses, group
+    def __init__(self, version: Version[Usage], analyses: Analyses) -> None:
+        self._version, self._analyses = version, analyses
         self._addresses = Addresses(analyses.constants)
         self._factors = _Factors(version.function, analyses)
         self._consumed: set[tree.Expr] = set()  # the parts of an access or of a larger sum
-
-    @cached_property
-    def _intervals(self) -> Intervals:
-        return Intervals(self._version.function, self._analyses.constants, self._group)
 
     def visit(self, node: tree.Node) -> None:
         version = self._version
@@ -111,6 +104,12 @@ class _Examiner:
                     self._form(
                         usage, element.operand if isinstance(element, tree.AddressOf) else element
                     )
+        if (
+            isinstance(node, tree.Index)
+            and _is_in_member(node)
+            and (usage := version.home_of(node))
+        ):
+            usage.subscripts.append(self._subscript(node, rank=0))
         if not isinstance(node, tree.Expr) or node in self._consumed:
             return
         if is_access(node) and (usage := version.home_of(node)):
@@ -145,16 +144,15 @@ class _Examiner:
         ):
             usage.shape = None
             return
-        # `tile[0][i]` is how some code walks a whole array, whatever C says.
-        for inner, outer in pairwise(steps):
-            if self._intervals.of(outer.index) == (0, 0):
-                least, most = self._intervals.of(inner.index)
-                if least < 0 or most >= _lengths(outer.type, self._analyses)[0]:
-                    usage.shape = None
+        usage.subscripts += [self._subscript(s, len(t.dimensions(s.type)) + 1) for s in steps]
         effects = (self._analyses.effects.of(step.index) for step in steps)
         usage.is_direct &= not isinstance(access.type, t.Array)
         usage.is_direct &= isinstance(root, tree.Name) and isinstance(root.type, t.Array)
         usage.is_direct &= not any(each & (Effect.ASSIGNS | Effect.WRITES) for each in effects)
+
+    def _subscript(self, step: tree.Index, rank: int) -> Subscript:
+        lengths = _lengths(as_written(step.base).type, self._analyses)
+        return Subscript(step.index, lengths[0] if lengths else 0, rank)
 
     def _pointer(self, usage: Usage, pointer: tree.Expr) -> None:
         address, written = self._addresses.of_pointer(pointer), as_written(pointer)
@@ -169,6 +167,11 @@ class _Examiner:
             offset = size * self._factors.of(count) if count and size else 1
             usage.alignment = gcd(usage.alignment, offset)
             usage.elements |= {t.innermost(pointee(written)).plain} - {t.VOID}
+
+
+def _is_in_member(step: tree.Index) -> bool:
+    """As the `[j]` of `s[i].list[j]` is."""
+    return is_inside_element(step) and isinstance(as_written(step.base).type, t.Array)
 
 
 def _is_mapped(subscripts: list[tree.Expr], analyses: Analyses) -> bool:

@@ -52,6 +52,11 @@ class Grid:
         """The ids that grow by 1 from a work-item to the next one of its group."""
         return self._ids[dimension][:2]
 
+    def at_most(self, group: Sequence[int]) -> list[Polynomial]:
+        """What is not negative where no side of the work-group is longer than that of `group`."""
+        sizes = (self._values["get_local_size", along] for along in range(3))
+        return [-size + most for size, most in zip(sizes, group, strict=False) if size.atoms]
+
     def _new(self, function: str, dimension: int, least: int, most: int) -> Atom:
         atom = GridValue(function, dimension, limits=(least, most))
         self._values[function, dimension] = atom.value

@@ -53,6 +53,11 @@ def declare(scope, signature, group, name):
         views.append(
             replace(whole, template=f"(({pointer}){name})[{{}}]", lengths=(fixed(prod(shape)),))
         )
+    if len(shape) == 2 and min(shape) > 2 and scope.chance(0.25):
+        # The last subscript runs into the rows before and after.
+        straying = f"{name}[{{}} + 1][(int){{}} - {shape[1]}]"
+        reach = fixed(shape[0] - 2), fixed(3 * shape[1])
+        views.append(replace(whole, template=straying, lengths=reach))
     if len(shape) == 1:
         rows = f"{name}[{{}} * {each} + {{}}]"
         views.append(replace(whole, template=rows, lengths=(fixed(items), fixed(each))))

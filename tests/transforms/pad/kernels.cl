@@ -72,7 +72,7 @@ FIXED(padding, rows_handed_to_a_helper)
     OUT = column(tile, LY) + column(later, 7) + later[LX][0];
 }
 
-int column(__local int rows[][32], int at) { return rows[LX][at]; }
+int column(__local int rows[][32], int at) { return rows[LX][at & 31]; }
 
 FIXED(padding, atomics_on_a_tile)
 {
@@ -99,6 +99,15 @@ FIXED(skew, row_zero_as_the_whole_array)
     FILL(tile[k / 32][k % 32], 1024);
     SYNC;
     OUT = tile[LX][LY] + tile[LX][5] + tile[0][IN(0) % 32];
+}
+
+FIXED(padding, a_loop_that_steps_by_the_group)
+{
+    __local int tile[32][32];
+    FILL(tile[k / 32][k % 32], 1024);
+    SYNC;
+    for (int k = LY; k < 32; k += get_local_size(1))
+        OUT += tile[LX][k];
 }
 
 FIXED(skew, a_stride_that_doubles)

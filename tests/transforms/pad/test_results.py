@@ -12,9 +12,10 @@ i32 = np.int32
 SPECS = ["pad", "pad:method=skew", "pad:method=swizzle"]
 
 
-def test_each_kernel_is_fixed_or_declined_as_expected(queue):
-    remarks = pad_cases.check_kernels(queue, "pad")
-    for name, (kind, word) in pad_cases.EXPECTED.items():
+@pytest.mark.parametrize("source", [pad_cases.SOURCE, pad_cases.STRAYING], ids=["all", "straying"])
+def test_each_kernel_is_fixed_or_declined_as_expected(queue, source):
+    remarks = pad_cases.check_kernels(queue, "pad", source)
+    for name, (kind, word) in pad_cases.expectations(source).items():
         assert remarks[name].applied == (kind == "FIXED"), remarks[name]
         assert {"padding": "padded", "skew": "skewed"}.get(word, word) in remarks[name].message
 
@@ -22,6 +23,11 @@ def test_each_kernel_is_fixed_or_declined_as_expected(queue):
 @pytest.mark.parametrize("spec", [*SPECS[1:], "pad:method=padding", "pad:local_size=7x3,banks=8"])
 def test_any_layout_and_any_guess_give_the_same_results(queue, spec):
     assert sum(r.applied for r in pad_cases.check_kernels(queue, spec).values()) >= 8
+
+
+@pytest.mark.parametrize("method", ["padding", "swizzle"])
+def test_a_given_method_keeps_subscripts_that_leave_their_rows(queue, method):
+    pad_cases.check_kernels(queue, f"pad:method={method}", pad_cases.STRAYING)
 
 
 @pytest.mark.parametrize("spec", SPECS)
@@ -41,6 +47,50 @@ def same_results(queue, source, passes, args, grid=(32, 8)):
     expected = launch(queue, cl.Kernel(original, "k"), grid, args, (32, 8))
     np.testing.assert_array_equal(launch(queue, program.k, grid, args, (32, 8))[0], expected[0])
     return program
+
+
+SHIFTED = """
+__kernel {attribute} void k(__global int *a)
+{{
+    __local int tile[34][32];
+    int x = get_local_id(0), y = get_local_id(1), lid = y * get_local_size(0) + x;
+    for (int i = lid; i < 34 * 32; i += get_local_size(0) * get_local_size(1))
+        tile[i >> 5 & 63][i & 31] = i;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    a[lid] = tile[x + 1][0] + tile[x + 1][1] + tile[x + 1][{column}];
+}}
+{caller}"""
+
+
+@pytest.mark.parametrize("spec", ["pad", "pad:method=swizzle"])
+def test_a_group_in_which_a_subscript_may_leave_its_row_runs_the_original(queue, spec):
+    source = SHIFTED.format(attribute="", column="y + 20", caller="")
+    program = cltrans.Program(queue.context, source, [spec], target="nvidia").build()
+    assert "at most 12 in dimension 1" in program.result.remarks[0].message
+    original, args = cl.Program(queue.context, source).build(), [np.zeros(512, i32)]
+    for group, entry in ((32, 12), "k_padded"), ((32, 13), "k"), (None, "k"):
+        grid = group or (32, 16)
+        assert program.k.choose(queue, grid, group, args).variant.entry == entry
+        if group:
+            expected = launch(queue, cl.Kernel(original, "k"), grid, args, group)
+            np.testing.assert_array_equal(launch(queue, program.k, grid, args, group), expected)
+
+
+def test_a_smaller_group_than_the_assumed_one_keeps_its_results(queue):
+    source = SHIFTED.format(attribute="", column="(int)get_local_size(1) - 16", caller="")
+    program = same_results(queue, source, ["pad:local_size=32x16"], [np.zeros(256, i32)])
+    assert program.result.remarks[0].applied
+
+
+def test_a_required_group_does_not_bind_a_kernel_that_calls_this_one():
+    source = SHIFTED.format(
+        attribute="__attribute__((reqd_work_group_size(32, 8, 1)))",
+        column="y + 20",
+        caller="__kernel void outer(__global int *a) { k(a); }",
+    )
+    result = cltrans.transform(source, ["pad"], target="nvidia")
+    assert [each.entry for each in result.plans["k"].variants] == ["k_padded", "k"]
+    assert source[: source.index("__kernel void outer")] in result.source
 
 
 FULL = """

@@ -74,10 +74,7 @@ def likeliest_run(
         runs.append(_run(kernel, analyses, blocks, shape, "assumed; pad:local_size says otherwise"))
         if not _oddities(runs[-1]):
             break
-    best = min(runs, key=_oddities)
-    # A smaller group may hide that a subscript walks the whole array.
-    best.trace.past_first_row.update(*(run.trace.past_first_row for run in runs))
-    return best
+    return min(runs, key=_oddities)
 
 
 def _run(

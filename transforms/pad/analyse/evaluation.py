@@ -136,10 +136,9 @@ class Evaluator(ABC):
             return
         length = self.analyses.constants.length(row.type) or 0
         is_beyond = (self.active & index.known & ((index.data < 0) | (index.data >= length))).any()
-        if is_beyond and not index.guessed:
+        # `tile[0][i]` is how some code walks a whole array, so it is no sign of a wrong guess.
+        if is_beyond and not index.guessed and not self.trace.is_a_start(start):
             self.trace.past_row.add(access)
-        if (is_beyond or not index.known.all()) and self.trace.is_a_start(start):
-            self.trace.past_first_row.add(access)
 
     def _choice(self, expr: tree.Binary | tree.Conditional) -> Lanes:
         outer = self.active

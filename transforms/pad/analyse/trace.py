@@ -38,8 +38,7 @@ class Trace:
         self.blocks, self.shape = blocks, shape
         self.sites: dict[tuple[tree.Expr, Symbol], Site] = {}
         self.unknown: Counter[tree.Expr] = Counter()  # accesses at places that depend on data
-        self.past_row: set[tree.Expr] = set()  # subscripts beyond their own dimension
-        self.past_first_row: set[tree.Expr] = set()  # or that may be, where that is the first row
+        self.past_row: set[tree.Expr] = set()  # subscripts beyond a row that is not the first
         self.implausible: set[tree.Expr] = set()  # accesses that the kernel's author would avoid
         self._order = list(blocks)
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import reduce
 
 from cltrans.analysis import Analyses, variables
-from cltrans.analysis.intervals import Intervals
 from cltrans.analysis.pointers import is_inside_element, is_null
+from cltrans.analysis.values import Values
 from cltrans.analysis.versions import Version
 from cltrans.rewrite.templates import call, expression
 from cltrans.syntax import tree
@@ -16,7 +16,6 @@ from cltrans.syntax.symbols import Symbol, Variable
 from cltrans.syntax.visit import as_written, map_children, rebound, update
 
 from ..addresses import Address, Addresses, Index, accessed_type, is_access, pointee
-from ..analyse.assumptions import Shape
 from ..candidates import Scheme
 from ..layouts import RowPadding, Skew, Swizzle
 from .declarations import laid_out
@@ -40,7 +39,7 @@ class Copy:
 @dataclass(frozen=True)
 class Surroundings:
     analyses: Analyses
-    group: Shape | None  # where every launch must have it
+    values: Values
     copies: dict[Version[Home], Copy]
     map_for: Callable[[Skew | Swizzle, int], tree.Function]
 
@@ -62,10 +61,6 @@ class Accesses:
                 )
         self._steady: set[Symbol] = set[Symbol](own) - variables.assigned(function)
         self._steady |= {symbol for symbol in own if isinstance(symbol.type, t.Array)}
-
-    @cached_property
-    def _intervals(self) -> Intervals:
-        return Intervals(self._version.function, self._constants, self._around.group)
 
     def rewritten(self) -> tree.Function:
         function: tree.Function = map_children(self._version.function, self._node)
@@ -215,7 +210,9 @@ class Accesses:
     def _mapped(self, indices: list[Index], size: int, home: Home) -> tree.Expr:
         layout = home.scheme.layout
         if isinstance(layout, Skew) and indices:
-            terms = stretched(indices, size, layout, self._intervals, self._constants, self._expr)
+            terms = stretched(
+                indices, size, layout, self._around.values, self._constants, self._expr
+            )
             if terms is not None:
                 return _sum(terms)
         return self._through_map(self._terms(indices, size), size, home)

@@ -17,7 +17,6 @@ from cltrans.syntax.symbols import Variable
 from cltrans.syntax.visit import find, per_node
 
 from .. import launch
-from ..analyse.assumptions import required_shape
 from ..decision import Decision
 from .accesses import Accesses, Copy, Home, Surroundings
 from .declarations import laid_out
@@ -40,7 +39,7 @@ class Assembler:
         in_place = set() if stage else self._exclusive(all_versions)
         around = Surroundings(
             analyses,
-            required_shape(kernel, analyses),
+            decision.values,
             {},
             lambda layout, size: self._maps.function(layout, size, self._names),
         )

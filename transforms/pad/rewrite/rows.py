@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from cltrans.analysis.constants import Constants
-from cltrans.analysis.intervals import Intervals
+from cltrans.analysis.values import Values
 from cltrans.rewrite.templates import expression
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
@@ -21,7 +21,7 @@ def stretched(
     indices: list[Index],
     size: int,
     layout: Skew,
-    intervals: Intervals,
+    values: Values,
     constants: Constants,
     rewritten: Callable[[tree.Expr], tree.Expr],
 ) -> list[tuple[int, tree.Expr]] | None:
@@ -40,7 +40,7 @@ def stretched(
                     value = expression("$i * $n", i=rewritten(count), n=longer)
         is_changed |= value is not None
         if value is None:
-            low, high = sorted(sign * scale * end for end in intervals.of(node))
+            low, high = sorted(sign * scale * end for end in values.range(node))
             least, most = least + low, most + high
             value = expression("$i" + times(scale), i=rewritten(node))
         terms.append((sign, value))

@@ -12,12 +12,17 @@ class Constants:
         self.values: dict[Symbol, int] = {}
         self._evaluator = Evaluator(self.values)
         self._fixed: set[Symbol] = set()
+        self._from_floats: set[Symbol] = set()
         for node in find(module, tree.Declarator):
             own = node.symbol.type.qualifiers
             is_const = (own.const or own.space == "constant") and not own.volatile
             value = node.initializer
-            if is_const and value and t.is_integer(node.symbol.type) and self.is_fixed(value):
+            if is_const and value and t.is_float(node.symbol.type) and self.is_fixed(value):
                 self._fixed.add(node.symbol)
+                self._evaluator.floats[node.symbol] = value
+            elif is_const and value and t.is_integer(node.symbol.type) and self.is_fixed(value):
+                self._fixed.add(node.symbol)
+                self._from_floats |= {node.symbol} if self.needs_floats(value) else set()
                 if (number := self.value(value)) is not None:
                     self.values[node.symbol] = number
 
@@ -34,6 +39,15 @@ class Constants:
             if is_variable or isinstance(node, tree.Call):
                 return False
         return True
+
+    def needs_floats(self, expr: tree.Expr) -> bool:
+        """Whether floats go into it. Many compilers refuse such a constant as an array's length."""
+        return any(
+            t.is_float(node.type)
+            or (isinstance(node, tree.Name) and node.symbol in self._from_floats)
+            for node in walk(expr, lambda node: not isinstance(node, tree.SizeOf))
+            if isinstance(node, tree.Expr)
+        )
 
     def length(self, array: t.Array) -> int | None:
         return self.value(array.bound) if array.length is None and array.bound else array.length

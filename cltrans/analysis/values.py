@@ -1,6 +1,6 @@
 """The polynomial and the range of every expression in a function, with its loops and accesses."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from cltrans.analysis import Analyses
 from cltrans.analysis.symbolic.expressions import limits_of_type
@@ -31,6 +31,7 @@ class Values:
     work-groups, and with `small_grid` its ids fit an `int`. Each of `assume` is a condition on
     parameters and work-item functions. The plan must then require all of these.
 
+    It looks only into the helpers that it `follows`. Another call may give and touch anything.
     Signed arithmetic is taken not to overflow, as compilers take it.
     """
 
@@ -42,9 +43,11 @@ class Values:
         group: Sequence[int] | None = None,
         small_grid: bool = False,
         assume: Sequence[tree.Expr] = (),
+        follows: Callable[[tree.Function], bool] = lambda _: True,
     ) -> None:
         self.grid = Grid(group, small_grid)
         run = Interpreter(analyses.constants, analyses.effects, self.grid)
+        run.follows = follows
         run.bind(function, [_given(run, function, at) for at in range(len(function.parameters))])
         for condition in assume:
             run.state = run.branches(condition)[0]

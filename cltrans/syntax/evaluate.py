@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.arithmetic import INTEGERS
+from cltrans.syntax.evaluate_floats import truncated
 from cltrans.syntax.symbols import Constant, Symbol
 
 
@@ -17,6 +18,7 @@ class Evaluator:
 
     def __init__(self, known: Mapping[Symbol, int]) -> None:
         self._known = known
+        self.floats: dict[Symbol, tree.Expr] = {}  # the initialisers of constant ones
         # Callers ask at every level of a long sum.
         self._chains: MutableMapping[tree.Expr, int | None] = WeakKeyDictionary()
 
@@ -32,6 +34,13 @@ class Evaluator:
                 return number
             case tree.Name(symbol=symbol):
                 return symbol.value if isinstance(symbol, Constant) else self._known.get(symbol)
+            case tree.Convert() | tree.Cast() if t.is_float(expr.operand.type):
+                whole, (least, most) = (
+                    truncated(expr.operand, self.value, self.floats),
+                    type_.limits,
+                )
+                fits = whole is not None and least <= whole <= most and type_ != t.BOOL
+                return whole if fits else None
             case tree.Convert() | tree.Cast():
                 return self.value(expr.operand)
             case tree.Unary():

@@ -29,6 +29,16 @@ NATURAL = (0, 2**31 - 1)
         ("int i = 0; for (; i < 10; i += 3); a[i] = 0;", (12, 12)),
         ("if (n > 9) n = 9; if (n < 2) n = 2; a[n] = 0;", (2, 9)),
         ("a[b[0] % 4] = 0;", (-3, 3)),
+        ("int j = 9; while (j > 0 && b[j]) j--; a[j] = 0;", (0, 9)),
+        ("int j = 9; while (j > 0 && b[j]) j -= 2; a[j] = 0;", (ANY[0], 9)),
+        ("int2 p = (int2)(n & 3, 1) * 2 + (int2)(1, 0); a[p.x] = 0;", (1, 7)),
+        ("char2 p = (char2)(100, 1); p += p; a[p.x + 0] = 0;", (-56, -56)),
+        ("int2 p; p.x = n & 3; p.y = n; a[p.x] = 0;", (0, 3)),
+        ("int m = n & 3; short t[m][2]; m = 9; a[(int)sizeof t] = 0;", (0, 12)),
+        ("const float f = 0.7f; a[(int)(f * 10)] = 0;", (7, 7)),
+        ("a[(int)(0.7f * 10 - 1)] = 0;", (6, 6)),
+        ("a[(int)(0.7f * 10 - 6)] = 0;", ANY),  # fused, it is 0
+        ("a[(int)1e10f] = 0;", ANY),
     ],
 )  # fmt: skip
 def test_the_subscript_stays_within(body, expected):

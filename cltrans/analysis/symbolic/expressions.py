@@ -71,7 +71,8 @@ class ExpressionEvaluator(ABC):
         self.loops: tuple[Loop, ...] = ()
         self.followed: set[Symbol] = set()  # the variables that only a write by name can change
         self.state = State({}, Guard())
-        self._parts: dict[Polynomial, list[Polynomial]] = {}  # of vector literals
+        self._parts: dict[Polynomial, list[Polynomial]] = {}  # the components of vectors
+        self.lengths: dict[tree.Expr, Polynomial] = {}  # of arrays, as they were declared
 
     @abstractmethod
     def called(self, call: tree.Call, arguments: list[Polynomial]) -> Polynomial: ...
@@ -135,6 +136,7 @@ class ExpressionEvaluator(ABC):
 
     def _value(self, expr: tree.Expr) -> Polynomial:
         is_leaf = isinstance(expr, tree.Name | tree.Literal | tree.SizeOf)
+        is_leaf |= isinstance(expr, tree.Convert | tree.Cast) and t.is_float(expr.operand.type)
         if is_leaf and (number := self.constants.value(expr)) is not None:
             return Polynomial.of(number)
         if self._is_in_memory(expr):
@@ -149,7 +151,7 @@ class ExpressionEvaluator(ABC):
                 return self._pure(expr, expr.text, [])
             case tree.SizeOf():
                 is_fixed = not self.constants.is_run_time(expr.subject)
-                return self._pure(expr, expr, []) if is_fixed else self.anything(expr, expr.type)
+                return self._pure(expr, expr, []) if is_fixed else self._run_time_size(expr)
             case tree.AddressOf() if self._is_in_memory(expr.operand):
                 return self._address(expr.operand)
             case tree.Convert() | tree.Cast():
@@ -173,9 +175,7 @@ class ExpressionEvaluator(ABC):
             case tree.Member():
                 return self._member(expr, parts[0])
             case tree.VectorLiteral(type=t.Vector(length=length)) if len(parts) == length:
-                whole = self._pure(expr, "vector", parts)
-                self._parts[whole] = parts
-                return whole
+                return self._vector(expr.type, parts)
             case tree.Unary():
                 return self._pure(expr, expr.op, parts)
         return self.unknown(expr, expr.type, sources_of(parts))
@@ -188,6 +188,22 @@ class ExpressionEvaluator(ABC):
             new.likely = sum(operands[2:], operands[0] * operands[1])
         types = [each.type for each in (expr, *children(expr)) if isinstance(each, tree.Expr)]
         return self.algebra.same_for((key, *types), operands, new)
+
+    def _vector(self, type_: t.Type, parts: list[Polynomial]) -> Polynomial:
+        new = Unknown(limits=t.LONG.limits, sources=sources_of(parts))
+        whole = self.algebra.same_for(("vector", type_), parts, new)
+        self._parts[whole] = parts
+        return whole
+
+    def _run_time_size(self, size: tree.SizeOf) -> Polynomial:
+        total = Polynomial.of(t.innermost(size.subject).size or 0)
+        for each in t.dimensions(size.subject):
+            length = self.constants.length(each) or (each.bound and self.lengths.get(each.bound))
+            total *= length or 0
+        is_known = size.op == "sizeof" and total != 0 and t.is_integer(size.type)
+        return (
+            self.algebra.converted(total, t.ULONG) if is_known else self.anything(size, size.type)
+        )
 
     def _truth(self, condition: tree.Expr) -> Polynomial:
         value = self.value(condition)
@@ -204,6 +220,11 @@ class ExpressionEvaluator(ABC):
             return value if fits else self.algebra.converted(value, target)
         if isinstance(source, t.Pointer | t.Array) and isinstance(target, t.Pointer):
             return value
+        if isinstance(target, t.Vector) and source == target:
+            return value
+        if isinstance(target, t.Vector) and t.is_integer(source) and t.is_integer(target.element):
+            part = self._converted(expr, value, source, target.element)
+            return self._vector(target, [part] * target.length)
         new = Unknown(expr, limits=limits_of_type(target), sources=value.sources)
         return self.algebra.same_for((source, target), [value], new)
 
@@ -215,6 +236,11 @@ class ExpressionEvaluator(ABC):
             return b
         if t.is_integer(left) and t.is_integer(right) and t.is_integer(result):
             return self.algebra.binary(op, a, b, result)
+        if isinstance(result, t.Vector) and t.is_integer(each := result.element) and op in "+-*":
+            if left == right == result and a in self._parts and b in self._parts:
+                pairs = zip(self._parts[a], self._parts[b], strict=True)
+                parts = [self.algebra.converted(self.algebra.apply(op, *x), each) for x in pairs]
+                return self._vector(result, parts)
         if isinstance(result, t.Pointer):
             pointer, index = sides if isinstance(left, t.Pointer) else sides[::-1]
             return self._moved(pointer, -index if op == "-" else index, result.target)
@@ -300,7 +326,10 @@ class ExpressionEvaluator(ABC):
         at = member_offset(place)
         # Components of a selection such as `v.zw` are not where their names say.
         is_selection = isinstance(place.base, tree.Member) and member_offset(place.base) is None
-        return whole + (self.anything(place, t.LONG) if at is None or is_selection else at)
+        if at is None or is_selection:
+            sources = self.grid.ids | self._trips
+            return whole + Unknown(place, ZERO, limits=t.LONG.limits, sources=sources).value
+        return whole + at
 
     def _access(self, place: tree.Expr, address: Polynomial, reads: bool, writes: bool) -> None:
         own, size = place.type.qualifiers, self.constants.size(place.type) or None
@@ -348,14 +377,32 @@ class ExpressionEvaluator(ABC):
         while isinstance(whole, tree.Member | tree.Index) and not self._is_in_memory(whole):
             whole = whole.base
         if isinstance(whole, tree.Name) and whole.symbol in self.followed:
-            if whole is not target:
-                old = self.state.variables.get(whole.symbol)
+            old = self.state.variables.get(whole.symbol)
+            if old and (parts := self._with_component(whole, old, target, new)):
+                new = self._vector(whole.type, parts)
+            elif whole is not target:
                 is_placed = old is not None and isinstance(target, tree.Member)
                 sources = (
                     new.sources | old.sources if old and is_placed else self.grid.ids | self._trips
                 )
                 new = self.unknown(target, whole.type, sources)
             self.assign(whole.symbol, new)
+
+    def _with_component(
+        self, vector: tree.Name, old: Polynomial, part: tree.Expr, new: Polynomial
+    ) -> list[Polynomial] | None:
+        """The components of an integer vector after `vector.x = new`."""
+        type_ = vector.type
+        if not (isinstance(part, tree.Member) and part.base is vector and t.is_integer(part.type)):
+            return None
+        if not isinstance(type_, t.Vector):
+            return None
+        parts = self._parts.get(old) or [
+            self.unknown(vector, part.type, old.sources) for _ in range(type_.length)
+        ]
+        return [
+            new if [n] == components(part.name, type_.length) else x for n, x in enumerate(parts)
+        ]
 
     def _builtin(self, call: tree.Call, given: list[Polynomial]) -> Polynomial:
         function = builtin(call.name)

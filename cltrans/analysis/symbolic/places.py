@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from cltrans.analysis.symbolic.algebra import Algebra
-from cltrans.analysis.symbolic.polynomials import ONE, ZERO, Polynomial, Trip, operation_of
+from cltrans.analysis.symbolic.polynomials import ONE, ZERO, Atom, Polynomial, Trip, operation_of
 from cltrans.analysis.symbolic.ranges import Facts
 from cltrans.syntax import tree
 from cltrans.syntax.symbols import Symbol
@@ -46,6 +46,11 @@ class Loop:
     test: Polynomial = ONE  # its condition
     # What each trip adds to a variable, where that is always the same. Pointers count bytes.
     steps: dict[Symbol, Polynomial] = field(default_factory=dict)
+    # To run it trip by trip: the guard under which another trip follows, the first and the next
+    # value of each unknown that it carries, and what each that it leaves was in the last trip.
+    repeats: Guard | None = None
+    carried: dict[Atom, tuple[Polynomial, Polynomial]] = field(default_factory=dict)
+    results: dict[Atom, Polynomial] = field(default_factory=dict)
 
     @cached_property
     def trips(self) -> Polynomial | None:

@@ -33,6 +33,7 @@ class Recurrences:
             atom.sources = frozenset([atom])
         self.placeholders = {variable: atom.value for variable, atom in self._atoms.items()}
         self.anchored: set[Symbol] = set()  # the pointers that stay in their object
+        self.unsolved: dict[Symbol, Atom] = {}
 
     def solved(self, end: State | None, algebra: Algebra) -> dict[Symbol, Polynomial]:
         """`end` is how the trial trip ended, or None if no second trip can follow."""
@@ -50,6 +51,8 @@ class Recurrences:
                 value = first + step * self._loop.trip.value
                 found[variable] = algebra.apply(wrap.op, value, wrap.operands[1]) if wrap else value
                 self.anchored.add(variable)
+                if not wrap and t.is_integer(variable.type) and (step.constant or 0) < 0:
+                    self._loop.trip.facts += self._invariants(variable, end, value, [(ZERO, 1)])
             elif (sources := self._sources(variable, end)) is not None:
                 found[variable] = self._bounded(variable, end, sources, stays)
         return found
@@ -72,20 +75,29 @@ class Recurrences:
     ) -> Polynomial:
         first, following = self._firsts[variable], end.variables[variable]
         atom = Unknown(self._loop.node, limits=limits_of_type(variable.type), sources=sources)
+        self.unsolved[variable] = atom
         if isinstance(variable.type, t.Pointer):
             if stays or (start_of(first) and start_of(first) is start_of(following)):
                 self.anchored.add(variable)
                 return first + atom.value
         elif t.is_integer(variable.type):
-            held: list[Polynomial] = []
-            for bound, sign in (first, 1), (ONE, 1), (ZERO, 1), (first, -1):
-                before = (self.placeholders[variable] - bound) * sign
-                starts_so = self._loop.outside.facts.proves((first - bound) * sign)
-                facts = end.guard.facts.assuming(*held, before)
-                if starts_so and facts.proves((following - bound) * sign):
-                    held.append(before)
-                    atom.facts += ((atom.value - bound) * sign,)
+            bounds = [(first, 1), (ONE, 1), (ZERO, 1), (first, -1)]
+            atom.facts = self._invariants(variable, end, atom.value, bounds)
         return atom.value
+
+    def _invariants(
+        self, variable: Symbol, end: State, value: Polynomial, bounds: list[tuple[Polynomial, int]]
+    ) -> tuple[Polynomial, ...]:
+        """Facts about its `value`: each lower (1) or upper (-1) bound that no trip can break."""
+        first, following = self._firsts[variable], end.variables[variable]
+        held: dict[Polynomial, Polynomial] = {}
+        for bound, sign in bounds:
+            before = (self.placeholders[variable] - bound) * sign
+            starts_so = self._loop.outside.facts.proves((first - bound) * sign)
+            facts = end.guard.facts.assuming(*held, before)
+            if starts_so and facts.proves((following - bound) * sign):
+                held[before] = (value - bound) * sign
+        return tuple(held.values())
 
 
 def _wrap_to(type_: t.Type, value: Polynomial) -> Operation | None:

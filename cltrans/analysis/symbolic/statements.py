@@ -1,7 +1,7 @@
 """Running a function once on polynomials: both sides of each branch, and one general trip of
 each loop. Helpers are followed into, once for each call."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 
@@ -12,7 +12,7 @@ from cltrans.analysis.jumps import body_of, exits
 from cltrans.analysis.symbolic.expressions import ExpressionEvaluator, State, limits_of_type
 from cltrans.analysis.symbolic.grid import Grid
 from cltrans.analysis.symbolic.places import Guard, Loop
-from cltrans.analysis.symbolic.polynomials import Atom, Polynomial, Trip, Unknown, sources_of
+from cltrans.analysis.symbolic.polynomials import ZERO, Atom, Polynomial, Trip, Unknown, sources_of
 from cltrans.analysis.symbolic.recurrences import Recurrences
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
@@ -38,6 +38,7 @@ class _Frame:
 class Interpreter(ExpressionEvaluator):
     def __init__(self, constants: Constants, effects: Effects, grid: Grid) -> None:
         super().__init__(constants, grid)
+        self.follows: Callable[[tree.Function], bool] = lambda _: True
         self.all_loops: list[Loop] = []
         self.skipped: set[str] = set()  # the helpers that some call was not followed into
         self.has_labels = False
@@ -64,6 +65,7 @@ class Interpreter(ExpressionEvaluator):
     def called(self, call: tree.Call, arguments: list[Polynomial]) -> Polynomial:
         helper, caller = self._effects.definition(call), self.state
         has_room = self.steps < _MOST_STEPS and len(self._frames) < _MOST_CALLS
+        helper = helper if helper and self.follows(helper) else None
         if helper is None or not has_room or len(helper.parameters) != len(arguments):
             self.skipped.add(call.name)
             if self._effects.of(call) & (Effect.READS | Effect.WRITES):
@@ -122,7 +124,7 @@ class Interpreter(ExpressionEvaluator):
     def _declaration(self, node: tree.Declaration) -> None:
         for each in node.declarators:
             for bound in t.open_bounds(each.symbol.type):
-                self.value(bound)
+                self.lengths[bound] = self.value(bound)
             value = self.value(each.initializer) if each.initializer else None
             if isinstance(each.initializer, tree.InitList) and value:
                 value = self.unknown(each, each.symbol.type, value.sources)
@@ -182,7 +184,12 @@ class Interpreter(ExpressionEvaluator):
             self.state = entry
             heads = recurrences.solved(end, self.algebra)
         self.all_loops += [loop] * self.is_recording
-        _, leaving = self._trip(loop, State(steady | heads, entry.guard))
+        end, leaving = self._trip(loop, State(steady | heads, entry.guard))
+        loop.repeats = end.guard if end else None
+        for variable, atom in recurrences.unsolved.items():
+            if end and (following := end.variables.get(variable)):
+                fixed = heads[variable] - atom.value
+                loop.carried[atom] = firsts[variable] - fixed, following - fixed
         self.loops = self.loops[:-1]
         if not leaving:
             return None
@@ -248,13 +255,16 @@ class Interpreter(ExpressionEvaluator):
                 return counted
         sources = (sources_of(values) | tests) - {loop.trip}
         if isinstance(variable.type, t.Pointer):
-            moved = self.unknown(loop.node, t.LONG, sources)
-            return first + moved if first else moved
-        ends = [each.guard.facts.interval(x) for each, x in zip(leaving, values, strict=True)]
+            moved, start = Unknown(loop.node, limits=t.LONG.limits, sources=sources), first or ZERO
+            loop.results |= {moved: values[0] - start} if len(values) == 1 else {}
+            return start + moved.value
+        ends = [each.guard.facts.range(x) for each, x in zip(leaving, values, strict=True)]
         least, most = limits_of_type(variable.type)
         limits = max(least, min(x for x, _ in ends)), min(most, max(x for _, x in ends))
         limits = limits if limits[0] <= limits[1] else (least, most)
-        return Unknown(loop.node, limits=limits, sources=sources).value
+        last = Unknown(loop.node, limits=limits, sources=sources)
+        loop.results |= {last: values[0]} if len(values) == 1 else {}
+        return last.value
 
 
 def _only_result(state: State) -> dict[Symbol, Polynomial]:

@@ -32,6 +32,7 @@ class Values:
     parameters and work-item functions. The plan must then require all of these.
 
     It looks only into the helpers that it `follows`. Another call may give and touch anything.
+    `arguments` stand in for its parameters.
     Signed arithmetic is taken not to overflow, as compilers take it.
     """
 
@@ -40,6 +41,7 @@ class Values:
         function: tree.Function,
         analyses: Analyses,
         *,
+        arguments: Sequence[Polynomial] = (),
         group: Sequence[int] | None = None,
         small_grid: bool = False,
         assume: Sequence[tree.Expr] = (),
@@ -48,7 +50,8 @@ class Values:
         self.grid = Grid(group, small_grid)
         run = Interpreter(analyses.constants, analyses.effects, self.grid)
         run.follows = follows
-        run.bind(function, [_given(run, function, at) for at in range(len(function.parameters))])
+        positions = range(len(function.parameters))
+        run.bind(function, list(arguments or (_given(run, function, at) for at in positions)))
         for condition in assume:
             run.state = run.branches(condition)[0]
         self.entry = run.state.guard  # of all that runs in every work-item

@@ -18,7 +18,6 @@ from cltrans.target.properties import Target
 from . import homes
 from .analyse.elements import Elements
 from .analyse.grid import GridUse, grid_use
-from .analyse.launch_values import Host, passed_by_host
 from .analyse.prepare import prepared
 from .analyse.sizes import Need, Sizes
 from .homes import Homes, Pooled
@@ -37,7 +36,7 @@ class Decision:
     bytes: dict[Stack, Value]  # for one work-item
     bounded: frozenset[Stack]  # those whose size is the option's, so that they may overflow
     checked: frozenset[Stack]  # those of them where the kernel tests for that
-    small_ids: tuple[int, ...]  # the dimensions whose ids the sizes take to fit an `int`
+    small_grid: bool  # the sizes hold only where ids fit an `int`
     report: StackSizes
     grid: GridUse
     spaces: tuple[str, ...]  # an entry for each, the preferred one first
@@ -82,32 +81,33 @@ def decide(
         causes = [Obstacle(*note) for note in found.notes.items()]
         raise causes[0] if causes else Obstacle(_none_chosen(options))
     require_copyable(kernel)
-    host = Host(analyses)
     # A bound that the host finds may be far above the real need, which the option knows better.
-    sizes = Sizes(found.versions, stacks, elements, host, options.stack_bytes is not None)
-    need = sizes.need(found.versions[-1], passed_by_host(kernel))
-    unknown = frozenset(stack for stack, amount in need.items() if amount.unknown)
+    exact_only = options.stack_bytes is not None
+    sizes = Sizes(found.versions, stacks, elements, analyses, exact_only, small_grid=False)
+    need = sizes.need(found.versions[-1])
+    if _unknown(need):  # then it is worth refusing the launches whose ids do not fit an `int`
+        other = Sizes(found.versions, stacks, elements, analyses, exact_only, small_grid=True)
+        if _unknown(other.need(found.versions[-1])) < _unknown(need):
+            sizes, need = other, other.need(found.versions[-1])
+    unknown = _unknown(need)
     each = _bytes(need, stacks, unknown, options)
     grid, original = grid_use(kernel, analyses), has_original(kernel, analyses)
-    small_ids = () if original else tuple(sorted(host.small_ids))
-    if small_ids:
-        # The assumption refuses launches, so it is kept only where the sizes rest on it.
-        wary = Host(analyses, ids_fit_int=False)
-        other = Sizes(found.versions, stacks, elements, wary, sizes.exact_only)
-        if other.need(found.versions[-1], passed_by_host(kernel)) == need:
-            small_ids = ()
     return Decision(
         homes=found,
         stacks=stacks,
         bytes=each,
         bounded=unknown,
         checked=unknown if options.check_bounds else frozenset(),
-        small_ids=small_ids,
+        small_grid=sizes.small_grid,
         report=stack_sizes(found.versions, sizes),
         grid=grid,
         spaces=_spaces(list(each.values()), grid, target, options, original),
         has_original=original,
     )
+
+
+def _unknown(need: Need) -> frozenset[Stack]:
+    return frozenset(stack for stack, amount in need.items() if amount.unknown)
 
 
 def _may_declare_array(node: tree.Node) -> bool:

@@ -9,7 +9,7 @@ from cltrans.analysis.versions import Version, versions
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.symbols import Symbol
-from cltrans.syntax.visit import find, walk
+from cltrans.syntax.visit import find, per_node, walk, walk_with_bounds
 
 from .analyse import registers
 from .analyse.elements import Elements, asked_alignment
@@ -47,6 +47,19 @@ def pooled_arrays(version: Pooled) -> dict[Symbol, Home]:
     return {symbol: home for symbol in symbols if (home := version.home_of(symbol))}
 
 
+@per_node
+def mentioned(function: tree.Function) -> set[Symbol]:
+    """The variables that it names, or initialises with more than constants."""
+    nodes = list(walk_with_bounds(function))
+    filled = (node for node in nodes if isinstance(node, tree.Declarator) and node.initializer)
+    found = {node.symbol for node in filled if not _is_plain_data(node)}
+    return found | {node.symbol for node in nodes if isinstance(node, tree.Name)}
+
+
+def _is_plain_data(node: tree.Declarator) -> bool:
+    return not any(isinstance(each, tree.Name | tree.Call) for each in walk(node))
+
+
 def decide(
     functions: list[tree.Function],
     analyses: Analyses,
@@ -82,6 +95,7 @@ class _Decider:
             if isinstance(node, tree.Declaration)
             for declarator in node.declarators
         }
+        self._mentioned = set[Symbol]().union(*map(mentioned, functions))
         self._forges_pointers = any(_forges_pointer(node) for node in nodes)
 
     def home(self, region: Region) -> Home | None:
@@ -114,6 +128,8 @@ class _Decider:
             return False
         if self._constants.is_run_time(type_):
             return True
+        if node.symbol not in self._mentioned:
+            return False
         is_named = node.symbol.name in options.arrays
         if not is_named and type_.qualifiers.const:
             return False

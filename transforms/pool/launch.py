@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from functools import partial, reduce
 from typing import Literal
 
+from cltrans.analysis.symbolic.grid import LARGEST_ID
 from cltrans.plan.formula import Value, apply, fold, labelled, rounded_up
 from cltrans.plan.variants import Grid, HiddenArgument, Limit, Stage
 from cltrans.target.properties import Target
 
-from .analyse.launch_values import LARGEST_ID
 from .decision import LOCAL_BYTES_PER_ITEM, Decision
 from .options import Options
 from .rewrite.entry import Entry
@@ -69,8 +69,8 @@ class _Planner:
             capacity = decision.bytes[next(s for s in entry.pools if s in decision.checked)]
             arguments.append(HiddenArgument(entry.status, capacity, "status"))
         requires: list[Value] = [
-            apply("<=", apply("global_offset", along) + apply("global_size", along), LARGEST_ID + 1)
-            for along in decision.small_ids
+            apply("<=", apply("global_offset", along) + apply("global_size", along), LARGEST_ID)
+            for along in range(3 * decision.small_grid)
         ]
         if decision.grid.sees_groups and decision.has_original:
             # With none given, the driver's choice of group would show in the results.

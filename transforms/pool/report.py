@@ -10,7 +10,6 @@ from cltrans.plan.formula import Launch, Value, evaluate, parts
 from cltrans.suggest import unknown
 
 from .analyse.amounts import Amount
-from .analyse.launch_values import passed_by_host
 from .analyse.sizes import Need, Sizes, either
 from .homes import Pooled
 
@@ -23,7 +22,7 @@ class StackSize:
     """
 
     own: Value | None  # for its arrays
-    total: Value | None  # with its hungriest call
+    total: Value | None  # with its largest call
     parameters: tuple[str, ...] = field(repr=False)
 
     def bytes(
@@ -75,13 +74,13 @@ class StackSizes(Mapping[str, StackSize]):
 
 def stack_sizes(versions: list[Pooled], sizes: Sizes) -> StackSizes:
     by_function: dict[str, list[Pooled]] = {}
-    for version in (each for each in versions if each in sizes.hungry):
+    for version in (each for each in versions if each in sizes.with_arrays):
         by_function.setdefault(version.function.name, []).append(version)
     found = {}
     for name, same in by_function.items():
         function = same[0].function
         own, total = (
-            reduce(either, [sizes.need(each, passed_by_host(function), calls) for each in same])
+            reduce(either, [sizes.need(each, with_calls=calls) for each in same])
             for calls in (False, True)
         )
         names = tuple(parameter.symbol.name for parameter in function.parameters)

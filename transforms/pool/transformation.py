@@ -1,6 +1,6 @@
 """The pass: analyse, decide, rewrite."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cltrans.passes.context import PassContext
 from cltrans.passes.per_kernel import Rewrite, kernel_by_kernel
@@ -16,6 +16,7 @@ from cltrans.target.properties import Target
 
 from . import launch
 from .analyse.elements import Elements
+from .analyse.prepare import with_whole_lengths
 from .decision import Decision, decide, has_original
 from .homes import pooled_arrays
 from .options import Options
@@ -43,7 +44,14 @@ class PoolAllocator(Options, Transformation):
         result = kernel_by_kernel(
             module, context, lambda: _Run(self, context).step, is_retired, is_retired
         )
-        return without_unbuildable(result, retired, analyses)
+        result = without_unbuildable(result, retired, analyses)
+        items = (
+            with_whole_lengths(item, analyses.constants)
+            if isinstance(item, tree.Function)
+            else item
+            for item in result.items
+        )
+        return replace(result, items=tuple(items))
 
 
 class _Run:

@@ -236,11 +236,11 @@ class ExpressionEvaluator(ABC):
             return b
         if t.is_integer(left) and t.is_integer(right) and t.is_integer(result):
             return self.algebra.binary(op, a, b, result)
-        if isinstance(result, t.Vector) and t.is_integer(each := result.element) and op in "+-*":
-            if left == right == result and a in self._parts and b in self._parts:
-                pairs = zip(self._parts[a], self._parts[b], strict=True)
-                parts = [self.algebra.converted(self.algebra.apply(op, *x), each) for x in pairs]
-                return self._vector(result, parts)
+        has_parts = a in self._parts and b in self._parts and left == right == result
+        if has_parts and op in "+-*" and t.is_integer(each := t.element_of(result)):
+            pairs = zip(self._parts[a], self._parts[b], strict=True)
+            parts = [self.algebra.converted(self.algebra.apply(op, *x), each) for x in pairs]
+            return self._vector(result, parts)
         if isinstance(result, t.Pointer):
             pointer, index = sides if isinstance(left, t.Pointer) else sides[::-1]
             return self._moved(pointer, -index if op == "-" else index, result.target)

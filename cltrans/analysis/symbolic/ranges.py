@@ -67,6 +67,10 @@ class Facts:
                     if len(seen) > _MOST_TRIES:
                         return
 
+    def about(self, atom: Atom) -> list[Polynomial]:
+        """What is known not to be negative, and has the atom in it."""
+        return [*self._facts_about(atom), *(fact for fact in self._known if atom in fact.atoms)]
+
     def interval(self, value: Polynomial) -> Interval:
         """Quick, and blind to how its atoms relate to each other."""
         least = most = 0

@@ -80,7 +80,7 @@ __kernel void k(__global int *a, int n, uint u, uchar small, settings s)
         ("", "(a[0] & 15) * 2 + get_local_id(0)", 30 + 15),
         ("int m = a[0];", "m < 50 ? m : 50", 50),
         ("int m; m = n + 1; if (a[0]) m = 3;", "m", 35),
-        ("for (int i = 1; i <= n; i += 2)", "2 * i", 68),
+        ("for (int i = 1; i <= n; i += 2)", "2 * i", 66),
         ("for (int i = n; i > 0; i /= 2)", "i", 34),
         ("char other[n][2];", "sizeof other", 68 + 68),
         ("if (n < 30)", "n", 0),
@@ -89,7 +89,18 @@ __kernel void k(__global int *a, int n, uint u, uchar small, settings s)
         ("", "abs(n - 40) + convert_uint(n)", 40),
         ("int i = get_global_id(0);", "n - i", 34),
         ("", "n - a[0] % 8", 41),
-        ("int i; for (i = 1; i < n; i++) a[i] = 0; for (i = 0; i < 9; i++)", "i", 33),
+        ("int i; for (i = 1; i < n; i++) a[i] = 0; for (i = 0; i < 9; i++)", "i", 8),
+        ("for (int i = 0; i < n; i += 2)", "i / 2 + 1", 17),
+        ("for (int i = get_global_id(0); i < n; i += get_global_size(0))", "i", 33),
+        ("int i; for (i = 0; i < n; i++) a[i] = 0;", "i", 34),
+        ("n *= 2;", "n", 68),
+        ("int m = a[0]; if (m > n) m = n;", "m", 34),
+        ("int m = a[0]; if (m < 50)", "m", 49),
+        ("", "(a[0] & 3) * n", 102),
+        ("", "clamp(a[0], 0, n) * clamp(a[1], 0, 3) / 2", 51),
+        ("", "mad24(n, 3, 1)", 103),
+        ("", "n + (int)ceil(10 / 4.0f)", 37),
+        ("const float slack = 1.25f;", "n + (int)(slack * 8)", 44),
         ("for (uint i = n; i > 0; i--)", "i", 34),
         ("", "hungry(n) & 7", 1007),
     ],
@@ -105,9 +116,8 @@ def test_lengths_that_the_host_can_bound(before, length, expected):
     [
         ("", "a[0] + 1", r"a\[0\]"),
         ("", "n - a[0]", r"a\[0\]"),
-        ("int i; for (i = 0; i < n; i++) a[i] = 0;", "i", r"i\+\+"),
-        ("for (int i = n, j = padded(i); i < 5; i++)", "i", r"i\+\+"),
-        ("n *= 2;", "n", r"n \*= 2"),
+        ("int i; for (i = 0; a[i]; i++) a[i] = 0;", "i", r"i\+\+"),
+        ("n *= a[0];", "n", r"a\[0\]"),
         ("int m = n, *p = &m; *p = a[0];", "m", "m"),
         ("", "(int)(n * 1.5f)", r"\(int\)"),
         ("for (int i = 0; i != n; i++)", "i", r"i\+\+"),
@@ -118,6 +128,71 @@ def test_a_length_that_the_host_cannot_bound_is_an_error(before, length, cause):
     with pytest.raises(cltrans.SourceError, match=f"'t' depends on {cause}.*stack_bytes"):
         cltrans.transform(source, ["pool"])
     assert sizes_of(source, "pool:stack_bytes=64")["k"].total is None
+
+
+def test_a_helper_gets_the_bounds_of_its_arguments():
+    source = """
+    int inner(int n) { char t[n]; t[0] = 1; return t[0]; }
+    int outer(int n, int less) { return inner(2 * n - less); }
+    __kernel void k(__global int *a, int n) { *a = outer(min(a[1], n), a[2] & 7); }"""
+    assert sizes_of(source)["k"].bytes({"n": 30}) == 60
+
+
+def test_arrays_that_nothing_uses_get_no_room():
+    source = """__kernel void k(__global float *y, int n)
+    {
+        float used[n], forgotten[100 * n], fixed[500], filled[500] = {1}, from_data[(int)y[0]];
+        used[0] = y[1];
+        y[0] = used[n - 1];
+    }"""
+    assert sizes_of(source)["k"].bytes({"n": 100}) == 400
+    (remark,) = cltrans.transform("__kernel void k() { float fixed[500]; }", ["pool"]).remarks
+    assert not remark.applied
+
+
+def test_lengths_that_change_come_from_floats_or_go_unused(queue):
+    source = """
+    #define SUM(t, n) for (int j = 0; j < (n); j++) t[j] = i + j; \\
+                      for (int j = 0; j < (n); j++) a[i] += t[(n) - 1 - j]
+    __constant float SLACK = 1.5f;
+    int idle(int n) { int unused[n]; return n; }
+    __kernel void changing(__global int *a, int n)
+    {
+        int i = get_global_id(0), first[n];
+        n *= 2;
+        int second[n];
+        n = a[i];
+        SUM(first, sizeof first / 4);
+        SUM(second, sizeof second / 4);
+        a[i] += first[0];
+    }
+    __kernel void floats(__global int *a, int n)
+    {
+        const int count = 20 * SLACK;
+        int i = get_global_id(0), small[(int)(2 * 2.5f)], large[count];
+        __local int shared[(int)(SLACK * 2)];
+        shared[0] = 0;
+        SUM(small, 5);
+        SUM(large, sizeof large / 4);
+    }
+    __kernel void declined(__global int *a, int n)
+    {
+        int i = get_global_id(0), small[(int)(2 * 2.5f)];
+        SUM(small, 5);
+    }
+    __kernel void unused(__global int *a, int n)
+    {
+        int i = get_global_id(0), forgotten[n], t[1];
+        SUM(t, 1) + idle(0);
+    }"""
+    program = cltrans.Program(queue.context, source, ["pool"], strict=True).build()
+    ids = np.arange(64)
+    lengths = {"changing": (7, 14, 1), "floats": (5, 30), "declined": (5,), "unused": (1,)}
+    for name, each in lengths.items():
+        args = [np.zeros(64, np.int32), np.int32(7)]
+        (result,) = launch(queue, getattr(program, name), (64,), args, (8,))
+        expected = sum(n * ids + n * (n - 1) // 2 for n in each)
+        np.testing.assert_array_equal(result, expected, name)
 
 
 def test_a_length_in_a_struct_argument(queue):

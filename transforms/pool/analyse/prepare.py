@@ -9,7 +9,7 @@ from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check import checked
 from cltrans.syntax.names import Names
-from cltrans.syntax.symbols import Symbol, Typedef
+from cltrans.syntax.symbols import Symbol, Typedef, Variable
 from cltrans.syntax.visit import find, rebound, rewrite, update
 
 
@@ -71,6 +71,32 @@ def prepared(function: tree.Function, constants: Constants, names: Names) -> tre
         return function
     new = rebound(new, symbols)
     return checked(rewrite(new, respelled) if spellings else new)
+
+
+def with_whole_lengths(function: tree.Function, constants: Constants) -> tree.Function:
+    """With `float t[12]` for `float t[(int)(8 * 1.5f)]`, which many compilers refuse."""
+    symbols: dict[Symbol, Symbol] = {}
+
+    def whole(type_: t.Type) -> t.Type:
+        if type_.alias or not isinstance(type_, t.Array | t.Pointer):
+            return type_
+        if isinstance(type_, t.Pointer):
+            target = whole(type_.target)
+            return type_ if target is type_.target else replace(type_, target=target)
+        element, bound, length = whole(type_.element), type_.bound, constants.length(type_)
+        if length and bound and constants.needs_floats(bound) and constants.is_fixed(bound):
+            return replace(type_, element=element, length=length, bound=None)
+        return type_ if element is type_.element else replace(type_, element=element)
+
+    def change(node: tree.Node) -> tree.Node:
+        if not (isinstance(node, tree.Declarator) and isinstance(node.symbol, Variable)):
+            return node
+        if (type_ := whole(node.symbol.type)) is not node.symbol.type:
+            symbols[node.symbol] = replace(node.symbol, type=type_)
+        return update(node, symbol=symbols.get(node.symbol, node.symbol))
+
+    new = rewrite(function, change)
+    return checked(rebound(new, symbols)) if symbols else function
 
 
 def _on(base: t.Type, type_: t.Type) -> t.Type:

@@ -1,8 +1,9 @@
-"""The stack that a function needs: its own arrays, and its hungriest call while they live."""
+"""The stack that a function needs: its own arrays, and its largest call while they live."""
 
-from collections.abc import Sequence
-from functools import reduce
+from collections.abc import Hashable, Sequence
+from functools import cached_property, reduce
 
+from cltrans.analysis import Analyses
 from cltrans.analysis.jumps import body_of
 from cltrans.plan.formula import Value, fold, rounded_up
 from cltrans.syntax import tree
@@ -10,14 +11,15 @@ from cltrans.syntax import types as t
 from cltrans.syntax.symbols import Symbol
 from cltrans.syntax.visit import children, walk, written_type
 
-from ..homes import Pooled, pooled_arrays
+from ..homes import Pooled, mentioned, pooled_arrays
 from ..stacks import Stack, Stacks
 from .amounts import Amount
 from .elements import Elements
-from .launch_values import Arguments, Host, Values, passed_by_host
+from .lengths import Argument, Lengths
 from .scopes import taken_at_entry
 
 Need = dict[Stack, Amount]
+_MOST_CALLS = 4096  # helpers may be called in exponentially many ways
 
 
 def together(first: Need, second: Need) -> Need:
@@ -30,44 +32,59 @@ def either(first: Need, second: Need, test: Value | None = None) -> Need:
 
 
 class Sizes:
+    """With `exact_only`, a length that the host can only bound counts as unknown.
+
+    With `small_grid`, ids are taken to fit an `int`.
+    """
+
     def __init__(
         self,
         versions: list[Pooled],
         stacks: Stacks,
         elements: Elements,
-        host: Host,
+        analyses: Analyses,
         exact_only: bool,
+        small_grid: bool,
     ) -> None:
-        """With `exact_only`, a length that the host can only bound counts as unknown."""
-        self.exact_only = exact_only
-        self.stacks, self.elements, self.host = stacks, elements, host
-        self._known: dict[tuple[Pooled, Values, bool], Need] = {}
-        self.hungry: set[Pooled] = set()
+        self.stacks, self.elements, self.analyses = stacks, elements, analyses
+        self.exact_only, self.small_grid = exact_only, small_grid
+        self._known: dict[Hashable, Need] = {}
+        self.with_arrays: set[Pooled] = set()  # their own, or those of a callee
         self.variable: set[Pooled] = set()  # those of them whose need may depend on the call
-        is_run_time = host.analyses.constants.is_run_time
         for version in versions:
             arrays, callees = pooled_arrays(version), set(version.callees.values())
-            if arrays or self.hungry & callees:
-                self.hungry.add(version)
-            if any(is_run_time(array.type) for array in arrays) or self.variable & callees:
+            if arrays or self.with_arrays & callees:
+                self.with_arrays.add(version)
+            is_run_time = any(analyses.constants.is_run_time(array.type) for array in arrays)
+            if is_run_time or self.variable & callees:
                 self.variable.add(version)
 
-    def need(self, version: Pooled, arguments: Arguments, with_calls: bool = True) -> Need:
-        if version not in self.variable:
-            arguments = passed_by_host(version.function)
-        values = self.host.values(version.function, arguments)
-        if (key := (version, values, with_calls)) not in self._known:
-            self._known[key] = _Sizer(self, version, values, with_calls).function()
+    def need(
+        self, version: Pooled, arguments: Sequence[Argument] = (), with_calls: bool = True
+    ) -> Need:
+        """With no `arguments`, in terms of the function's own parameters."""
+        if arguments and len(self._known) > _MOST_CALLS:
+            arguments = [Argument.unknown(each) for each in version.function.parameters]
+        key = version, tuple(each.key for each in arguments), with_calls
+        if key not in self._known:
+            self._known[key] = _Sizer(self, version, arguments, with_calls).function()
         return self._known[key]
 
 
 class _Sizer:
-    def __init__(self, sizes: Sizes, version: Pooled, values: Values, with_calls: bool) -> None:
-        self._sizes, self._version, self._values = sizes, version, values
+    def __init__(
+        self, sizes: Sizes, version: Pooled, arguments: Sequence[Argument], with_calls: bool
+    ) -> None:
+        self._sizes, self._version, self._arguments = sizes, version, arguments
         self._with_calls = with_calls
-        self._early = taken_at_entry(version, sizes.host.analyses.constants)
+        self._early = taken_at_entry(version, sizes.analyses.constants)
         # A jump may enter a branch whose condition does not hold.
         self._may_jump = any(isinstance(n, tree.Label | tree.Case) for n in walk(version.function))
+
+    @cached_property
+    def _lengths(self) -> Lengths:
+        sizes = self._sizes
+        return Lengths(self._version.function, sizes.analyses, self._arguments, sizes.small_grid)
 
     def function(self) -> Need:
         function = self._version.function
@@ -105,32 +122,32 @@ class _Sizer:
         needs = [self._node(child) for child in (*bounds, *children(node))]
         if isinstance(node, tree.Call) and node.callee and self._with_calls:
             callee = self._version.callees[node]
-            if callee in self._sizes.hungry:
+            if callee in self._sizes.with_arrays:
                 arguments = node.arguments if callee in self._sizes.variable else ()
-                given = tuple([self._values.of(argument) for argument in arguments])
+                given = [self._lengths.argument(each) for each in arguments]
                 needs.append(self._sizes.need(callee, given))
         return reduce(either, filter(None, needs), {})
 
     def _test(self, branch: tree.If) -> Value | None:
         is_moot = self._may_jump or self._version not in self._sizes.variable
-        return None if is_moot else self._values.truth(branch.condition)
+        return None if is_moot else self._lengths.truth(branch.condition)
 
     def _array(self, array: Symbol) -> Need:
         home = self._version.home_of(array)
-        if home is None:
+        if home is None or array not in mentioned(self._version.function):
             return {}
         stack = self._sizes.stacks.of(array, home)
         room = self._sizes.elements.room(t.innermost(array.type))
         assert room
         count: Value = 1
         for each in t.dimensions(array.type):
-            length = self._values.length(each)
-            if length.high is None or (self._sizes.exact_only and not length.exact):
-                cause = length.cause or each.bound
-                assert cause
-                return {stack: Amount(unknown=(array.name, cause))}
-            is_natural = length.exact and length.least >= 0
-            count = fold("*", count, length.high if is_natural else fold("max", length.high, 0))
+            length: Value | None = self._sizes.analyses.constants.length(each)
+            if length is None:
+                assert each.bound
+                length = self._lengths.most(each.bound, self._sizes.exact_only)
+                if length is None:
+                    return {stack: Amount(unknown=(array.name, self._lengths.cause(each.bound)))}
+            count = fold("*", count, max(length, 0) if isinstance(length, int) else length)
         size = fold("*", room.size, count)
         exact = t.innermost(array.type).size
         is_aligned = stack.interleaved or (exact and exact % stack.alignment == 0)

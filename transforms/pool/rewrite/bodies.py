@@ -17,7 +17,7 @@ from cltrans.syntax.symbols import Symbol, Variable
 from cltrans.syntax.visit import find, map_children, update, walk, walk_with_bounds
 
 from ..analyse.scopes import has_labels, taken_at_entry
-from ..homes import Pooled
+from ..homes import Pooled, mentioned
 from .expressions import Expressions
 from .initializers import Initializers
 from .workshop import Workshop
@@ -41,11 +41,11 @@ class Body:
         self._early = taken_at_entry(version, self._constants)
         self._has_labels = has_labels(self._function)
         nodes = list(walk_with_bounds(self._function))
-        mentioned = {
+        symbols = {
             n.symbol for n in nodes if isinstance(n, tree.Name | tree.Declarator | tree.Parameter)
         }
         self._spellings = Counter(
-            [s.name for s in mentioned] + [*{n.name for n in nodes if isinstance(n, tree.Call)}]
+            [s.name for s in symbols] + [*{n.name for n in nodes if isinstance(n, tree.Call)}]
         )
         self._changing = variables.assigned(self._function) | variables.escaping(self._function)
         wholes = [n.operand for n in nodes if isinstance(n, tree.SizeOf | tree.AddressOf)]
@@ -141,6 +141,8 @@ class Body:
 
         for declarator in node.declarators:
             symbol = declarator.symbol
+            if self._version.home_of(symbol) and symbol not in mentioned(self._function):
+                continue
             if captures := self._captures(symbol):
                 close()
                 found += captures

@@ -1,25 +1,38 @@
 """All that a pass of one's own needs. docs/writing-a-pass.md explains it."""
 
+from cltrans import cost
 from cltrans.analysis import Analyses
+from cltrans.analysis.accesses import Access
+from cltrans.analysis.aliases import Alias, alias
 from cltrans.analysis.effects import Effect
 from cltrans.analysis.groups import array_bytes, requires_a_size, sees_groups
-from cltrans.analysis.jumps import body_of, exits
+from cltrans.analysis.jumps import body_of, comma_parts, continues, exits
 from cltrans.analysis.obstacle import Obstacle
 from cltrans.analysis.readable import require_readable
+from cltrans.analysis.symbolic import polynomials
+from cltrans.analysis.symbolic.algebra import unwrapped
+from cltrans.analysis.symbolic.places import Loop
+from cltrans.analysis.symbolic.polynomials import Polynomial
+from cltrans.analysis.values import Values
 from cltrans.analysis.variables import assigned, declared, escaping, used
 from cltrans.analysis.waiting import scheduling_hazard
 from cltrans.errors import UsageError
 from cltrans.passes.context import PassContext
 from cltrans.passes.options import names_option, require_choices, shape_option, sides_of
+from cltrans.passes.per_kernel import Rewrite, kernel_by_kernel
 from cltrans.passes.transformation import Functions, SearchSpace, Transformation
-from cltrans.plan.formula import Formula, Launch
+from cltrans.plan import requirements
+from cltrans.plan.formula import Formula, Launch, Value, fold
 from cltrans.plan.formula import apply as formula
-from cltrans.plan.variants import HiddenArgument, Limit, Stage
+from cltrans.plan.polynomials import as_formula, is_known_to_host
+from cltrans.plan.variants import HiddenArgument, Limit, Stage, Variant
 from cltrans.rewrite.clone import Clone, clone_helper, copy_of, with_signature
 from cltrans.rewrite.entry import new_entry, with_prologue
 from cltrans.rewrite.grid import GRID_FUNCTIONS, map_grid
 from cltrans.rewrite.normalise import normalised
 from cltrans.rewrite.outermost import split_outermost
+from cltrans.rewrite.placement import placed
+from cltrans.rewrite.regrid import Axis, Regridding, axes_of
 from cltrans.rewrite.returns import without_returns
 from cltrans.rewrite.statements import map_statements, negated
 from cltrans.rewrite.templates import (
@@ -31,17 +44,35 @@ from cltrans.rewrite.templates import (
     statement,
     statements,
 )
+from cltrans.rewrite.ungroup import without_groups
 from cltrans.syntax import symbols, tree, types
+from cltrans.syntax.check import checked
 from cltrans.syntax.evaluate import integer_value
+from cltrans.syntax.names import Names
 from cltrans.syntax.printer.dump import dump
-from cltrans.syntax.visit import as_written, copied, find, rewrite, update, walk, written_type
+from cltrans.syntax.visit import (
+    as_written,
+    children,
+    copied,
+    find,
+    map_children,
+    per_node,
+    replaced,
+    rewrite,
+    update,
+    walk,
+    written_type,
+)
 from cltrans.target.faults import Fault
 from cltrans.target.properties import CPU_GROUP_STACK_BYTES, Target
 
 __all__ = [
     "CPU_GROUP_STACK_BYTES",
     "GRID_FUNCTIONS",
+    "Access",
+    "Alias",
     "Analyses",
+    "Axis",
     "Clone",
     "Effect",
     "Fault",
@@ -50,21 +81,37 @@ __all__ = [
     "HiddenArgument",
     "Launch",
     "Limit",
+    "Loop",
+    "Names",
     "Obstacle",
     "PassContext",
+    "Polynomial",
+    "Regridding",
+    "Rewrite",
     "SearchSpace",
     "Stage",
     "Target",
     "Transformation",
     "UsageError",
+    "Value",
+    "Values",
+    "Variant",
+    "alias",
     "array_bytes",
+    "as_formula",
     "as_written",
     "assigned",
+    "axes_of",
     "body_of",
     "call",
+    "checked",
+    "children",
     "clone_helper",
+    "comma_parts",
+    "continues",
     "copied",
     "copy_of",
+    "cost",
     "declare",
     "declared",
     "dump",
@@ -72,18 +119,27 @@ __all__ = [
     "exits",
     "expression",
     "find",
+    "fold",
     "formula",
     "function",
     "integer_value",
+    "is_known_to_host",
+    "kernel_by_kernel",
     "literal",
+    "map_children",
     "map_grid",
     "map_statements",
     "names_option",
     "negated",
     "new_entry",
     "normalised",
+    "per_node",
+    "placed",
+    "polynomials",
+    "replaced",
     "require_choices",
     "require_readable",
+    "requirements",
     "requires_a_size",
     "rewrite",
     "scheduling_hazard",
@@ -96,11 +152,13 @@ __all__ = [
     "symbols",
     "tree",
     "types",
+    "unwrapped",
     "update",
     "used",
     "walk",
     "with_prologue",
     "with_signature",
+    "without_groups",
     "without_returns",
     "written_type",
-]  # fmt: skip
+]

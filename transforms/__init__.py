@@ -1,17 +1,23 @@
 """The built-in passes. They are found by entry point, as one from outside is."""
 
+from .constants import Constants
 from .group import GroupSize
 from .pad import BankPadding, BankReport, LineConflicts
 from .pool import PoolAllocator, StackSize, StackSizes
+from .promote import Promote
+from .reorder import Reorder
 from .unroll import Unroll
 from .widen import Widen
 
 __all__ = [
     "BankPadding",
     "BankReport",
+    "Constants",
     "GroupSize",
     "LineConflicts",
     "PoolAllocator",
+    "Promote",
+    "Reorder",
     "StackSize",
     "StackSizes",
     "Unroll",

@@ -16,7 +16,7 @@ class Access:
     """`a[i] += x` is one access, which both reads and writes.
 
     A barrier, a fence and a call that was not followed are accesses too, to no object in
-    particular, since nothing may be moved past them.
+    particular, since nothing may be moved past them. The first two neither read nor write.
     """
 
     node: tree.Expr  # the object as written, or the call of a built-in

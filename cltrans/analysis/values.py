@@ -1,6 +1,7 @@
 """The polynomial and the range of every expression in a function, with its loops and accesses."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 from cltrans.analysis import Analyses
 from cltrans.analysis.symbolic.expressions import limits_of_type
@@ -79,6 +80,15 @@ class Values:
     def dimensions(self, expr: tree.Expr) -> set[int]:
         """Those in which two work-items may have different values. Empty if it is uniform."""
         return {each.dimension for each in self.sources(expr) if isinstance(each, GridValue)}
+
+    @cached_property
+    def used_dimensions(self) -> set[int]:
+        """Those in which it asks for an id."""
+        calls = (x for x in self.evaluations if isinstance(x, tree.Call) and not x.callee)
+        ids = (
+            each for call in calls if call.name.endswith("_id") for each in self.evaluations[call]
+        )
+        return {along for each in ids for along in each.value.dimensions}
 
     def range(self, expr: tree.Expr, largest_group: Sequence[int] = ()) -> Interval:
         """The least and the greatest value of an integer, in work-groups of up to this shape."""

@@ -13,7 +13,7 @@ from cltrans.errors import UsageError
 from cltrans.files import make_folder
 from cltrans.hosts.products import Outputs, headers_of, products
 from cltrans.location import encode
-from cltrans.passes.specs import registered
+from cltrans.passes.registry import registered
 
 _File = Path | None
 

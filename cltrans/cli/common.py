@@ -12,7 +12,7 @@ from cltrans.errors import Error, SourceError, UsageError
 from cltrans.files import write_whole
 from cltrans.frontend.options import driver_words
 from cltrans.location import printable
-from cltrans.passes.specs import registered
+from cltrans.passes.registry import registered
 
 CHECK_FAILED, BAD_INPUT = 1, 2
 
@@ -75,7 +75,9 @@ def passes_help() -> str:
     lines = ["Passes:"]
     for name, point in sorted(registered().items()):
         kind = point.load()
-        options = ",".join(f"{field.name}=..." for field in fields(kind))
+        options = ",".join(
+            f"{'NAME' if f.name == kind.open_options else f.name}=..." for f in fields(kind)
+        )
         summary = (inspect.getdoc(kind) or "").partition("\n")[0]
         lines.append(f"`{name}{':' * bool(options)}{options}` {summary}")
     return "\n\n".join(lines)

@@ -55,6 +55,11 @@ class PassContext:
         behind = self.plan_editor.entries_behind(self._entry_name(kernel))
         return [functions[entry] for entry in behind if entry in functions]
 
+    def stages(self, kernel: Function) -> tuple[Stage, ...]:
+        """What earlier passes do to the user's launch before it reaches this entry."""
+        plan = self.plan_editor.plans[self.plan_editor.owners[self._entry_name(kernel)]]
+        return next(each.stages for each in plan.variants if each.entry == kernel.name)
+
     def is_original(self, kernel: Function) -> bool:
         """Whether the user wrote this kernel, rather than an earlier pass."""
         return kernel.name in self.plan_editor.plans

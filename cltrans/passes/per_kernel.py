@@ -1,7 +1,7 @@
 """Running a rewrite over the kernels, so that one which declines does not cost the others."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from cltrans.analysis.obstacle import Obstacle
 from cltrans.analysis.versions import TooManyVersionsError
@@ -22,7 +22,7 @@ class Rewrite:
     details: object = None
     at: Node | None = None
     applied: bool = True
-    keep_general: bool | None = None  # see `add_variant`; False covers the later `variants` too
+    keep_general: bool | None = None  # see `add_variant`
 
 
 Step = Callable[[Module, Function], Rewrite]
@@ -34,14 +34,15 @@ def kernel_by_kernel(
     start: Callable[[], Step],
     is_required: Callable[[Function], bool] = lambda _: False,
     includes: Callable[[Function], bool] = lambda _: False,
+    entries: Sequence[Function] | None = None,
 ) -> Module:
-    """Run a step on each of `context.kernels`, and report its remark and its variants.
+    """Run a step on `context.kernels`, or on `entries`, and report each remark and variant.
 
     `start` gives a step with fresh state, which rewrites a kernel or raises an `Obstacle`. An
     obstacle becomes a remark, unless the kernel `is_required` to be rewritten. The step also gets
     the fallback entries that the pass `includes`, which get no remark.
     """
-    siblings = dict.fromkeys(context.kernels)
+    siblings = dict.fromkeys(context.kernels if entries is None else entries)
     wanted = (each for k in siblings for each in (k, *filter(includes, context.fallbacks(k))))
     kernels = list(dict.fromkeys(wanted))
     result, outcomes = _attempt(module, context, kernels, start(), check_each=False)
@@ -63,9 +64,8 @@ def kernel_by_kernel(
                 at=outcome.at,
                 details=outcome.details,
             )
-        for position, variant in enumerate(outcome.variants):
-            new = replace(variant, is_backstop=position > 0 and outcome.keep_general is False)
-            context.plan_editor.add(kernel.name, new, outcome.keep_general)
+        for variant in outcome.variants:
+            context.plan_editor.add(kernel.name, variant, outcome.keep_general)
         if outcome.baseline:
             context.plan_editor.remove_unbuildable(kernel.name, outcome.baseline)
     return result

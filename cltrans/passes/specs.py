@@ -4,19 +4,13 @@ import re
 import types
 import typing
 from dataclasses import MISSING, fields
-from functools import cache
-from importlib.metadata import EntryPoint, entry_points
 
 from cltrans.errors import UsageError
+from cltrans.passes.registry import registered
 from cltrans.passes.transformation import Transformation
 from cltrans.suggest import unknown
 
 _TRUTH = {"true": True, "false": False, "1": True, "0": False}
-
-
-@cache
-def registered() -> dict[str, EntryPoint]:
-    return {point.name: point for point in entry_points(group="cltrans.transforms")}
 
 
 def as_transformation(spec: Transformation | str) -> Transformation:
@@ -27,18 +21,23 @@ def as_transformation(spec: Transformation | str) -> Transformation:
     if not isinstance(spec, str):
         raise UsageError(f"a pass is a Transformation object or a spec string, not {spec!r}")
     name, _, listed = (part.strip() for part in spec.partition(":"))
+    if name not in registered():
+        name = name.removeprefix("cltrans.")
     if name not in registered() and {*re.split(r"[ ,+]+", name)} <= registered().keys():
         raise UsageError(f"'{spec}' is several passes; give a list, or -p for each")
     if name not in registered():
         raise unknown("pass", name, registered())
     kind: type[Transformation] = registered()[name].load()
     known, hints = {field.name: field for field in fields(kind)}, typing.get_type_hints(kind)
-    options = {}
+    known.pop(kind.open_options, None)
+    options: dict[str, object] = {}
     for setting in filter(str.strip, listed.split(",")):
         key, equals, text = (part.strip() for part in setting.partition("="))
-        if key not in known and known and not equals and key[:1].isdigit():
+        if key not in known and kind.open_options and equals:
+            hints[key] = int | float
+        elif key not in known and known and not equals and key[:1].isdigit():
             raise UsageError(f"in '{spec}', name the option, as in {next(iter(known))}={key}")
-        if key not in known:
+        elif key not in known and not kind.open_options:
             raise unknown(f"option of {name}", key, known)
         if not equals or key in options:
             raise UsageError(f"in '{spec}', give {key} once, as {key}=VALUE")
@@ -46,6 +45,9 @@ def as_transformation(spec: Transformation | str) -> Transformation:
     for key, field in known.items():
         if key not in options and field.default is field.default_factory is MISSING:
             raise UsageError(f"the pass {name} needs the option {key}")
+    if kind.open_options:
+        others = {key: options.pop(key) for key in list(options) if key not in known}
+        options[kind.open_options] = others
     return kind(**options)
 
 

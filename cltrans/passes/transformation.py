@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Literal
 from cltrans.analysis.obstacle import Obstacle
 from cltrans.errors import PassError
 from cltrans.passes.context import PassContext
+from cltrans.passes.registry import spec_name
 from cltrans.plan.formula import Launch
 from cltrans.syntax.tree import Function, Module
 from cltrans.target.properties import Target
@@ -28,6 +29,7 @@ class Transformation:
     name: ClassVar[str]
     order: ClassVar[Literal["callee-first", "caller-first"]] = "callee-first"
     search_rank: ClassVar[int] = 50  # `tune` runs passes in rising order of it
+    open_options: ClassVar[str] = ""  # a field that takes any other option, as name and number
 
     def apply(self, module: Module, context: PassContext) -> Module:
         """The rewritten module, or `module` itself if there is nothing to do."""
@@ -56,10 +58,10 @@ class Transformation:
     def __str__(self) -> str:
         """The spec string."""
         values = ((f, getattr(self, f.name)) for f in fields(self))
-        given = [
-            f"{f.name}={_spelled(v)}" for f, v in values if f.default is MISSING or v != f.default
-        ]
-        return self.name + (":" + ",".join(given) if given else "")
+        given = {f.name: v for f, v in values if f.default is MISSING or v != f.default}
+        given = dict(given.pop(self.open_options, ())) | given
+        listed = ",".join(f"{key}={_spelled(value)}" for key, value in given.items())
+        return spec_name(type(self), self.name) + (f":{listed}" if listed else "")
 
     def _hooked(self, function: Function, is_kernel: bool, context: PassContext) -> list[Function]:
         hook = self.transform_kernel if is_kernel else self.transform_function

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from cltrans.plan.parameters import Parameter
+
 LARGEST_ALIGNMENT = 128  # bytes, that of `double16`. No plan is told of more.
 HOST_MEMORY = 0  # no buffer has this handle
 
@@ -51,6 +53,7 @@ class Launch:
     buffer_limit: int = 1 << 30  # the largest buffer that the device allows
     regions: tuple[Region, ...] = ()  # by argument; those that are missing are unknown
     base_alignment: int = LARGEST_ALIGNMENT  # of the buffers that the device allocates
+    parameters: tuple[Parameter, ...] = ()  # only in the launch that `search_space` is given
 
     def region(self, position: int) -> Region:
         return self.regions[position] if 0 <= position < len(self.regions) else UNKNOWN_REGION

@@ -25,6 +25,7 @@ from cltrans.rewrite.templates import declare, expression, statement
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check import checked, typed
+from cltrans.syntax.evaluate import integer_value
 from cltrans.syntax.names import Names
 from cltrans.syntax.symbols import Symbol, Variable
 from cltrans.syntax.visit import as_written, children, copied, find, map_children, update
@@ -152,6 +153,10 @@ class Normaliser:
         self._emit(update(node, condition=condition, then=self._body(node.then), otherwise=other))
 
     def _loop(self, loop: tree.Loop) -> None:
+        if counted := _counting_down(loop):
+            for each in counted:
+                self.statement(each)
+            return
         start = self.sequence([loop.start]) if isinstance(loop, tree.For) and loop.start else []
         step = loop.step if isinstance(loop, tree.For) else None
         test, body = loop.condition, list(body_of(loop.body))
@@ -345,3 +350,21 @@ class Normaliser:
             chain = tree.If(test, side, chain)
         self.statement(chain)
         return expression("$r", r=result)
+
+
+def _counting_down(loop: tree.Loop) -> list[tree.Stmt] | None:
+    """`while (n--) ...` as `while (n != 0) { n--; ... } n--;`, whose trips can be counted."""
+    if not isinstance(loop, tree.While) or not loop.condition:
+        return None
+    op, step = "!=", as_written(loop.condition)
+    if isinstance(step, tree.Binary) and step.op in (">", "!=") and integer_value(step.right) == 0:
+        op, step = step.op, step.left
+    match step:
+        case tree.Increment(op="--", prefix=False, target=tree.Name(symbol=Variable() as counter)):
+            breaks = any(isinstance(jump, tree.Break) for jump in exits(loop.body))
+            if breaks or not t.is_integer(counter.type) or counter.type.qualifiers.volatile:
+                return None
+            first, last = (statement("$n--;", n=counter) for _ in range(2))
+            body = tree.Block((first, *guard_names(list(body_of(loop.body)), [first])))
+            return [replace(loop, condition=expression(f"$n {op} 0", n=counter), body=body), last]
+    return None

@@ -18,8 +18,8 @@ from cltrans.files import make_folder, write_whole
 from cltrans.frontend.preprocess import header_text
 from cltrans.frontend.unit import collector_paused
 from cltrans.location import Location, SourceFile
+from cltrans.passes.registry import is_installed
 from cltrans.passes.remark import Deferred, Remark
-from cltrans.passes.specs import registered
 from cltrans.passes.transformation import Transformation
 from cltrans.pipeline import Pipelines, Result
 from cltrans.plan.variants import LaunchPlan
@@ -51,10 +51,12 @@ def cached(
 
 def _is_known(each: Transformation) -> bool:
     """A pass from a script or a notebook may change with no file to show it."""
-    point, values = registered().get(each.name), [getattr(each, f.name) for f in fields(each)]
-    items = (item for v in values for item in (v if isinstance(v, tuple) else (v,)))
-    is_plain = all(isinstance(item, _PLAIN) for item in items) and all(f.repr for f in fields(each))
-    return point is not None and point.load() is type(each) and is_plain
+    is_plain = all(f.repr and _is_plain(getattr(each, f.name)) for f in fields(each))
+    return is_installed(type(each)) and is_plain
+
+
+def _is_plain(value: object) -> bool:
+    return all(map(_is_plain, value)) if isinstance(value, tuple) else isinstance(value, _PLAIN)
 
 
 @cache

@@ -117,6 +117,14 @@ def rewrite(root: N, change: Callable[[Node], Node]) -> N:
     return cast(N, done[root])
 
 
+def replaced(root: N, new: Mapping[Any, Node]) -> N:
+    """With other nodes in the place of some. The outermost of nested ones counts."""
+    done: dict[Node, Node] = {}
+    for node in reversed(list(walk(root, lambda each: each not in new))):
+        done[node] = new.get(node) or map_children(node, done.__getitem__)
+    return cast(N, done[root])
+
+
 def rebound(root: N, symbols: Mapping[Symbol, Symbol]) -> N:
     """Make the names that refer to some symbols refer to others."""
 
@@ -130,12 +138,13 @@ def rebound(root: N, symbols: Mapping[Symbol, Symbol]) -> N:
 def copied(root: N, symbols: Mapping[Symbol, Symbol]) -> N:
     """With new nodes throughout, as analyses need for code that stands twice, and other symbols."""
 
-    def copy(node: Node) -> Node:
-        if isinstance(node, Name | Declarator):
-            return replace(node, symbol=symbols.get(node.symbol, node.symbol))
-        return replace(node)
-
-    return rewrite(root, copy)
+    copies: list[Node] = []  # a node that stands twice is copied twice, unlike in `rewrite`
+    for node in reversed(list(walk(root))):
+        new = map_children(node, lambda _: copies.pop())
+        if isinstance(new, Name | Declarator):
+            new = replace(new, symbol=symbols.get(new.symbol, new.symbol))
+        copies.append(replace(new) if new is node else new)
+    return cast(N, copies.pop())
 
 
 def as_written(expr: Expr) -> Expr:

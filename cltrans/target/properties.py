@@ -70,6 +70,19 @@ class Target:
         """
         return possible_faults(self.is_gpu) if self.driver_faults is None else self.driver_faults
 
+    @property
+    def transfer_bytes(self) -> tuple[int, ...]:
+        """The blocks in which memory moves: a GPU's sectors and lines, or a CPU's lines."""
+        return (32, 128) if self.is_gpu else (64,)
+
+    @property
+    def resident_items(self) -> int:
+        """About how many work-items it keeps in flight, so that none waits idly for a load.
+
+        A CPU looks ahead within one work-item, so it needs none for that.
+        """
+        return self.compute_units * 1024 if self.is_gpu else 0
+
     def source(self, key: str) -> str:
         """Where the value of a field came from."""
         return dict(self.sources).get(key, "assumed")

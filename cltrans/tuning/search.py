@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import MISSING, fields, replace
 from typing import Any
 
-from cltrans.passes.specs import registered
+from cltrans.passes.registry import registered
 from cltrans.passes.transformation import SearchSpace, Transformation
 from cltrans.plan.formula import Launch
 from cltrans.target.properties import Target

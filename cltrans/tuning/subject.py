@@ -36,7 +36,7 @@ class Subject:
         self.source, self._kernel, self.notes = source, kernel, list[str]()
         self._needed = pipelines(ONLY_WHAT_IS_NEEDED)
         whole = run(source.unit, self._needed, source.target)
-        spec = plan_of(whole, kernel).baseline
+        spec, self._parameters = (plan := plan_of(whole, kernel)).baseline, plan.parameters
         self.start: Pipeline = (as_transformation(spec),) if spec else ()
         self._others_need = any(p.baseline for p in whole.plans.values() if p.kernel != kernel)
         self._alone = _alone(source.unit, kernel)
@@ -66,7 +66,10 @@ class Subject:
 
     def plan_search(self, launch: HostLaunch) -> tuple[list[Pipeline], Space]:
         target = self.source.target
-        space = search_space(target, Launch(launch.global_size, launch.local_size))
+        values = launch.arguments.values()
+        numbers = tuple(int.from_bytes(x, "little") if isinstance(x, bytes) else 0 for x in values)
+        given = Launch(launch.global_size, launch.local_size, arguments=numbers)
+        space = search_space(target, replace(given, parameters=self._parameters))
         standard = standard_passes(target)["*"]
         remarks = self.contender(tuple(standard)).result.remarks
         used = {r.transformation for r in remarks if r.applied and r.kernel == self._kernel}

@@ -12,8 +12,7 @@ import pyopencl as cl
 from cltrans.errors import UsageError
 from cltrans.frontend.options import Options
 from cltrans.frontend.unit import Source, load
-from cltrans.passes.specs import registered
-from cltrans.passes.transformation import Transformation
+from cltrans.passes.registry import is_installed
 from cltrans.pipeline import Passes, pipelines
 from cltrans.reports.progress import progress_bar
 from cltrans.reports.tuned import Tuned
@@ -92,7 +91,7 @@ def tune(
         notes.append(f"the tuning file holds one launch a kernel, and had {earlier.launch}")
     tuned = Tuned(
         kernel=kernel,
-        passes=[str(each) if _has_spec(each) else each for each in subject.complete(winner)],
+        passes=[str(x) if is_installed(type(x)) else x for x in subject.complete(winner)],
         report=report,
         trials=races.trials,
         notes=(*subject.notes, *session.doubts.values(), *notes),
@@ -119,7 +118,3 @@ def _candidate(passes: Passes, kernel: str) -> Pipeline:
     if (pipeline := next(matching, None)) is None:
         raise UsageError(f"the candidate {passes!r} has no passes for '{kernel}'")
     return tuple(pipeline)
-
-
-def _has_spec(each: Transformation) -> bool:
-    return each.name in registered() and registered()[each.name].load() is type(each)

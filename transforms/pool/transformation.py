@@ -77,7 +77,11 @@ class _Run:
         involved = [*originals, *shared]
         module = support.placed(placed(module, involved, functions))
         variants = tuple(
-            Variant(entry.functions[-1].name, launch.stages(decision, entry, target, options))
+            Variant(
+                entry.functions[-1].name,
+                launch.stages(decision, entry, target, options),
+                is_backstop=entry is not entries[0],
+            )
             for entry in entries
         )
         self._support = support

@@ -69,6 +69,7 @@ class ExpressionEvaluator(ABC):
         self.accesses: list[Access] = []
         self.is_recording, self.steps = True, 0
         self.loops: tuple[Loop, ...] = ()
+        self.calls: tuple[tree.Call, ...] = ()
         self.followed: set[Symbol] = set()  # the variables that only a write by name can change
         self.state = State({}, Guard())
         self._parts: dict[Polynomial, list[Polynomial]] = {}  # the components of vectors
@@ -122,13 +123,13 @@ class ExpressionEvaluator(ABC):
             self.evaluations[expr].append(Evaluation(found, self._place))
         return found
 
-    def touch_everything(self, call: tree.Expr) -> None:
-        address = self.anything(call, t.LONG)
-        self._record(Access(call, address, None, None, self._place, True, True, True))
+    def touch_everything(self, call: tree.Expr, only_orders: bool = False) -> None:
+        address, touches = self.anything(call, t.LONG), not only_orders
+        self._record(Access(call, address, None, None, self._place, touches, touches, True))
 
     @property
     def _place(self) -> Place:
-        return Place(self.state.guard, self.loops)
+        return Place(self.state.guard, self.loops, self.calls)
 
     @property
     def _trips(self) -> frozenset[Atom]:
@@ -422,7 +423,7 @@ class ExpressionEvaluator(ABC):
                 known = self.algebra.builtin(call.name, given, call.type)
             return known or self._pure(call, call.name, given)
         elif function.kind in (Kind.COLLECTIVE, Kind.FENCE):
-            self.touch_everything(call)
+            self.touch_everything(call, only_orders=True)
         if function:
             for access in builtin_accesses.of(call, function.kind, given, self._place):
                 self._record(access)

@@ -74,6 +74,7 @@ class Loop:
 class Place:
     guard: Guard
     loops: tuple[Loop, ...] = ()  # outermost first
+    calls: tuple[tree.Call, ...] = ()  # that lead here, outermost first
 
     @property
     def facts(self) -> Facts:

@@ -72,7 +72,9 @@ class Interpreter(ExpressionEvaluator):
                 self.touch_everything(call)
             return self.anything(call, call.type)
         self.bind(helper, arguments)
+        self.calls += (call,)
         ends = self.run(helper)
+        self.calls = self.calls[:-1]
         end = self._met([State(_only_result(each), each.guard) for each in ends])
         self.state = caller
         result = end.variables.get(_RESULT) if end else None

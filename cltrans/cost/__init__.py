@@ -1,0 +1,20 @@
+"""What a kernel's memory accesses cost on a target, and which work-groups suit them.
+
+These are estimates. They choose between rewrites, and never decide whether one is right.
+"""
+
+from cltrans.cost.groups import best_width, group_shape, is_small_grid
+from cltrans.cost.memory import Pattern, Steps, likely_trips, pattern, traffic
+from cltrans.cost.samples import guess
+
+__all__ = [
+    "Pattern",
+    "Steps",
+    "best_width",
+    "group_shape",
+    "guess",
+    "is_small_grid",
+    "likely_trips",
+    "pattern",
+    "traffic",
+]

@@ -1,0 +1,70 @@
+"""How many blocks of memory the work-items that run together touch.
+
+Thirty-two neighbours that load `a[i]` touch one line of 128 bytes. With `a[i * n]` they touch 32.
+"""
+
+from collections.abc import Iterable, Sequence
+from enum import Enum, auto
+from math import prod
+
+from cltrans.analysis.accesses import Access
+from cltrans.analysis.symbolic.algebra import unwrapped
+from cltrans.analysis.symbolic.places import Loop
+from cltrans.analysis.symbolic.polynomials import Polynomial, operation_of
+from cltrans.cost.samples import guess
+from cltrans.target.properties import Target
+
+# For each work-item that runs together with the first: how far its three ids are from the first's.
+Steps = Sequence[tuple[int, int, int]]
+
+_UNKNOWN_TRIPS = 32
+_STORE_WEIGHT = 1.25  # a scattered store also reads the blocks that it only partly fills
+
+
+class Pattern(Enum):
+    """Where the neighbours in dimension 0 find their elements."""
+
+    UNIFORM = auto()  # all at one address
+    DENSE = auto()  # side by side, or nearly
+    SCATTERED = auto()  # each in a block of its own
+
+
+def pattern(access: Access, target: Target) -> Pattern:
+    offsets = sorted({guess(access.offset, (lane, 0, 0)) for lane in range(8)})
+    if len(offsets) == 1:
+        return Pattern.UNIFORM
+    blocks = {offset // target.transfer_bytes[-1] for offset in offsets}
+    return Pattern.SCATTERED if len(blocks) > 4 else Pattern.DENSE
+
+
+def traffic(accesses: Iterable[Access], steps: Steps, target: Target) -> float:
+    """The blocks that these work-items touch in global memory, over all trips of all loops.
+
+    An access counts once in a loop that does not move it, since a register or a cache serves it.
+    """
+    total = 0.0
+    for access in accesses:
+        if access.space in ("private", "local") or not access.size:
+            continue
+        offsets = {guess(access.offset, each) for each in steps}
+        blocks = sum(len({at // size for at in offsets}) for size in target.transfer_bytes)
+        moving = (each for each in access.place.loops if each.trip in access.address.sources)
+        total += blocks * prod(map(_weight, moving)) * (_STORE_WEIGHT if access.writes else 1)
+    return total
+
+
+def likely_trips(loop: Loop) -> tuple[Polynomial, Polynomial] | None:
+    """How far a loop's counter has to go, and its step, as if nothing wrapped or left early."""
+    test = operation_of(loop.test, "<=", "!=")
+    if not test:
+        return None
+    step, room = unwrapped(test.operands[1])[0].split(loop.trip)
+    if not step.terms or loop.trip in step.sources | room.sources:
+        return None
+    room = room + 1 if test.op == "<=" else room
+    return (room, -step) if guess(step) < 0 else (-room, step)
+
+
+def _weight(loop: Loop) -> int:
+    way, step = (each.constant for each in likely_trips(loop) or (loop.trip.value,) * 2)
+    return _UNKNOWN_TRIPS if way is None or not step else max(-(-way // step), 1)

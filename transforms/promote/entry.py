@@ -1,0 +1,87 @@
+"""The new entry's parameters, and what its launch must meet."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from cltrans import toolkit as tk
+from cltrans.toolkit import Access, formula, requirements, symbols, tree, types
+
+from .memory import Memory, buffer_of
+
+_ANY_SIZE = 1 << 62
+
+
+def position(kernel: tree.Function, buffer: symbols.Symbol) -> int:
+    return next(at for at, each in enumerate(kernel.parameters) if each.symbol is buffer)
+
+
+def buffers_apart(memory: Memory) -> list[tk.Value]:
+    """Each written buffer from every other. Two that are only read may overlap."""
+    kernel, used = (
+        memory.kernel,
+        {each.object for each in memory.shared if each.reads or each.writes},
+    )
+    buffers = [
+        x.symbol for x in kernel.parameters if _is_memory(x.symbol) and {x.symbol, None} & used
+    ]
+    pairs = [
+        formula("apart", position(kernel, a), position(kernel, b))
+        for at, a in enumerate(buffers)
+        for b in buffers[at + 1 :]
+        if {a, b, None} & memory.written
+    ]
+    return [requirements.IDS_FIT_AN_INT, *pairs]
+
+
+def no_subscript_wraps(kernel: tree.Function, accesses: Iterable[Access]) -> list[tk.Value]:
+    """Neighbouring subscripts are neighbouring elements, unless the buffer is huge."""
+    limits: dict[int, int] = {}
+    for each in accesses:
+        at = position(kernel, buffer_of(each))
+        limits[at] = min(limits.get(at, _ANY_SIZE), each.exact_within)
+    return [
+        formula("<=", formula("buffer_size", at), n) for at, n in limits.items() if n < _ANY_SIZE
+    ]
+
+
+def with_true_qualifiers(kernel: tree.Function, memory: Memory) -> tree.Function:
+    """`const` on buffers that are only read, and `restrict` where nothing else can change one.
+
+    Past a barrier or an atomic, another work-item can. `memory` is that of an earlier version.
+    """
+    touched = [each for each in memory.shared if each.reads or each.writes]
+    if any(each.object is None for each in touched):
+        return kernel
+    synchronizes = any(each.synchronizes for each in memory.values.accesses)
+    new: dict[symbols.Symbol, symbols.Symbol] = {}
+    for buffer in {buffer_of(each) for each in touched if each.is_of_an_argument}:
+        type_, is_written = buffer.type, buffer in memory.written
+        if not isinstance(type_, types.Pointer) or type_.space != "global" or type_.alias:
+            continue
+        if type_.target.qualifiers.volatile or (is_written and synchronizes):
+            continue
+        if not is_written and _is_only_subscripted(buffer, kernel):
+            type_ = replace(type_, target=type_.target.qualified(types.Qualifiers(const=True)))
+        new[buffer] = replace(buffer, type=type_.qualified(types.Qualifiers(restrict=True)))
+    parameters = [new.get(each.symbol, each.symbol) for each in kernel.parameters]
+    return tk.with_signature(tk.copied(kernel, new), parameters=parameters)
+
+
+def _is_memory(parameter: symbols.Symbol) -> bool:
+    type_ = parameter.type
+    is_image = isinstance(type_, types.Handle) and type_.name.startswith("image")
+    return is_image or (isinstance(type_, types.Pointer) and type_.space != "local")
+
+
+def _is_only_subscripted(buffer: symbols.Symbol, kernel: tree.Function) -> bool:
+    """Then `const` changes the type of no other pointer."""
+    fixed = {
+        tk.as_written(x.base)
+        for x in tk.find(kernel, tree.Index)
+        if not isinstance(x.type, types.Array | types.Record)
+    }
+    for node in tk.walk(kernel):
+        inner = node.operand if isinstance(node, tree.AddressOf) else getattr(node, "target", None)
+        while isinstance(inner, tree.Member | tree.Index):
+            fixed.discard(inner := tk.as_written(inner.base))
+    return all(each in fixed for each in tk.find(kernel, tree.Name) if each.symbol is buffer)

@@ -1,0 +1,56 @@
+"""When a register or a block of trips pays. docs/benchmarks.md has the measurements."""
+
+from cltrans import toolkit as tk
+from cltrans.toolkit import cost, requirements
+
+from .ahead import Blocks
+from .cells import Cell
+from .memory import Memory
+from .streams import CountedLoop
+
+_LONGEST_BLOCK = 32
+_BLOCK_BYTES = 256  # of registers, for all streams together
+_BLOCK_NODES = 4000  # of unrolled code
+_SHORTEST_BLOCK = 4
+
+
+def saves_memory_traffic(cell: Cell, memory: Memory) -> bool:
+    """A compiler hoists a load by itself, unless a store might change it."""
+    stores = any(x.writes and x in memory.shared for x in memory.within(*cell.statements))
+    return cell.is_in_a_loop and stores
+
+
+def block_length(loop: CountedLoop, is_asked: bool) -> int:
+    """As many trips as fit the registers, or 1 where blocks would not pay."""
+    registers = sum(max(each.size, 1 if each.is_wide else 4) for each in loop.streams)
+    nodes = sum(1 for _ in tk.walk(loop.trips.loop.body))
+    most = min(_LONGEST_BLOCK, _BLOCK_BYTES // registers, _BLOCK_NODES // nodes)
+    if is_asked:
+        return 1 << max(most, _SHORTEST_BLOCK).bit_length() - 1
+    if isinstance(trips := _trips(loop), int):
+        most = min(most, trips // 4)  # the compiler unrolls a short loop by itself
+    is_own = any(each.pattern is not cost.Pattern.UNIFORM for each in loop.streams)
+    return 1 << most.bit_length() - 1 if is_own and most >= _SHORTEST_BLOCK else 1
+
+
+def waiting_launches(blocks: list[Blocks], target: tk.Target) -> tuple[str, tk.Value]:
+    """Where work-items wait for their loads: there are few of them, or each walks along a row."""
+    is_small, conditions, words = cost.is_small_grid(target), [], dict[str, None]()
+    for each in blocks:
+        trips = _trips(each.counted)
+        is_long = 1 if trips is None else tk.fold("<=", 2 * each.length, trips)
+        if each.counted.lead and trips is not None:
+            conditions.append(is_long)
+            words["long rows"] = None
+        else:
+            conditions.append(tk.fold("*", is_small, is_long))
+            words[f"up to {target.resident_items:,} work-items"] = None
+    return " or ".join(words), requirements.any_of(dict.fromkeys(conditions))
+
+
+def _trips(loop: CountedLoop) -> tk.Value | None:
+    """None where the host cannot tell."""
+    way = cost.likely_trips(loop.loop)
+    if not way or not all(map(tk.is_known_to_host, way)):
+        return None
+    return tk.fold("ceil_div", *map(tk.as_formula, way))

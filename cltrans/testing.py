@@ -10,8 +10,10 @@ from cltrans.frontend.unit import Source, load
 from cltrans.pipeline import Passes, Result, pipelines, plan_of
 from cltrans.runtime.transforming import SourceOnDevices
 from cltrans.storage.selection import Selection
-from cltrans.tuning.bench.process import InProcess
-from cltrans.tuning.session import Contender, Session, baseline_for, host_launch, queue_or_default
+from cltrans.tuning.bench.process import InProcessWorker
+from cltrans.tuning.contender import Contender, baseline_for
+from cltrans.tuning.inputs import host_launch, queue_or_default
+from cltrans.tuning.session import Session
 
 __all__ = ["check_pass"]
 
@@ -42,7 +44,7 @@ def check_pass(
     new = Contender.of("", result, kernel, options)
     old = baseline_for(original, [new], kernel)
     launch = host_launch(queue, old.version, (global_size, local_size, global_offset), args)
-    session = Session(InProcess(queue, launch, tolerance), original, old)
+    session = Session(InProcessWorker(queue, launch, tolerance), original, old)
     outcome, remarks = session.verify(new), [r for r in result.remarks if r.kernel == kernel]
     if isinstance(outcome, str):
         raise AssertionError(f"{kernel}: the new version failed: {outcome}")

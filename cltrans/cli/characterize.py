@@ -8,6 +8,7 @@ import typer
 
 from cltrans.cli import common
 from cltrans.errors import UsageError
+from cltrans.files import require_writable
 from cltrans.target.file import PROPERTIES, target_text
 from cltrans.target.properties import Target
 
@@ -26,6 +27,8 @@ def characterize(
     """Show what passes know of a device, and from where. PYOPENCL_CTX picks the device."""
     if target and measure:
         raise UsageError("--measure times a device, so it does not go with --target")
+    if output and measure:
+        require_writable(output)
     found = Target.of(target) if target else _of_device(measure)
     common.say(found.name)
     for key in PROPERTIES:

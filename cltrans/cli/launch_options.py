@@ -12,7 +12,7 @@ from cltrans.location import encode
 
 if TYPE_CHECKING:
     from cltrans.launches.file import LaunchFile
-    from cltrans.reports.display import Displayed
+    from cltrans.reports.display import Displayable
 
 _Text = str | None
 _SIZES = "X[,Y[,Z]]"
@@ -67,7 +67,7 @@ def _sizes(text: str) -> tuple[int, ...]:
     return tuple(map(int, words))
 
 
-def show(report: "Displayed", as_json: bool, page: Path | None) -> None:
+def show(report: "Displayable", as_json: bool, page: Path | None) -> None:
     common.say(report.json().rstrip() if as_json else str(report))
     if page:
         common.write(page, encode(report.html()))

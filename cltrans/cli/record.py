@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from cltrans.cli import common
-from cltrans.files import make_folder
+from cltrans.files import make_folder, require_writable
 
 
 def record(
@@ -18,11 +18,12 @@ def record(
 ) -> None:
     """Run a PyOpenCL program as it is, and write a launch file for each kernel that it launches."""
     # Imported here, since the other commands must work without a driver.
+    from cltrans.intercept.recording import Recorder
     from cltrans.intercept.runner import require_program, run_program
-    from cltrans.launches.recording import Recorder
 
     require_program(words[0], is_module)
     make_folder(output)
+    require_writable(output / "launch.toml")
     recorder = Recorder(folder := output.absolute())  # the program may change its folder
 
     def finish() -> None:

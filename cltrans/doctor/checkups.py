@@ -8,11 +8,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-_PATIENCE = 120  # seconds
+_TIMEOUT_SECONDS = 120
 
 
 @dataclass(frozen=True)
 class Checkup:
+    """The result for one device. `fault` is None where it works."""
+
     choice: str  # for PYOPENCL_CTX
     platform: str
     device: str | None  # None for a platform that has none
@@ -20,6 +22,7 @@ class Checkup:
 
 
 def checkups() -> Iterator[Checkup]:
+    """Test every device of every platform, and give each result as it is found."""
     listing, fault = _in_child()
     if fault:
         yield Checkup("", "listing the platforms", None, fault)
@@ -32,14 +35,14 @@ def checkups() -> Iterator[Checkup]:
 
 
 def _in_child(*place: int) -> tuple[Any, str | None]:
-    """What the child reports, or else how it failed."""
+    """Run `self_test` with these numbers. Gives its answer and None, or None and how it failed."""
     command = [sys.executable, "-P", "-m", "cltrans.doctor.self_test", *map(str, place)]
     try:
         done = subprocess.run(
-            command, capture_output=True, text=True, errors="replace", timeout=_PATIENCE
+            command, capture_output=True, text=True, errors="replace", timeout=_TIMEOUT_SECONDS
         )
     except subprocess.TimeoutExpired:
-        return None, f"no answer within {_PATIENCE} seconds"
+        return None, f"no answer within {_TIMEOUT_SECONDS} seconds"
     if done.returncode == 0:
         return json.loads(done.stdout.splitlines()[-1]), None
     last_words = done.stderr.strip().splitlines()[-1:]

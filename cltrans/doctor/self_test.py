@@ -25,7 +25,8 @@ __kernel void turn(__global int *a)
 }"""
 
 
-def listing() -> list[tuple[str, list[str]]]:
+def list_devices() -> list[tuple[str, list[str]]]:
+    """Each platform's version, with the names of its devices."""
     try:
         platforms = cl.get_platforms()
     except cl.Error:
@@ -36,7 +37,8 @@ def listing() -> list[tuple[str, list[str]]]:
     ]
 
 
-def fault(device: cl.Device) -> str | None:
+def find_fault(device: cl.Device) -> str | None:
+    """Run two small kernels, as written and transformed, and say what went wrong, if anything."""
     context = cl.Context([device])
     queue, given = cl.CommandQueue(context), np.arange(_ITEMS, dtype=np.int32)
     expected = {
@@ -68,4 +70,4 @@ if __name__ == "__main__":
     warnings.simplefilter("error", FallbackWarning)
     place = [int(word) for word in sys.argv[1:]]
     chosen = cl.get_platforms()[place[0]].get_devices()[place[1]] if place else None
-    print("\n" + json.dumps(fault(chosen) if chosen else listing()))
+    print("\n" + json.dumps(find_fault(chosen) if chosen else list_devices()))

@@ -1,25 +1,19 @@
 """Capturing the launches of a running program as launch files."""
 
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass
-from hashlib import sha256
 from math import prod
 from pathlib import Path
 from threading import Lock
 from typing import Any
 
-import numpy as np
 import pyopencl as cl
 
 from cltrans.errors import Error
-from cltrans.files import write_whole
 from cltrans.frontend.options import option_words
-from cltrans.launches.file import LaunchFile, include_words, launch_text
-from cltrans.launches.host import HostArgument, HostLaunch, LocalBytes, Snapshot
-from cltrans.launches.images import HostImage, HostSampler
-from cltrans.location import encode
-from cltrans.plan.parameters import Parameter
+from cltrans.launches.file import include_words
+from cltrans.launches.host import HostLaunch, Snapshot
+from cltrans.launches.saving import save_launch
 from cltrans.plan.variants import LaunchPlan
 from cltrans.runtime.kernel import Kernel
 from cltrans.runtime.planner import grid_in_items
@@ -39,7 +33,10 @@ class _Capture:
 
 
 class Recorder:
-    """Keeps one launch of each kernel. Copies are enqueued before it, so nothing waits."""
+    """Saves one launch of each kernel in `folder`.
+
+    The copies of its arguments are enqueued just before the launch, so the program never waits.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.written: set[Path] = set()
@@ -49,7 +46,7 @@ class Recorder:
         self._pending: list[_Capture] = []
 
     def classes(self) -> tuple[type[Program], type[Kernel]]:
-        """What takes the place of pyopencl's."""
+        """The `Program` and `Kernel` to put in the place of pyopencl's."""
         recorder = self
 
         class RecordedKernel(Kernel):
@@ -63,7 +60,7 @@ class Recorder:
                     *(wait_for or ()),
                     *(e for u in self._arrays.values() for e in u.array.events),
                 ]
-                capture = recorder._see(self, queue, sizes, waits)
+                capture = recorder._capture(self, queue, sizes, waits)
                 copies = capture.events if capture else []
                 event = super()._enqueue(queue, sizes, [*waits, *copies], may_be_empty)
                 if capture:  # only now, since the driver may have refused the launch
@@ -86,12 +83,14 @@ class Recorder:
         return RecordedProgram, RecordedKernel
 
     def finish(self) -> None:
+        """Wait for the copies that are still under way, and save their launches."""
         with self._lock:
             self._write(self._pending)
 
-    def _see(
+    def _capture(
         self, kernel: Kernel, queue: cl.CommandQueue, sizes: Any, waits: Sequence[cl.Event]
     ) -> _Capture | None:
+        """Start to copy this launch's arguments, unless one as large is already kept."""
         program, plan, held = kernel.program, kernel._planner.plan, vars(kernel).get("_held", {})
         if not (isinstance(program, Program) and program._file and plan.kernel in program._plans):
             self.skipped[plan.kernel] = "cltrans has no source for it that it can read"
@@ -122,57 +121,9 @@ class Recorder:
             try:
                 for event in capture.events:
                     event.wait()
-                self.written.add(_save(capture, self._folder))
+                path = save_launch(
+                    capture.launch, capture.plan, capture.text, capture.options, self._folder
+                )
+                self.written.add(path)
             except (Error, cl.Error) as error:
                 self.skipped[capture.plan.kernel] = str(error)
-
-
-def _save(capture: _Capture, folder: Path) -> Path:
-    plan, launch = capture.plan, capture.launch
-    source = f"{_digest(capture.text)}.cl"
-    stem = f"{plan.kernel[:100]}-{_digest(ascii([capture.text, capture.options]))}"
-    write_whole(folder / source, encode(capture.text))
-    first_names: dict[int, str] = {}
-    described: dict[str, object] = {}
-    for at, (parameter, value) in enumerate(
-        zip(plan.parameters, launch.arguments.values(), strict=True)
-    ):
-        first = first_names.setdefault(id(value), parameter.name)
-        if isinstance(value, np.ndarray | HostImage) and first != parameter.name:
-            described[parameter.name] = {"same_as": first}
-        else:
-            described[parameter.name] = _described(parameter, value, folder / f"{stem}.{at}.npy")
-    for number, block in enumerate(launch.blocks):
-        files = {name: given for name in block if isinstance(given := described[name], str)}
-        if len(files) > 1:  # buffers that overlap
-            for name, data in files.items():
-                described[name] = {"file": data, "memory": f"block{number}", "offset": block[name]}
-    grids = launch.global_size, launch.local_size, launch.global_offset
-    file = LaunchFile(folder / source, plan.kernel, capture.options, *grids, arguments=described)
-    path = folder / f"{stem}.toml"
-    write_whole(path, encode(launch_text(file, folder, plan, "Recorded by cltrans.")))
-    return path
-
-
-def _described(parameter: Parameter, value: HostArgument, data: Path) -> object:
-    if value is None:
-        return "null"
-    if isinstance(value, LocalBytes):
-        return value.size
-    if isinstance(value, HostSampler):
-        return vars(value)
-    if isinstance(value, bytes):
-        if not parameter.dtype or len(value) != parameter.size:
-            return {"bytes": value.hex()}
-        numbers = np.frombuffer(value, parameter.dtype)[: parameter.length].tolist()
-        return numbers if parameter.length > 1 else numbers[0]
-    array, stream = value.pixels if isinstance(value, HostImage) else value, io.BytesIO()
-    np.save(stream, array.view(array.dtype[0]) if array.dtype.names else array, allow_pickle=False)
-    write_whole(data, stream.getvalue())
-    if isinstance(value, HostImage):
-        return {"file": data.name, "order": value.order, "channel_type": value.channel_type}
-    return data.name
-
-
-def _digest(text: str) -> str:
-    return sha256(encode(text)).hexdigest()[:8]

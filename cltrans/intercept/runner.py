@@ -30,7 +30,10 @@ def run_program(
     classes: tuple[type[Program], type[Kernel]],
     at_end: Callable[[], None],
 ) -> int:
-    """Gives the exit status. `at_end` runs after the program's threads and exit handlers."""
+    """Run the script or module `words[0]` with the other words as arguments, and give its status.
+
+    `at_end` runs after the program's threads and exit handlers.
+    """
     program, kernel = classes
     vars(cl).update(Program=program, Kernel=kernel, enqueue_nd_range_kernel=enqueue_nd_range_kernel)
     atexit.register(at_end)

@@ -8,7 +8,7 @@ from cltrans.storage.tuning_file import Tuning
 
 
 class ProgramTransformer:
-    """Gives the class, and counts what became of the kernels."""
+    """Makes the `Program` that `cltrans run` installs, and counts the transformed kernels."""
 
     def __init__(self, passes: Passes | None, tuning: Tuning | None) -> None:
         self.kernels: dict[tuple[str, int], bool] = {}  # whether each was transformed

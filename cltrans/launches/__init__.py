@@ -1,1 +1,1 @@
-"""Launches as data: from Python arguments, from files, and from a running program."""
+"""Launches as data: copied from Python arguments, read from files, and saved to them."""

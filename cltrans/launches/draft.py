@@ -13,6 +13,7 @@ _HEADING = "A first draft: check that each buffer is as large as the kernel need
 
 
 def draft_text(launch: LaunchFile, folder: Path, target: str) -> str:
+    """The text for a file in `folder`, with a guess for all that `launch` leaves out."""
     result = transform(launch.source, options=launch.options, target=target)
     plan, module = launch.plan_in(result), result.trees().module
     rank = grid_rank(Analyses(module).call_graph.reachable(module.functions[plan.kernel]))

@@ -22,6 +22,8 @@ from cltrans.runtime.planner import Sizes, grid_in_items
 
 @dataclass(frozen=True)
 class LocalBytes:
+    """The size of a `__local` argument."""
+
     size: int
 
 
@@ -45,7 +47,7 @@ class HostLaunch:
 
 
 class Snapshot:
-    """Copies device memory to the host. The copies are whole once `events` are over."""
+    """Copies a launch's arguments to the host. The copies are complete once all `events` are."""
 
     def __init__(self, queue: cl.CommandQueue, wait_for: Sequence[cl.Event] = ()) -> None:
         self.events: list[cl.Event] = []
@@ -125,7 +127,7 @@ class Snapshot:
 
 
 def _as_the_kernel_sees(array: NDArray[Any], parameter: Parameter) -> NDArray[Any]:
-    """With the parameter's type, so that integers get no tolerance and padding is not compared."""
+    """A view with the parameter's type: integers get no tolerance, and padding is not compared."""
     if parameter.dtype and array.dtype.kind in "biufc":
         given, wanted = array.real.dtype, np.dtype(parameter.dtype)
         if given.itemsize == 8 != wanted.itemsize:  # numpy's default, so hardly meant

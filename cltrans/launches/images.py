@@ -20,7 +20,7 @@ _TYPES = {"f4": "FLOAT", "f2": "HALF_FLOAT"} | {
 
 
 def constant(group: Any, name: str) -> Any:
-    """One of pyopencl's, such as `channel_order.RGBA`."""
+    """One of pyopencl's constants by name: `constant(cl.channel_order, "RGBA")`."""
     known = [each for each in dir(group) if each.isupper()]
     if name not in known:
         raise unknown(group.__name__.replace("_", " "), name, known)
@@ -38,6 +38,8 @@ def channel_dtype(channel_type: str) -> np.dtype[Any]:
 
 @dataclass(frozen=True, eq=False)
 class HostImage:
+    """An image's pixels and format. `on` makes an empty one like it on a device."""
+
     pixels: NDArray[Any]  # slices, rows, columns and channels, as far as it has them
     order: str
     channel_type: str
@@ -45,7 +47,7 @@ class HostImage:
 
     @classmethod
     def like(cls, image: cl.Image) -> "HostImage":
-        """With room for its pixels."""
+        """One of the same shape and format, whose pixels are not yet set."""
         kind, layout = _name(cl.mem_object_type, image.type), image.format
         if kind not in _RANKS:
             raise TypeError(f"an {kind} cannot be copied")
@@ -79,7 +81,7 @@ class HostImage:
 
     @property
     def whole(self) -> dict[str, tuple[int, ...]]:
-        """The keywords of `enqueue_copy`."""
+        """The keywords with which `enqueue_copy` copies every pixel."""
         return {"origin": (0, 0, 0), "region": (*self.pixels.shape[-2::-1], 1, 1)[:3]}
 
     def on(self, context: cl.Context) -> cl.Image:
@@ -105,6 +107,8 @@ class HostImage:
 
 @dataclass(frozen=True)
 class HostSampler:
+    """A sampler's settings, under the names of pyopencl's constants."""
+
     normalized: bool = False
     addressing: str = "CLAMP_TO_EDGE"
     filter: str = "NEAREST"

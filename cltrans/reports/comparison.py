@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from cltrans.pipeline import Result
 from cltrans.reports import page
-from cltrans.reports.display import Displayed, duration, table
+from cltrans.reports.display import Displayable, duration, table
 from cltrans.reports.markup import tag
 from cltrans.reports.timing import Timing
 
@@ -33,7 +33,7 @@ class Mismatch:
 
 
 @dataclass(frozen=True)
-class Report(Displayed):
+class Report(Displayable):
     """One version beside the original. Where it could not run, the figures are 0."""
 
     kernel: str
@@ -79,6 +79,7 @@ class Report(Displayed):
 
     @property
     def verdict(self) -> str:
+        """The speed-up where the results match beyond doubt, and else what stands in the way."""
         if not self.matches:
             return "FAILED" if self.failure else "RESULTS DIFFER"
         return f"inconclusive: {' and '.join(self.doubts)}" if self.doubts else self.speed_text
@@ -127,7 +128,7 @@ class Report(Displayed):
 
 
 @dataclass(frozen=True)
-class Comparison(Displayed, Sequence[Report]):
+class Comparison(Displayable, Sequence[Report]):
     """The reports of several pipelines, which were timed in the same rounds."""
 
     reports: tuple[Report, ...]

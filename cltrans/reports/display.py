@@ -23,7 +23,9 @@ body {{ margin: 2rem auto; max-width: 88rem; padding: 0 1rem }}</style>
 """
 
 
-class Displayed(ABC):
+class Displayable(ABC):
+    """Gives a report `json()`, `html()` and its look in a notebook."""
+
     @abstractmethod
     def as_data(self) -> dict[str, Any]:
         """Plain lists, dictionaries and numbers."""
@@ -53,7 +55,7 @@ def duration(seconds: float) -> str:
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:
-    """Two columns of names, and then figures."""
+    """A table in plain text, with the first two columns aligned left and the others right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = [
         "  ".join(

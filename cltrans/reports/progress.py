@@ -13,7 +13,7 @@ def no_progress(share: float, doing: str) -> None:
 
 @contextmanager
 def progress_bar(title: str, wanted: bool | None) -> Iterator[Progress]:
-    """With no wish, it is shown where someone watches: on a terminal or in a notebook."""
+    """Gives a function that updates the bar. By default it shows on a terminal or in a notebook."""
     if not (sys.stderr.isatty() or "ipykernel" in sys.modules if wanted is None else wanted):
         yield no_progress
         return

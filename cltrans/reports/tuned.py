@@ -11,7 +11,7 @@ from cltrans.errors import UsageError
 from cltrans.pipeline import Pass
 from cltrans.reports import page
 from cltrans.reports.comparison import Comparison, Report
-from cltrans.reports.display import Displayed, duration, table
+from cltrans.reports.display import Displayable, duration, table
 from cltrans.reports.markup import joined, tag
 from cltrans.storage.tuning_file import Entry, Key, add_to_file
 from cltrans.target.properties import Target
@@ -28,7 +28,9 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Tuned(Displayed):
+class Tuned(Displayable):
+    """The winner for one kernel. Pass `passes` to `Program`, or `save` them to a tuning file."""
+
     kernel: str
     passes: list[Pass]  # all that `Program` needs; the baseline's where nothing wins
     report: Report = field(repr=False)  # the winner, verified and timed afresh
@@ -107,7 +109,9 @@ class Tuned(Displayed):
 
 
 @dataclass(frozen=True)
-class TunedKernels(Displayed):
+class TunedKernels(Displayable):
+    """The results for several kernels, shown as one table."""
+
     results: Sequence[Tuned]
 
     def rows(self) -> Iterator[list[str]]:

@@ -1,1 +1,1 @@
-"""What cltrans keeps on disk: plans, configuration, tuning results and the cache."""
+"""Plans, configuration, tuning results and the cache on disk, and the passes that they select."""

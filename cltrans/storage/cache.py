@@ -32,13 +32,16 @@ _PLAIN = (type(None), bool, int, float, str)
 def cached(
     file: SourceFile, pipelines: Pipelines, settings: object, compute: Callable[[], Result]
 ) -> Result:
-    """`settings` is all else that `compute` depends on, with a `repr` that shows it."""
+    """The result of `compute()`, from the cache if it is there.
+
+    `settings` is all else that the result depends on. Its `repr` becomes part of the key.
+    """
     folder = os.environ.get("CLTRANS_CACHE_DIR", platformdirs.user_cache_dir("cltrans"))
     passes = [each for pipeline in pipelines.values() for each in pipeline]
-    if not folder or not all(map(_is_known, passes)):
+    if not folder or not all(map(_is_cacheable, passes)):
         return compute()
     packages = sorted({"cltrans", *(type(each).__module__ for each in passes)})
-    key = ascii((list(map(_installed, packages)), file.name, file.text, pipelines, settings))
+    key = ascii((list(map(_package_digest, packages)), file.name, file.text, pipelines, settings))
     path = Path(folder, f"{_digest(key)}.result")
     with collector_paused():
         if found := _load(path, file, compute):
@@ -49,8 +52,8 @@ def cached(
     return result
 
 
-def _is_known(each: Transformation) -> bool:
-    """A pass from a script or a notebook may change with no file to show it."""
+def _is_cacheable(each: Transformation) -> bool:
+    """Only installed passes are cached: one from a notebook can change with no file to show it."""
     is_plain = all(f.repr and _is_plain(getattr(each, f.name)) for f in fields(each))
     return is_installed(type(each)) and is_plain
 
@@ -60,11 +63,11 @@ def _is_plain(value: object) -> bool:
 
 
 @cache
-def _installed(module: str) -> str:
-    """Stands for a package's version, and also changes as one that is being developed does."""
+def _package_digest(module: str) -> str:
+    """A digest of the sizes and times of a package's files, which changes with any edit."""
     root = ".".join(module.split(".")[: 2 if module.startswith("cltrans.transforms") else 1])
     if root != module:
-        return _installed(root)
+        return _package_digest(root)
     package = sys.modules[root]
     paths = [
         os.path.join(folder, name)  # noqa: PTH118 (pathlib takes three times as long)

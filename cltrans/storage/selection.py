@@ -11,9 +11,11 @@ from cltrans.target.properties import Target
 
 @dataclass(frozen=True)
 class Selection:
+    """The passes by kernel pattern, and a tuning file whose winners take precedence."""
+
     passes: Pipelines
     tuning: Tuning | None = None
-    device: str = ""  # whose results count
+    device: str = ""  # the one whose tuning results apply
 
     def apply(self, unit: Unit, target: Target) -> Result:
         if self.tuning is None:
@@ -30,9 +32,10 @@ class Selection:
 def select(
     asked: Pipelines | None, tuning: Tuning | None, device: str, target: Target | None
 ) -> Selection:
-    """With a `target`, kernels that nothing speaks of get its standard passes.
+    """Choose between the passes that were `asked` for, a tuning file and the standard passes.
 
-    Beside a tuning file they stay as they are, since only what was measured is sure not to lose.
+    The standard passes need a `target`, and apply only without the other two. A kernel that a
+    tuning file leaves out stays as it is, since only what was measured is sure not to be slower.
     """
     if asked is not None:
         return Selection(asked, tuning, device)

@@ -20,17 +20,10 @@ from cltrans.storage.selection import Selection
 from cltrans.syntax.depth import deep_recursion
 from cltrans.syntax.tree import Module
 from cltrans.tuning.bench.process import Worker
-from cltrans.tuning.measuring import measured
-from cltrans.tuning.session import (
-    FAST_MATH,
-    NO_PASS,
-    Contender,
-    Session,
-    baseline_for,
-    check_amounts,
-    host_launch,
-    queue_or_default,
-)
+from cltrans.tuning.contender import Contender, baseline_for
+from cltrans.tuning.inputs import check_amounts, host_launch, queue_or_default
+from cltrans.tuning.measuring import verify_and_time
+from cltrans.tuning.session import FAST_MATH, NO_PASS, Session
 
 
 def compare(
@@ -84,7 +77,7 @@ def compare(
         Worker(queue.device, launch, tolerance, timeout) as worker,
         progress_bar(kernel, progress) as show,
     ):
-        reports = measured(Session(worker, original, baseline), contenders, budget, show)
+        reports = verify_and_time(Session(worker, original, baseline), contenders, budget, show)
     doubts = _doubts_about_grid(original.unit.module, kernel, len(launch.global_size))
     reports = [replace(each, notes=(*each.notes, *doubts)) for each in reports]
     return Comparison(tuple(reports)) if several else reports[0]

@@ -8,13 +8,15 @@ from cltrans.reports.progress import Progress
 from cltrans.reports.timing import Timing
 from cltrans.tuning.bench.bench import Outcome
 from cltrans.tuning.bench.process import WorkerLostError
-from cltrans.tuning.session import Contender, Session
+from cltrans.tuning.contender import Contender
+from cltrans.tuning.session import Session
 from cltrans.tuning.timing import time_in_turns
 
 
-def measured(
+def verify_and_time(
     session: Session, contenders: Sequence[Contender], budget: float, progress: Progress
 ) -> list[Report]:
+    """A report for each contender. `budget` is the seconds of timing for each."""
     outcomes: dict[Contender, Outcome | str] = {}
     for each in contenders:
         progress(0, f"verifying {each.label}")
@@ -34,7 +36,7 @@ def _timed(
     budget: float,
     progress: Progress,
 ) -> dict[Contender, Timing]:
-    """One that crashes meanwhile gets that as its outcome, and the rest start again."""
+    """Time those that run. If one crashes, record that in `outcomes` and start again without it."""
     running: list[Contender] = []  # the one whose launch is under way
 
     def seconds(each: Contender) -> float:

@@ -1,4 +1,4 @@
-"""The kernel that is being tuned: its baseline, its candidates, and the winner's last test."""
+"""The kernel that is being tuned: its baseline, its candidates, and the final check of a winner."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -20,17 +20,21 @@ from cltrans.runtime.transforming import SourceOnDevices
 from cltrans.syntax.depth import deep_recursion
 from cltrans.syntax.tree import Function
 from cltrans.tuning.bench.process import Worker, WorkerLostError
-from cltrans.tuning.measuring import measured
+from cltrans.tuning.contender import Contender
+from cltrans.tuning.measuring import verify_and_time
 from cltrans.tuning.races import Pipeline
 from cltrans.tuning.search import Space, search_space
-from cltrans.tuning.session import Contender, Session
+from cltrans.tuning.session import Session
 
 _WORTH_KEEPING = 1.02
 _FINALISTS = 2
 
 
-class Subject:
-    """One kernel of a source. The search works on a copy without the other kernels."""
+class TuningProblem:
+    """Makes the versions of one kernel that the search asks for.
+
+    `start` is the baseline's pipeline, which is empty unless the kernel cannot run as written.
+    """
 
     def __init__(self, source: SourceOnDevices, kernel: str) -> None:
         self.source, self._kernel, self.notes = source, kernel, list[str]()
@@ -39,7 +43,7 @@ class Subject:
         spec, self._parameters = (plan := plan_of(whole, kernel)).baseline, plan.parameters
         self.start: Pipeline = (as_transformation(spec),) if spec else ()
         self._others_need = any(p.baseline for p in whole.plans.values() if p.kernel != kernel)
-        self._alone = _alone(source.unit, kernel)
+        self._alone = _without_other_kernels(source.unit, kernel)
 
     def contender(self, pipeline: Pipeline, unit: Unit | None = None) -> Contender:
         by_pattern = {self._kernel: list(pipeline)} | (self._needed if self._others_need else {})
@@ -47,7 +51,8 @@ class Subject:
         label = " ".join(map(str, pipeline)) or "original"
         return Contender.of(label, result, self._kernel, self.source.options)
 
-    def open(self, worker: Worker) -> Session:
+    def start_session(self, worker: Worker) -> Session:
+        """Run the baseline. If it crashes, try again with its private arrays in global memory."""
         try:
             return Session(worker, self.source, self.contender(self.start))
         except WorkerLostError as error:
@@ -65,6 +70,7 @@ class Subject:
             return session
 
     def plan_search(self, launch: HostLaunch) -> tuple[list[Pipeline], Space]:
+        """The pipelines to try first, and the options to vary."""
         target = self.source.target
         values = launch.arguments.values()
         numbers = tuple(int.from_bytes(x, "little") if isinstance(x, bytes) else 0 for x in values)
@@ -80,27 +86,30 @@ class Subject:
     def confirm(
         self, worker: Worker, leaders: list[Pipeline], seconds: float, show: Progress
     ) -> tuple[Pipeline, Report, list[str]]:
-        """In a new process and from the whole source, so that the search's luck does not count."""
+        """Verify and time the last leaders afresh, so that luck in the search does not count.
+
+        Gives the first that still wins, or else the baseline, with its report and any notes.
+        """
         notes, unit = list[str](), self.source.unit
         worker.forget()
         session = Session(worker, self.source, self.contender(self.start, unit))
         for pipeline in list(dict.fromkeys(reversed(leaders)))[:_FINALISTS]:
-            (report,) = measured(session, [self.contender(pipeline, unit)], seconds, show)
+            (report,) = verify_and_time(session, [self.contender(pipeline, unit)], seconds, show)
             is_sound = report.matches and not report.doubts
             if is_sound and report.interval[0] > 1 and report.speedup >= _WORTH_KEEPING:
                 return pipeline, report, notes
             notes.append(f"{report.label} led the search, but measured afresh: {report.verdict}")
         return self.start, session.unchanged(), notes
 
-    def complete(self, pipeline: Pipeline) -> Pipeline:
-        """With what the source's other kernels need to build."""
+    def with_needed_passes(self, pipeline: Pipeline) -> Pipeline:
+        """The pipeline, after any pass without which the source's other kernels do not build."""
         (needed,) = self._needed["*"]
         has_it = any(each.name == needed.name for each in pipeline)
         return (needed, *pipeline) if self._others_need and not has_it else pipeline
 
 
-def _alone(unit: Unit, kernel: str) -> Unit:
-    """Printing, parsing and building a hundred other kernels would eat the budget."""
+def _without_other_kernels(unit: Unit, kernel: str) -> Unit:
+    """The kernel and what it calls. Building all others for each candidate wastes the budget."""
     module, analyses = unit.module, Analyses(unit.module)
     with suppress(Obstacle, SourceError), deep_recursion():
         require_readable(module.functions[kernel], analyses)

@@ -13,19 +13,20 @@ from cltrans.errors import Error, LaunchError
 from cltrans.passes.transformation import Transformation
 from cltrans.reports.progress import Progress
 from cltrans.reports.tuned import Trial
-from cltrans.tuning.session import Contender, Session
+from cltrans.tuning.contender import Contender
+from cltrans.tuning.session import Session
 from cltrans.tuning.timing import one_round
 
 Pipeline = tuple[Transformation, ...]
 
-_GAIN = 1.015  # a smaller one is not worth a longer pipeline, and may be noise
-_HOPELESS = 1.6  # times the best time: such a candidate is not timed further
+_LEAST_GAIN = 1.015  # a smaller one is not worth a longer pipeline, and may be noise
+_TOO_SLOW = 1.6  # times the best time: such a candidate is not timed further
 _FEWEST_ROUNDS, _MOST_ROUNDS, _RACE_SECONDS = 5, 40, 0.4
-_DUDS = 2  # a pass that declines this many values of an option would decline the rest
+_MOST_DECLINES = 2  # a pass that declines this many values of an option would decline the rest
 
 
 class OutOfTimeError(Exception):
-    pass
+    """The search has spent its budget."""
 
 
 @dataclass(eq=False)
@@ -33,14 +34,20 @@ class _Candidate:
     pipeline: Pipeline
     status: str  # as a `Trial`'s, or "same"
     detail: str = ""
-    twin: "_Candidate | None" = None  # an earlier one with the same code and launch
-    contender: Contender | None = None  # while it is sound
+    duplicate_of: "_Candidate | None" = None  # an earlier one with the same code and launch
+    contender: Contender | None = None  # None unless it runs and is right
     seconds: float = inf
     speedup: float = 0.0
-    spelled_out: Pipeline = ()  # the same, with an automatic choice as options that can be varied
+    explicit: Pipeline = ()  # see `Races.explicit`
 
 
 class Races:
+    """Keeps every candidate of a search, and which of them is the fastest so far: the leader.
+
+    In one race, new candidates are built, verified and then timed in turns with the leader.
+    `make` turns a pipeline into a version of the kernel, and `start` is the baseline's.
+    """
+
     def __init__(
         self,
         session: Session,
@@ -72,31 +79,38 @@ class Races:
             if c.status != "same"
         )
 
-    def spelled_out(self, pipeline: Pipeline) -> Pipeline:
-        return self._candidates[pipeline].spelled_out or pipeline
+    def explicit(self, pipeline: Pipeline) -> Pipeline:
+        """With the options that a pass chose by itself, if known: `widen:width=8` for `widen`."""
+        return self._candidates[pipeline].explicit or pipeline
 
     def ranked(self, pipelines: Sequence[Pipeline]) -> list[Pipeline]:
-        """The sound ones, the fastest first."""
+        """Those that gave the right results, the fastest first."""
         sound = [c for each in dict.fromkeys(pipelines) if (c := self._candidates[each]).contender]
         return [each.pipeline for each in sorted(sound, key=lambda each: -each.speedup)]
 
     def run(
-        self, known: Sequence[Pipeline], new: Sequence[Pipeline], stop_at_duds: bool = False
+        self, known: Sequence[Pipeline], new: Sequence[Pipeline], stop_if_declined: bool = False
     ) -> list[Pipeline]:
-        """Updates the leader, and gives the pipelines that took part."""
-        field = dict.fromkeys(c.twin or c for c in map(self._candidates.__getitem__, known))
-        duds = 0
+        """Race the `new` pipelines and some `known` ones. Gives those that took part."""
+        entrants = dict.fromkeys(
+            c.duplicate_of or c for c in map(self._candidates.__getitem__, known)
+        )
+        declines = 0
         try:
             for candidate in map(self._tried, new):
                 if candidate.status != "declined":
-                    field[candidate.twin or candidate] = None
-                elif (duds := duds + 1) == _DUDS and stop_at_duds and len(field) == len(known):
+                    entrants[candidate.duplicate_of or candidate] = None
+                elif (
+                    (declines := declines + 1) == _MOST_DECLINES
+                    and stop_if_declined
+                    and len(entrants) == len(known)
+                ):
                     break
         except (OutOfTimeError, KeyboardInterrupt):
-            self._time(list(field))
+            self._time(list(entrants))
             raise
-        self._time(list(field))
-        return [each.pipeline for each in field]
+        self._time(list(entrants))
+        return [each.pipeline for each in entrants]
 
     @property
     def _spent(self) -> float:
@@ -109,9 +123,11 @@ class Races:
             doing = f"{self._leaders[-1].speedup:.2f}x, trying {_label(pipeline)}"
             self._progress(self._spent, doing)
             self._candidates[pipeline] = candidate = self._examined(pipeline)
-            twin = candidate.twin
-            if twin and candidate.status == "same" and len(pipeline) == len(twin.pipeline):
-                twin.spelled_out = max(pipeline, twin.spelled_out or twin.pipeline, key=_settings)
+            earlier = candidate.duplicate_of
+            if earlier and candidate.status == "same" and len(pipeline) == len(earlier.pipeline):
+                earlier.explicit = max(
+                    pipeline, earlier.explicit or earlier.pipeline, key=_settings
+                )
         return self._candidates[pipeline]
 
     def _examined(self, pipeline: Pipeline) -> _Candidate:
@@ -121,11 +137,13 @@ class Races:
         except Error as error:
             return _Candidate(pipeline, "failed", str(error))
         version, own = contender.version, _Candidate(pipeline, "failed")
-        twin = self._by_code.setdefault((version.file.text, version.plan.variants), own)
-        if twin is not own:
+        earlier = self._by_code.setdefault((version.file.text, version.plan.variants), own)
+        if earlier is not own:
             remarks = (r for r in contender.result.remarks if r.kernel == version.plan.kernel)
             reason = next((r.message for r in reversed(list(remarks)) if not r.applied), "")
-            return _Candidate(pipeline, "declined" if reason else "same", reason, twin.twin or twin)
+            return _Candidate(
+                pipeline, "declined" if reason else "same", reason, earlier.duplicate_of or earlier
+            )
         outcome = self._session.verify(contender)
         if isinstance(outcome, str):
             own.detail = outcome
@@ -133,7 +151,7 @@ class Races:
             own.status, own.detail = "wrong", str(outcome.mismatches[0])
         elif alike := self._by_code.get((version.file.text, outcome.entry, outcome.real)):
             self._session.worker.drop(version)
-            own.status, own.twin = "same", alike
+            own.status, own.duplicate_of = "same", alike
         else:
             self._by_code[version.file.text, outcome.entry, outcome.real] = own
             own.status, own.contender, leader = "verified", contender, self._leaders[-1]
@@ -153,11 +171,11 @@ class Races:
             self._leaders = [each for each in self._leaders if each is not candidate]
         return inf
 
-    def _time(self, field: Sequence[_Candidate]) -> None:
-        """In turns with the leader, since the machine's speed drifts."""
+    def _time(self, entrants: Sequence[_Candidate]) -> None:
+        """Time them in turns with the leader, as the machine's speed drifts, and pick the next."""
         leader = self._leaders[-1]
-        others = [each for each in field if each is not leader and each.contender]
-        rivals = [each for each in others if each.seconds <= leader.seconds * _HOPELESS]
+        others = [each for each in entrants if each is not leader and each.contender]
+        rivals = [each for each in others if each.seconds <= leader.seconds * _TOO_SLOW]
         rounds = self._rounds([leader, *rivals]) if rivals else []
         if rounds and leader.contender:
             leader.seconds = median(each[0] for each in rounds)
@@ -167,7 +185,7 @@ class Races:
                     rival.seconds, rival.speedup = leader.seconds / gain, leader.speedup * gain
             best = max((c for c in rivals if c.contender), key=lambda c: c.speedup, default=leader)
             is_simpler = len(best.pipeline) < len(leader.pipeline)
-            if best.speedup > leader.speedup * (1 if is_simpler else _GAIN):
+            if best.speedup > leader.speedup * (1 if is_simpler else _LEAST_GAIN):
                 self._leaders.append(best)
         for each in others:
             if each.contender and each not in rivals:

@@ -17,7 +17,7 @@ _SWEEPS, _BEAM = 3, 2
 
 
 def search_space(target: Target, launch: Launch) -> Space:
-    """Of the installed passes."""
+    """The options that each installed pass offers to the search, for this launch."""
     kinds: list[type[Transformation]] = [point.load() for point in registered().values()]
     space = {}
     for kind in sorted(kinds, key=lambda each: (each.search_rank, each.name)):
@@ -28,7 +28,10 @@ def search_space(target: Target, launch: Launch) -> Space:
 
 
 def search(races: Races, seeds: Sequence[Pipeline], space: Space) -> None:
-    """The best so far is `races.leaders[-1]` at any moment, so it may be interrupted."""
+    """Race the `seeds`, then vary, drop and reorder the leader's passes until nothing improves.
+
+    The best so far is always `races.leaders[-1]`, so the search may be interrupted.
+    """
     with suppress(OutOfTimeError):
         races.run([], seeds)
         for _ in range(_SWEEPS):
@@ -42,22 +45,25 @@ def search(races: Races, seeds: Sequence[Pipeline], space: Space) -> None:
 
 
 def _vary(races: Races, default: Transformation, space: Space) -> None:
-    """A value that loses alone may win beside the next option, so runners-up go on too."""
+    """Try the values of one pass's options, an option at a time.
+
+    A value that loses alone may win beside the next option, so runners-up go on too.
+    """
     order, pivots = [each.name for each in space], [races.leaders[-1]]
     steps: list[list[dict[str, Any]]] = [
         [{option: value} for value in values] for option, values in space[default].items()
     ]
     for changes in steps or [[{}]]:
         found: list[Pipeline] = []
-        for pivot in map(races.spelled_out, pivots):
+        for pivot in map(races.explicit, pivots):
             own = next((each for each in pivot if each.name == default.name), None)
             candidates = [_with(pivot, replace(own or default, **c), order) for c in changes]
-            found += races.run([pivot] * bool(own), candidates, stop_at_duds=True)
+            found += races.run([pivot] * bool(own), candidates, stop_if_declined=True)
         pivots = races.ranked(found)[:_BEAM] or pivots
 
 
 def _with(pipeline: Pipeline, new: Transformation, order: list[str]) -> Pipeline:
-    """In the place of its namesake, or else before the first pass that usually follows it."""
+    """`new` replaces the pass of its name, or goes before the first that follows in `order`."""
     if any(each.name == new.name for each in pipeline):
         return tuple(new if each.name == new.name else each for each in pipeline)
     later = order[order.index(new.name) :]
@@ -66,7 +72,7 @@ def _with(pipeline: Pipeline, new: Transformation, order: list[str]) -> Pipeline
 
 
 def _shorter(pipeline: Pipeline, baseline: Pipeline) -> Iterator[Pipeline]:
-    """A pass that the baseline needs is needed."""
+    """The pipeline without one pass, for each pass that the baseline does not need."""
     for at, each in enumerate(pipeline):
         if len(pipeline) > 1 and all(each.name != needed.name for needed in baseline):
             yield (*pipeline[:at], *pipeline[at + 1 :])

@@ -1,32 +1,24 @@
-"""What `compare` and `tune` share: one kernel, one launch, and a worker that runs its versions."""
+"""Verifying versions of a kernel against its baseline on one launch, and reporting on them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
-from numbers import Real
-from typing import Any
 
 import pyopencl as cl
 
-from cltrans.analysis import Analyses
-from cltrans.errors import Error, LaunchError, UsageError
-from cltrans.frontend.options import BuildOptions, Options, option_words
+from cltrans.errors import Error, LaunchError
+from cltrans.frontend.options import BuildOptions
 from cltrans.frontend.unit import load
-from cltrans.launches.host import HostLaunch, Snapshot
-from cltrans.pipeline import Result, pipelines, plan_of, read, run
-from cltrans.presets import ONLY_WHAT_IS_NEEDED
+from cltrans.pipeline import pipelines, read, run
 from cltrans.reports.comparison import Report
 from cltrans.reports.timing import Timing
-from cltrans.runtime.devices import default_queue, device_name, driver_name
-from cltrans.runtime.planner import Sizes
+from cltrans.runtime.devices import device_name, driver_name
 from cltrans.runtime.transforming import SourceOnDevices
-from cltrans.storage.selection import Selection
 from cltrans.syntax.depth import deep_recursion
-from cltrans.syntax.printer.statements import TreePrinter
-from cltrans.syntax.tree import Function
 from cltrans.tuning.bench.bench import Outcome, Version
 from cltrans.tuning.bench.process import Worker, WorkerLostError
+from cltrans.tuning.contender import Contender, code_of
 from cltrans.tuning.verify.refill import refillable
 from cltrans.tuning.verify.rounding import noisy_source
 
@@ -40,45 +32,12 @@ _INEXACT = {
 }
 
 
-@dataclass(frozen=True, eq=False)
-class Contender:
-    """One version of the kernel, with the name that reports give it."""
-
-    label: str
-    result: Result
-    version: Version
-
-    @classmethod
-    def of(cls, label: str, result: Result, kernel: str, options: Options) -> "Contender":
-        file = replace(result.original, text=result.source)
-        return cls(label, result, Version(file, option_words(options), plan_of(result, kernel)))
-
-
-def queue_or_default(queue: cl.CommandQueue | None) -> cl.CommandQueue:
-    if queue is not None and not isinstance(queue, cl.CommandQueue):
-        raise UsageError(f"queue must be a pyopencl.CommandQueue, not {type(queue).__name__}")
-    return queue or default_queue()
-
-
-def check_amounts(**amounts: object) -> None:
-    for name, amount in amounts.items():
-        if amount is not None and not (isinstance(amount, Real) and 0 <= float(amount) < 1e6):
-            raise UsageError(f"{name} must be a number from 0 to a million, not {amount!r}")
-
-
-def host_launch(
-    queue: cl.CommandQueue, version: Version, sizes: tuple[Sizes, Sizes, Sizes], args: Sequence[Any]
-) -> HostLaunch:
-    queue.finish()
-    launch = Snapshot(queue).launch(version.plan, (*sizes, False), args)
-    queue.finish()
-    if not launch.blocks:
-        raise UsageError("there is nothing to compare: no argument is a buffer or an image")
-    return launch
-
-
 class Session:
-    """Runs the baseline, and then verifies other versions against its results."""
+    """Runs the baseline, and then verifies other versions against its results.
+
+    session = Session(worker, source, baseline)
+    report = session.report(contender, session.verify(contender), timing=None)
+    """
 
     def __init__(self, worker: Worker, source: SourceOnDevices, baseline: Contender) -> None:
         self.worker, self.baseline, self._source = worker, baseline, source
@@ -113,7 +72,7 @@ class Session:
         return {text: f"{text}, so a match proves little"}
 
     def verify(self, contender: Contender) -> Outcome | str:
-        """Gives what was found, or else how the version failed."""
+        """Run it and compare its results. A string says why it could not be built or run."""
         try:
             outcome = self.worker.verify(contender.version)
             if outcome.wants_rounding and self._measure_rounding():
@@ -158,12 +117,10 @@ class Session:
     def why_unused(self, contender: Contender, outcome: Outcome) -> str | None:
         """Why this launch ran the baseline's own code, if it did although passes were asked for."""
         is_asked = contender is not self.baseline and contender.label != NO_PASS
-        if not is_asked or (outcome.entry, outcome.real) != (
-            self.reference.entry,
-            self.reference.real,
-        ):
+        reference = self.reference
+        if not is_asked or (outcome.entry, outcome.real) != (reference.entry, reference.real):
             return None
-        if not _code(self.baseline, outcome.entry) <= _code(contender, outcome.entry):
+        if not code_of(self.baseline, outcome.entry) <= code_of(contender, outcome.entry):
             return None
         if contender.version.plan.variants != self.baseline.version.plan.variants:
             return "this launch falls back to the original"
@@ -176,6 +133,8 @@ class Session:
         return self.report(self.baseline, outcome, Timing(seconds, seconds))
 
     def report(self, contender: Contender, outcome: Outcome | str, timing: Timing | None) -> Report:
+        """The verdict on one version, with a note on all that limits what it proves."""
+
         def inexact(each: Contender) -> set[str]:
             return _INEXACT & BuildOptions.read(each.version.options).flags
 
@@ -186,48 +145,24 @@ class Session:
         ]
         doubts, outputs = self.doubts, self.reference.outputs
         if not doubts:
-            blind = (name for name, shows in outputs.items() if not shows)
-            notes += [f"the original writes only NaN and infinities to '{name}'" for name in blind]
-        if (
-            isinstance(outcome, Outcome)
-            and not own
-            and (why := self.why_unused(contender, outcome))
-        ):
+            non_finite = (name for name, shows in outputs.items() if not shows)
+            notes += [f"the original writes only NaN and infinities to '{n}'" for n in non_finite]
+        ran = outcome if isinstance(outcome, Outcome) else None
+        if ran and not own and (why := self.why_unused(contender, ran)):
             doubts["the new code never ran"] = f"the new code never ran: {why}"
-        is_run = isinstance(outcome, Outcome)
         return Report(
             kernel=self._kernel,
-            entry=outcome.entry if isinstance(outcome, Outcome) else self._kernel,
+            entry=ran.entry if ran else self._kernel,
             device=device_name(self.worker.device),
-            mismatches=outcome.mismatches if isinstance(outcome, Outcome) else (),
+            mismatches=ran.mismatches if ran else (),
             result=contender.result,
             label=contender.label,
             driver=driver_name(self.worker.device),
             baseline=self.baseline.label,
             timing=timing,
-            failure=None if is_run else str(outcome),
+            failure=None if ran else str(outcome),
             doubts=tuple(doubts),
             notes=(*doubts.values(), *self._notes, *notes),
             fast_math=tuple(sorted(both | own)),
             original_text=self.baseline.result.original.text,
         )
-
-
-def _code(contender: Contender, entry: str) -> set[str]:
-    """The text of the entry, of the functions that it calls, and of all that is no function."""
-    module, printer = contender.result.trees().module, TreePrinter()
-    with deep_recursion():
-        called = {f.name for f in Analyses(module).call_graph.reachable(module.functions[entry])}
-        items = (i for i in module.items if not isinstance(i, Function) or i.name in called)
-        return {printer.statement(each, "") for each in items}
-
-
-def baseline_for(original: SourceOnDevices, contenders: list[Contender], kernel: str) -> Contender:
-    """The original, or with just the pass that it needs to build, as for `float t[n]`."""
-    plans = (plan for each in contenders for plan in each.result.plans.values())
-    needed = {plan.kernel: plan.baseline for plan in plans if plan.baseline}
-    if any(each.result.original.text != original.file.text for each in contenders):
-        first = original.transformed(Selection(pipelines(ONLY_WHAT_IS_NEEDED)))
-        needed = {plan.kernel: plan.baseline for plan in first.plans.values() if plan.baseline}
-    result = original.transformed(Selection(pipelines(needed)))
-    return Contender.of(needed.get(kernel, "original"), result, kernel, original.options)

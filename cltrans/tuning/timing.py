@@ -14,7 +14,7 @@ Timer = Callable[[], float]  # runs once, and gives the seconds
 
 
 def one_round(timers: Sequence[Timer], number: int) -> list[float]:
-    """Whoever follows another finds its traces in the caches, so the order keeps changing."""
+    """Run each timer once. The order changes with `number`, since a run warms the next's caches."""
     order = [(at + number // 2) % len(timers) for at in range(len(timers))]
     seconds = {at: timers[at]() for at in (order[::-1] if number % 2 else order)}
     return [seconds[at] for at in range(len(timers))]
@@ -23,7 +23,7 @@ def one_round(timers: Sequence[Timer], number: int) -> list[float]:
 def time_in_turns(
     original: Timer, others: Sequence[Timer], budget: float, progress: Progress = no_progress
 ) -> list[Timing]:
-    """Until every interval is tight or `budget` seconds are spent."""
+    """Run rounds until each speed-up's confidence interval is tight, or for `budget` seconds."""
     timers, rounds, start = [original, *others], [], time.monotonic()
     one_round(timers, 0)  # to warm up
     for number in count(1):

@@ -20,10 +20,10 @@ from cltrans.runtime.devices import device_name
 from cltrans.runtime.transforming import SourceOnDevices
 from cltrans.storage.tuning_file import Key, Tuning, existing_tuning
 from cltrans.tuning.bench.process import Worker
+from cltrans.tuning.inputs import check_amounts, host_launch, queue_or_default
+from cltrans.tuning.problem import TuningProblem
 from cltrans.tuning.races import Pipeline, Races
 from cltrans.tuning.search import search
-from cltrans.tuning.session import check_amounts, host_launch, queue_or_default
-from cltrans.tuning.subject import Subject
 
 _SEARCH_SHARE, _FINAL_SECONDS = 0.85, 3.0
 
@@ -63,48 +63,50 @@ def tune(
     began, queue = time.monotonic(), queue_or_default(queue)
     stored = existing_tuning(Path(tuning)) if tuning else Tuning()
     given = None if candidates is None else [_candidate(each, kernel) for each in candidates]
-    subject = Subject(SourceOnDevices(load(source), options, queue.context, [queue.device]), kernel)
-    key = Key.of(subject.source.unit, device_name(queue.device))
+    problem = TuningProblem(
+        SourceOnDevices(load(source), options, queue.context, [queue.device]), kernel
+    )
+    key = Key.of(problem.source.unit, device_name(queue.device))
     earlier = stored.entry(kernel, key)
     sizes = global_size, local_size, global_offset
-    launch = host_launch(queue, subject.contender(subject.start).version, sizes, args)
+    launch = host_launch(queue, problem.contender(problem.start).version, sizes, args)
     with (
         Worker(queue.device, launch, tolerance, max(timeout, budget / 3)) as worker,
         progress_bar(kernel, progress) as show,
     ):
-        session = subject.open(worker)
+        session = problem.start_session(worker)
         worker.patience = timeout + 10 * session.reference.seconds
         seconds = budget * _SEARCH_SHARE - (time.monotonic() - began)
-        races = Races(session, subject.contender, subject.start, max(seconds, budget / 3), show)
+        races = Races(session, problem.contender, problem.start, max(seconds, budget / 3), show)
         try:
             if not session.doubts:
-                seeds, space = subject.plan_search(launch) if given is None else (given, {})
+                seeds, space = problem.plan_search(launch) if given is None else (given, {})
                 search(
                     races, [_candidate(earlier.passes, kernel), *seeds] if earlier else seeds, space
                 )
-            winner, report, notes = subject.confirm(worker, races.leaders[1:], _FINAL_SECONDS, show)
+            winner, report, notes = problem.confirm(worker, races.leaders[1:], _FINAL_SECONDS, show)
             is_interrupted = False
         except KeyboardInterrupt:
-            winner, report, notes = subject.confirm(worker, races.leaders[1:], 1.0, show)
+            winner, report, notes = problem.confirm(worker, races.leaders[1:], 1.0, show)
             is_interrupted = True
     if earlier and earlier.launch != str(launch):
         notes.append(f"the tuning file holds one launch a kernel, and had {earlier.launch}")
     tuned = Tuned(
         kernel=kernel,
-        passes=[str(x) if is_installed(type(x)) else x for x in subject.complete(winner)],
+        passes=[str(x) if is_installed(type(x)) else x for x in problem.with_needed_passes(winner)],
         report=report,
         trials=races.trials,
-        notes=(*subject.notes, *session.doubts.values(), *notes),
+        notes=(*problem.notes, *session.doubts.values(), *notes),
         interrupted=is_interrupted,
         launch=str(launch),
         baseline=session.baseline.label,
         _key=key,
-        _target=subject.source.target,
-        _path=subject.source.file.path,
+        _target=problem.source.target,
+        _path=problem.source.file.path,
     )
     # A search that was cut short with nothing to show must not erase an earlier winner.
     if tuning and not (
-        earlier and winner == subject.start and (is_interrupted or not races.trials)
+        earlier and winner == problem.start and (is_interrupted or not races.trials)
     ):
         try:
             tuned.save(tuning)

@@ -110,6 +110,8 @@ def test_a_draft_runs_as_it_is():
     ("words", "message"),
     [
         (["record", "-o", "out", "missing.py"], "there is no file missing.py"),
+        (["characterize", "--measure", "-o", "no/t.json"], "there is no such folder"),
+        (["compare", SAXPY, "-p", "widen", "--html", "."], "it is a folder"),
         (["run", SAXPY], "record and tune first"),
         (["tune", "."], "holds no launch file"),
         (["tune", SAXPY], "give the grid with -g"),

@@ -75,7 +75,7 @@ def test_everything_that_matters_is_in_the_key(project, monkeypatch):
     assert project.run() == (4, True)
     (project.folder / "near" / "step.h").write_text("#define STEP 5")
     assert [project.run(), project.run()] == [(5, True), (5, False)]
-    monkeypatch.setattr(cache, "_installed", lambda _: "another version")
+    monkeypatch.setattr(cache, "_package_digest", lambda _: "another version")
     assert project.run() == (5, True)
 
 

@@ -12,8 +12,10 @@ from cltrans.frontend.unit import load
 from cltrans.reports.timing import median_interval
 from cltrans.runtime.transforming import SourceOnDevices
 from cltrans.tuning.bench.memory import Memory
-from cltrans.tuning.bench.process import InProcess
-from cltrans.tuning.session import Contender, Session, host_launch
+from cltrans.tuning.bench.process import InProcessWorker
+from cltrans.tuning.contender import Contender
+from cltrans.tuning.inputs import host_launch
+from cltrans.tuning.session import Session
 from cltrans.tuning.timing import one_round, time_in_turns
 from cltrans.tuning.verify.elements import mismatch
 
@@ -163,7 +165,7 @@ def test_an_original_that_disagrees_with_itself_is_reported(queue, monkeypatch):
     source = SourceOnDevices(load(SOURCE), None, queue.context, [queue.device])
     baseline = Contender.of("original", cltrans.transform(SOURCE), "build", None)
     launch = host_launch(queue, baseline.version, ((64,), None, None), [np.zeros(64, "i4")])
-    worker = InProcess(queue, launch, None)
+    worker = InProcessWorker(queue, launch, None)
     worker.take_as_reference(baseline.version)
     # With its input no longer restored, each run gives another result, as a race might.
     monkeypatch.setattr(Memory, "load", lambda *_: None)

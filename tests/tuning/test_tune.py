@@ -14,7 +14,7 @@ from bad_passes import Recount, Sabotage
 from harness import launch
 
 import cltrans
-from cltrans.tuning import subject, tuner
+from cltrans.tuning import problem, tuner
 from cltrans.tuning.bench.process import Worker
 
 SOURCE = """
@@ -56,7 +56,7 @@ def times(monkeypatch):
 def test_the_search_finds_the_best_option_and_program_uses_the_file(times, tmp_path, monkeypatch):
     times |= {"stir_x": 0.5, "stir_x8": 0.25}
     monkeypatch.setattr(
-        "cltrans.tuning.subject.search_space",
+        "cltrans.tuning.problem.search_space",
         lambda *_: {cltrans.transforms.Widen(): {"width": (2, 8)}},
     )
     best = cltrans.tune(SOURCE, "stir", **LAUNCH, tuning=(file := tmp_path / "tuning.json"))
@@ -123,15 +123,15 @@ def test_ctrl_c_keeps_what_was_found(times, monkeypatch, tmp_path):
 
 
 def test_ctrl_c_during_the_last_measurement_keeps_the_winner(times, monkeypatch):
-    times["stir_x4"], measured, calls = 0.5, subject.measured, []
+    times["stir_x4"], verify_and_time, calls = 0.5, problem.verify_and_time, []
 
     def interrupted_once(*given):
         calls.append(given)
         if len(calls) == 1:
             raise KeyboardInterrupt
-        return measured(*given)
+        return verify_and_time(*given)
 
-    monkeypatch.setattr(subject, "measured", interrupted_once)
+    monkeypatch.setattr(problem, "verify_and_time", interrupted_once)
     best = cltrans.tune(SOURCE, "stir", **LAUNCH, candidates=[["widen:width=4"]])
     assert (best.passes, best.interrupted) == (["widen:width=4"], True)
 

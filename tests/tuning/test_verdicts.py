@@ -9,12 +9,14 @@ from bad_passes import Recount
 
 import cltrans
 from cltrans.frontend.unit import load
+from cltrans.intercept.recording import Recorder
 from cltrans.launches.file import read_launch
-from cltrans.launches.recording import Recorder
 from cltrans.runtime.transforming import SourceOnDevices
 from cltrans.testing import check_pass
-from cltrans.tuning.bench.process import InProcess
-from cltrans.tuning.session import Contender, Session, host_launch
+from cltrans.tuning.bench.process import InProcessWorker
+from cltrans.tuning.contender import Contender
+from cltrans.tuning.inputs import host_launch
+from cltrans.tuning.session import Session
 from cltrans.tuning.verify.refill import refillable
 
 N = 4096
@@ -38,7 +40,7 @@ def verdicts(queue, old, *new, args=(A, ZEROS), out="float", helpers="", items=N
     old, *new = (KERNEL % (helpers, out, body) for body in (old, *new))
     source = SourceOnDevices(load(old), None, queue.context, [queue.device])
     session = Session(
-        InProcess(queue, launch_of(queue, old, args, items), None), source, version(old)
+        InProcessWorker(queue, launch_of(queue, old, args, items), None), source, version(old)
     )
     found = [next(map(str, session.verify(version(each)).mismatches), None) for each in new]
     assert session.unchanged().notes == ()
@@ -205,6 +207,8 @@ def test_a_comparison_that_shows_nothing_says_so(queue):
         assert report.verdict == "inconclusive: the new code never ran"
         assert report.notes[0].startswith("the new code never ran: ")
         assert "results match" not in str(report)
+    other = f"#pragma OPENCL FP_CONTRACT OFF\n{text}"
+    assert cltrans.compare(text, "k", other=other, **launch).doubts == ()
     report = cltrans.compare(KERNEL % ("", "float", "o[i] = exp(a[i] * 1e3f);"), "k", **launch)
     assert report.verdict == "inconclusive: the original writes only NaN and infinities"
 

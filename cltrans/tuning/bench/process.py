@@ -21,9 +21,7 @@ from cltrans.tuning.bench.bench import Bench, Outcome, Version
 from cltrans.tuning.verify.rounding import NOISY_RUNS
 
 _START_SECONDS = 120
-_NOISE_COST = (
-    2 * NOISY_RUNS * 50
-)  # in plain launches, at most: there are two cases, and noise is slow
+_NOISE_COST = 2 * NOISY_RUNS * 50  # at most, in plain launches: two cases, and noise is slow
 
 
 class WorkerLostError(LaunchError):
@@ -31,7 +29,11 @@ class WorkerLostError(LaunchError):
 
 
 class Worker:
-    """Runs versions of a kernel on one launch. `patience` is the most seconds for one step."""
+    """Runs versions of a kernel on one launch, by calling a `Bench` in a child process.
+
+    A step that takes more than `patience` seconds, or crashes, raises `WorkerLostError`. The next
+    call starts a new process and runs the reference again.
+    """
 
     def __init__(
         self, device: cl.Device, launch: HostLaunch, tolerance: float | None, patience: float
@@ -144,7 +146,7 @@ class Worker:
         try:
             kind, value = answer.result(patience)
         except BaseException as error:
-            how = self._fate(process, error, patience)
+            how = self._how_it_ended(process, error, patience)
             self.stop()
             raise WorkerLostError(how) if how else error from None
         if kind == "driver":
@@ -156,7 +158,9 @@ class Worker:
             raise value
         return value
 
-    def _fate(self, process: subprocess.Popen[bytes], error: BaseException, patience: float) -> str:
+    def _how_it_ended(
+        self, process: subprocess.Popen[bytes], error: BaseException, patience: float
+    ) -> str:
         if isinstance(error, TimeoutError):
             return f"did not finish within {patience:.0f} seconds"
         if not isinstance(error, EOFError | OSError | pickle.UnpicklingError):
@@ -171,7 +175,7 @@ class Worker:
         )
 
 
-class InProcess(Worker):
+class InProcessWorker(Worker):
     """A `Worker` with no process of its own. It starts quickly, and survives no crash or hang."""
 
     def __init__(self, queue: cl.CommandQueue, launch: HostLaunch, tolerance: float | None) -> None:

@@ -19,7 +19,7 @@ from cltrans.tuning.verify.elements import Array, fields
 
 Holder = Symbol | str  # a variable with all that it points to, or a function's result
 _PATTERN = np.random.default_rng(0).random(1021)  # a prime, so that rows differ
-_STEERS = "an address or a loop"
+_ADDRESS_OR_LOOP = "an address or a loop"
 _PATHS = (tree.Index, tree.Member, tree.Dereference, tree.AddressOf, tree.Cast, tree.Convert)
 _JUMPS = (tree.Break, tree.Continue, tree.Return, tree.Goto)
 
@@ -65,12 +65,14 @@ def _steering_holders(module: tree.Module) -> set[Holder]:
 
     functions = [each for each in module.items if isinstance(each, tree.Function) and each.body]
     flows: nx.DiGraph[Holder] = nx.DiGraph()
-    flows.add_node(_STEERS)
+    flows.add_node(_ADDRESS_OR_LOOP)
     for function in functions:
         for node in walk(function):
             flows.add_edges_from(_flows(node, function, functions))
-            flows.add_edges_from((each, _STEERS) for each in _named(*_steering(node, function)))
-    return set(nx.ancestors(flows, _STEERS))
+            flows.add_edges_from(
+                (each, _ADDRESS_OR_LOOP) for each in _named(*_steering(node, function))
+            )
+    return set(nx.ancestors(flows, _ADDRESS_OR_LOOP))
 
 
 def _has_padding(type_: t.Type) -> bool:

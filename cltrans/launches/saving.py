@@ -1,0 +1,68 @@
+"""Saving a launch with its data, so that `compare` and `tune` can repeat it."""
+
+import io
+from hashlib import sha256
+from pathlib import Path
+
+import numpy as np
+
+from cltrans.files import write_whole
+from cltrans.launches.file import LaunchFile, launch_text
+from cltrans.launches.host import HostArgument, HostLaunch, LocalBytes
+from cltrans.launches.images import HostImage, HostSampler
+from cltrans.location import encode
+from cltrans.plan.parameters import Parameter
+from cltrans.plan.variants import LaunchPlan
+
+
+def save_launch(
+    launch: HostLaunch, plan: LaunchPlan, text: str, options: tuple[str, ...], folder: Path
+) -> Path:
+    """Write the source `text`, each array and the launch file, and give the path of the last."""
+    source = f"{_digest(text)}.cl"
+    stem = f"{plan.kernel[:100]}-{_digest(ascii([text, options]))}"
+    write_whole(folder / source, encode(text))
+    first_names: dict[int, str] = {}
+    described: dict[str, object] = {}
+    for at, (parameter, value) in enumerate(
+        zip(plan.parameters, launch.arguments.values(), strict=True)
+    ):
+        first = first_names.setdefault(id(value), parameter.name)
+        if isinstance(value, np.ndarray | HostImage) and first != parameter.name:
+            described[parameter.name] = {"same_as": first}
+        else:
+            described[parameter.name] = _described(parameter, value, folder / f"{stem}.{at}.npy")
+    for number, block in enumerate(launch.blocks):
+        files = {name: given for name in block if isinstance(given := described[name], str)}
+        if len(files) > 1:  # buffers that overlap
+            for name, data in files.items():
+                described[name] = {"file": data, "memory": f"block{number}", "offset": block[name]}
+    grids = launch.global_size, launch.local_size, launch.global_offset
+    file = LaunchFile(folder / source, plan.kernel, options, *grids, arguments=described)
+    path = folder / f"{stem}.toml"
+    write_whole(path, encode(launch_text(file, folder, plan, "Recorded by cltrans.")))
+    return path
+
+
+def _described(parameter: Parameter, value: HostArgument, data: Path) -> object:
+    if value is None:
+        return "null"
+    if isinstance(value, LocalBytes):
+        return value.size
+    if isinstance(value, HostSampler):
+        return vars(value)
+    if isinstance(value, bytes):
+        if not parameter.dtype or len(value) != parameter.size:
+            return {"bytes": value.hex()}
+        numbers = np.frombuffer(value, parameter.dtype)[: parameter.length].tolist()
+        return numbers if parameter.length > 1 else numbers[0]
+    array, stream = value.pixels if isinstance(value, HostImage) else value, io.BytesIO()
+    np.save(stream, array.view(array.dtype[0]) if array.dtype.names else array, allow_pickle=False)
+    write_whole(data, stream.getvalue())
+    if isinstance(value, HostImage):
+        return {"file": data.name, "order": value.order, "channel_type": value.channel_type}
+    return data.name
+
+
+def _digest(text: str) -> str:
+    return sha256(encode(text)).hexdigest()[:8]

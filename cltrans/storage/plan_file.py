@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import asdict, replace
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -35,7 +36,7 @@ from cltrans.plan.variants import (
 _FORMAT, _VERSION = "cltrans-plan", 2
 _GRIDS = ("global_size", "local_size", "global_offset")
 
-_Value = int | str  # a number, or the name of an earlier formula
+_Value = int | str  # a number, or the name of a formula
 _Grid = Annotated[list[_Value], Meta(min_length=3, max_length=3, description="three values")]
 
 
@@ -196,19 +197,28 @@ def _stage_data(stage: Stage) -> dict[str, Any]:
     }
 
 
+def _operands_first(formulas: dict[str, Any]) -> list[tuple[str, _Formula]]:
+    """The order of a JSON object's keys means nothing, and formatters may sort them."""
+    rows = {name: convert(each, _Formula, f"formulas.{name}") for name, each in formulas.items()}
+    operands = {name: [str(of) for of in row.of if of in rows] for name, row in rows.items()}
+    try:
+        return [(name, rows[name]) for name in TopologicalSorter(operands).static_order()]
+    except CycleError as error:
+        raise UsageError(f"the formula {error.args[1][0]!r:.40} depends on itself") from None
+
+
 def _stage_from(table: _Stage) -> Stage:
     formulas: dict[str, Formula] = {}
 
     def value(ref: _Value) -> Value:
         if isinstance(ref, str) and ref not in formulas:
-            raise UsageError(f"no earlier formula is called {ref!r:.40}")
+            raise UsageError(f"no formula is called {ref!r:.40}")
         return formulas[ref] if isinstance(ref, str) else ref
 
     def grid(sizes: list[_Value] | None) -> Grid | None:
         return (value(sizes[0]), value(sizes[1]), value(sizes[2])) if sizes else None
 
-    for name, content in table.formulas.items():
-        row = convert(content, _Formula, f"formulas.{name}")
+    for name, row in _operands_first(table.formulas):
         formulas[name] = Formula(row.op, tuple(map(value, row.of)), row.label)
         check_operands(formulas[name])
     return Stage(

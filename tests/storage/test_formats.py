@@ -66,6 +66,13 @@ def test_a_plan_with_what_version_1_lacks_is_written_as_version_2(tmp_path, stag
     assert (json.loads(path.read_text())["version"], cltrans.read_plans(path)) == (2, plans)
 
 
+def test_a_plan_may_have_its_keys_sorted(tmp_path):
+    (path := tmp_path / "plan.json").write_text(
+        json.dumps(json.loads(PLAN.read_text()), sort_keys=True)
+    )
+    assert plans_text(cltrans.read_plans(path)) == plans_text(cltrans.read_plans(PLAN))
+
+
 def test_a_version_1_tuning_file():
     tuning = read_tuning(TUNING)
     key = Key("830d7af207a73348dad517f0618145c5", "-DN=4", "A GPU (A platform)")
@@ -127,6 +134,13 @@ def test_a_new_result_replaces_only_what_it_outdates(tmp_path):
             "1.5",
             '"fast"',
             r'results\[0\].speedup must be a number, not "fast"',
+        ),
+        (
+            PLAN,
+            cltrans.read_plans,
+            '"f0": {',
+            '"x": {"op": "+", "of": ["x", 1]}, "f0": {',
+            "'x' depends on itself",
         ),
         (PLAN, read_tuning, "", "", "this is no cltrans-tuning file"),
         (TUNING, read_tuning, "widen:width", "widen:wdth", r"results\[0\]: .*did you mean 'width'"),

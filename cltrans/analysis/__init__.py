@@ -1,6 +1,7 @@
 """Facts about a module, as typed results that stand beside the tree."""
 
 from collections import Counter
+from copy import copy
 from functools import cached_property
 
 from cltrans.analysis.call_graph import CallGraph
@@ -15,6 +16,13 @@ class Analyses:
 
     def __init__(self, module: Module) -> None:
         self.module = module
+
+    def fork(self) -> "Analyses":
+        """With `effects` of its own, to which a pass can `add` the functions that it makes."""
+        _ = self.call_graph, self.constants, self.footprint  # computed once for all forks
+        other = copy(self)
+        other.effects = self.effects.fork()
+        return other
 
     @cached_property
     def call_graph(self) -> CallGraph:

@@ -7,6 +7,9 @@ stays uniform even where lanes leave the loop at different times.
 
 Assignments must stand as whole statements or in a `for` step, and there must be no `goto`. A
 `switch` is not looked into: all that it assigns is varying.
+
+This decides how a variable is stored while lanes run together. For whether a value differs between
+work-items at all, and in which dimensions, ask `Values.dimensions`.
 """
 
 from dataclasses import dataclass, replace
@@ -19,7 +22,7 @@ from cltrans.analysis.shapes import UNIFORM, VARYING, Shape
 from cltrans.analysis.versions import MAX_VERSIONS
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
-from cltrans.syntax.builtins import Kind, builtin
+from cltrans.syntax.builtins import Kind, kind_of
 from cltrans.syntax.check import typed
 from cltrans.syntax.check.conversions import assigned
 from cltrans.syntax.evaluate import integer_value
@@ -32,13 +35,13 @@ CalleeShapes = dict[str, dict[object, Shape]]
 
 
 @dataclass(frozen=True)
-class _Place:
-    """What surrounds a statement."""
+class _Control:
+    """The control flow around a statement."""
 
     parked: Live = 0  # what parked lanes may still read
     loops: tuple[tree.Loop, ...] = ()
-    parted_in_loop: bool = False  # lanes are parked inside the innermost loop
-    parted: bool = False  # or anywhere in the function
+    diverged_in_loop: bool = False  # lanes are parked inside the innermost loop
+    diverged: bool = False  # or anywhere in the function
 
 
 def new_value(write: tree.Assign | tree.Increment) -> tree.Expr:
@@ -63,7 +66,9 @@ class Uniformity:
     ) -> None:
         """`has_idle_lanes` says that some lanes may be parked in the caller."""
         assert function.body
-        self.divergent: set[tree.Stmt] = set()  # branches, loops and jumps that part the lanes
+        self.divergent: set[tree.Stmt] = (
+            set()
+        )  # branches, loops and jumps that lanes take differently
         self.continued: set[tree.Loop] = set()  # loops whose `continue` parks lanes
         self.masked_writes: set[tree.Expr] = set()  # assignments that must spare parked lanes
         self.has_idle_lanes = has_idle_lanes
@@ -84,7 +89,7 @@ class Uniformity:
             previous = state
             self._shapes: dict[tree.Expr, Shape] = {}
             self._some_left = self._idle = has_idle_lanes
-            self._statement(function.body, _Place())
+            self._statement(function.body, _Control())
         self._idle = True
 
     def _state(self) -> object:
@@ -140,8 +145,7 @@ class Uniformity:
         return VARYING
 
     def _call(self, call: tree.Call, arguments: tuple[Shape, ...]) -> Shape:
-        function = None if call.callee else builtin(call.name)
-        is_shared = function is not None and function.kind in (Kind.COLLECTIVE, Kind.FENCE)
+        is_shared = kind_of(call) in (Kind.COLLECTIVE, Kind.FENCE)
         if self._effects.of(call) & (Effect.WRITES | Effect.WORK_ITEM) and not is_shared:
             return VARYING
         if all(shape.is_uniform for shape in arguments):
@@ -162,14 +166,14 @@ class Uniformity:
             shape = VARYING  # each lane needs an address of its own
         self._variables[symbol] = self._variables.get(symbol, shape) | shape
 
-    def _evaluate(self, node: tree.Node | None, place: _Place) -> None:
+    def _evaluate(self, node: tree.Node | None, place: _Control) -> None:
         """Settle the shapes of an expression, or of a statement's own, where they stand."""
-        self._idle = place.parted or self._some_left
+        self._idle = place.diverged or self._some_left
         for part in [node] if isinstance(node, tree.Expr) else children(node) if node else ():
             if isinstance(part, tree.Expr):
                 self.of(part)
 
-    def _writes(self, expr: tree.Expr | None, place: _Place) -> None:
+    def _writes(self, expr: tree.Expr | None, place: _Control) -> None:
         for write in comma_parts(expr):
             if not isinstance(write, tree.Assign | tree.Increment):
                 continue
@@ -184,7 +188,7 @@ class Uniformity:
                 shape = UNIFORM if (shape | self.of(write.target)).is_uniform else VARYING
             self._give(variable, shape)
 
-    def _statement(self, node: tree.Stmt | None, place: _Place) -> None:
+    def _statement(self, node: tree.Stmt | None, place: _Control) -> None:
         if not isinstance(node, tree.Loop):
             self._evaluate(node, place)
         match node:
@@ -204,32 +208,32 @@ class Uniformity:
             case tree.Switch():
                 for variable in variables.assigned(node) & self.locals:
                     self._give(variable, VARYING)
-            case tree.Break() if place.parted_in_loop:
+            case tree.Break() if place.diverged_in_loop:
                 self.divergent |= {node, place.loops[-1]}
-            case tree.Continue() if place.parted_in_loop:
+            case tree.Continue() if place.diverged_in_loop:
                 self.divergent.add(node)
                 self.continued.add(place.loops[-1])
             case tree.Return():
-                shape = self.of(node.value) if node.value and not place.parted else VARYING
+                shape = self.of(node.value) if node.value and not place.diverged else VARYING
                 self._returned = (self._returned or shape) | shape
-                self.divergent |= {node, *place.loops} if place.parted else set()
-                self._some_left |= place.parted
+                self.divergent |= {node, *place.loops} if place.diverged else set()
+                self._some_left |= place.diverged
 
-    def _if(self, node: tree.If, place: _Place) -> None:
+    def _if(self, node: tree.If, place: _Control) -> None:
         then = otherwise = place
         if not self.of(node.condition).is_uniform:
             self.divergent.add(node)
             after = self._live.after[node]
-            then = _parted(place, self._live.before[node.otherwise] if node.otherwise else after)
-            otherwise = _parted(place, after)
+            then = _diverged(place, self._live.before[node.otherwise] if node.otherwise else after)
+            otherwise = _diverged(place, after)
         self._statement(node.then, then)
         self._statement(node.otherwise, otherwise)
 
-    def _loop(self, loop: tree.Loop, place: _Place) -> None:
+    def _loop(self, loop: tree.Loop, place: _Control) -> None:
         step = loop.step if isinstance(loop, tree.For) else None
         self._statement(loop.start if isinstance(loop, tree.For) else None, place)
         if loop in self.divergent:
-            place = _parted(place, self._live.after[loop])
+            place = _diverged(place, self._live.after[loop])
         self._evaluate(loop, place)
         if loop.condition and not self.of(loop.condition).is_uniform:
             self.divergent.add(loop)
@@ -237,10 +241,11 @@ class Uniformity:
         between = [loop.condition] if isinstance(loop, tree.DoWhile) else comma_parts(step)
         if any(part and not self.runs_once(part) for part in between) and continues(loop):
             self.continued.add(loop)
-        place = replace(place, loops=(*place.loops, loop), parted_in_loop=False)
+        place = replace(place, loops=(*place.loops, loop), diverged_in_loop=False)
         parked_by_continue = loop in self.continued
         self._statement(
-            loop.body, _parted(place, self._live.at_continue[loop]) if parked_by_continue else place
+            loop.body,
+            _diverged(place, self._live.at_continue[loop]) if parked_by_continue else place,
         )
         self._evaluate(step, place)
         self._writes(step, place)
@@ -259,8 +264,8 @@ def _may_overflow(expr: tree.Expr, shape: Shape) -> bool:
     return expr.type == t.INT and not shape.bounded and not isinstance(expr, tree.Name)
 
 
-def _parted(place: _Place, readable: Live) -> _Place:
-    return _Place(place.parked | readable, place.loops, parted_in_loop=True, parted=True)
+def _diverged(place: _Control, readable: Live) -> _Control:
+    return _Control(place.parked | readable, place.loops, diverged_in_loop=True, diverged=True)
 
 
 def _is_formula(function: tree.Function, effects: Effects) -> bool:

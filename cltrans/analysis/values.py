@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from cltrans.analysis import Analyses
+from cltrans.analysis import Analyses, variables
 from cltrans.analysis.symbolic.expressions import limits_of_type
 from cltrans.analysis.symbolic.grid import Grid
 from cltrans.analysis.symbolic.polynomials import (
@@ -18,6 +18,7 @@ from cltrans.analysis.symbolic.polynomials import (
 from cltrans.analysis.symbolic.statements import Interpreter
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
+from cltrans.syntax.symbols import Signature, Variable
 from cltrans.syntax.visit import find
 
 
@@ -66,6 +67,15 @@ class Values:
             for name in analyses.call_graph.callees_of(run.skipped & set(analyses.module.functions))
             for node in find(analyses.module.functions[name], tree.Expr)
         }
+
+    @classmethod
+    def of_statement(cls, statement: tree.Stmt, analyses: Analyses) -> "Values":
+        """Of a statement by itself. The variables from outside it count as arguments."""
+        own = set(variables.declared(statement))
+        names = dict.fromkeys(each.symbol for each in find(statement, tree.Name))
+        free = (each for each in names if isinstance(each, Variable) and each not in own)
+        parameters, body = tuple(map(tree.Parameter, free)), tree.Block((statement,))
+        return cls(tree.Function(Signature("", t.VOID), parameters, body), analyses)
 
     def of(self, expr: tree.Expr) -> Polynomial | None:
         """None if it never runs, or if its callers give it different values."""

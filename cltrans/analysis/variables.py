@@ -73,3 +73,17 @@ def addressed(root: tree.Node) -> list[tree.Expr]:
 def escaping(root: tree.Node) -> set[Variable]:
     """The variables that a pointer may reach."""
     return {variable for target in addressed(root) if (variable := root_variable(target))}
+
+
+def private(root: tree.Node) -> set[Variable]:
+    """The variables declared in it that only an assignment by name can change."""
+    declarations = (node for node in walk(root) if isinstance(node, tree.Declaration))
+    statics = (each for each in declarations if {"static", "extern"} & set(each.specifiers))
+    shared = escaping(root) | {d.symbol for each in statics for d in each.declarators}
+    return {
+        each
+        for each in declared(root)
+        if each not in shared
+        and each.type.qualifiers.space in (None, "private")
+        and not each.type.qualifiers.volatile
+    }

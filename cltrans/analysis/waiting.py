@@ -9,7 +9,7 @@ from cltrans.analysis.effects import Effect, Effects
 from cltrans.analysis.influence import Influence, Source
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
-from cltrans.syntax.builtins import Kind, builtin
+from cltrans.syntax.builtins import Kind, kind_of
 from cltrans.syntax.evaluate import integer_value
 from cltrans.syntax.symbols import Variable
 from cltrans.syntax.visit import as_written, find, walk
@@ -102,7 +102,7 @@ def _may_wait(loop: tree.Loop, function: tree.Function, effects: Effects) -> boo
     if is_once or not effects.of(loop) & Effect.READS or _retried_swap(loop, effects):
         return False
     has_fence = effects.of(loop) & Effect.WRITES and any(
-        _kind(node) is Kind.FENCE for node in _with_callees(loop, effects)
+        kind_of(node) is Kind.FENCE for node in _with_callees(loop, effects)
     )
     if _counts(loop) and not (has_fence or effects.of(loop) & Effect.ATOMIC):
         return False
@@ -117,7 +117,7 @@ def _may_wait(loop: tree.Loop, function: tree.Function, effects: Effects) -> boo
         is_observed = _has_observed_atomic(call, loop, effects)
         # Behind a barrier, a group may read what its atomics have counted. That is no waiting.
         is_tally = not is_observed and effects.of(loop) & Effect.COLLECTIVE
-        if (call.callee or _kind(call) is Kind.ATOMIC) and not is_tally:
+        if (call.callee or kind_of(call) is Kind.ATOMIC) and not is_tally:
             reached = flow.reached({call})
             retries = is_observed and any(
                 not reached.isdisjoint(flow.inputs(each)) for each in _deciding(call, flow)
@@ -155,12 +155,7 @@ def _has_observed_atomic(call: tree.Call, loop: tree.Loop, effects: Effects) -> 
     """Whether the call is, or leads to, an atomic whose result is used."""
     code = _with_callees(call, effects)
     discarded = {each.expr for each in (*walk(loop), *code) if isinstance(each, tree.ExprStmt)}
-    return any(_kind(node) is Kind.ATOMIC and node not in discarded for node in code)
-
-
-def _kind(node: tree.Node) -> Kind | None:
-    function = builtin(node.name) if isinstance(node, tree.Call) and not node.callee else None
-    return function.kind if function else None
+    return any(kind_of(node) is Kind.ATOMIC and node not in discarded for node in code)
 
 
 def _retried_swap(loop: tree.Loop, effects: Effects) -> tree.Call | None:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from cltrans.analysis.obstacle import Obstacle
 from cltrans.syntax import tree
+from cltrans.syntax.names import declared_names
 from cltrans.syntax.visit import find, per_node
 
 _CONTRACTION_ON = re.compile(r"FP_CONTRACT (ON|DEFAULT)$|fp contract ?\(on\)$")
@@ -17,8 +18,10 @@ def placed(
 ) -> tree.Module:
     """Put them together after the last function involved, unless a pragma forbids that.
 
-    A copy must stand where the same floating-point pragmas hold as at its original.
+    A copy must stand where the same floating-point pragmas hold as at its original. Raises
+    an `Obstacle` where it cannot, or where a name of the user's hides a built-in that it needs.
     """
+    _require_visible_builtins(functions, module)
     items = module.items
     index = dict(zip(items, range(len(items)), strict=True))
     position = {function.origin: index[function] for function in involved}
@@ -51,6 +54,21 @@ def float_modes(module: tree.Module) -> dict[object, int]:
     """By each function's origin, a number that is the same where the same pragmas hold."""
     pragmas = _mode_changes(module.items)
     return {item.origin: bisect(pragmas, at) for at, item in enumerate(module.items)}
+
+
+def _require_visible_builtins(functions: list[tree.Function], module: tree.Module) -> None:
+    for function in functions:
+        needed = {c.name for c in find(function, tree.Call) if not c.callee and not c.origin}
+        if hidden := needed & declared_names(function) | needed & _file_scope_names(module):
+            message = f"the source's own '{min(hidden)}' hides the built-in; rename it"
+            raise Obstacle(message, function)
+
+
+@per_node
+def _file_scope_names(module: tree.Module) -> set[str]:
+    functions = {item.name for item in module.items if isinstance(item, tree.Function)}
+    declarations = (item for item in module.items if isinstance(item, tree.Declaration))
+    return functions.union(*map(declared_names, declarations))
 
 
 def _mode_changes(items: tuple[tree.Stmt, ...]) -> list[int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
+from functools import reduce
 
 from cltrans.rewrite.templates import expression
 from cltrans.syntax import tree
@@ -51,6 +52,11 @@ def split_pragmas(function: tree.Function) -> tuple[list[tree.Stmt], list[tree.S
     statements = list(function.body.statements if function.body else ())
     count = [*(isinstance(each, tree.Pragma) for each in statements), False].index(False)
     return statements[:count], statements[count:]
+
+
+def conjunction(tests: Sequence[tree.Expr]) -> tree.Expr:
+    """`a && b && c` of one test or more."""
+    return reduce(lambda a, b: expression("$a && $b", a=a, b=b), tests)
 
 
 def negated(condition: tree.Expr) -> tree.Expr:

@@ -62,6 +62,26 @@ class Target:
         return cls(**{key: value for key, (value, _) in facts.items()}, sources=sources)
 
     @property
+    def has_vector_registers(self) -> bool:
+        """Whether an operation on a vector is one instruction. A GPU makes one for each lane."""
+        return not self.is_gpu
+
+    @property
+    def needs_aligned_vectors(self) -> bool:
+        """Whether a vector is one memory access only through an aligned pointer."""
+        return self.is_gpu
+
+    @property
+    def runs_groups_on_one_thread(self) -> bool:
+        """Whether a work-group is a loop over its work-items, which share that thread's stack."""
+        return not self.is_gpu
+
+    @property
+    def max_private_bytes(self) -> int:
+        """For one work-item: a stack overflows, and a GPU reserves it for all its threads."""
+        return (16 if self.is_gpu else 256) << 10
+
+    @property
     def faults(self) -> Fault:
         """The shapes of code to keep clear of, as in `Fault.BARRIERS in target.faults`.
 

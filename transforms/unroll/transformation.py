@@ -29,7 +29,7 @@ class Unroll(tk.Transformation):
     @classmethod
     def search_space(cls, target: tk.Target, launch: tk.Launch) -> tk.SearchSpace:
         return {
-            "factor": (8, 16, 4, 32, None) if target.is_gpu else (4, None, 8),
+            "factor": (4, None, 8) if target.has_vector_registers else (8, 16, 4, 32, None),
             "max_trips": (64, 0),
         }
 
@@ -37,10 +37,12 @@ class Unroll(tk.Transformation):
         if not any(tk.find(function, tree.For)):
             return function
         tk.require_readable(function, context.analyses)
-        return _Run(self, function, context).result()
+        return _Unroller(self, function, context).result()
 
 
-class _Run:
+class _Unroller:
+    """Unrolls the loops of one function, and remarks on each."""
+
     def __init__(self, options: Unroll, function: tree.Function, context: tk.PassContext) -> None:
         self._options, self._function, self._context = options, function, context
         self._spliced: set[tree.Node] = set()
@@ -48,7 +50,7 @@ class _Run:
         self._work_left: int | None = None  # None outside a nest
 
     def result(self) -> tree.Function:
-        function = self._unrolled(self._function, _private(self._function))
+        function = self._unrolled(self._function, tk.variables.private(self._function))
         function = tk.rewrite(function, self._hinted) if self._options.factor else function
         applied = any(is_done for is_done, _, _ in self._outcomes.values())
         for is_done, message, at in self._outcomes.values():
@@ -56,7 +58,7 @@ class _Run:
                 self._context.remark(self._function, message, applied=is_done, at=at)
         return function
 
-    def _unrolled(self, root: _Node, private: set[tk.symbols.Symbol]) -> _Node:
+    def _unrolled(self, root: _Node, private: set[tk.Variable]) -> _Node:
         def change(node: tree.Node) -> tree.Node:
             if isinstance(node, tree.Block):
                 flat = (
@@ -79,14 +81,13 @@ class _Run:
         self._outcomes[node.location or node] = True, f"a loop is unrolled by {factor}", node
         return tk.update(node, hints=(f"#pragma unroll {factor}",))
 
-    def _loop(self, loop: tree.For, private: set[tk.symbols.Symbol]) -> tree.Stmt:
+    def _loop(self, loop: tree.For, private: set[tk.Variable]) -> tree.Stmt:
         constants, place = self._context.analyses.constants.values, loop.location or loop
         try:
             trips = trips_of(loop, constants, private, self._options.max_trips)
             require_repeatable(loop, trips)
-            if not self._context.target.is_gpu and tk.array_bytes(
-                loop.body, self._context.analyses
-            ):
+            shares_a_stack = self._context.target.runs_groups_on_one_thread
+            if shares_a_stack and tk.array_bytes(loop.body, self._context.analyses):
                 raise Obstacle("each round's arrays would take room on a CPU's stack", loop)
             size = _size(loop.body) * len(trips.values)
             if size > min(_MOST_NODES, _MOST_NODES if self._work_left is None else self._work_left):
@@ -100,7 +101,7 @@ class _Run:
         is_outermost = self._work_left is None
         self._work_left = (_MOST_WORK if self._work_left is None else self._work_left) - size
         # With the counter known, an inner loop's count may be too.
-        again = self._unrolled(block, private | _private(block))
+        again = self._unrolled(block, private | tk.variables.private(block))
         self._work_left = None if is_outermost else self._work_left
         if _size(again) <= _MOST_NODES:
             block = again
@@ -110,21 +111,6 @@ class _Run:
         if tk.body_of(block):  # an empty one stays, since a label may stand before it
             self._spliced.add(block)
         return block
-
-
-def _private(root: tree.Node) -> set[tk.symbols.Symbol]:
-    statics = {
-        d.symbol
-        for each in tk.find(root, tree.Declaration)
-        if each.specifiers
-        for d in each.declarators
-    }
-    return {
-        variable
-        for variable in set(tk.declared(root)) - tk.escaping(root) - statics
-        if variable.type.qualifiers.space in (None, "private")
-        and not variable.type.qualifiers.volatile
-    }
 
 
 def _size(root: tree.Node) -> int:

@@ -53,12 +53,10 @@ def trips_of(
 
 def _following(loop: tree.For, counter: symbols.Symbol) -> tree.Expr:
     """The counter's next value."""
-    type_ = counter.type.plain
-    if types.is_integer(type_) and type_.kind != "bool" and type_.bits <= 64:
-        match loop.step:
-            case tree.Increment(op=op, target=tree.Name(symbol=symbol)) if symbol is counter:
-                return tk.expression(f"($T)($i {op[0]} 1)", T=type_, i=counter)
-            case tree.Assign(op=op, target=tree.Name(symbol=symbol), value=by) if symbol is counter:
-                operation = "" if op == "=" else f"$i {op[:-1]}"
-                return tk.expression(f"($T)({operation} $by)", T=type_, i=counter, by=by)
-    raise Obstacle(_UNKNOWN, loop)
+    type_, step = counter.type, loop.step
+    is_countable = types.is_integer(type_) and type_.kind != "bool" and type_.bits <= 64
+    if not (is_countable and isinstance(step, tree.Assign | tree.Increment)):
+        raise Obstacle(_UNKNOWN, loop)
+    if tk.variables.root_variable(step.target) is not counter:
+        raise Obstacle(_UNKNOWN, loop)
+    return tk.new_value(step)

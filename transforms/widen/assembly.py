@@ -4,24 +4,15 @@ import re
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from cltrans.analysis import Analyses
-from cltrans.analysis.effects import Effects
-from cltrans.analysis.footprint import Footprint
-from cltrans.analysis.obstacle import Obstacle
-from cltrans.analysis.variables import declared
-from cltrans.syntax import tree
-from cltrans.syntax import types as t
-from cltrans.syntax.names import Names, declared_names
-from cltrans.syntax.visit import children, find, per_node, rewrite, update
-from cltrans.target.properties import Target
+from cltrans import toolkit as tk
+from cltrans.toolkit import Obstacle, find, tree, variables
+from cltrans.toolkit import types as t
 
 from .entry import Tile, build_entry
-from .lower.workshop import Workshop
-from .prepare.items import as_item, grid_variables
+from .lower.codegen import Codegen
+from .scalar_kernel import grid_variables, scalar_kernel
 from .tally import Tally
 
-# A CPU's stack overflows, and a GPU reserves private memory for every thread that it can hold.
-_MAX_PRIVATE_BYTES = {"cpu": 256 << 10, "gpu": 16 << 10}
 _MOST_INLINED = 128  # calls of one accessor; with 1,000, LLVM takes minutes over their branches
 _MAX_NESTING = 200  # clang stops at 256 brackets
 
@@ -36,13 +27,13 @@ class Widened:
 
 def widened(
     kernel: tree.Function,
-    analyses: Analyses,
-    target: Target,
-    names: Names,
+    analyses: tk.Analyses,
+    target: tk.Target,
+    names: tk.Names,
     overflows: bool,
     tile: Tile,
 ) -> Widened:
-    """With the tile's lanes to a vector, or fewer where the target could not bear so many."""
+    """With the tile's lanes to a vector, or fewer where the target has no vectors so wide."""
     while True:
         result = _generate(kernel, analyses, target, names.fork(), overflows, tile)
         if _widest_vector(result.functions) <= target.max_vector_bits:
@@ -54,41 +45,34 @@ def widened(
 
 def _generate(
     kernel: tree.Function,
-    analyses: Analyses,
-    target: Target,
-    names: Names,
+    analyses: tk.Analyses,
+    target: tk.Target,
+    names: tk.Names,
     overflows: bool,
     tile: Tile,
 ) -> Widened:
     local_names = names.fork()
     grid = grid_variables(local_names, tile.rows > 1)
-    shop = Workshop(
-        target,
-        analyses.effects.fork(),
-        names,
-        local_names,
-        analyses.module.macros,
-        tile.lanes,
-        overflows,
-    )
-    item = as_item(kernel, analyses, names, grid)
+    codegen = Codegen(target, analyses.fork(), names, local_names, tile.lanes, overflows)
+    item = scalar_kernel(kernel, analyses, names, grid)
     scalar = [*item.helpers, item.clone.function]
     for function in scalar:
-        shop.effects.add(function)
-    entry = build_entry(item, grid, shop, tile)
-    clones = [clone.function for clone in shop.clones.values() if clone]
-    made = [*scalar, *shop.support.values(), *clones, entry.function]
-    made = _out_of_line(_called(made), set(shop.support.values()))
-    _check_builtins_visible(made, analyses.module)
+        codegen.effects.add(function)
+    entry, tally = build_entry(item, grid, codegen, tile)
+    clones = [clone.function for clone in codegen.clones.values() if clone]
+    made = [*scalar, *codegen.support.values(), *clones, entry]
+    made = _out_of_line(_called(made), set(codegen.support.values()))
     for function in made:
         if _nesting(function) > _MAX_NESTING:
             raise Obstacle("its branches would nest deeper than compilers allow", function)
-    private_bytes = _private_bytes(entry.function, shop.effects, analyses.footprint, {})
-    if private_bytes > _MAX_PRIVATE_BYTES["gpu" if target.is_gpu else "cpu"]:
+    private_bytes = _private_bytes(entry, codegen.analyses, {})
+    if private_bytes > target.max_private_bytes:
         raise Obstacle(f"its private arrays would take at least {private_bytes >> 10} KiB")
-    variables = {v.name for f in analyses.call_graph.reachable(kernel) for v in declared(f)}
-    made = [_without_stale_hints(function, variables) for function in made]
-    return Widened(made, entry.tally, tile, private_bytes)
+    names_used = {
+        v.name for f in analyses.call_graph.reachable(kernel) for v in variables.declared(f)
+    }
+    made = [_without_stale_hints(function, names_used) for function in made]
+    return Widened(made, tally, tile, private_bytes)
 
 
 def _out_of_line(
@@ -113,47 +97,29 @@ def _called(functions: list[tree.Function]) -> list[tree.Function]:
     return [function for function in functions if function.name in needed]
 
 
-@per_node
-def _file_scope_names(module: tree.Module) -> set[str]:
-    return {item.name for item in module.items if isinstance(item, tree.Function)}.union(
-        *(declared_names(item) for item in module.items if isinstance(item, tree.Declaration))
-    )
-
-
-def _check_builtins_visible(made: list[tree.Function], module: tree.Module) -> None:
-    for function in made:
-        generated = {c.name for c in find(function, tree.Call) if not c.callee and not c.origin}
-        if hidden := generated & declared_names(function) | generated & _file_scope_names(module):
-            raise Obstacle(
-                f"the source's own '{min(hidden)}' hides the built-in; rename it", function
-            )
-
-
-def _private_bytes(
-    function: tree.Function, effects: Effects, footprint: Footprint, known: dict[str, int]
-) -> int:
+def _private_bytes(function: tree.Function, analyses: tk.Analyses, known: dict[str, int]) -> int:
     """Its own and its callees', as if none of them shared space."""
     if function.name not in known:
-        callees = {effects.definition(call) for call in find(function, tree.Call)}
-        inner = [_private_bytes(each, effects, footprint, known) for each in callees if each]
-        known[function.name] = footprint.of(function) + sum(inner)
+        callees = {analyses.effects.definition(call) for call in find(function, tree.Call)}
+        inner = [_private_bytes(each, analyses, known) for each in callees if each]
+        known[function.name] = analyses.footprint.of(function) + sum(inner)
     return known[function.name]
 
 
-def _without_stale_hints(function: tree.Function, variables: set[str]) -> tree.Function:
+def _without_stale_hints(function: tree.Function, names: set[str]) -> tree.Function:
     """A hint is text, so it cannot follow a variable that was renamed or became a vector."""
 
     def drop(node: tree.Node) -> tree.Node:
         if not isinstance(node, tree.Loop) or not node.hints:
             return node
-        kept = (hint for hint in node.hints if variables.isdisjoint(re.findall(r"\w+", hint)))
-        return update(node, hints=tuple(kept))
+        kept = (hint for hint in node.hints if names.isdisjoint(re.findall(r"\w+", hint)))
+        return tk.update(node, hints=tuple(kept))
 
-    return rewrite(function, drop)
+    return tk.rewrite(function, drop)
 
 
 def _nesting(node: tree.Node) -> int:
-    inner = [_nesting(child) for child in children(node) if isinstance(child, tree.Stmt)]
+    inner = [_nesting(child) for child in tk.children(node) if isinstance(child, tree.Stmt)]
     return isinstance(node, tree.Block) + max(inner, default=0)
 
 

@@ -8,19 +8,9 @@ where the original is sure to stay scalar. Lanes that do not fit are then conver
 
 from collections import Counter
 
-from cltrans.analysis import Analyses
-from cltrans.analysis.effects import Effect
-from cltrans.analysis.float_ranges import FloatRanges, Range
-from cltrans.analysis.obstacle import Obstacle
-from cltrans.analysis.symbolic.places import Loop, Place
-from cltrans.analysis.symbolic.polynomials import Argument, GridValue, Unknown
-from cltrans.analysis.uniformity import new_value
-from cltrans.analysis.values import Values
-from cltrans.syntax import tree
-from cltrans.syntax import types as t
-from cltrans.syntax.visit import find, rewrite
-from cltrans.target.faults import Fault
-from cltrans.target.properties import Target
+from cltrans import toolkit as tk
+from cltrans.toolkit import Effect, Obstacle, find, tree
+from cltrans.toolkit import types as t
 
 from .forms import open_conversion
 
@@ -28,7 +18,7 @@ _NEVER_UNROLLED = 256  # trips of a loop
 _SCALAR_CALLS = ("read_image", "write_image", "atomic_", "atom_")
 
 
-def may_overflow(kernel: tree.Function, analyses: Analyses, target: Target) -> bool:
+def may_overflow(kernel: tree.Function, analyses: tk.Analyses, target: tk.Target) -> bool:
     """Whether a conversion that differs between work-items may get a float that does not fit.
 
     Raises an `Obstacle` if the original may then give either result.
@@ -37,10 +27,10 @@ def may_overflow(kernel: tree.Function, analyses: Analyses, target: Target) -> b
     found = [node for each in functions for node in find(each, tree.Expr) if _is_conversion(node)]
     if not found:
         return False
-    values = Values(kernel, analyses)
-    ranges = FloatRanges(functions, values)
+    values = tk.Values(kernel, analyses)
+    ranges = tk.FloatRanges(functions, values)
     found = [node for node in found if values.dimensions(node) and not _fits(node, ranges)]
-    has_two_results = found and Fault.VECTOR_CONVERSIONS in target.faults
+    has_two_results = found and tk.Fault.VECTOR_CONVERSIONS in target.faults
     if has_two_results and not _stays_scalar(found, kernel, analyses, values):
         raise Obstacle(
             "this float may not fit its integer type, and what the driver then gives depends on "
@@ -52,17 +42,16 @@ def may_overflow(kernel: tree.Function, analyses: Analyses, target: Target) -> b
 
 def _is_conversion(node: tree.Expr) -> bool:
     is_compound = isinstance(node, tree.Assign) and t.is_float(node.value.type) and node.op != "="
-    converted = new_value(node) if is_compound and isinstance(node, tree.Assign) else node
+    converted = tk.new_value(node) if is_compound and isinstance(node, tree.Assign) else node
     return open_conversion(converted) is not None
 
 
-def _fits(conversion: tree.Expr, ranges: FloatRanges) -> bool:
+def _fits(conversion: tree.Expr, ranges: tk.FloatRanges) -> bool:
     element, operand = t.element_of(conversion.type), open_conversion(conversion)
     assert isinstance(element, t.Scalar)
-    (least, most), (low, high, may_be_nan) = (
-        element.limits,
-        ranges.of(operand) if operand else Range(),
-    )
+    if operand is None:  # a compound assignment
+        return False
+    (least, most), (low, high, may_be_nan) = element.limits, ranges.of(operand)
     if may_be_nan and element not in (t.UCHAR, t.USHORT):  # for those, both ways give 0
         return False
     if isinstance(conversion, tree.Call) and conversion.name.endswith(("_rte", "_rtp", "_rtn")):
@@ -71,48 +60,56 @@ def _fits(conversion: tree.Expr, ranges: FloatRanges) -> bool:
 
 
 def _stays_scalar(
-    conversions: list[tree.Expr], kernel: tree.Function, analyses: Analyses, values: Values
+    conversions: list[tree.Expr], kernel: tree.Function, analyses: tk.Analyses, values: tk.Values
 ) -> bool:
     """Whether the driver vectorises them in no way: across work-items, trips or each other.
 
     An inner loop keeps it from vectorising across work-items, but it makes a copy of the kernel
     for launches in which the loop has no trips. In that copy the floats must be uniform.
     """
-    places = [(each, at.place) for each in conversions for at in values.evaluations.get(each, ())]
+    places = [(each, at) for each in conversions for at in values.evaluations.get(each, ())]
     counts = Counter(each.type for each, _ in places)
     if Effect.COLLECTIVE in analyses.effects.of(kernel) or len(places) < len(conversions):
         return False
     if any(count > 1 or isinstance(type_, t.Vector) for type_, count in counts.items()):
         return False
-    if all(not place.loops and _beside_scalar_call(place, values) for _, place in places):
+    if all(_beside_scalar_call(each, values) for each in conversions):
         return True
-    around = {loop for _, place in places for loop in place.loops}
+    around = {loop for _, at in places for loop in at.place.loops}
     kept = {loop for loop in values.loops if _is_kept(loop, values)}
     gone = {loop.node for loop in kept} - {loop.node for loop in {*values.loops} - (kept - around)}
     if not around <= kept:
         return False  # unrolled, it would hold several conversions
     origins = {loop.origin or loop for loop in gone}
-    module = rewrite(
+    module = tk.rewrite(
         analyses.module,
         lambda n: tree.Block(()) if isinstance(n, tree.Loop) and (n.origin or n) in origins else n,
     )
-    rest = Values(module.functions[kernel.name], Analyses(module))
+    rest = tk.Values(module.functions[kernel.name], tk.Analyses(module))
     return not any(rest.sources(each) for each in conversions)
 
 
-def _beside_scalar_call(place: Place, values: Values) -> bool:
-    """Whether an image or an atomic, which no driver vectorises, is used whenever the place is."""
+def _beside_scalar_call(conversion: tree.Expr, values: tk.Values) -> bool:
+    """Whether an image or an atomic, which no driver vectorises, is used whenever it runs."""
+    place = values.evaluations[conversion][0].place
     guards = set(place.guard.below())
     calls = (each for each in values.accesses if each.place.guard in guards)
-    return any(getattr(each.node, "name", "").startswith(_SCALAR_CALLS) for each in calls)
+    return not place.loops and any(
+        getattr(each.node, "name", "").startswith(_SCALAR_CALLS) for each in calls
+    )
 
 
-def _is_kept(loop: Loop, values: Values) -> bool:
+def _is_kept(loop: tk.Loop, values: tk.Values) -> bool:
     """Whether a compiler can neither unroll the loop away nor work out its result directly."""
-    is_open = any(isinstance(atom, Argument | GridValue) for atom in loop.test.leaves())
+    is_open = any(
+        isinstance(atom, tk.polynomials.Argument | tk.polynomials.GridValue)
+        for atom in loop.test.leaves()
+    )
     is_open = is_open or bool(loop.test.dimensions or (loop.trips and loop.trips.constant))
     is_long = loop.inside.facts.range(loop.trip.value)[1] >= _NEVER_UNROLLED - 1
     writes = (values.evaluations.get(each, ()) for each in find(loop.node, tree.Assign))
     atoms = (atom for each in writes for written in each for atom in written.value.leaves())
-    has_work = any(isinstance(atom, Unknown) and loop.trip in atom.sources for atom in atoms)
+    has_work = any(
+        isinstance(atom, tk.polynomials.Unknown) and loop.trip in atom.sources for atom in atoms
+    )
     return is_open and is_long and has_work and not loop.node.hints

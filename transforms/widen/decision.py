@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from cltrans.analysis.obstacle import Obstacle
-from cltrans.target.properties import Target
+from cltrans import toolkit as tk
+from cltrans.toolkit import Obstacle
 
 from .tally import Tally, Work
 
@@ -36,7 +36,7 @@ def require_vector_work(tally: Tally) -> None:
         raise Obstacle("nothing in it has a vector form, so it would only be looped over", at)
 
 
-def decide(tally: Tally, target: Target, keeps_groups: bool) -> Decision:
+def decide(tally: Tally, target: tk.Target, keeps_groups: bool) -> Decision:
     """Raises an `Obstacle` where widening would lose. `tally` is from a trial widening."""
     require_vector_work(tally)
     work = tally.work
@@ -46,10 +46,10 @@ def decide(tally: Tally, target: Target, keeps_groups: bool) -> Decision:
     advice = "; give a width to widen it anyway"
     if target.vectorizes_itself:
         raise Obstacle("this driver vectorises across work-items itself" + advice)
-    if keeps_groups and target.is_gpu:
+    if keeps_groups and not target.runs_groups_on_one_thread:
         raise Obstacle("on a GPU, smaller work-groups would hide less latency" + advice)
-    if not target.is_gpu:
-        taken_apart = work[Work.GATHER] + work[Work.RAGGED_ACCESS]
+    if target.has_vector_registers:
+        taken_apart = work[Work.GATHER] + work[Work.DATA_MASKED_ACCESS]
         if _BY_ELEMENT_COST * taken_apart + work[Work.PER_LANE] >= max(arithmetic, 1):
             raise Obstacle("most of its work would run lane by lane" + advice, at)
         if keeps_groups:
@@ -70,7 +70,7 @@ def decide(tally: Tally, target: Target, keeps_groups: bool) -> Decision:
     return Decision(chosen, chosen, reason, fewest * rows, tally.has_aligned_loops, rows)
 
 
-def _for_cpu(tally: Tally, target: Target, all_on_vectors: bool) -> Decision:
+def _for_cpu(tally: Tally, target: tk.Target, all_on_vectors: bool) -> Decision:
     lanes = min(target.native_vector_bits // 32, _MAX_LANES)
     has_32_registers = target.native_vector_bits >= 512
     vectors, reason = 2, "two vectors keep the processor's pipelines busy"

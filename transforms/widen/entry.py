@@ -2,26 +2,17 @@
 
 from dataclasses import dataclass, replace
 
-from cltrans.analysis.effects import Effect, Effects
-from cltrans.analysis.shapes import GLOBAL_ID, UNIFORM
-from cltrans.analysis.uniformity import Uniformity
-from cltrans.rewrite.entry import new_entry
-from cltrans.rewrite.statements import split_pragmas
-from cltrans.rewrite.templates import Hole, call, declare, expression, statement
-from cltrans.syntax import tree
-from cltrans.syntax import types as t
-from cltrans.syntax.builtins.constants import SIZE_T
-from cltrans.syntax.symbols import Variable
-from cltrans.syntax.visit import rebound
+from cltrans import toolkit as tk
+from cltrans.toolkit import Effect, Variable, expression, find, statement, tree
+from cltrans.toolkit import types as t
 
 from .barriers import closed_if_skipped
-from .fast_path import Level, for_all_lanes, peel
-from .lower.control import Control
+from .fast_path import Guard, Region, for_all_lanes, peel
+from .lower.codegen import Codegen
+from .lower.control import ControlFlow
 from .lower.helpers import call_clone, prepared, spread_parameter
-from .lower.lanes import Lanes, conjunction
-from .lower.workshop import Workshop
-from .prepare.items import Item
-from .prepare.rows import Rows
+from .lower.lanes import Lanes
+from .scalar_kernel import ScalarKernel
 from .tally import Tally
 
 _EACH_LANE = "for (int $lane = 0; $lane < $W; $lane++) $run;"
@@ -45,81 +36,117 @@ class Tile:
     keeps_groups: bool = False  # each group stays one, so the width divides it
 
 
-@dataclass(frozen=True)
-class Entry:
-    function: tree.Function
-    tally: Tally
-
-
-def build_entry(item: Item, grid: dict[str, Variable], shop: Workshop, tile: Tile) -> Entry:
-    names = shop.local_names.fork()
-    first = Variable(names.fresh("first"), SIZE_T)
+def build_entry(
+    item: ScalarKernel, grid: dict[str, Variable], codegen: Codegen, tile: Tile
+) -> tuple[tree.Function, Tally]:
+    """The new kernel, and the work in it."""
+    names = codegen.local_names.fork()
+    first = Variable(names.fresh("first"), tk.builtins.SIZE_T)
     ids = grid["id"], grid["local_id"]
-    given = tuple(GLOBAL_ID if p.symbol in ids else UNIFORM for p in item.clone.function.parameters)
-    flat = prepared(item.clone.function, given, shop, names)
-    pragmas, statements = split_pragmas(flat)
+    given = tuple(
+        tk.shapes.GLOBAL_ID if p.symbol in ids else tk.shapes.UNIFORM
+        for p in item.clone.function.parameters
+    )
+    flat = prepared(item.clone.function, given, codegen, names)
+    pragmas, statements = tk.blocks.split_pragmas(flat)
     parameters = [parameter.symbol for parameter in item.kernel.parameters]
-    shapes = Uniformity(flat, given, shop.effects)
+    shapes = tk.Uniformity(flat, given, codegen.effects)
     # Lanes that went one by one could not meet at a barrier, nor declare local memory.
-    stays_together = bool(item.outermost or shop.effects.of(flat) & Effect.COLLECTIVE)
-    levels = [Level([], statements)]
+    stays_together = bool(item.outermost or codegen.effects.of(flat) & Effect.COLLECTIVE)
+    regions = [Region([], statements)]
     if not stays_together:
-        levels = peel(statements, set(parameters), shapes, shop.effects)
+        regions = peel(statements, set(parameters), shapes, codegen.effects)
     shares_loads = False
     if tile.rows > 1:
-        rows = Rows(flat, levels, grid["row"], shop.effects)
-        levels, shares_loads = rows.jammed(tile.rows, names), rows.shares_loads(shapes)
+        regions, loads = _in_rows(flat, regions, grid["row"], tile.rows, shapes, codegen, names)
+        shares_loads = any(shapes.of(each.index).is_affine for each in loads)
 
     # Behind its guards the body diverges less, so more of it stays scalar.
-    steps = [
-        part
-        for level in levels
-        for part in (*(tree.ExprStmt(d.condition) for d in level.demands), *level.statements)
-    ]
-    flat = replace(flat, body=tree.Block(tuple(steps)))
-    shapes = Uniformity(flat, given, shop.effects)
-    lanes = Lanes(flat, shapes, shop, names, tile.width // shop.lanes)
+    flat = _with_body(flat, regions)
+    shapes = tk.Uniformity(flat, given, codegen.effects)
+    lanes = Lanes(flat, shapes, codegen, names, tile.width // codegen.lanes)
     lanes.tally.shares_loads = shares_loads
-    control = Control(lanes, call_clone, t.VOID)
+    control = ControlFlow(lanes, call_clone, t.VOID)
     with lanes.collecting() as copies:
         for parameter in item.kernel.parameters:
-            spread_parameter(parameter, UNIFORM, lanes, control)
-    lowered = [control.body(level.statements) for level in levels]
+            spread_parameter(parameter, tk.shapes.UNIFORM, lanes, control)
+    lowered = [control.body(region.statements) for region in regions]
     lowered[0][:0] = copies
 
-    holes: dict[str, Hole] = {**grid, "first": first, "lane": lanes.counter, "W": tile.width}
-    holes |= {"R": tile.rows, "y": Variable(names.fresh("y"), SIZE_T)}
-    start = [declare(first, expression("$begin + get_global_id(0) * $W", **holes))]
+    holes: dict[str, tk.Hole] = {**grid, "first": first, "lane": lanes.counter, "W": tile.width}
+    holes |= {"R": tile.rows, "y": Variable(names.fresh("y"), tk.builtins.SIZE_T)}
+    start = [tk.declare(first, expression("$begin + get_global_id(0) * $W", **holes))]
     start += [
-        declare(grid[k], expression(v, **holes))
+        tk.declare(grid[k], expression(v, **holes))
         for k, v in _OF_THE_GROUP.items()
         if grid[k] in item.clone.extra
     ]
     whole = [] if tile.keeps_groups else [expression("$first + $W <= $end", **holes)]
     if tile.rows > 1:
         start.append(
-            declare(grid["row"], expression("$row_begin + get_global_id(1) * $R", **holes))
+            tk.declare(grid["row"], expression("$row_begin + get_global_id(1) * $R", **holes))
         )
         whole.append(expression("$row + $R <= $row_end", **holes))
     groups = [
         (
-            [rebound(e, {grid["id"]: first}) for e in tests],
-            [rebound(s, {grid["id"]: first}) for s in code],
+            [tk.rebound(e, {grid["id"]: first}) for e in tests],
+            [tk.rebound(s, {grid["id"]: first}) for s in code],
         )
-        for tests, code in _groups(levels, lowered, lanes, tile.width)
+        for tests, code in _groups(regions, lowered, lanes, tile.width)
     ]
-    code = _dispatch(groups, whole, _one_by_one(item, tile, holes), shop.effects)
-    code = closed_if_skipped(code, shop.effects, names) if stays_together else code
+    code = _dispatch(groups, whole, _scalar_fallback(item, tile, holes), codegen.effects)
+    code = closed_if_skipped(code, codegen.effects, names) if stays_together else code
     body = tree.Block((*pragmas, *item.outermost, *start, *code))
-    return Entry(_kernel(item.kernel, body, grid, shop, tile), lanes.tally)
+    return _kernel(item.kernel, body, grid, codegen, tile), lanes.tally
 
 
-def _one_by_one(item: Item, tile: Tile, holes: dict[str, Hole]) -> tree.Stmt:
+def _with_body(function: tree.Function, regions: list[Region]) -> tree.Function:
+    """As straight code, for the analyses: each guard's condition, and then what follows it."""
+    parts = ([*(tree.ExprStmt(d.condition) for d in x.guards), *x.statements] for x in regions)
+    return replace(function, body=tree.Block(tuple(each for part in parts for each in part)))
+
+
+def _in_rows(
+    flat: tree.Function,
+    regions: list[Region],
+    row: Variable,
+    count: int,
+    shapes: tk.Uniformity,
+    codegen: Codegen,
+    names: tk.Names,
+) -> tuple[list[Region], list[tree.Index]]:
+    """The code for several rows, and the loads that they share."""
+    *regions, last = regions
+    loops = find(tree.Block(tuple(last.statements)), tree.Loop)
+    in_loops = {each for loop in loops for each in find(loop, tree.Return)}
+    rest = tk.without_returns(last.statements, names, keep=in_loops)
+    regions.append(replace(last, statements=rest))
+    flat = _with_body(flat, regions)
+    rows = tk.Rows(flat, row, count, codegen.effects, names)
+    given = tuple(
+        tk.shapes.GLOBAL_ID if each.symbol is row else tk.shapes.UNIFORM for each in flat.parameters
+    )
+    by_row = tk.Uniformity(flat, given, codegen.effects)
+
+    def for_all_rows(guard: Guard) -> list[Guard]:
+        if shapes.of(guard.condition).is_uniform and (test := for_all_lanes(guard, by_row, count)):
+            return [Guard(rows.for_each_row(test)[0], True)]
+        return [replace(guard, condition=each) for each in rows.for_each_row(guard.condition)]
+
+    jammed = [
+        Region([new for each in x.guards for new in for_all_rows(each)], rows.jammed(x.statements))
+        for x in regions
+    ]
+    jammed[0].statements[:0] = rows.declarations
+    return jammed, rows.shared_loads()
+
+
+def _scalar_fallback(item: ScalarKernel, tile: Tile, holes: dict[str, tk.Hole]) -> tree.Stmt:
     own = {"id": "$first + $lane", "local_id": "$local_id + $lane", "row": "$y"}
     arguments = [expression("$v", v=parameter.symbol) for parameter in item.kernel.parameters]
     keys = [key for variable in item.clone.extra for key in holes if holes[key] is variable]
     arguments += [expression(own.get(key, f"${key}"), **holes) for key in keys]
-    run: tree.Stmt = tree.ExprStmt(call(item.clone.function, *arguments))
+    run: tree.Stmt = tree.ExprStmt(tk.call(item.clone.function, *arguments))
     if not tile.keeps_groups:
         run = statement("if ($first + $lane < $end) $run;", run=run, **holes)
     for template in (_EACH_LANE, _EACH_ROW)[: 1 + (tile.rows > 1)]:
@@ -131,10 +158,14 @@ def _one_by_one(item: Item, tile: Tile, holes: dict[str, Hole]) -> tree.Stmt:
 
 
 def _kernel(
-    original: tree.Function, body: tree.Block, grid: dict[str, Variable], shop: Workshop, tile: Tile
+    original: tree.Function,
+    body: tree.Block,
+    grid: dict[str, Variable],
+    codegen: Codegen,
+    tile: Tile,
 ) -> tree.Function:
     has_rows = tile.rows > 1
-    name = shop.names.fresh(f"{original.name}_x{tile.width}" + f"x{tile.rows}" * has_rows)
+    name = codegen.names.fresh(f"{original.name}_x{tile.width}" + f"x{tile.rows}" * has_rows)
     hidden = [grid[key] for key in ("begin", "end", "row_begin", "row_end") if key in grid]
     lines = [
         f"{original.name}, with each work-item doing {tile.width} neighbours in dimension 0.",
@@ -146,22 +177,22 @@ def _kernel(
     if tile.keeps_groups:
         lines.append(f"Divide the local size there by {tile.width} too.")
     kernel, comment = replace(original, body=body), "\n".join(lines)
-    return new_entry(kernel, name, comment, hidden=hidden, dimensions=None, vec_type_hint=False)
+    return tk.new_entry(kernel, name, comment, hidden=hidden, dimensions=None, vec_type_hint=False)
 
 
 _Group = tuple[list[tree.Expr], list[tree.Stmt]]
 
 
 def _groups(
-    levels: list[Level], lowered: list[list[tree.Stmt]], lanes: Lanes, width: int
+    regions: list[Region], lowered: list[list[tree.Stmt]], lanes: Lanes, width: int
 ) -> list[_Group]:
     """The tests and statements of each nested `if`. Tests with nothing between them merge."""
     groups: list[_Group] = [([], [])]
-    for level, statements in zip(levels, lowered, strict=True):
+    for region, statements in zip(regions, lowered, strict=True):
         if groups[-1][1]:
             groups.append(([], []))
-        for demand in level.demands:
-            test = for_all_lanes(demand, lanes.shapes, width)
+        for guard in region.guards:
+            test = for_all_lanes(guard, lanes.shapes, width)
             assert test
             groups[-1][0].append(test)
         groups[-1][1].extend(statements)
@@ -169,7 +200,7 @@ def _groups(
 
 
 def _dispatch(
-    groups: list[_Group], whole: list[tree.Expr], fallback: tree.Stmt, effects: Effects
+    groups: list[_Group], whole: list[tree.Expr], fallback: tree.Stmt, effects: tk.effects.Effects
 ) -> list[tree.Stmt]:
     """The wide code behind its tests, the first being that all its lanes exist."""
     outside: list[tree.Stmt] = []
@@ -180,7 +211,7 @@ def _dispatch(
         (tests, statements), *inner = inner
     if not (whole or tests or inner):
         return [*outside, *statements]
-    condition = conjunction([*whole, *tests] or [expression("true")])
+    condition = tk.blocks.conjunction([*whole, *tests] or [expression("true")])
     if not inner:
         return [
             *outside,
@@ -188,5 +219,5 @@ def _dispatch(
         ]
     nested: tree.Stmt = tree.Return()
     for own, behind in reversed(inner):
-        nested = tree.If(conjunction(own), tree.Block((*behind, nested)))
+        nested = tree.If(tk.blocks.conjunction(own), tree.Block((*behind, nested)))
     return [*outside, tree.If(condition, tree.Block((*statements, nested))), fallback]

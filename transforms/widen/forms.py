@@ -3,14 +3,10 @@
 import re
 from typing import TypeGuard
 
-from cltrans.syntax import tree
-from cltrans.syntax import types as t
-from cltrans.syntax.builtins import Kind, builtin
-from cltrans.syntax.builtins.table import FLOAT_COMPARISONS, FLOAT_TESTS
-from cltrans.syntax.check.operators import COMPARISONS, LOGICAL
-from cltrans.syntax.visit import as_written, children
+from cltrans import toolkit as tk
+from cltrans.toolkit import tree
+from cltrans.toolkit import types as t
 
-PREDICATES = frozenset(f"{FLOAT_TESTS} {FLOAT_COMPARISONS}".split())
 _UNSATURATED = re.compile(r"convert_[a-z]+\d*(_rt.)?")
 _CHEAP = frozenset(
     """fabs fmin fmax min max clamp mad fma abs abs_diff mul24 mad24 rotate bitselect copysign
@@ -22,11 +18,11 @@ def is_truth(expr: tree.Expr) -> bool:
     """Whether it gives 0 or 1, where the same operation on vectors gives 0 or -1."""
     match expr:
         case tree.Binary():
-            return expr.op in COMPARISONS | LOGICAL
+            return expr.op in tk.operators.COMPARISONS | tk.operators.LOGICAL
         case tree.Unary():
             return expr.op == "!"
         case tree.Call(callee=None):
-            return expr.name in PREDICATES
+            return expr.name in tk.builtins.PREDICATES
         case tree.Convert() | tree.Cast():
             return expr.type == t.BOOL
     return False
@@ -34,10 +30,8 @@ def is_truth(expr: tree.Expr) -> bool:
 
 def is_costly(node: tree.Node) -> bool:
     """Whether it is a built-in such as `exp`, worth many plain operations."""
-    function = builtin(node.name) if isinstance(node, tree.Call) and not node.callee else None
-    return (
-        function is not None and function.kind is Kind.ELEMENTWISE and function.name not in _CHEAP
-    )
+    is_elementwise = tk.builtins.kind_of(node) is tk.builtins.Kind.ELEMENTWISE
+    return is_elementwise and isinstance(node, tree.Call) and node.name not in _CHEAP
 
 
 def open_conversion(expr: tree.Expr) -> tree.Expr | None:
@@ -55,23 +49,16 @@ def open_conversion(expr: tree.Expr) -> tree.Expr | None:
     return operand if is_open and t.is_float(t.element_of(operand.type)) else None
 
 
-def is_product(expr: tree.Expr) -> bool:
-    """Whether a compiler may fuse it with the sum that it is an operand of."""
-    while isinstance(expr, tree.Unary) and expr.op in "+-":
-        expr = expr.operand
-    return isinstance(expr, tree.Binary) and expr.op == "*" and t.is_float(expr.type)
-
-
 def is_sum(node: tree.Node) -> bool:
     return isinstance(node, tree.Binary | tree.Assign) and node.op in ("+", "-", "+=", "-=")
 
 
 def has_vector_form(expr: tree.Expr) -> bool:
     """For an operator or a built-in, whatever its operands need."""
-    operands = [child for child in children(expr) if isinstance(child, tree.Expr)]
+    operands = [child for child in tk.children(expr) if isinstance(child, tree.Expr)]
     if isinstance(expr, tree.Conditional):
         operands = operands[1:]
-    if isinstance(expr, tree.Binary) and expr.op in LOGICAL:
+    if isinstance(expr, tree.Binary) and expr.op in tk.operators.LOGICAL:
         operands = []
     if not has_vector(expr.type) or not all(has_vector(operand.type) for operand in operands):
         return False
@@ -79,13 +66,12 @@ def has_vector_form(expr: tree.Expr) -> bool:
         return isinstance(
             expr, tree.Unary | tree.Binary | tree.Conditional | tree.Convert | tree.Cast
         )
-    function = None if expr.callee else builtin(expr.name)
-    if function is None:
+    if (kind := tk.builtins.kind_of(expr)) is None:
         return False
     if expr.name.startswith("as_"):
-        return as_written(operands[0]).type.size == expr.type.size and operands[0].type != t.BOOL
+        return tk.as_written(operands[0]).type.size == expr.type.size and operands[0].type != t.BOOL
     is_special = expr.name == "select" or expr.name.startswith("convert_") or is_truth(expr)
-    return is_special or function.kind is Kind.ELEMENTWISE
+    return is_special or kind is tk.builtins.Kind.ELEMENTWISE
 
 
 def has_vector(type_: t.Type) -> TypeGuard[t.Scalar]:

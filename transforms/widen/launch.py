@@ -1,8 +1,6 @@
 """How the original launch becomes that of the widened kernel."""
 
-from cltrans.plan.formula import Formula, Value, apply
-from cltrans.plan.variants import HiddenArgument, Stage
-from cltrans.target.properties import CPU_GROUP_STACK_BYTES, Target
+from cltrans import toolkit as tk
 
 from .assembly import Widened
 from .decision import Decision
@@ -13,87 +11,98 @@ _GPU_GROUP, _GPU_ROWS = 256, 8
 _CPU_GROUP, _CPU_GROUPS_PER_UNIT = 256, 16
 
 
-def conditions(decision: Decision, made: Widened) -> list[tuple[str, Formula]]:
+def conditions(decision: Decision, made: Widened) -> list[tuple[str, tk.Formula]]:
     """What a launch must have for the widened kernel to run, in words and as a formula."""
-    width, sizes = decision.width, [apply("global_size", dimension) for dimension in range(3)]
-    found: list[tuple[str, Formula]] = []
+    width, sizes = decision.width, [tk.formula("global_size", dimension) for dimension in range(3)]
+    found: list[tuple[str, tk.Formula]] = []
     if made.tile.keeps_groups:
-        group = apply("local_size", 0)
+        group = tk.formula("local_size", 0)
         found += [
-            ("a given local size", apply("<", 0, group)),
+            ("a given local size", tk.formula("<", 0, group)),
             (
                 f"groups a multiple of {width} wide",
-                apply("==", apply("remainder", group, width), 0),
+                tk.formula("==", tk.formula("remainder", group, width), 0),
             ),
         ]
     else:
         if fewest := decision.min_items:
             row = width * _FEWEST_IN_A_ROW
             found += [
-                (f"{fewest:,}+ work-items", apply("<=", fewest, sizes[0] * sizes[1] * sizes[2])),
-                (f"{row}+ in dimension 0", apply("<=", row, sizes[0])),
+                (
+                    f"{fewest:,}+ work-items",
+                    tk.formula("<=", fewest, sizes[0] * sizes[1] * sizes[2]),
+                ),
+                (f"{row}+ in dimension 0", tk.formula("<=", row, sizes[0])),
             ]
         if decision.whole_rows:
-            padded = apply("ceil_div", sizes[0], width) * width
-            found.append((f"a multiple of {width} in dimension 0", apply("<=", padded, sizes[0])))
+            padded = tk.formula("ceil_div", sizes[0], width) * width
+            found.append(
+                (f"a multiple of {width} in dimension 0", tk.formula("<=", padded, sizes[0]))
+            )
     # The lanes' ids are taken to stay in order when the kernel narrows them to an int.
-    end = apply("global_offset", 0) + sizes[0]
-    found.append(("ids below INT_MAX", apply("<=", end, _INT_MAX)))
+    end, row_end = (tk.formula("global_offset", along) + sizes[along] for along in range(2))
+    end = tk.formula("max", end, row_end) if made.tile.rows > 1 else end
+    found.append(("ids below INT_MAX", tk.formula("<=", end, _INT_MAX)))
     if made.tally.wrapping_bytes:
         # A 32-bit index can only wrap between two valid elements of a buffer that has 2**32.
         limit = min(made.tally.wrapping_bytes) * 2**32
-        is_small = apply("<=", apply("largest_buffer"), limit - 1)
+        is_small = tk.formula("<=", tk.formula("largest_buffer"), limit - 1)
         found.append((f"buffers under {limit >> 30} GiB", is_small))
     return found
 
 
-def stage(decision: Decision, made: Widened, target: Target) -> Stage:
-    sizes = [apply("global_size", dimension) for dimension in range(3)]
-    offsets = [apply("global_offset", dimension) for dimension in range(3)]
+def stage(decision: Decision, made: Widened, target: tk.Target) -> tk.Stage:
+    sizes = [tk.formula("global_size", dimension) for dimension in range(3)]
+    offsets = [tk.formula("global_offset", dimension) for dimension in range(3)]
     requires = tuple(formula for _, formula in conditions(decision, made))
-    hidden = [HiddenArgument("begin", offsets[0]), HiddenArgument("end", offsets[0] + sizes[0])]
+    hidden = [
+        tk.HiddenArgument("begin", offsets[0]),
+        tk.HiddenArgument("end", offsets[0] + sizes[0]),
+    ]
     if made.tile.keeps_groups:
-        group = [apply("local_size", dimension) for dimension in range(3)]
-        return Stage(
+        group = [tk.formula("local_size", dimension) for dimension in range(3)]
+        return tk.Stage(
             requires=requires,
             arguments=tuple(hidden),
             global_size=(sizes[0] // decision.width, sizes[1], sizes[2]),
             local_size=(group[0] // decision.width, group[1], group[2]),
             global_offset=(0, offsets[1], offsets[2]),
         )
-    items = apply("ceil_div", sizes[0], decision.width)
+    items = tk.formula("ceil_div", sizes[0], decision.width)
     rows = sizes[1]
-    row_offset: Value = offsets[1]
+    row_offset: tk.Value = offsets[1]
     if made.tile.rows > 1:
         hidden += [
-            HiddenArgument("begin_y", offsets[1]),
-            HiddenArgument("end_y", offsets[1] + rows),
+            tk.HiddenArgument("begin_y", offsets[1]),
+            tk.HiddenArgument("end_y", offsets[1] + rows),
         ]
-        rows, row_offset = apply("ceil_div", rows, made.tile.rows), 0
+        rows, row_offset = tk.formula("ceil_div", rows, made.tile.rows), 0
     across, down = _group(items, rows, sizes[2], target, made.private_bytes)
-    return Stage(
+    return tk.Stage(
         requires=requires,
         arguments=tuple(hidden),
         # Whole groups: for a size with no small divisors, drivers would pick groups of one.
-        global_size=(apply("ceil_div", items, across) * across, rows, sizes[2]),
+        global_size=(tk.formula("ceil_div", items, across) * across, rows, sizes[2]),
         local_size=(across, down, 1),
         global_offset=(0, row_offset, offsets[2]),
     )
 
 
 def _group(
-    items: Formula, rows: Formula, layers: Formula, target: Target, private_bytes: int
-) -> tuple[Formula, Formula]:
+    items: tk.Formula, rows: tk.Formula, layers: tk.Formula, target: tk.Target, private_bytes: int
+) -> tuple[tk.Formula, tk.Formula]:
     """Powers of two, since some drivers compile a kernel again for every group size."""
-    fits = CPU_GROUP_STACK_BYTES // max(private_bytes, 1)
-    if target.is_gpu:
-        size = apply("floor_pow2", apply("min", apply("group_limit"), min(_GPU_GROUP, fits)))
+    fits = tk.CPU_GROUP_STACK_BYTES // max(private_bytes, 1)
+    if not target.runs_groups_on_one_thread:
+        size = tk.formula(
+            "floor_pow2", tk.formula("min", tk.formula("group_limit"), min(_GPU_GROUP, fits))
+        )
         # Rows that share a group share its cache: 32 x 8 beats 256 x 1 by half on matmul.
-        widest = apply("max", size // apply("gcd", rows, _GPU_ROWS), 1)
+        widest = tk.formula("max", size // tk.formula("gcd", rows, _GPU_ROWS), 1)
     else:
         share = items * rows * layers // (target.compute_units * _CPU_GROUPS_PER_UNIT)
-        widest = size = apply(
-            "floor_pow2", apply("min", apply("group_limit"), min(_CPU_GROUP, fits), share)
+        widest = size = tk.formula(
+            "floor_pow2", tk.formula("min", tk.formula("group_limit"), min(_CPU_GROUP, fits), share)
         )
-    across = Formula("min", (widest, apply("floor_pow2", items)), "across")
-    return across, apply("gcd", rows, size // across)
+    across = tk.Formula("min", (widest, tk.formula("floor_pow2", items)), "across")
+    return across, tk.formula("gcd", rows, size // across)

@@ -5,27 +5,24 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from cltrans.analysis.effects import Effects
-from cltrans.syntax import tree
-from cltrans.syntax import types as t
-from cltrans.syntax.builtins import Kind, builtin
-from cltrans.syntax.visit import children, walk
+from cltrans import toolkit as tk
+from cltrans.toolkit import tree
 
 from . import forms
 from .forms import has_vector
 
-LOOP_ROUNDS = 8  # what a loop is guessed to run, in weighing its work
+ASSUMED_TRIPS = 8  # of any loop, in weighing its work
 
 
 class Work(Enum):
     ARITHMETIC = auto()  # on vectors
     MATHS = auto()  # costly built-ins on vectors
     WIDE_ACCESS = auto()
-    GATHER = auto()  # loads and stores made lane by lane
-    PER_LANE = auto()  # other operations that are
+    GATHER = auto()  # loads and stores whose lanes do not lie side by side
+    PER_LANE = auto()  # other operations that run lane by lane
     UNCOALESCED = auto()  # all of those but plain loads, and indices that put lanes rows apart
     MASKED_ACCESS = auto()  # the wide accesses that are under a mask
-    RAGGED_ACCESS = auto()  # and those of them whose mask depends on data, so is seldom full
+    DATA_MASKED_ACCESS = auto()  # and those of them whose mask depends on data, so is seldom full
     DIVERGENCE = auto()  # loops and costly built-ins that some lanes sit out
 
 
@@ -60,7 +57,9 @@ class Tally:
         self.has_loops |= callee.has_loops
 
 
-def count_arithmetic(nodes: Iterable[tree.Node], effects: Effects, known: dict[str, int]) -> int:
+def count_arithmetic(
+    nodes: Iterable[tree.Node], effects: tk.effects.Effects, known: dict[str, int]
+) -> int:
     """The operations among the nodes and in their callees. One on a vector counts by component."""
     total = 0
     for node in nodes:
@@ -68,31 +67,29 @@ def count_arithmetic(nodes: Iterable[tree.Node], effects: Effects, known: dict[s
         is_operation |= isinstance(node, tree.Binary | tree.Assign) and node.op not in (",", "=")
         if isinstance(node, tree.Call) and (callee := effects.definition(node)):
             if callee.name not in known:
-                known[callee.name] = count_arithmetic(walk(callee), effects, known)
+                known[callee.name] = count_arithmetic(tk.walk(callee), effects, known)
             total += known[callee.name]
-        elif isinstance(node, tree.Call) and (function := builtin(node.name)):
-            is_operation = function.kind in (
-                Kind.ELEMENTWISE,
-                Kind.PURE,
-            ) and not node.name.startswith(("convert_", "as_", "get_"))
-        if is_operation and isinstance(node, tree.Expr):
-            operands = [node, *(each for each in children(node) if isinstance(each, tree.Expr))]
-            total += max(
-                getattr(each.type, "length", 1) if isinstance(each.type, t.Vector) else 1
-                for each in operands
+        elif isinstance(node, tree.Call):
+            is_operation = tk.builtins.kind_of(node) in (
+                tk.builtins.Kind.ELEMENTWISE,
+                tk.builtins.Kind.PURE,
             )
+            is_operation &= not node.name.startswith(("convert_", "as_", "get_"))
+        if is_operation and isinstance(node, tree.Expr):
+            operands = [node, *(each for each in tk.children(node) if isinstance(each, tree.Expr))]
+            total += max(tk.operators.lanes(each.type) for each in operands)
     return total
 
 
 def count_work(
-    code: tree.Node, effects: Effects, known: dict[str, dict[Work, int]]
+    code: tree.Node, effects: tk.effects.Effects, known: dict[str, dict[Work, int]]
 ) -> dict[Work, int]:
     """A rough count of the scalar operations in the code and its callees."""
     total = {Work.GATHER: 0, Work.PER_LANE: 0}
-    for node in walk(code, lambda node: node is code or not isinstance(node, tree.Loop)):
+    for node in tk.walk(code, lambda node: node is code or not isinstance(node, tree.Loop)):
         inner: dict[Work, int] = {}
         if isinstance(node, tree.Loop) and node is not code:
-            inner = {k: LOOP_ROUNDS * n for k, n in count_work(node, effects, known).items()}
+            inner = {k: ASSUMED_TRIPS * n for k, n in count_work(node, effects, known).items()}
         elif isinstance(node, tree.Call) and (callee := effects.definition(node)):
             if callee.name not in known:
                 known[callee.name] = count_work(callee, effects, known)

@@ -3,21 +3,8 @@
 from dataclasses import dataclass
 from functools import partial
 
-from cltrans.analysis import Analyses
-from cltrans.analysis.effects import dimension
-from cltrans.analysis.groups import sees_groups
-from cltrans.analysis.obstacle import Obstacle
-from cltrans.passes.context import PassContext
-from cltrans.passes.options import require_choices
-from cltrans.passes.per_kernel import Rewrite, kernel_by_kernel
-from cltrans.passes.transformation import SearchSpace, Transformation
-from cltrans.plan.formula import Launch
-from cltrans.plan.variants import Variant
-from cltrans.rewrite.placement import placed
-from cltrans.syntax import tree
-from cltrans.syntax.names import Names
-from cltrans.syntax.visit import find
-from cltrans.target.properties import Target
+from cltrans import toolkit as tk
+from cltrans.toolkit import Obstacle, find, tree
 
 from . import launch, legality
 from .assembly import Widened, widened
@@ -33,7 +20,7 @@ _TRIAL = 2  # lanes, and rows
 
 
 @dataclass(frozen=True)
-class Widen(Transformation):
+class Widen(tk.Transformation):
     """Let each work-item do `width` neighbours of dimension 0 on vectors."""
 
     name = "widen"
@@ -42,26 +29,26 @@ class Widen(Transformation):
     rows: int | None = None  # of dimension 1
 
     def __post_init__(self) -> None:
-        require_choices(self, width=WIDTHS, rows=ROWS)
+        tk.require_choices(self, width=WIDTHS, rows=ROWS)
 
     @classmethod
-    def search_space(cls, target: Target, launch: Launch) -> SearchSpace | None:
-        widths = {"width": (4, 2, 8, 16) if target.is_gpu else (16, 32, 64, 8)}
+    def search_space(cls, target: tk.Target, launch: tk.Launch) -> tk.SearchSpace | None:
+        widths = {"width": (16, 32, 64, 8) if target.has_vector_registers else (4, 2, 8, 16)}
         return widths | {"rows": (2, 4, 8, 1, 16)} if len(launch.global_size) > 1 else widths
 
-    def apply(self, module: tree.Module, context: PassContext) -> tree.Module:
-        return kernel_by_kernel(
-            module, context, lambda: partial(self._widen, context, Names.of(module))
+    def apply(self, module: tree.Module, context: tk.PassContext) -> tree.Module:
+        return tk.kernel_by_kernel(
+            module, context, lambda: partial(self._widen, context, tk.Names.of(module))
         )
 
     def _widen(
-        self, context: PassContext, names: Names, module: tree.Module, kernel: tree.Function
-    ) -> Rewrite:
+        self, context: tk.PassContext, names: tk.Names, module: tree.Module, kernel: tree.Function
+    ) -> tk.Rewrite:
         analyses, target = context.analyses, context.target
         if target.address_bits != 64:
             raise Obstacle("widening needs a device with 64-bit addresses")
         functions = analyses.call_graph.reachable(kernel)
-        keeps_groups = sees_groups(functions)
+        keeps_groups = tk.sees_groups(functions)
         legality.check(kernel, analyses, keeps_groups)
         overflows = may_overflow(kernel, analyses, target)
         hazard = None if target.is_gpu else driver_hazard(functions, analyses.effects)
@@ -83,17 +70,17 @@ class Widen(Transformation):
         rows = rows if self.rows else decision.rows
         made = generate(Tile(decision.width, decision.lanes, rows, keeps_groups))
         require_vector_work(made.tally)
-        module = placed(module, functions, made.functions)
+        module = tk.placed(module, functions, made.functions)
         for function in made.functions:
             names.fresh(function.name)
-        variant = Variant(made.functions[-1].name, (launch.stage(decision, made, target),))
+        variant = tk.Variant(made.functions[-1].name, (launch.stage(decision, made, target),))
         caution = f"; {hazard}, so compare" if hazard else ""
-        return Rewrite(module, _summary(decision, made, note) + caution, (variant,))
+        return tk.Rewrite(module, _summary(decision, made, note) + caution, (variant,))
 
 
-def _asks_for_rows(kernel: tree.Function, analyses: Analyses) -> bool:
+def _asks_for_rows(kernel: tree.Function, analyses: tk.Analyses) -> bool:
     calls = (call for f in analyses.call_graph.reachable(kernel) for call in find(f, tree.Call))
-    return any(call.name == "get_global_id" and dimension(call) == 1 for call in calls)
+    return any(call.name == "get_global_id" and tk.effects.dimension(call) == 1 for call in calls)
 
 
 def _summary(decision: Decision, result: Widened, note: str) -> str:

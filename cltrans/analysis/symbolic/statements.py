@@ -282,18 +282,7 @@ def _without(state: State, statements: Sequence[tree.Stmt | None]) -> State:
 
 @per_node
 def _followed(function: tree.Function) -> set[Symbol]:
-    statics = (
-        x for x in find(function, tree.Declaration) if {"static", "extern"} & set(x.specifiers)
-    )
-    shared = variables.escaping(function) | {d.symbol for x in statics for d in x.declarators}
-    return {
-        each
-        for each in variables.declared(function)
-        if each not in shared
-        and each.type.qualifiers.space in (None, "private")
-        and not each.type.qualifiers.volatile
-        and not isinstance(each.type, t.Array)
-    }
+    return {each for each in variables.private(function) if not isinstance(each.type, t.Array)}
 
 
 @per_node

@@ -1,5 +1,6 @@
 """The operand and result types of the binary operators."""
 
+from cltrans.syntax import tree
 from cltrans.syntax import types as t
 
 COMPARISONS = frozenset({"<", "<=", ">", ">=", "==", "!="})
@@ -8,6 +9,13 @@ NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}  # sides swapped
 SHIFTS = frozenset({"<<", ">>"})
 _INTEGER_ONLY = frozenset({"%", "&", "|", "^"}) | SHIFTS
+
+
+def is_product(expr: tree.Expr) -> bool:
+    """Whether it is a product of floats, which a compiler may fuse with a sum around it."""
+    while isinstance(expr, tree.Unary) and expr.op in "+-":
+        expr = expr.operand
+    return isinstance(expr, tree.Binary) and expr.op == "*" and t.is_float(expr.type)
 
 
 def lanes(type_: t.Type) -> int:

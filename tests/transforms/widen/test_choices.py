@@ -166,11 +166,40 @@ def test_new_names_avoid_the_users_names_and_macros():
 def test_golden_files_show_the_current_output(golden):
     """They are for readers. Refresh one with `cltrans apply` and the options in its name."""
     name, target, width = golden.stem.split("-")
-    source = widen_cases.ROOT / "examples" / "kernels" / f"{name}.cl"
-    assert (
-        cltrans.transform(source, [f"widen:width={width}"], target=target).source
-        == golden.read_text()
+    folders = ("examples", "benchmarks", "benchmarks/drafts")
+    paths = (widen_cases.ROOT / folder / "kernels" / f"{name}.cl" for folder in folders)
+    source = next(filter(Path.exists, paths))
+    spec = "widen" if width == "auto" else f"widen:width={width}"
+    assert cltrans.transform(source, [spec], target=target).source == golden.read_text()
+
+
+@pytest.mark.parametrize(
+    ("index", "tests"),
+    [
+        ("k * n + i", "(size_t)(a + i) % sizeof(int4) == 0 && n % 4 == 0"),
+        ("(k + 1) * n + i", "(size_t)(a + n + i) % sizeof(int4) == 0 && n % 4 == 0"),
+        ("at(k, i)", "(size_t)(a + i) % sizeof(int4) == 0"),
+        ("k * (n >> 1) + i + 5", "(size_t)(a + i + 5) % sizeof(int4) == 0 && (n >> 1) % 4 == 0"),
+        ("k + i", None),
+        ("k * 6 + i", None),
+        ("k * k * n + i", None),
+        ("a[k] + i", None),
+    ],
+)
+def test_a_gpu_tests_a_loops_alignment_once(index, tests):
+    before = "int at(int row, int column) { return row * 64 + column; }"
+    body = f"int s = 0; for (int k = 0; k < n; k++) s += a[{index}]; a[i] = s;"
+    found = re.search(r"if \((.*)\) \{\s*for", widen(body, before=before, target="gpu")[1].source)
+    assert (found and found[1]) == tests
+
+
+def test_rows_keep_ids_of_dimension_1_below_int_max():
+    _, result = widen(
+        "int y = get_global_id(1); if (y < n) a[y * n + i] = 1;", "widen:width=4,rows=4"
     )
+    launches = (Launch((64, 8), global_offset=(0, 2**31 - rest)) for rest in (9, 8))
+    assert [result.plans["k"].choose(each)[0].entry for each in launches] == ["k_x4x4", "k"]
+    assert "y_r0 + 3 < n" in result.source
 
 
 @pytest.mark.parametrize(

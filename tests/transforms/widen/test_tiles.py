@@ -110,6 +110,21 @@ __kernel void rows_that_part(__global const int *in, __global int *out, int n)
     if (in[y + x] & 1)
         return;
     out[place(x)] += own[y % 3];
+}
+
+__kernel void guards_on_rows(__global const int *in, __global int *out, int n)
+{
+    int x = X, y = Y, sum = 0;
+    if (y == 4 || 17 - y < 2 || (uint)y - 1 > n || x < y)
+        return;
+    for (int k = 0; k < 3; k++)
+        sum += in[k * n + x] * y;
+    if (sum & 1) {
+        if (y & 1)
+            return;
+        sum++;
+    }
+    out[place(x)] = sum;
 }"""
 
 

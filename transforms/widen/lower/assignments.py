@@ -1,22 +1,17 @@
 """Declarations, assignments and calls, for all lanes."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from cltrans.analysis.effects import may_trap
-from cltrans.analysis.obstacle import Obstacle
-from cltrans.analysis.uniformity import new_value
-from cltrans.rewrite.templates import declare, expression, statement
-from cltrans.syntax import tree
-from cltrans.syntax import types as t
-from cltrans.syntax.check import typed
-from cltrans.syntax.symbols import Variable
-from cltrans.syntax.visit import as_written, map_children
+from cltrans import toolkit as tk
+from cltrans.toolkit import Obstacle, Variable, expression, statement, tree
+from cltrans.toolkit import types as t
 
 from ..forms import has_vector
-from .addresses import run_of
+from .addresses import interleaved, strided
+from .expressions import CallClone, Vectorizer
 from .lanes import Lanes, Mask
 from .memory import Memory
-from .values import CallClone, Values
 
 
 class Assignments:
@@ -24,10 +19,12 @@ class Assignments:
         self._lanes, self._call_clone = lanes, call_clone
         self.memory = Memory(lanes)
 
-    def values(self, mask: Mask | None) -> list[Values]:
-        """A translator for each part."""
+    def vectorizers(self, mask: Mask | None) -> list[Vectorizer]:
+        """One for each part."""
         lanes = self._lanes
-        return [Values(lanes, self.memory, self._call_clone, part, mask) for part in lanes.parts]
+        return [
+            Vectorizer(lanes, self.memory, self._call_clone, part, mask) for part in lanes.parts
+        ]
 
     def declaration(self, node: tree.Declaration, mask: Mask | None) -> None:
         lanes = self._lanes
@@ -46,8 +43,8 @@ class Assignments:
         else:
             (only,) = varying
             stores = lanes.allocate(only.symbol, node)
-            for values, store in zip(self.values(mask), stores, strict=True):
-                self.initialize(store, only.initializer, values)
+            for vectorizer, store in zip(self.vectorizers(mask), stores, strict=True):
+                self.initialize(store, only.initializer, vectorizer)
 
     def _aggregate(self, declarator: tree.Declarator, at: tree.Node) -> tuple[Variable, ...]:
         stores = self._lanes.allocate(declarator.symbol, at)
@@ -55,44 +52,56 @@ class Assignments:
             raise Obstacle("define this enum apart from its variable", at)
         return stores
 
-    def initialize(self, store: Variable, value: tree.Expr | None, values: Values) -> None:
+    def initialize(self, store: Variable, value: tree.Expr | None, vectorizer: Vectorizer) -> None:
         """Declare one part of a varying variable."""
         lanes = self._lanes
         if isinstance(store.type, t.Vector):
             while isinstance(value, tree.InitList):
                 value = value.items[0] if value.items else None
             # Inactive lanes flow through arithmetic, so they must hold something.
-            filled = values.operand(value) if value else expression("0")
-            lanes.out.append(declare(store, filled))
+            filled = vectorizer.operand(value) if value else expression("0")
+            lanes.out.append(tk.declare(store, filled))
         elif value and (isinstance(value, tree.InitList) or isinstance(value.type, t.Array)):
-            if values.mask:
-                value = self._evaluated_ahead(value, values)
-            each = tuple(lanes.view(value, values.part, lane) for lane in range(lanes.count))
-            lanes.out.append(declare(store, tree.InitList(each)))
+            if vectorizer.mask:
+                value = self._evaluated_ahead(value, vectorizer)
+            each = tuple(lanes.view(value, vectorizer.part, lane) for lane in range(lanes.count))
+            lanes.out.append(tk.declare(store, tree.InitList(each)))
         else:
-            lanes.out.append(declare(store))
+            lanes.out.append(tk.declare(store))
             if value:
                 assert isinstance(store.type, t.Array)
-                stand_in = Variable(store.name, store.type.element)
-                lanes.storage[stand_in] = (store,) * len(lanes.parts)
-                values.by_lane.run(statement("$x = $v;", x=stand_in, v=value))
+                target = lanes.stand_in(store, store.type.element)
+                vectorizer.by_lane.run(statement("$x = $v;", x=target, v=value))
 
-    def _evaluated_ahead(self, value: tree.Expr, values: Values) -> tree.Expr:
+    def _evaluated_ahead(self, value: tree.Expr, vectorizer: Vectorizer) -> tree.Expr:
         """An initialiser for all lanes, whose loads and divisions only active lanes have made."""
         lanes = self._lanes
-        if lanes.shop.effects.is_safe(value) or lanes.shapes.of(value).is_uniform:
+        if lanes.codegen.effects.is_safe(value) or lanes.shapes.of(value).is_uniform:
             return value
         if isinstance(value, tree.InitList | tree.Designated):
-            return map_children(value, lambda item: self._evaluated_ahead(item, values))
-        item = Variable(lanes.names.fresh("item"), value.type.plain)
-        is_vector = has_vector(item.type)
-        store = Variable(
-            item.name,
-            lanes.vector_type(item.type) if is_vector else t.Array(item.type, lanes.count),
+            return tk.map_children(value, lambda item: self._evaluated_ahead(item, vectorizer))
+        type_ = value.type.plain
+        held = lanes.vector_type(type_) if has_vector(type_) else t.Array(type_, lanes.count)
+        store = Variable(lanes.names.fresh("item"), held)
+        self.initialize(store, value, vectorizer)
+        return lanes.stand_in(store, type_)
+
+    def interleaved_stores(self, statements: Sequence[tree.Stmt]) -> int:
+        """Emit the leading statements as wide stores if they leave no gaps. Gives their number."""
+        lanes = self._lanes
+        writes = (
+            [] if lanes.codegen.target.needs_aligned_vectors else interleaved(statements, lanes)
         )
-        lanes.storage[item] = (store,) * len(lanes.parts)
-        self.initialize(store, value, values)
-        return expression("$v", v=item)
+        if not (writes and (first := strided(writes[0].target, lanes.shapes))):
+            return 0
+        for vectorizer in self.vectorizers(None):
+            for each in writes:
+                vectorizer.by_lane.count(each.target)  # its shuffles cost about as much
+            stored = [vectorizer.vector(each.value) for each in writes]
+            lanes.out.append(
+                tree.ExprStmt(self.memory.interleaved_store(first, vectorizer.part, stored))
+            )
+        return len(writes)
 
     def effect(self, node: tree.ExprStmt, mask: Mask | None) -> None:
         """An assignment, an increment or a call that writes."""
@@ -102,34 +111,37 @@ class Assignments:
         if self._lanes.shapes.runs_once(expr):
             self._lanes.out.append(node)
             return
-        for values in self.values(mask):
+        for vectorizer in self.vectorizers(mask):
             lowered = None
             if isinstance(expr, tree.Assign | tree.Increment):
-                lowered = self._write(expr, node, values)
+                lowered = self._write(expr, node, vectorizer)
             elif isinstance(expr, tree.Call) and expr.callee:
-                clone = self._call_clone(values, expr)
+                clone = self._call_clone(vectorizer, expr)
                 lowered = tree.ExprStmt(clone) if clone else None
             if lowered:
                 self._lanes.out.append(lowered)
             else:
-                values.by_lane.run(node)
+                vectorizer.by_lane.run(node)
 
     def _write(
-        self, write: tree.Assign | tree.Increment, node: tree.ExprStmt, values: Values
+        self, write: tree.Assign | tree.Increment, node: tree.ExprStmt, vectorizer: Vectorizer
     ) -> tree.Stmt | None:
-        if run := run_of(write.target, self._lanes.shapes):
-            stored = values.vector(new_value(write))
-            return tree.ExprStmt(self.memory.access(run, values.part, values.mask, stored))
-        store = self._lanes.vector_of(write.target, values.part)
+        if (access := strided(write.target, self._lanes.shapes)) and access.stride == 1:
+            stored = vectorizer.vector(tk.new_value(write))
+            return tree.ExprStmt(
+                self.memory.contiguous(access, vectorizer.part, vectorizer.mask, stored)
+            )
+        store = self._lanes.vector_of(write.target, vectorizer.part)
         if store is None:
             return None
-        target, value = store, new_value(write)
-        if values.mask and write in self._lanes.shapes.masked_writes:
-            active = expression("$m", m=values.mask[values.part])
-            result = values.blend(target, values.vector(value), active)
+        target, value = store, tk.new_value(write)
+        if vectorizer.mask and write in self._lanes.shapes.masked_writes:
+            result = vectorizer.blend(target, vectorizer.vector(value), vectorizer.active)
         else:
-            result = values.operand(value)
-            keeps_form = write.op != "=" and as_written(value) is value and not may_trap(value)
+            result = vectorizer.operand(value)
+            keeps_form = (
+                write.op != "=" and tk.as_written(value) is value and not tk.effects.may_trap(value)
+            )
             if (
                 keeps_form
                 and isinstance(result, tree.Binary)
@@ -137,6 +149,6 @@ class Assignments:
             ):
                 origin = write.origin if isinstance(write, tree.Assign) else None
                 compound = tree.Assign(f"{result.op}=", target, result.right, origin=origin)
-                return replace(node, expr=typed(compound))
+                return replace(node, expr=tk.typed(compound))
         origin = write.origin if write.op == "=" else None
-        return replace(node, expr=typed(tree.Assign("=", target, result, origin=origin)))
+        return replace(node, expr=tk.typed(tree.Assign("=", target, result, origin=origin)))

@@ -10,32 +10,26 @@ from functools import reduce
 from itertools import islice
 from typing import Literal
 
-from cltrans.analysis import variables
-from cltrans.analysis.effects import Effect
-from cltrans.analysis.jumps import Jump, body_of, comma_parts, exits
-from cltrans.rewrite.statements import carrying, guard_names
-from cltrans.rewrite.templates import call, declare, expression, statement
-from cltrans.syntax import tree
-from cltrans.syntax import types as t
-from cltrans.syntax.printer.statements import TreePrinter
-from cltrans.syntax.visit import find, walk
+from cltrans import toolkit as tk
+from cltrans.toolkit import Effect, expression, find, statement, tree, variables
+from cltrans.toolkit import types as t
 
 from .. import forms
-from ..tally import LOOP_ROUNDS, Work
-from .addresses import LoopAlignment
+from ..tally import ASSUMED_TRIPS, Work
+from .alignment import LoopAlignment
 from .assignments import Assignments
-from .lanes import Lanes, Mask, conjunction
+from .expressions import CallClone, inverted
+from .lanes import Lanes, Mask
 from .support import any_lane
-from .values import CallClone, inverted
 
 _CHEAP_BRANCH = 48  # nodes; running this much for nobody costs less than testing the mask
-_Role = Literal["function", "loop", "round", "branch"]
-_LEAVES: dict[type, _Role] = {tree.Return: "function", tree.Break: "loop", tree.Continue: "round"}
+_Role = Literal["function", "loop", "trip", "branch"]
+_LEAVES: dict[type, _Role] = {tree.Return: "function", tree.Break: "loop", tree.Continue: "trip"}
 
 
 @dataclass(frozen=True)
 class _Frame:
-    """The lanes that are still in a function, a loop, one of its rounds or a branch."""
+    """The lanes that are still in a function, a loop, one of its trips or a branch."""
 
     role: _Role
     mask: Mask
@@ -44,7 +38,7 @@ class _Frame:
 _Frames = tuple[_Frame, ...]
 
 
-class Control:
+class ControlFlow:
     """Lowers the statements of one function."""
 
     def __init__(self, lanes: Lanes, call_clone: CallClone, result: t.Type) -> None:
@@ -55,60 +49,62 @@ class Control:
     def body(self, statements: Sequence[tree.Stmt], mask: Mask | None = None) -> list[tree.Stmt]:
         """The statements from the function's top level on to its end."""
         lanes = self._lanes
-        parting = next((n for n, s in enumerate(statements) if self._partings(s)), len(statements))
+        first_exit = next(
+            (n for n, s in enumerate(statements) if self._divergent_exits(s)), len(statements)
+        )
         frames = (_Frame("function", mask),) if mask else ()
-        lowered = self._sequence(statements[:parting], frames)
-        if parting == len(statements):
+        lowered = self._sequence(statements[:first_exit], frames)
+        if first_exit == len(statements):
             return lowered
         with lanes.collecting() as rest:
             frames = frames or (self._frame("function", "active", None),)
             if self._result_type != t.VOID:
                 self._result = lanes.fresh("result", lanes.vector_type(self._result_type))
-                rest.append(declare(self._result[0], expression("0")))
-            rest += self._sequence(statements[parting:], frames)
+                rest.append(tk.declare(self._result[0], expression("0")))
+            rest += self._sequence(statements[first_exit:], frames)
             if self._result and not isinstance(rest[-1], tree.Return):
                 rest.append(statement("return $r;", r=self._result[0]))
         return lowered + rest
 
-    def _partings(self, node: tree.Stmt) -> list[Jump]:
+    def _divergent_exits(self, node: tree.Stmt) -> list[tk.jumps.Jump]:
         """The jumps by which some lanes leave the statement while others go on."""
-        return [jump for jump in exits(node) if jump in self._shapes.divergent]
+        return [jump for jump in tk.exits(node) if jump in self._shapes.divergent]
 
     def any(self, mask: Mask) -> tree.Expr:
         parts = [expression("$m", m=variable) for variable in mask]
         joined = reduce(lambda a, b: expression("$a | $b", a=a, b=b), parts)
-        return call(any_lane(self._lanes.shop) or "any", joined)
+        return tk.call(any_lane(self._lanes.codegen) or "any", joined)
 
     def _frame(self, role: _Role, name: str, inside: Mask | None) -> _Frame:
         mask = self._lanes.fresh(name, self._lanes.vector_type(t.INT))
         for part, variable in enumerate(mask):
             start = expression("$m", m=inside[part]) if inside else expression("-1")
-            self._lanes.out.append(declare(variable, start))
+            self._lanes.out.append(tk.declare(variable, start))
         return _Frame(role, mask)
 
     def _sequence(self, statements: Sequence[tree.Stmt], frames: _Frames) -> list[tree.Stmt]:
         lowered: list[tree.Stmt] = []
         left: set[_Role] = set()  # what lanes have left since the mask was last tested
-        for position, node in enumerate(statements):
+        rest = statements
+        while rest:
+            node = rest[0]
             with self._lanes.collecting() as emitted:
-                self._statement(node, frames)
-            lowered += carrying(node, emitted)
-            left |= {_LEAVES[type(jump)] for jump in self._partings(node)}
-            rest = statements[position + 1 :]
-            if isinstance(node, Jump):
-                rest = ()
+                stores = 0 if frames else self.assignments.interleaved_stores(rest)
+                if not stores:
+                    self._statement(node, frames)
+            lowered += tk.blocks.carrying(node, emitted)
+            left |= {_LEAVES[type(jump)] for jump in self._divergent_exits(node)}
+            rest = () if isinstance(node, tk.jumps.Jump) else rest[stores or 1 :]
             if left and not (rest and self._is_cheap_exit(rest[0])):
                 lowered += self._leave_if_empty(frames, left, bool(rest))
-                if frames[-1].role in ("branch", "round"):
+                if frames[-1].role in ("branch", "trip"):
                     return lowered + self._guarded(rest, frames)
                 left = set()
-            if not rest:
-                break
         return lowered
 
     def _leave_if_empty(self, frames: _Frames, left: set[_Role], more: bool) -> list[tree.Stmt]:
         """At the top level of a function or a loop, stop once every lane has left it."""
-        frame = frames[-2] if frames[-1].role == "round" and left != {"round"} else frames[-1]
+        frame = frames[-2] if frames[-1].role == "trip" and left != {"trip"} else frames[-1]
         if frame.role == "loop":
             return [statement("if (!$any) break;", any=self.any(frame.mask))]
         if frame.role == "function" and more:
@@ -123,13 +119,13 @@ class Control:
         return jump is not None and node in self._shapes.divergent and self._is_cheap([node])
 
     def _is_cheap(self, statements: Sequence[tree.Stmt]) -> bool:
-        if not all(self._lanes.shop.effects.is_safe(node) for node in statements):
+        if not all(self._lanes.codegen.effects.is_safe(node) for node in statements):
             return False
-        nodes = list(islice(walk(tree.Block(tuple(statements))), _CHEAP_BRANCH + 1))
+        nodes = list(islice(tk.walk(tree.Block(tuple(statements))), _CHEAP_BRANCH + 1))
         return len(nodes) <= _CHEAP_BRANCH and not any(
             forms.is_costly(node)
             or (isinstance(node, tree.Call) and node.callee)
-            or (isinstance(node, Jump) and node not in self._shapes.divergent)
+            or (isinstance(node, tk.jumps.Jump) and node not in self._shapes.divergent)
             for node in nodes
         )
 
@@ -161,39 +157,41 @@ class Control:
             case tree.Block():
                 out.append(tree.Block(tuple(self._sequence(node.statements, frames))))
             case tree.If() if node in self._shapes.divergent:
-                was_ragged = self._lanes.is_ragged
+                had_data_mask = self._lanes.has_data_mask
                 self._divergent_if(node, frames)
-                self._lanes.is_ragged = was_ragged or (self._lanes.is_ragged and bool(exits(node)))
+                self._lanes.has_data_mask = had_data_mask or (
+                    self._lanes.has_data_mask and bool(tk.exits(node))
+                )
             case tree.If():
-                then = _braced(self._sequence(body_of(node.then), frames))
-                otherwise = self._sequence(body_of(node.otherwise), frames)
+                then = _braced(self._sequence(tk.body_of(node.then), frames))
+                otherwise = self._sequence(tk.body_of(node.otherwise), frames)
                 chains = len(otherwise) == 1 and isinstance(otherwise[0], tree.If)
                 other = otherwise[0] if chains else _braced(otherwise) if otherwise else None
                 out.append(tree.If(node.condition, then, other))
             case tree.Loop():
                 self._loop(node, frames)
             case tree.Switch():
-                for values in self.assignments.values(mask):
-                    values.by_lane.run(node)
+                for vectorizer in self.assignments.vectorizers(mask):
+                    vectorizer.by_lane.run(node)
             case tree.Break() | tree.Continue() | tree.Return() if node in self._shapes.divergent:
                 assert mask
-                self._part_ways(node, [expression("$m", m=m) for m in mask], frames)
+                self._deactivate(node, [expression("$m", m=m) for m in mask], frames)
             case tree.Return(value=tree.Expr() as value):
-                (values,) = self.assignments.values(mask)
-                result = values.vector(value)
+                (vectorizer,) = self.assignments.vectorizers(mask)
+                result = vectorizer.vector(value)
                 if self._result and mask:
                     earlier, active = (expression("$v", v=v[0]) for v in (self._result, mask))
-                    result = values.blend(earlier, result, active)
+                    result = vectorizer.blend(earlier, result, active)
                 out.append(replace(node, value=result))
             case _:
                 out.append(node)
 
-    def _part_ways(self, jump: Jump, leaving: list[tree.Expr], frames: _Frames) -> None:
+    def _deactivate(self, jump: tk.jumps.Jump, leaving: list[tree.Expr], frames: _Frames) -> None:
         """Take lanes out of every mask up to the jump's target."""
         if isinstance(jump, tree.Return) and jump.value and self._result:
-            (values,) = self.assignments.values(frames[-1].mask)
+            (vectorizer,) = self.assignments.vectorizers(frames[-1].mask)
             result = expression("$r", r=self._result[0])
-            blended = values.blend(result, values.vector(jump.value), leaving[0])
+            blended = vectorizer.blend(result, vectorizer.vector(jump.value), leaving[0])
             self._lanes.out.append(statement("$r = $v;", r=result, v=blended))
         target = max(n for n, frame in enumerate(frames) if frame.role == _LEAVES[type(jump)])
         for part, lanes in enumerate(leaving):
@@ -206,31 +204,33 @@ class Control:
 
     def _divergent_if(self, node: tree.If, frames: _Frames) -> None:
         lanes, mask = self._lanes, frames[-1].mask if frames else None
-        tests = [values.truth(node.condition) for values in self.assignments.values(mask)]
-        lanes.is_ragged |= not self._depends_on_ids_alone(node.condition)
+        tests = [
+            vectorizer.truth(node.condition) for vectorizer in self.assignments.vectorizers(mask)
+        ]
+        lanes.has_data_mask |= not self._depends_on_ids_alone(node.condition)
         jump = _sole_jump(node)
         if jump and frames[-1].role == _LEAVES[type(jump)]:
-            self._part_ways(jump, tests, frames)
+            self._deactivate(jump, tests, frames)
             return
         taken = lanes.fresh("taken", lanes.vector_type(t.INT))
         for part, test in enumerate(tests):
-            lanes.out.append(declare(taken[part], _within(mask, part, test)))
+            lanes.out.append(tk.declare(taken[part], _within(mask, part, test)))
         if jump:
-            self._part_ways(jump, [expression("$m", m=m) for m in taken], frames)
+            self._deactivate(jump, [expression("$m", m=m) for m in taken], frames)
             return
         branches = [(taken, node.then)]
         if node.otherwise:
             others = lanes.fresh("others", lanes.vector_type(t.INT))
             for part, variable in enumerate(others):
                 rest = _within(mask, part, expression("~$m", m=taken[part]))
-                lanes.out.append(declare(variable, rest))
+                lanes.out.append(tk.declare(variable, rest))
             branches.append((others, node.otherwise))
         for own, branch in branches:
-            lowered = self._guarded(body_of(branch), (*frames, _Frame("branch", own)))
+            lowered = self._guarded(tk.body_of(branch), (*frames, _Frame("branch", own)))
             lanes.out.extend(_without_last_clearing(lowered, own))
 
     def _depends_on_ids_alone(self, test: tree.Expr) -> bool:
-        parts = walk(test, lambda node: isinstance(node, tree.Expr) and forms.is_truth(node))
+        parts = tk.walk(test, lambda node: isinstance(node, tree.Expr) and forms.is_truth(node))
         return all(
             forms.is_truth(part) or not self._shapes.of(part).is_varying
             for part in parts
@@ -252,19 +252,14 @@ class Control:
         )
         if is_divergent:
             frames = (*frames, self._frame("loop", "live", mask))
-        steps = comma_parts(loop.step) if isinstance(loop, tree.For) else []
-        counters = {
-            v for s in steps if isinstance(s, tree.Increment) for v in variables.assigned(s)
-        }
-        self.assignments.memory.counters |= counters
+        steps = tk.comma_parts(loop.step) if isinstance(loop, tree.For) else []
         lanes.tally.has_loops = True
-        lanes.weight *= LOOP_ROUNDS
-        lanes.note(Work.DIVERGENCE, is_divergent or lanes.is_ragged)
-        was_ragged = lanes.is_ragged
+        lanes.weight *= ASSUMED_TRIPS
+        lanes.note(Work.DIVERGENCE, is_divergent or lanes.has_data_mask)
+        had_data_mask = lanes.has_data_mask
         lowered = self._versions(loop, steps, first, frames)
-        lanes.is_ragged = was_ragged or (lanes.is_ragged and bool(exits(loop)))
-        lanes.weight //= LOOP_ROUNDS
-        self.assignments.memory.counters -= counters
+        lanes.has_data_mask = had_data_mask or (lanes.has_data_mask and bool(tk.exits(loop)))
+        lanes.weight //= ASSUMED_TRIPS
         lanes.out.append(tree.Block((*start, lowered)) if start else lowered)
 
     def _versions(
@@ -273,27 +268,29 @@ class Control:
         """On a GPU, a test of alignment in an innermost loop halves its speed: make it before."""
         lanes, memory = self._lanes, self.assignments.memory
         # With a barrier, all of a group must be in the same copy of the loop.
-        waits = lanes.shop.effects.of(loop) & Effect.COLLECTIVE
-        if not lanes.shop.target.is_gpu or waits or any(find(loop.body, tree.Loop)):
-            return self._rounds(loop, steps, start, frames)
-        memory.alignment = alignment = LoopAlignment(loop, lanes.shop.effects)
-        aligned = self._rounds(loop, steps, start, frames)
+        waits = lanes.codegen.effects.of(loop) & Effect.COLLECTIVE
+        if (
+            not lanes.codegen.target.needs_aligned_vectors
+            or waits
+            or any(find(loop.body, tree.Loop))
+        ):
+            return self._lowered_loop(loop, steps, start, frames)
+        memory.alignment = alignment = LoopAlignment(loop, lanes.codegen.analyses)
+        aligned = self._lowered_loop(loop, steps, start, frames)
         memory.alignment = None
         if not alignment.tests:
             return aligned
         lanes.tally.has_aligned_loops = True
         memory.misaligned, weight, lanes.weight = True, lanes.weight, 0
-        other = self._rounds(loop, steps, start, frames)
+        other = self._lowered_loop(loop, steps, start, frames)
         memory.misaligned, lanes.weight = False, weight
-        distinct = {TreePrinter().bound(test): test for test in alignment.tests}
-        return tree.If(
-            conjunction([*distinct.values()]), tree.Block((aligned,)), tree.Block((other,))
-        )
+        test = tk.blocks.conjunction([*alignment.tests.values()])
+        return tree.If(test, tree.Block((aligned,)), tree.Block((other,)))
 
-    def _rounds(
+    def _lowered_loop(
         self, loop: tree.Loop, steps: list[tree.Expr], start: tree.Stmt | None, frames: _Frames
     ) -> tree.Loop:
-        test, body = loop.condition, list(body_of(loop.body))
+        test, body = loop.condition, list(tk.body_of(loop.body))
         head: list[tree.Stmt] = []
         tail: list[tree.Stmt] = []
         if test and not self._shapes.of(test).is_uniform:
@@ -307,15 +304,19 @@ class Control:
         if loop in self._shapes.continued:
             with self._lanes.collecting() as lowered:
                 lowered += self._sequence(head, frames)
-                round_ = self._frame("round", "going", frames[-1].mask if frames else None)
-                lowered += guard_names(self._sequence(body, (*frames, round_)), [*head, *tail])
+                trip = self._frame("trip", "going", frames[-1].mask if frames else None)
+                lowered += tk.blocks.guard_names(
+                    self._sequence(body, (*frames, trip)), [*head, *tail]
+                )
                 if loop in self._shapes.divergent and any(
-                    not isinstance(jump, tree.Continue) for jump in self._partings(loop.body)
+                    not isinstance(jump, tree.Continue) for jump in self._divergent_exits(loop.body)
                 ):
                     lowered += self._leave_if_empty(frames, {"loop"}, more=True)
                 lowered += self._sequence(tail, frames)
         else:
-            lowered = self._sequence([*head, *guard_names(body, [*head, *tail]), *tail], frames)
+            lowered = self._sequence(
+                [*head, *tk.blocks.guard_names(body, [*head, *tail]), *tail], frames
+            )
         result = replace(loop, condition=test, body=_braced(lowered), origin=None)
         if isinstance(result, tree.For):
             # Compilers warn where they cannot unroll a loop that has no bound.
@@ -330,10 +331,10 @@ def _sole_test(statements: Sequence[tree.Stmt]) -> tree.Expr | None:
     return first.condition if isinstance(first, tree.If) else None
 
 
-def _sole_jump(node: tree.Stmt) -> Jump | None:
+def _sole_jump(node: tree.Stmt) -> tk.jumps.Jump | None:
     """The jump of `if (...) break;` and its like, where it carries no value."""
-    then = body_of(node.then) if isinstance(node, tree.If) and not node.otherwise else ()
-    jump = then[0] if len(then) == 1 and isinstance(then[0], Jump) else None
+    then = tk.body_of(node.then) if isinstance(node, tree.If) and not node.otherwise else ()
+    jump = then[0] if len(then) == 1 and isinstance(then[0], tk.jumps.Jump) else None
     return None if isinstance(jump, tree.Return) and jump.value else jump
 
 
@@ -343,7 +344,9 @@ def _without_last_clearing(statements: list[tree.Stmt], mask: Mask) -> list[tree
     if isinstance(last, tree.ExprStmt) and variables.assigned(last) & set(mask):
         return _without_last_clearing(statements[:-1], mask)
     if isinstance(last, tree.If) and len(statements) == 1 and not last.otherwise:
-        return [replace(last, then=_braced(_without_last_clearing(list(body_of(last.then)), mask)))]
+        return [
+            replace(last, then=_braced(_without_last_clearing(list(tk.body_of(last.then)), mask)))
+        ]
     return statements
 
 
@@ -352,5 +355,5 @@ def _within(mask: Mask | None, part: int, test: tree.Expr) -> tree.Expr:
 
 
 def _braced(statements: Sequence[tree.Stmt]) -> tree.Stmt:
-    alone = len(statements) == 1 and isinstance(statements[0], tree.ExprStmt | Jump)
+    alone = len(statements) == 1 and isinstance(statements[0], tree.ExprStmt | tk.jumps.Jump)
     return statements[0] if alone else tree.Block(tuple(statements))

@@ -7,15 +7,13 @@ A GPU has no vector arithmetic to lose, so there it always goes lane by lane.
 import re
 from dataclasses import dataclass
 
-from cltrans.analysis.effects import may_trap
-from cltrans.rewrite.templates import Hole
-from cltrans.syntax import tree
-from cltrans.syntax import types as t
-from cltrans.target.faults import Fault
+from cltrans import toolkit as tk
+from cltrans.toolkit import tree
+from cltrans.toolkit import types as t
 
 from ..forms import open_conversion
-from .support import any_lane, support_function
-from .workshop import Workshop
+from .codegen import Codegen
+from .support import any_lane
 
 _TRIGONOMETRY = re.compile(r"(native_|half_)?(sin|cos|tan)")
 # The volatile keeps the compiler from putting the loop back on vectors.
@@ -29,43 +27,50 @@ _BY_COMPONENT = "$V $name({parameters}) {{ return ($V)({each}); }}"
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """The three pieces of code are templates in which `{0}` and `{1}` stand for the operands."""
+class GuardedForm:
+    """An operation on vectors, the same on scalars, and the test that chooses between them.
+
+    These are templates in which `{0}` and `{1}` stand for the operands.
+    """
 
     name: str
     comment: str
-    fault: Fault
+    fault: tk.Fault
     vector: str
     scalar: str
     exceptional: str  # a test of the vectors; 1 is always ordinary
     operands: tuple[str, ...] = ("value",)
 
 
-def recipe_for(expr: tree.Expr, shop: Workshop) -> Recipe | None:
+def form_of(expr: tree.Expr, codegen: Codegen) -> GuardedForm | None:
     """None where the plain vector form is right, whatever the lanes hold."""
     if operand := open_conversion(expr):
-        is_needed = shop.conversions_may_overflow
-        return _conversion(expr, operand.type, shop.lanes) if is_needed else None
-    is_builtin = isinstance(expr, tree.Call) and not expr.callee and expr.type == t.FLOAT
-    if is_builtin and isinstance(expr, tree.Call) and _TRIGONOMETRY.fullmatch(expr.name):
+        is_needed = codegen.conversions_may_overflow
+        return _conversion(expr, operand.type, codegen.lanes) if is_needed else None
+    if expr.type == t.FLOAT and isinstance(expr, tree.Call) and _TRIGONOMETRY.fullmatch(expr.name):
         # What is written for a GPU may be built elsewhere, and by component it costs nothing.
-        is_needed = Fault.VECTOR_TRIGONOMETRY in shop.target.faults or shop.target.is_gpu
-        return _trigonometry(expr.name, shop.lanes) if is_needed else None
-    if isinstance(expr, tree.Binary) and expr.op == "%" and may_trap(expr):
+        is_needed = (
+            tk.Fault.VECTOR_TRIGONOMETRY in codegen.target.faults
+            or not codegen.target.has_vector_registers
+        )
+        return _trigonometry(expr.name, codegen.lanes) if is_needed else None
+    if isinstance(expr, tree.Binary) and expr.op == "%" and tk.effects.may_trap(expr):
         assert isinstance(expr.type, t.Scalar)
-        is_needed = Fault.VECTOR_REMAINDER in shop.target.faults
-        return _remainder(expr.type, shop.lanes) if is_needed else None
+        is_needed = tk.Fault.VECTOR_REMAINDER in codegen.target.faults
+        return _remainder(expr.type, codegen.lanes) if is_needed else None
     return None
 
 
-def _trigonometry(name: str, lanes: int) -> Recipe:
+def _trigonometry(name: str, lanes: int) -> GuardedForm:
     comment = f"{name}() of each lane by itself: on some drivers a huge one spoils the others."
     call, huge = f"{name}({{0}})", "~(fabs({0}) < 0x1p23f)"
-    return Recipe(f"{name}_float{lanes}", comment, Fault.VECTOR_TRIGONOMETRY, call, call, huge)
+    return GuardedForm(
+        f"{name}_float{lanes}", comment, tk.Fault.VECTOR_TRIGONOMETRY, call, call, huge
+    )
 
 
-def _conversion(expr: tree.Expr, source: t.Type, lanes: int) -> Recipe:
-    target, fault = expr.type, Fault.VECTOR_CONVERSIONS
+def _conversion(expr: tree.Expr, source: t.Type, lanes: int) -> GuardedForm:
+    target, fault = expr.type, tk.Fault.VECTOR_CONVERSIONS
     assert isinstance(target, t.Scalar) and isinstance(source, t.Scalar)
     written = expr.name if isinstance(expr, tree.Call) else ""
     mode = written.removeprefix("convert_" + target.name)
@@ -74,7 +79,7 @@ def _conversion(expr: tree.Expr, source: t.Type, lanes: int) -> Recipe:
         fits = f"({{0}} > {least - 1}.0f) & ({{0}} < {most + 1}.0f)"
     else:  # as a float, the greatest uint would round up
         fits = f"({{0}} >= {least}.0f) & ({{0}} <= {min(most, 2**32 - 256)}.0f)"
-    return Recipe(
+    return GuardedForm(
         f"{source.name}{lanes}_to_{target.name}{lanes}{mode}",
         "A value that is out of range gives what it gives in scalar code.",
         fault,
@@ -84,11 +89,11 @@ def _conversion(expr: tree.Expr, source: t.Type, lanes: int) -> Recipe:
     )
 
 
-def _remainder(type_: t.Scalar, lanes: int) -> Recipe:
-    return Recipe(
+def _remainder(type_: t.Scalar, lanes: int) -> GuardedForm:
+    return GuardedForm(
         f"remainder_{type_.name}{lanes}",
         "A division that traps leaves what it leaves in scalar code.",
-        Fault.VECTOR_REMAINDER,
+        tk.Fault.VECTOR_REMAINDER,
         vector="{0} % {1}",
         scalar="{0} % {1}",
         exceptional="({1} == 0) | ({1} == -1)" if type_.kind == "signed" else "{1} == 0",
@@ -96,36 +101,37 @@ def _remainder(type_: t.Scalar, lanes: int) -> Recipe:
     )
 
 
-def is_tested(recipe: Recipe, shop: Workshop) -> bool:
+def is_tested(form: GuardedForm, codegen: Codegen) -> bool:
     """Whether the function tests its lanes, rather than always going lane by lane."""
-    return recipe.fault in shop.target.faults or not shop.target.is_gpu
+    return form.fault in codegen.target.faults or codegen.target.has_vector_registers
 
 
 def function_for(
-    recipe: Recipe, given: t.Vector, result: t.Vector, shop: Workshop
+    form: GuardedForm, given: t.Vector, result: t.Vector, codegen: Codegen
 ) -> tree.Function:
-    if recipe in shop.support:
-        return shop.support[recipe]
-    operands, count = recipe.operands, given.length
-    holes: dict[str, Hole] = {"A": given, "S": given.element, "V": result, "T": result.element}
+    operands, count = form.operands, given.length
+    holes: dict[str, t.Type | tk.symbols.Symbol] = {
+        "A": given,
+        "S": given.element,
+        "V": result,
+        "T": result.element,
+    }
     parameters = ", ".join(f"$A {operand}" for operand in operands)
-    if is_tested(recipe, shop):
-        test = recipe.exceptional.format(*operands)
-        if any_ := any_lane(shop):
+    if is_tested(form, codegen):
+        test = form.exceptional.format(*operands)
+        if any_ := any_lane(codegen):
             holes["any"] = any_.symbol
         lanes = (f"((volatile $S *)&held[{n}])[i]" for n in range(len(operands)))
         text = _TESTED.format(
             parameters=parameters,
             any="$any" if any_ else "any",
             exceptional=test if given.element.bits == 32 else f"convert_int{count}({test})",
-            vector=recipe.vector.format(*operands),
+            vector=form.vector.format(*operands),
             operands=", ".join(operands),
             n=count,
-            scalar=recipe.scalar.format(*lanes),
+            scalar=form.scalar.format(*lanes),
         )
     else:
-        each = (recipe.scalar.format(*(f"{v}.s{n:x}" for v in operands)) for n in range(count))
+        each = (form.scalar.format(*(f"{v}.s{n:x}" for v in operands)) for n in range(count))
         text = _BY_COMPONENT.format(parameters=parameters, each=", ".join(each))
-    name = shop.names.fresh(recipe.name)
-    shop.add_support(recipe, support_function(text, name, recipe.comment, shop, holes))
-    return shop.support[recipe]
+    return codegen.support_function(form.name, form.comment, text, **holes)

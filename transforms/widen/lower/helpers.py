@@ -2,115 +2,113 @@
 
 from dataclasses import dataclass, replace
 
-from cltrans.analysis.effects import Effect
-from cltrans.analysis.obstacle import Obstacle
-from cltrans.analysis.shapes import Shape
-from cltrans.analysis.uniformity import Uniformity
-from cltrans.analysis.versions import MAX_VERSIONS
-from cltrans.rewrite.clone import clone_helper, with_signature
-from cltrans.rewrite.statements import split_pragmas
-from cltrans.rewrite.templates import call, expression, statement
-from cltrans.syntax import tree
-from cltrans.syntax import types as t
-from cltrans.syntax.names import Names
-from cltrans.syntax.symbols import Variable
-from cltrans.syntax.visit import rebound
+from cltrans import toolkit as tk
+from cltrans.toolkit import Effect, Obstacle, Variable, expression, statement, tree
+from cltrans.toolkit import types as t
 
 from ..forms import has_vector
-from ..prepare.flatten import flattened
-from ..prepare.splitting import split
-from .control import Control
+from .codegen import Codegen, VectorClone
+from .control import ControlFlow
+from .expressions import Vectorizer
 from .lanes import Lanes
-from .values import Values
-from .workshop import Clone, Workshop
+
+_MOST_CLONES = 64  # of one helper
 
 
 @dataclass(frozen=True)
-class _Use:
-    shapes: tuple[Shape, ...]
+class _CallSite:
+    """All that a clone depends on in a call."""
+
+    shapes: tuple[tk.shapes.Shape, ...]
     has_idle_lanes: bool
     masked: bool  # the clone is told which lanes are active
     may_be_empty: bool
 
 
-def call_clone(values: Values, expr: tree.Call) -> tree.Expr | None:
+def call_clone(vectorizer: Vectorizer, expr: tree.Call) -> tree.Expr | None:
     """The call for one part's lanes. None if the helper has to be called lane by lane."""
-    lanes, shop = values.lanes, values.lanes.shop
-    helper = shop.effects.definition(expr)
+    lanes, codegen = vectorizer.lanes, vectorizer.lanes.codegen
+    helper = codegen.effects.definition(expr)
     shapes = tuple(lanes.shapes.of(argument) for argument in expr.arguments)
     pairs = list(zip(expr.arguments, shapes, strict=True))
     if helper is None or not (expr.type == t.VOID or has_vector(expr.type)):
         return None
-    if shop.effects.of(helper) & Effect.COLLECTIVE and len(lanes.parts) > 1:
+    if codegen.effects.of(helper) & Effect.COLLECTIVE and len(lanes.parts) > 1:
         return None
     if any(shape.is_varying and not has_vector(argument.type) for argument, shape in pairs):
         return None
-    use = _Use(
+    use = _CallSite(
         shapes,
-        has_idle_lanes=values.mask is not None or lanes.shapes.has_idle_lanes,
-        masked=values.mask is not None and not shop.effects.is_safe(helper),
+        has_idle_lanes=vectorizer.mask is not None or lanes.shapes.has_idle_lanes,
+        masked=vectorizer.mask is not None and not codegen.effects.is_safe(helper),
         # Only the parts together are sure to have an active lane.
-        may_be_empty=len(values.mask or ()) > 1 and Effect.WRITES in shop.effects.of(helper),
+        may_be_empty=len(vectorizer.mask or ()) > 1 and Effect.WRITES in codegen.effects.of(helper),
     )
     key = (helper.name, use)
-    if key not in shop.clones:
-        if shop.clone_counts[helper.name] >= MAX_VERSIONS:
+    if key not in codegen.clones:
+        if codegen.clone_counts[helper.name] >= _MOST_CLONES:
             return None
-        shop.clone_counts[helper.name] += 1
+        codegen.clone_counts[helper.name] += 1
         try:
-            shop.clones[key] = _clone(helper, use, shop)
+            codegen.clones[key] = _clone(helper, use, codegen)
         except Obstacle:
-            shop.clones[key] = None
-    clone = shop.clones[key]
+            codegen.clones[key] = None
+    clone = codegen.clones[key]
     if clone is None:
         return None
     lanes.tally.include(clone.tally, lanes.weight)
     arguments = [
-        values.vector(argument) if shape.is_varying else lanes.view(argument, values.part, 0)
+        vectorizer.vector(argument)
+        if shape.is_varying
+        else lanes.view(argument, vectorizer.part, 0)
         for argument, shape in pairs
     ]
-    arguments += (
-        [expression("$m", m=values.mask[values.part])] if use.masked and values.mask else []
-    )
-    return call(clone.function, *arguments)
+    arguments += [vectorizer.active] if use.masked else []
+    return tk.call(clone.function, *arguments)
 
 
 def prepared(
-    function: tree.Function, given: tuple[Shape, ...], shop: Workshop, names: Names
+    function: tree.Function, given: tuple[tk.shapes.Shape, ...], codegen: Codegen, names: tk.Names
 ) -> tree.Function:
     """Flat, and with scalars for the vectors and structs that vary."""
-    flat = flattened(function, shop.effects, names)
-    return split(flat, Uniformity(flat, given, shop.effects, callees=shop.callee_shapes), names)
+    flat = tk.predicable(function, codegen.effects, names)
+    return tk.scalarised(
+        flat, tk.Uniformity(flat, given, codegen.effects, callees=codegen.callee_shapes), names
+    )
 
 
-def _clone(helper: tree.Function, use: _Use, shop: Workshop) -> Clone:
-    names = shop.local_names.fork()
-    flat = prepared(helper, use.shapes, shop, names)
-    shapes = Uniformity(flat, use.shapes, shop.effects, use.has_idle_lanes, shop.callee_shapes)
-    lanes = Lanes(flat, shapes, shop, names, parts=1)
-    control = Control(lanes, call_clone, helper.symbol.type)
+def _clone(helper: tree.Function, use: _CallSite, codegen: Codegen) -> VectorClone:
+    names = codegen.local_names.fork()
+    flat = prepared(helper, use.shapes, codegen, names)
+    shapes = tk.Uniformity(
+        flat, use.shapes, codegen.effects, use.has_idle_lanes, codegen.callee_shapes
+    )
+    lanes = Lanes(flat, shapes, codegen, names, parts=1)
+    control = ControlFlow(lanes, call_clone, helper.symbol.type)
     with lanes.collecting() as prologue:
         parameters = [
-            _received(parameter, shape, lanes, control)
+            _clone_parameter(parameter, shape, lanes, control)
             for parameter, shape in zip(flat.parameters, use.shapes, strict=True)
         ]
     mask = lanes.fresh("active", lanes.vector_type(t.INT)) if use.masked else None
-    pragmas, statements = split_pragmas(flat)
+    pragmas, statements = tk.blocks.split_pragmas(flat)
     result = t.VOID if helper.symbol.type == t.VOID else lanes.vector_type(helper.symbol.type)
     if mask and use.may_be_empty:
         leave = "return;" if result == t.VOID else "return 0;"
         prologue.insert(0, statement(f"if (!$any) {leave}", any=control.any(mask)))
     body = tree.Block((*pragmas, *prologue, *control.body(statements, mask)))
-    name = shop.names.fresh(f"{helper.name}_x{shop.lanes}")
-    wide = with_signature(replace(helper, body=body), None, [*parameters, *(mask or ())], result)
-    whom = f"the active ones of {shop.lanes}" if use.masked else shop.lanes
+    name = codegen.names.fresh(f"{helper.name}_x{codegen.lanes}")
+    wide = tk.with_signature(replace(helper, body=body), None, [*parameters, *(mask or ())], result)
+    whom = f"the active ones of {codegen.lanes}" if use.masked else codegen.lanes
     comment = f"{helper.name}, for {whom} work-items at once."
-    function = clone_helper(wide, name, comment=comment).function
-    shop.effects.add(function)
-    return Clone(function, lanes.tally)
+    function = tk.clone_helper(wide, name, comment=comment).function
+    codegen.effects.add(function)
+    return VectorClone(function, lanes.tally)
 
 
-def _received(parameter: tree.Parameter, given: Shape, lanes: Lanes, control: Control) -> Variable:
+def _clone_parameter(
+    parameter: tree.Parameter, given: tk.shapes.Shape, lanes: Lanes, control: ControlFlow
+) -> Variable:
     """The clone's parameter. If the body needs it in another form, that is declared from it."""
     symbol = parameter.symbol
     if not given.is_varying:
@@ -120,15 +118,13 @@ def _received(parameter: tree.Parameter, given: Shape, lanes: Lanes, control: Co
     if isinstance(store.type, t.Vector):
         return store
     incoming = Variable(lanes.names.fresh(f"{symbol.name}_in"), lanes.vector_type(symbol.type))
-    stand_in = Variable(incoming.name, symbol.type)
-    lanes.storage[stand_in] = (incoming,)
-    (values,) = control.assignments.values(None)
-    control.assignments.initialize(store, expression("$v", v=stand_in), values)
+    (vectorizer,) = control.assignments.vectorizers(None)
+    control.assignments.initialize(store, lanes.stand_in(incoming, symbol.type), vectorizer)
     return incoming
 
 
 def spread_parameter(
-    parameter: tree.Parameter, given: Shape, lanes: Lanes, control: Control
+    parameter: tree.Parameter, given: tk.shapes.Shape, lanes: Lanes, control: ControlFlow
 ) -> None:
     """Give each lane a copy of a scalar parameter that the body makes varying."""
     symbol = parameter.symbol
@@ -138,6 +134,6 @@ def spread_parameter(
     lanes.shapes.assume(stand_in, given)
     stores = lanes.allocate(symbol, parameter, rename=True)
     with lanes.collecting() as copies:
-        for values, store in zip(control.assignments.values(None), stores, strict=True):
-            control.assignments.initialize(store, expression("$v", v=stand_in), values)
-    lanes.out += [rebound(copy, {stand_in: symbol}) for copy in copies]
+        for vectorizer, store in zip(control.assignments.vectorizers(None), stores, strict=True):
+            control.assignments.initialize(store, expression("$v", v=stand_in), vectorizer)
+    lanes.out += [tk.rebound(copy, {stand_in: symbol}) for copy in copies]

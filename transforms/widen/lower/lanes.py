@@ -3,24 +3,18 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import reduce
+from functools import cached_property, reduce
+from typing import TypeVar
 
-from cltrans.analysis import variables
-from cltrans.analysis.obstacle import Obstacle
-from cltrans.analysis.shapes import Shape
-from cltrans.analysis.uniformity import Uniformity
-from cltrans.rewrite.templates import declare, expression, statement
-from cltrans.syntax import tree
-from cltrans.syntax import types as t
-from cltrans.syntax.check import checked
-from cltrans.syntax.names import Names
-from cltrans.syntax.symbols import Symbol, Variable
-from cltrans.syntax.visit import N, as_written, find, rewrite, walk
+from cltrans import toolkit as tk
+from cltrans.toolkit import Obstacle, Variable, expression, find, statement, tree, variables
+from cltrans.toolkit import types as t
 
 from ..forms import has_vector
 from ..tally import Tally, Work
-from .workshop import Workshop
+from .codegen import Codegen
 
+N = TypeVar("N", bound=tree.Node)
 Lane = int | Variable  # a fixed lane, or the counter of a loop over them
 Mask = tuple[Variable, ...]  # for each part, -1 in the lanes that are active
 
@@ -49,16 +43,21 @@ class Lanes:
     """
 
     def __init__(
-        self, function: tree.Function, shapes: Uniformity, shop: Workshop, names: Names, parts: int
+        self,
+        function: tree.Function,
+        shapes: tk.Uniformity,
+        codegen: Codegen,
+        names: tk.Names,
+        parts: int,
     ) -> None:
-        self.shapes, self.shop, self.names = shapes, shop, names
-        self.count, self.parts = shop.lanes, range(parts)
+        self._function, self.shapes, self.codegen, self.names = function, shapes, codegen, names
+        self.count, self.parts = codegen.lanes, range(parts)
         self.out: list[tree.Stmt] = []
         self.tally, self.weight = Tally(), 1
-        self.is_ragged = False  # the current mask depends on data, not only on the lanes' ids
-        self.storage: dict[Symbol, tuple[Variable, ...]] = {}
+        self.has_data_mask = False  # the current mask depends on data, not only on the lanes' ids
+        self.storage: dict[tk.symbols.Symbol, tuple[Variable, ...]] = {}
         switched = {v for s in find(function, tree.Switch) for v in variables.assigned(s)}
-        self._in_arrays: set[Symbol] = {v for v in switched if v.type == t.BOOL}
+        self._in_arrays: set[tk.symbols.Symbol] = {v for v in switched if v.type == t.BOOL}
         self._in_arrays |= variables.escaping(function)
         self._in_arrays |= {
             each.symbol
@@ -66,8 +65,8 @@ class Lanes:
             for each in node.declarators
             if isinstance(each.symbol.type, t.Array) and (each.initializer or node.definition)
         }
-        self._of_vectors: set[Symbol] = set()  # arrays whose elements hold every lane's
-        written = (variables.written_object(node) for node in walk(function))
+        self._of_vectors: set[tk.symbols.Symbol] = set()  # arrays whose elements hold every lane's
+        written = (variables.written_object(node) for node in tk.walk(function))
         self.written = {
             v
             for each in written
@@ -76,6 +75,13 @@ class Lanes:
             if isinstance(v.type, t.Pointer | t.Array)
         }
         self.counter = Variable(names.fresh("lane"), t.INT)
+
+    @cached_property
+    def accesses(self) -> dict[tree.Expr, tk.Access]:
+        """The function's loads and stores, with their addresses as polynomials."""
+        return {
+            each.node: each for each in tk.Values(self._function, self.codegen.analyses).accesses
+        }
 
     def note(self, work: Work, amount: int = 1) -> None:
         self.tally.work[work] += amount * self.weight
@@ -100,15 +106,23 @@ class Lanes:
         wanted = [f"{name}_{part}" for part in self.parts] if len(self.parts) > 1 else [name]
         return tuple(Variable(self.names.fresh(each), type_) for each in wanted)
 
-    def held(self, name: str, value: tree.Expr) -> tree.Expr:
-        """`value`, evaluated once, here."""
-        if isinstance(value, tree.Name):
-            return value
+    def held(self, name: str, value: tree.Expr) -> Variable:
+        """A variable with `value`, evaluated once, here."""
+        if isinstance(value, tree.Name) and isinstance(value.symbol, Variable):
+            return value.symbol
         variable = Variable(self.names.fresh(name), value.type.plain)
-        self.out.append(declare(variable, value))
+        self.out.append(tk.declare(variable, value))
+        return variable
+
+    def stand_in(self, store: Variable, type_: t.Type) -> tree.Expr:
+        """A scalar of this type for code that runs lane by lane, whose lanes `store` holds."""
+        variable = Variable(store.name, type_)
+        self.storage[variable] = (store,) * len(self.parts)
         return expression("$v", v=variable)
 
-    def allocate(self, symbol: Symbol, at: tree.Node, rename: bool = False) -> tuple[Variable, ...]:
+    def allocate(
+        self, symbol: tk.symbols.Symbol, at: tree.Node, rename: bool = False
+    ) -> tuple[Variable, ...]:
         """The storage of a varying variable. It keeps its name where it can."""
         if (
             symbol.attributes
@@ -149,7 +163,7 @@ class Lanes:
         subscripts = []
         while isinstance(expr, tree.Index):
             subscripts.append(expr.index)
-            expr = as_written(expr.base)
+            expr = tk.as_written(expr.base)
         if not all(self.shapes.of(each).is_uniform for each in subscripts):
             return None
         start = expression("$v", v=held[part])
@@ -169,7 +183,7 @@ class Lanes:
         def substitute(node: tree.Node) -> tree.Node:
             if isinstance(node, tree.Index) and has_vector(node.type):
                 is_vector = variables.root_variable(node) in self._of_vectors
-                return self.component(checked(node), lane) if is_vector else node
+                return self.component(tk.checked(node), lane) if is_vector else node
             if not isinstance(node, tree.Name):
                 return node
             if node.symbol in self.storage:
@@ -183,9 +197,11 @@ class Lanes:
             shape = self.shapes.of_variable(node.symbol)
             return self._stepped(node, shape, part, lane) if shape.is_affine else node
 
-        return checked(rewrite(code, substitute))
+        return tk.checked(tk.rewrite(code, substitute))
 
-    def _stepped(self, first: tree.Expr, shape: Shape, part: int, lane: Lane) -> tree.Expr:
+    def _stepped(
+        self, first: tree.Expr, shape: tk.shapes.Shape, part: int, lane: Lane
+    ) -> tree.Expr:
         stride = shape.stride or 0
         fixed = part * self.count + (lane if isinstance(lane, int) else 0)
         if not fixed and isinstance(lane, int):
@@ -219,7 +235,3 @@ class Lanes:
 
 def shifted(value: tree.Expr, by: int) -> tree.Expr:
     return expression(f"$v {'-' if by < 0 else '+'} {abs(by)}", v=value) if by else value
-
-
-def conjunction(tests: list[tree.Expr]) -> tree.Expr:
-    return reduce(lambda a, b: expression("$a && $b", a=a, b=b), tests)

@@ -3,19 +3,14 @@
 from collections.abc import Callable
 from itertools import islice
 
-from cltrans.analysis.effects import Effect
-from cltrans.analysis.obstacle import Obstacle
-from cltrans.rewrite.templates import declare, expression, statement
-from cltrans.syntax import tree
-from cltrans.syntax import types as t
-from cltrans.syntax.check import typed
-from cltrans.syntax.symbols import Variable
-from cltrans.syntax.visit import N, as_written, children, find, map_children, walk
+from cltrans import toolkit as tk
+from cltrans.toolkit import Effect, Obstacle, Variable, expression, find, statement, tree
+from cltrans.toolkit import types as t
 
 from .. import forms
 from ..forms import has_vector
 from ..tally import Work, count_arithmetic, count_work
-from .lanes import Lane, Lanes, Mask
+from .lanes import Lane, Lanes, Mask, N
 
 _MASKED_GATHER = 3  # times an unmasked one, since every lane takes a branch
 _SHORT = 12  # nodes; a longer expression is not written out for each lane
@@ -46,17 +41,17 @@ class LaneByLane:
         if isinstance(expr, tree.Convert) or expr.type == t.BOOL:
             cast = "(bool)$e" if expr.type == t.BOOL else "($T)$e"
             expr = expression("(int)" * (expr.type == t.BOOL) + cast, T=expr.type, e=expr)
-        type_, nodes = lanes.vector_type(expr.type), list(walk(expr))
+        type_, nodes = lanes.vector_type(expr.type), list(tk.walk(expr))
         if len(nodes) <= _SHORT and not any(isinstance(node, tree.Call) for node in nodes):
             values = [lanes.view(expr, part, lane) for lane in range(lanes.count)]
-            if self._mask and not lanes.shop.effects.is_safe(expr):
+            if self._mask and not lanes.codegen.effects.is_safe(expr):
                 values = [
                     expression("$on ? $v : 0", on=lanes.component(self._mask[part], lane), v=value)
                     for lane, value in enumerate(values)
                 ]
-            return typed(tree.VectorLiteral(tuple(values), type=type_))
+            return tk.typed(tree.VectorLiteral(tuple(values), type=type_))
         result = Variable(lanes.names.fresh("each"), type_)
-        lanes.out.append(declare(result, expression("0")))
+        lanes.out.append(tk.declare(result, expression("0")))
         self._loop(
             lambda lane: statement(
                 "$r = $v;", r=lanes.component(result, lane), v=lanes.view(expr, part, lane)
@@ -73,48 +68,48 @@ class LaneByLane:
 
         def operand(child: tree.Expr) -> tree.Expr:
             shape = self._lanes.shapes.of(child)
-            if not shape.is_varying or isinstance(as_written(child), tree.Name):
+            if not shape.is_varying or isinstance(tk.as_written(child), tree.Name):
                 return child
             # An object must stay one, and a product must stay where it may be fused.
             stays = child is target or isinstance(node, tree.AddressOf)
-            stays |= forms.is_sum(node) and forms.is_product(child)
+            stays |= forms.is_sum(node) and tk.operators.is_product(child)
             vector = None if stays or child.type == t.BOOL else self._direct(child)
             if vector is None:
                 return self._around_vectors(child)
             is_index = isinstance(node, tree.Index) and child is node.index
             held = self._lanes.held("index" if is_index else "value", vector)
-            assert isinstance(held, tree.Name) and isinstance(held.symbol, Variable)
-            stand_in = Variable(held.symbol.name, child.type.plain)
-            self._lanes.storage[stand_in] = (held.symbol,) * len(self._lanes.parts)
-            return expression("$v", v=stand_in)
+            return self._lanes.stand_in(held, child.type.plain)
 
-        return map_children(node, operand)
+        return tk.map_children(node, operand)
 
     def _note(self, code: tree.Node) -> None:
-        lanes, shop = self._lanes, self._lanes.shop
-        if shop.effects.of(code) & Effect.COLLECTIVE:
+        lanes, codegen = self._lanes, self._lanes.codegen
+        if codegen.effects.of(code) & Effect.COLLECTIVE:
             raise Obstacle("the lanes would reach a barrier here one by one; "
                            "move it out of this helper or switch", code)  # fmt: skip
+        self.count(code)
+        located = (node for node in tk.walk(code) if node.origin)
+        lanes.tally.per_lane |= dict.fromkeys(islice(located, 1))
+
+    def count(self, code: tree.Node) -> None:
+        """Add the code to the tally, as work that each lane does by itself."""
+        lanes, codegen = self._lanes, self._lanes.codegen
         is_plain_load = isinstance(code, tree.Index | tree.Dereference) and has_vector(code.type)
         is_plain_load &= not self._mask and not any(find(code, tree.Call))
         lanes.note(Work.UNCOALESCED, not is_plain_load)
         if lanes.weight:
             varying = self._varying(code)
             lanes.tally.lane_operations += count_arithmetic(
-                varying, shop.effects, shop.scalar_operations
+                varying, codegen.effects, codegen.scalar_operations
             )
-        for work, amount in count_work(code, shop.effects, shop.scalar_work).items():
-            self._lanes.note(
-                work, amount * (_MASKED_GATHER if work is Work.GATHER and self._mask else 1)
-            )
-        located = (node for node in walk(code) if node.origin)
-        self._lanes.tally.per_lane |= dict.fromkeys(islice(located, 1))
+        for work, amount in count_work(code, codegen.effects, codegen.scalar_work).items():
+            lanes.note(work, amount * (_MASKED_GATHER if work is Work.GATHER and self._mask else 1))
 
     def _varying(self, code: tree.Node) -> list[tree.Node]:
         """The calls, and the nodes that hold a varying variable."""
-        nodes, holding = list(walk(code)), set[tree.Node]()
+        nodes, holding = list(tk.walk(code)), set[tree.Node]()
         for node in reversed(nodes):
             is_held = isinstance(node, tree.Name) and node.symbol in self._lanes.storage
-            if is_held or not holding.isdisjoint(children(node)):
+            if is_held or not holding.isdisjoint(tk.children(node)):
                 holding.add(node)
         return [node for node in nodes if node in holding or isinstance(node, tree.Call)]

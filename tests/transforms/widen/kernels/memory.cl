@@ -108,3 +108,38 @@ KERNEL(packed_members)
     if (i < 8)
         out[i] = ((__global const Packed *)a)->values[i] + i;
 }
+
+KERNEL(interleaved_stores)
+{
+    size_t j = get_global_id(0);
+    int i = j;
+    if (i >= n / 5)
+        return;
+    int v = a[i];
+    __global uchar *bytes = (__global uchar *)(out + n / 5 * 3);
+    out[3 * i] = v;
+    out[3 * i + 1] = i;
+    out[3 * i + 2] = n;
+    bytes[4 * j] = a[i] * 9;
+    bytes[4 * j + 1] = v > 0;
+    bytes[4 * j + 2] = 200;
+    bytes[4 * j + 3] = -v;
+    real[2 * i] = f[i];
+    real[2 * i + 1] = v * 0.5f;
+}
+
+KERNEL(stores_that_only_look_interleaved)
+{
+    int i = get_global_id(0);
+    if (i >= n / 5)
+        return;
+    real[2 * i] = f[i];
+    real[2 * i + 1] = real[2 * i] + 1;
+    out[3 * i] = a[i];
+    out[3 * i + 1] = i;
+    out[3 * i + 1] = n;
+    __global int *tail = out + n / 5 * 3;
+    __global float *other = real + n / 5 * 2;
+    tail[2 * i] = i;
+    other[2 * i + 1] = i;
+}

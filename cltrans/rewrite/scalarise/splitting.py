@@ -1,7 +1,10 @@
-"""Splitting the vectors and structs that differ between lanes into scalars, which then widen.
+"""Scalar replacement of the vectors and structs that differ between lanes.
 
-The function must be flat. What has no scalar form, such as an image read, is done whole, and its
-result is taken apart.
+    float2 p = points[i] * 2;      becomes      float2 whole = points[i];
+                                                float p_x = whole.x * 2;
+                                                float p_y = whole.y * 2;
+
+What has no scalar form, such as an image read, is done whole, and its result is taken apart.
 """
 
 from collections.abc import Sequence
@@ -10,23 +13,23 @@ from functools import reduce
 
 from cltrans.analysis import variables
 from cltrans.analysis.uniformity import Uniformity, new_value
+from cltrans.rewrite.scalarise import leaves
+from cltrans.rewrite.scalarise.leaves import as_type, is_divisible
 from cltrans.rewrite.statements import as_one, carrying
 from cltrans.rewrite.templates import declare, expression, statement
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.check import checked, typed
+from cltrans.syntax.check.operators import is_product
 from cltrans.syntax.names import Names
 from cltrans.syntax.symbols import Symbol, Variable
 from cltrans.syntax.visit import as_written, children, copied, find, map_children, update, walk
 
-from ..forms import is_product
-from . import leaves
-from .leaves import as_type, is_divisible
-
 Parts = list[tree.Expr]
 
 
-def split(function: tree.Function, shapes: Uniformity, names: Names) -> tree.Function:
+def scalarised(function: tree.Function, shapes: Uniformity, names: Names) -> tree.Function:
+    """The function must be `predicable`, and `shapes` says what differs in it."""
     if not any(isinstance(e.type, t.Vector | t.Record) for e in find(function, tree.Expr)):
         return function
     assert function.body

@@ -5,12 +5,10 @@ import re
 from cltrans.rewrite.templates import call, expression
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
-from cltrans.syntax.builtins import Kind, builtin
+from cltrans.syntax.builtins import PREDICATES, Kind, kind_of
 from cltrans.syntax.check import components, initialized, typed
 from cltrans.syntax.check.operators import COMPARISONS, LOGICAL, SHIFTS
 from cltrans.syntax.visit import as_written, children
-
-from ..forms import PREDICATES
 
 Leaf = tuple[tuple[str, ...], t.Type]  # the members that lead to it, and its type
 _MOST_LEAVES = 32
@@ -100,14 +98,12 @@ def is_by_component(expr: tree.Expr) -> bool:
         return False
     if not isinstance(expr, tree.Call):
         return isinstance(expr, tree.Unary | tree.Binary | tree.Conditional)
-    function = None if expr.callee else builtin(expr.name)
-    if function and _CONVERSION.fullmatch(expr.name):
+    kind = kind_of(expr)
+    if kind and _CONVERSION.fullmatch(expr.name):
         source = expr.arguments[0].type
         is_alike = isinstance(source, t.Vector) and source.length == expr.type.length
         return is_alike and (expr.name[0] == "c" or source.size == expr.type.size)
-    return function is not None and (
-        function.kind is Kind.ELEMENTWISE or expr.name in ("select", *PREDICATES)
-    )
+    return kind is not None and (kind is Kind.ELEMENTWISE or expr.name in ("select", *PREDICATES))
 
 
 def component(expr: tree.Expr, given: list[tree.Expr]) -> tree.Expr:

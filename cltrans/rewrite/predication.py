@@ -1,7 +1,11 @@
-"""The normal form that lanes need, which is stricter than the general one.
+"""The normal form of code that is to run under masks, which is stricter than the general one.
 
-It has no `goto`, and a `switch` only where that runs lane by lane. An operand of `&&`, `||` or
-`?:` that is left may be evaluated for lanes that would have skipped it.
+It has no `goto`, and a `switch` only where that falls through. An operand of `&&`, `||` or `?:`
+that is left is safe to evaluate for lanes that would have skipped it.
+
+    x = i < n ? a[i] : 0;      becomes      float chosen;
+                                            if (i < n) chosen = a[i]; else chosen = 0;
+                                            x = chosen;
 """
 
 from dataclasses import replace
@@ -14,6 +18,7 @@ from cltrans.analysis.uniformity import new_value
 from cltrans.rewrite import chains
 from cltrans.rewrite.normalise import CHANGES, Normaliser
 from cltrans.rewrite.statements import split_pragmas
+from cltrans.rewrite.switches import as_branches
 from cltrans.rewrite.templates import declare
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
@@ -22,12 +27,12 @@ from cltrans.syntax.names import Names
 from cltrans.syntax.symbols import Variable
 from cltrans.syntax.visit import rebound, rewrite, walk
 
-from .switches import as_branches
-
 _USED_FOR_MASKS = ("select", "any", "all")
 
 
-def flattened(function: tree.Function, effects: Effects, names: Names) -> tree.Function:
+def predicable(function: tree.Function, effects: Effects, names: Names) -> tree.Function:
+    """Helpers with a barrier or with aggregates are inlined. Raises an `Obstacle` at a `goto`."""
+
     def is_inlined(call: tree.Call, helper: tree.Function) -> bool:
         return _needs_inlining(call, helper, effects)
 
@@ -59,7 +64,7 @@ class _LaneNormaliser(Normaliser):
 
 
 def _needs_inlining(call: tree.Call, helper: tree.Function, effects: Effects) -> bool:
-    """A widened copy could not take or give vectors, structs or private pointers.
+    """A copy on vectors could not take or give vectors, structs or private pointers.
 
     And all the lanes must pass a barrier together.
     """

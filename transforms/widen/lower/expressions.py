@@ -4,29 +4,25 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from cltrans.analysis.effects import may_trap
-from cltrans.rewrite.templates import call, expression
-from cltrans.syntax import tree
-from cltrans.syntax import types as t
-from cltrans.syntax.check import typed
-from cltrans.syntax.check.operators import COMPARISONS, SHIFTS
-from cltrans.syntax.visit import as_written, children, walk
+from cltrans import toolkit as tk
+from cltrans.toolkit import expression, tree
+from cltrans.toolkit import types as t
 
 from .. import forms
 from ..forms import has_vector
 from ..tally import Work
 from . import exceptional
-from .addresses import run_of
+from .addresses import strided
 from .lanes import Lanes, Mask
 from .memory import Memory
 from .narrowing import fits_shorts, in_shorts
 from .scalar import LaneByLane
 
 # Gives the call of a helper's widened clone, or None if it has none.
-CallClone = Callable[["Values", tree.Call], tree.Expr | None]
+CallClone = Callable[["Vectorizer", tree.Call], tree.Expr | None]
 
 
-class Values:
+class Vectorizer:
     """Translates the expressions of one statement, for one part, under one mask."""
 
     def __init__(
@@ -37,11 +33,17 @@ class Values:
         self._call_clone = call_clone
         self._shape = lanes.shapes.of
 
+    @property
+    def active(self) -> tree.Expr:
+        """This part's mask, where there is one."""
+        assert self.mask
+        return expression("$m", m=self.mask[self.part])
+
     def operand(self, expr: tree.Expr) -> tree.Expr:
         """A vector, or a scalar that an operator or an assignment may spread over the lanes."""
         if not self._shape(expr).is_uniform:
             return self.vector(expr)
-        written = as_written(expr)
+        written = tk.as_written(expr)
         if expr.type == t.BOOL and written is not expr:
             written = expression("(bool)$v", v=written)
         # Spread over a vector, `true` would become -1.
@@ -60,10 +62,10 @@ class Values:
             return self._ramp(expr, expr.type)
         if held := self.lanes.vector_of(expr, self.part):
             return held
-        if run := run_of(expr, self.lanes.shapes):
-            return self.memory.access(run, self.part, self.mask)
-        if not self.mask and (spaced := self.memory.spaced_load(expr, self.part)):
-            return spaced
+        if access := strided(expr, self.lanes.shapes):
+            if access.stride == 1:
+                return self.memory.contiguous(access, self.part, self.mask)
+            return None if self.mask else self.memory.strided_load(access, self.part)
         if isinstance(expr, tree.Call) and expr.callee:
             return self._call_clone(self, expr)
         if not forms.has_vector_form(expr):
@@ -71,22 +73,19 @@ class Values:
         if forms.is_truth(expr):
             zero, one = (self._splat(expression(digit), t.INT) for digit in "01")
             return self.blend(zero, one, self.truth(expr))
-        recipe = exceptional.recipe_for(expr, self.lanes.shop)
+        form = exceptional.form_of(expr, self.lanes.codegen)
         if isinstance(expr, tree.Convert | tree.Cast):
-            return self._by_recipe(expr, recipe) if recipe else self._conversion(expr)
-        if (
-            isinstance(expr, tree.Binary)
-            and fits_shorts(expr)
-            and not self.lanes.shop.target.is_gpu
-        ):
+            return self._guarded(expr, form) if form else self._conversion(expr)
+        narrows = self.lanes.codegen.target.has_vector_registers
+        if narrows and isinstance(expr, tree.Binary) and fits_shorts(expr):
             return self._narrowed(expr)
         self.lanes.note(Work.MATHS if forms.is_costly(expr) else Work.ARITHMETIC)
-        self.lanes.note(Work.DIVERGENCE, forms.is_costly(expr) and self.lanes.is_ragged)
-        if recipe:
-            return self._by_recipe(expr, recipe)
+        self.lanes.note(Work.DIVERGENCE, forms.is_costly(expr) and self.lanes.has_data_mask)
+        if form:
+            return self._guarded(expr, form)
         match expr:
             case tree.Unary():
-                return typed(replace(expr, operand=self.vector(expr.operand)))
+                return tk.typed(replace(expr, operand=self.vector(expr.operand)))
             case tree.Binary():
                 return self._binary(expr)
             case tree.Conditional():
@@ -97,7 +96,7 @@ class Values:
     def truth(self, expr: tree.Expr) -> tree.Expr:
         """A mask of the lanes in which `expr` is not zero."""
         if self._shape(expr).is_uniform:
-            value = expr if forms.is_truth(as_written(expr)) else expression("!!$e", e=expr)
+            value = expr if forms.is_truth(tk.as_written(expr)) else expression("!!$e", e=expr)
             is_int = isinstance(value, tree.Binary | tree.Unary | tree.Call)
             return self._splat(expression("-$v" if is_int else "-!!$v", v=value), t.INT)
         if not (forms.is_truth(expr) and forms.has_vector_form(expr)):
@@ -106,9 +105,9 @@ class Values:
             return self._resized(expression("$v != 0", v=self._comparable(value)), t.INT)
         self.lanes.note(Work.ARITHMETIC)
         match expr:
-            case tree.Binary(op=op) if op in COMPARISONS:
+            case tree.Binary(op=op) if op in tk.operators.COMPARISONS:
                 left, right = self.operand(expr.left), self.operand(expr.right)
-                return self._resized(typed(replace(expr, left=left, right=right)), t.INT)
+                return self._resized(tk.typed(replace(expr, left=left, right=right)), t.INT)
             case tree.Binary():
                 left, right = self.truth(expr.left), self.truth(expr.right)
                 return expression(f"$a {expr.op[0]} $b", a=left, b=right)
@@ -117,21 +116,21 @@ class Values:
             case tree.Convert() | tree.Cast():
                 return self.truth(expr.operand)
         assert isinstance(expr, tree.Call)
-        return self._resized(call(expr.name, *[self.vector(a) for a in expr.arguments]), t.INT)
+        return self._resized(tk.call(expr.name, *[self.vector(a) for a in expr.arguments]), t.INT)
 
     def blend(self, old: tree.Expr, new: tree.Expr, mask: tree.Expr) -> tree.Expr:
         """`new` where the mask is set. `select` needs mask lanes as wide as the values'."""
         assert isinstance(new.type, t.Vector)
-        return call("select", old, new, self._resized(mask, t.signed(new.type.element.bits)))
+        return tk.call("select", old, new, self._resized(mask, t.signed(new.type.element.bits)))
 
     def addend(self, expr: tree.Expr) -> tree.Expr:
         """An operand of a sum. A uniform product is spread first, so it fuses as it did."""
-        if not (forms.is_product(expr) and self._shape(expr).is_uniform):
+        if not (tk.operators.is_product(expr) and self._shape(expr).is_uniform):
             return self.operand(expr)
         if isinstance(expr, tree.Unary):
-            return typed(replace(expr, operand=self.addend(expr.operand)))
+            return tk.typed(replace(expr, operand=self.addend(expr.operand)))
         assert isinstance(expr, tree.Binary)
-        return typed(replace(expr, left=self.vector(expr.left), right=self.operand(expr.right)))
+        return tk.typed(replace(expr, left=self.vector(expr.left), right=self.operand(expr.right)))
 
     def _comparable(self, vector: tree.Expr) -> tree.Expr:
         """`0` outranks the elements of a vector that is narrower than `int`."""
@@ -139,17 +138,17 @@ class Values:
         return self._resized(vector, t.promoted(vector.type.element))
 
     def _splat(self, scalar: tree.Expr, type_: t.Type) -> tree.Expr:
-        return typed(tree.VectorLiteral((scalar,), type=self.lanes.vector_type(type_)))
+        return tk.typed(tree.VectorLiteral((scalar,), type=self.lanes.vector_type(type_)))
 
     def _resized(self, vector: tree.Expr, element: t.Scalar) -> tree.Expr:
         wanted = self.lanes.vector_type(element)
-        return vector if vector.type == wanted else call(f"convert_{wanted.name}", vector)
+        return vector if vector.type == wanted else tk.call(f"convert_{wanted.name}", vector)
 
     def _ramp(self, expr: tree.Expr, type_: t.Scalar) -> tree.Expr:
         """An affine value in full. `type_` must hold it."""
         stride, count = self._shape(expr).stride or 0, self.lanes.count
         steps = ", ".join(str((self.part * count + lane) * stride) for lane in range(count))
-        first = "$first" if as_written(expr).type == type_ else "($T)$first"
+        first = "$first" if tk.as_written(expr).type == type_ else "($T)$first"
         vector = self.lanes.vector_type(type_)
         return expression(f"{first} + ($V)({steps})", first=expr, T=vector.element, V=vector)
 
@@ -160,27 +159,27 @@ class Values:
         value = self._ramp(source, t.INT) if self._shape(source).bounded else self.vector(source)
         return self._resized(value, target)
 
-    def _by_recipe(self, expr: tree.Expr, recipe: exceptional.Recipe) -> tree.Expr:
+    def _guarded(self, expr: tree.Expr, form: exceptional.GuardedForm) -> tree.Expr:
         *others, tested = [
-            self.vector(each) for each in children(expr) if isinstance(each, tree.Expr)
+            self.vector(each) for each in tk.children(expr) if isinstance(each, tree.Expr)
         ]
-        shop, given = self.lanes.shop, tested.type
+        codegen, given = self.lanes.codegen, tested.type
         assert isinstance(given, t.Vector)
-        if self.mask and exceptional.is_tested(recipe, shop):
+        if self.mask and exceptional.is_tested(form, codegen):
             # What an inactive lane holds must not send the others down the slow path.
-            one, active = expression("1"), expression("$m", m=self.mask[self.part])
-            tested = self.blend(self._splat(one, given.element), tested, active)
+            tested = self._one_where_inactive(tested)
         given, result = self.lanes.vector_type(given.element), self.lanes.vector_type(expr.type)
-        return call(exceptional.function_for(recipe, given, result, shop), *others, tested)
+        return tk.call(exceptional.function_for(form, given, result, codegen), *others, tested)
+
+    def _one_where_inactive(self, vector: tree.Expr) -> tree.Expr:
+        ones = self._splat(expression("1"), t.element_of(vector.type))
+        return self.blend(ones, vector, self.active)
 
     def _narrowed(self, expr: tree.Binary) -> tree.Expr:
         """A CPU fits twice as many of these lanes into a register."""
-        for _ in (
-            node
-            for node in walk(expr, lambda n: isinstance(n, tree.Binary))
-            if isinstance(node, tree.Binary)
-        ):
-            self.lanes.note(Work.ARITHMETIC)
+        for node in tk.walk(expr, lambda node: isinstance(node, tree.Binary)):
+            if isinstance(node, tree.Binary):
+                self.lanes.note(Work.ARITHMETIC)
         return self._resized(
             in_shorts(expr, lambda byte: self._resized(self.vector(byte), t.SHORT)), t.INT
         )
@@ -192,19 +191,15 @@ class Values:
             self.lanes.note(Work.UNCOALESCED, any(side.is_affine for side in sides))
         if forms.is_sum(expr):
             left, right = self.addend(expr.left), self.addend(expr.right)
-        elif expr.op in SHIFTS:
+        elif expr.op in tk.operators.SHIFTS:
             left, right = self.vector(expr.left), self.shift_count(expr.right, expr.type)
-        elif may_trap(expr) and self.mask:
-            left = self.operand(expr.left)
-            active = expression("$m", m=self.mask[self.part])
-            right = self.blend(
-                self._splat(expression("1"), expr.type), self.vector(expr.right), active
-            )
+        elif tk.effects.may_trap(expr) and self.mask:
+            left, right = self.operand(expr.left), self._one_where_inactive(self.vector(expr.right))
         else:
             left, right = self.operand(expr.left), self.operand(expr.right)
         if not isinstance(left.type, t.Vector) and not isinstance(right.type, t.Vector):
             left = self._splat(left, expr.type)
-        return typed(replace(expr, left=left, right=right))
+        return tk.typed(replace(expr, left=left, right=right))
 
     def shift_count(self, count: tree.Expr, shifted: t.Scalar) -> tree.Expr:
         value = self.operand(count)
@@ -230,11 +225,10 @@ class Values:
             name = f"{found[1]}_{self.lanes.vector_type(expr.type).name}{found[2]}"
         # Scalars are spread even where an overload takes them: Oclgrind misreads those of `clamp`.
         arguments = [self.vector(argument) for argument in expr.arguments]
-        return typed(replace(expr, name=name, arguments=tuple(arguments)))
+        return tk.typed(replace(expr, name=name, arguments=tuple(arguments)))
 
 
 def inverted(mask: tree.Expr) -> tree.Expr:
-    is_inverse = isinstance(mask, tree.Unary) and mask.op == "~"
-    return (
-        mask.operand if is_inverse and isinstance(mask, tree.Unary) else expression("~$m", m=mask)
-    )
+    if isinstance(mask, tree.Unary) and mask.op == "~":
+        return mask.operand
+    return expression("~$m", m=mask)

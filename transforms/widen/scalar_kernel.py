@@ -7,17 +7,9 @@ and the input to widening.
 
 from dataclasses import dataclass, replace
 
-from cltrans.analysis import Analyses
-from cltrans.rewrite.clone import Clone, clone_helper
-from cltrans.rewrite.grid import map_grid
-from cltrans.rewrite.outermost import split_outermost
-from cltrans.rewrite.statements import split_pragmas
-from cltrans.rewrite.templates import expression
-from cltrans.syntax import tree
-from cltrans.syntax import types as t
-from cltrans.syntax.builtins.constants import SIZE_T
-from cltrans.syntax.names import Names
-from cltrans.syntax.symbols import Variable
+from cltrans import toolkit as tk
+from cltrans.toolkit import Variable, expression, tree
+from cltrans.toolkit import types as t
 
 _ANSWERS = {
     "get_global_id(0)": "$id",
@@ -36,33 +28,35 @@ _ROW_ANSWERS = {
 
 
 @dataclass(frozen=True)
-class Item:
+class ScalarKernel:
     kernel: tree.Function
-    clone: Clone  # of the kernel, as a helper that is told its place in the grid
+    clone: tk.Clone  # of the kernel, as a helper that is told its place in the grid
     helpers: list[tree.Function]  # the copies that it calls, callees first
     outermost: list[tree.Stmt]  # what only a kernel may declare, and so is left out
 
 
-def grid_variables(names: Names, has_rows: bool) -> dict[str, Variable]:
+def grid_variables(names: tk.Names, has_rows: bool) -> dict[str, Variable]:
     """What the original work-item would be told."""
-    types = {"id": SIZE_T, "begin": t.ULONG, "end": t.ULONG}
-    types |= dict.fromkeys(("local_id", "local_size", "group", "groups"), SIZE_T)
-    types |= {"row": SIZE_T, "row_begin": t.ULONG, "row_end": t.ULONG} if has_rows else {}
+    types = {"id": tk.builtins.SIZE_T, "begin": t.ULONG, "end": t.ULONG}
+    types |= dict.fromkeys(("local_id", "local_size", "group", "groups"), tk.builtins.SIZE_T)
+    types |= (
+        {"row": tk.builtins.SIZE_T, "row_begin": t.ULONG, "row_end": t.ULONG} if has_rows else {}
+    )
     wanted = {"row": "id_y", "row_begin": "begin_y", "row_end": "end_y", "group": "group_id"}
     return {key: Variable(names.fresh(wanted.get(key, key)), type_) for key, type_ in types.items()}
 
 
-def as_item(
-    kernel: tree.Function, analyses: Analyses, names: Names, grid: dict[str, Variable]
-) -> Item:
+def scalar_kernel(
+    kernel: tree.Function, analyses: tk.Analyses, names: tk.Names, grid: dict[str, Variable]
+) -> ScalarKernel:
     templates = _ANSWERS | (_ROW_ANSWERS if "row" in grid else {})
     answers = {question: expression(text, **grid) for question, text in templates.items()}
-    *helpers, mapped = map_grid(kernel, answers, analyses, names, "item")
+    *helpers, mapped = tk.map_grid(kernel, answers, analyses, names, "item")
     assert mapped.body
-    outermost, rest = split_outermost(mapped.body, analyses.constants)
-    pragmas, _ = split_pragmas(mapped)
+    outermost, rest = tk.split_outermost(mapped.body, analyses.constants)
+    pragmas, _ = tk.blocks.split_pragmas(mapped)
     if outermost := [each for each in outermost if each not in pragmas]:
         mapped = replace(mapped, body=replace(mapped.body, statements=(*pragmas, *rest)))
     comment = f"{kernel.name}, as one of the original work-items runs it."
-    clone = clone_helper(mapped, names.fresh(f"{kernel.name}_item"), grid.values(), comment)
-    return Item(kernel, clone, helpers, outermost)
+    clone = tk.clone_helper(mapped, names.fresh(f"{kernel.name}_item"), grid.values(), comment)
+    return ScalarKernel(kernel, clone, helpers, outermost)

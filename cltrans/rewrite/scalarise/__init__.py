@@ -1,0 +1,1 @@
+"""Splitting vectors and structs into scalars."""

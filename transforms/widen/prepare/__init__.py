@@ -1,1 +1,0 @@
-"""Scalar rewrites that bring a kernel into the form that lowering expects."""

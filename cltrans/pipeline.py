@@ -28,6 +28,7 @@ from cltrans.suggest import unknown
 from cltrans.syntax.depth import deep_recursion
 from cltrans.syntax.tree import Function, Module
 from cltrans.target.properties import Target
+from cltrans.workarounds.step import Work, Workarounds
 
 _EXPANDED = "; the whole file is printed expanded, since a macro would change the new code"
 
@@ -136,6 +137,18 @@ def undone(result: Result, reason: str) -> Result:
     return replace(plain, remarks=remarks + plain.remarks)
 
 
+def for_any_driver(result: Result) -> tuple[str, Work]:
+    """The source and the plans for a host that meets its device only at run time.
+
+    An entry that another driver than the target's may get wrong is marked, and has a safe fallback.
+    """
+    unit, module, target = result.trees()
+    printer, work = output.Output(unit, tidied), Work(module, dict(result.plans), result.remarks)
+    with deep_recursion():
+        work = Workarounds(unit.module, printer).marked(~target.faults, work)
+        return result.source if work.module is module else printer.checked(work.module)[1], work
+
+
 def _unchanged(module: Module) -> dict[str, LaunchPlan]:
     """Plans that launch each kernel as it is."""
     return {
@@ -173,9 +186,18 @@ class _State:
         _ = self.analyses.call_graph  # reports recursion
 
     def result(self) -> Result:
+        with deep_recursion():
+            self._keep_clear_of_faults()
         unit, plans = self._unit, dict(self.plans)
         trees, headers = Trees(unit, self.analyses.module, self._target), unit.preprocessed.headers
         return Result(self.text, plans, self.remarks, unit.file, headers, lambda: trees)
+
+    def _keep_clear_of_faults(self) -> None:
+        work = Work(self.analyses.module, self.plans, self.remarks)
+        safe = Workarounds(self._unit.module, self._output).clear_of(self._target.faults, work)
+        if safe is not work:
+            module, self.text = self._output.checked(safe.module)
+            self.analyses, self.plans, self.remarks = Analyses(module), safe.plans, safe.remarks
 
     def run(self, each: Transformation, selected: list[str]) -> None:
         """Run a pass, and check its module."""

@@ -42,7 +42,7 @@ class Output:
 
     def checked(self, module: tree.Module) -> tuple[tree.Module, str]:
         """The module with its types derived again, and its text. `SourceError` if it is invalid."""
-        if module.items != self._items:
+        if module.items not in (self._items, self._module.items):
             known = set(self._module.items)
             items = tuple(item if item in known else checked(item) for item in module.items)
             _require_declared_callees(items, known)

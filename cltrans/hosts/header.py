@@ -10,7 +10,7 @@ from cltrans.hosts.c_runtime import runtime_text
 from cltrans.hosts.embedding import self_contained
 from cltrans.hosts.steps import steps_of
 from cltrans.location import encode
-from cltrans.pipeline import Result
+from cltrans.pipeline import Result, for_any_driver
 from cltrans.plan.parameters import Parameter
 from cltrans.plan.variants import LaunchPlan
 
@@ -57,7 +57,8 @@ def header_text(result: Result, prefix: str) -> str:
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", prefix):
         raise UsageError(f"the prefix must be a name for C, not {prefix!r}")
     unit = result.trees().unit
-    has_original = result.source != unit.file.text and not any(
+    source, work = for_any_driver(result)
+    has_original = source != unit.file.text and not any(
         plan.baseline for plan in result.plans.values()
     )
     original = f"{prefix}_original" if has_original else "NULL"
@@ -65,10 +66,10 @@ def header_text(result: Result, prefix: str) -> str:
     parts = [
         runtime_text(),
         f"static const char {prefix}_options[] = {options};\n",
-        _lines(f"{prefix}_source", self_contained(unit.reread(result.source))),
+        _lines(f"{prefix}_source", self_contained(unit.reread(source))),
         *([_lines(original, self_contained(unit))] if has_original else []),
         _PROGRAM.format(prefix=prefix, original=original),
-        *(_kernel(prefix, plan) for plan in result.plans.values()),
+        *(_kernel(prefix, plan, work.unfit_for) for plan in work.plans.values()),
     ]
     body = "\n".join(parts)
     # Of two headers with one prefix, the second must clash with the first and not be skipped.
@@ -95,7 +96,7 @@ def _lines(name: str, text: str) -> str:
     )
 
 
-def _kernel(prefix: str, plan: LaunchPlan) -> str:
+def _kernel(prefix: str, plan: LaunchPlan, unfit_for: dict[str, set[str]]) -> str:
     tables, variants, lengths = [], [], []
     for number, variant in enumerate(plan.variants):
         steps, name = steps_of(plan, variant), f"steps_{number}"
@@ -106,7 +107,11 @@ def _kernel(prefix: str, plan: LaunchPlan) -> str:
                         break_on_hyphens=False).replace("~", " ")  # fmt: skip
             tables.append(f"    static const cltrans_step {name}[] = {{\n{rows}\n    }};")
         entry = _literal(encode(variant.entry))
-        variants.append(f"        {{{entry}, {name if steps else 'NULL'}, {len(steps)}}},\n")
+        platforms = sorted(unfit_for.get(variant.entry, ()))
+        unfit = _literal(encode("".join(f"{each}\0" for each in platforms)))
+        variants.append(
+            f"        {{{entry}, {name if steps else 'NULL'}, {len(steps)}, {unfit}}},\n"
+        )
         lengths.append(len(steps))
     tables.append(f"    static const cltrans_variant variants[] = {{\n{''.join(variants)}    }};")
     arguments = len(plan.parameters) + max(len(variant.hidden) for variant in plan.variants)

@@ -57,7 +57,7 @@ class Inliner:
     def _is_possible(self, helper: tree.Function) -> bool:
         modes = float_modes(self._effects.module)
         is_alike = modes.get(helper.origin) == modes.get(self._caller.origin)
-        return is_alike and all(_can_move(node) for node in walk(helper))
+        return is_alike and all(can_move(node) for node in walk(helper))
 
     def expansion(self, call: tree.Call) -> tuple[list[tree.Stmt], tree.Expr | None]:
         """The statements and the result, for a call whose arguments are free of effects."""
@@ -139,7 +139,7 @@ def _is_constant(argument: tree.Expr) -> bool:
     return isinstance(argument, tree.Literal)
 
 
-def _can_move(node: tree.Node) -> bool:
+def can_move(node: tree.Node) -> bool:
     """Whether it would mean the same in another function, and in an inner block."""
     if isinstance(node, tree.Goto | tree.Label | tree.Pragma | tree.Definition | tree.Opaque):
         return False

@@ -23,7 +23,7 @@ class Fault(Flag):
     VECTOR_CONVERSIONS = auto()
     # `%` of vectors by zero, or of the least integer by -1, gives other values than on scalars.
     VECTOR_REMAINDER = auto()
-    # A work-item function whose dimension is no constant, as in `get_group_id(d)`.
+    # A dimension that is chosen at run time, as in `get_group_id(d)`. The process aborts.
     VARIABLE_DIMENSION = auto()
     # A file-scope `__constant` array in a program whose kernels take `__constant` arguments.
     CONSTANT_ADDRESSES = auto()
@@ -53,13 +53,18 @@ class KnownFault:
 
 
 KNOWN_FAULTS = (
-    KnownFault(Fault.BARRIERS, Driver.POCL, "tests/target/test_faults.py"),
+    KnownFault(Fault.BARRIERS, Driver.POCL, "tests/workarounds/test_barriers.py"),
     KnownFault(Fault.VECTOR_TRIGONOMETRY, Driver.POCL, "tests/transforms/widen/test_lanes.py"),
     KnownFault(Fault.VECTOR_CONVERSIONS, Driver.POCL, "tests/transforms/widen/test_lanes.py"),
     KnownFault(Fault.VECTOR_REMAINDER, Driver.POCL, "tests/transforms/widen/test_lanes.py"),
-    KnownFault(Fault.VARIABLE_DIMENSION, Driver.POCL, "tests/target/test_faults.py"),
-    KnownFault(Fault.CONSTANT_ADDRESSES, Driver.NVIDIA, "tests/target/test_faults.py"),
+    KnownFault(Fault.VARIABLE_DIMENSION, Driver.POCL, "tests/workarounds/test_dimensions.py"),
+    KnownFault(Fault.CONSTANT_ADDRESSES, Driver.NVIDIA, "tests/workarounds/test_constants.py"),
 )
+
+
+def platforms_with(fault: Fault) -> set[str]:
+    """Words from the name of each platform that may have it."""
+    return {known.driver.platform for known in KNOWN_FAULTS if known.fault is fault}
 
 
 def possible_faults(is_gpu: bool, platform: str = "", version: Version | None = None) -> Fault:

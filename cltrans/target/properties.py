@@ -8,7 +8,7 @@ from typing import Any, Literal
 from cltrans.errors import UsageError
 from cltrans.suggest import unknown
 from cltrans.target.device_facts import WIDEST_VECTOR, facts_of
-from cltrans.target.faults import Fault, possible_faults
+from cltrans.target.faults import NO_FAULTS, Fault, possible_faults
 from cltrans.target.file import read_target
 
 CPU_GROUP_STACK_BYTES = 1 << 20  # PoCL puts all the private variables of a group on one stack
@@ -119,7 +119,7 @@ class Target:
             address_bits=min(self.address_bits, device.address_bits),
             local_memory_bytes=min(self.local_memory_bytes, device.local_memory_bytes),
             macros=device.macros,
-            driver_faults=self.faults | device.faults,
+            driver_faults=(self.driver_faults or NO_FAULTS) | device.faults,
         )
 
 

@@ -7,6 +7,7 @@ import argparse
 import os
 import sys
 import time
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -27,7 +28,13 @@ def campaign(options, make_worker):
 
     start = time.monotonic()
     tally = runs.run(
-        make_worker, options.seed, options.kernels, save, options.jobs, options.seconds
+        make_worker,
+        options.seed,
+        options.kernels,
+        save,
+        options.jobs,
+        options.seconds,
+        kind=options.kind,
     )
     cost = sum(os.times()[:4]) / max(tally.kernels, 1)
     print(tally)
@@ -37,6 +44,8 @@ def campaign(options, make_worker):
 
 def shrink(path, make_worker):
     case = Case.load(path)
+    # A smaller kernel has other answers, so the original must be the judge.
+    case = replace(case, kernels=[replace(each, answers=None) for each in case.kernels])
     with make_worker() as worker:
 
         def faults(case):
@@ -48,7 +57,9 @@ def shrink(path, make_worker):
         small = shrunk(case, lambda each: faults(each) == wanted)
     path = path.with_name(f"{path.stem}-small.json")
     small.save(path)
-    print(f"{path}: {', '.join(wanted)} with {' '.join(small.passes)}\n{small.source}")
+    print(
+        f"{path}: {', '.join(wanted)} with {' '.join(small.passes or ['the standard passes'])}\n{small.source}"
+    )
 
 
 def explain(path):
@@ -63,6 +74,7 @@ def explain(path):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kernels", type=int, default=1000)
+    parser.add_argument("--kind", choices=runs.KINDS, default="any")
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--seconds", type=float, help="stop after this long")

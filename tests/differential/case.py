@@ -5,6 +5,9 @@ import re
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+import numpy as np
+import pyopencl as cl
+
 NEEDED = "  // needed"
 _FUNCTION = re.compile(r"\b((?:kernel|helper)\d+)\(")
 
@@ -32,6 +35,7 @@ class Kernel:
     name: str
     arguments: list[Argument]
     launches: list[Launch]
+    answers: list[list[list[int]]] | None = None  # the right buffers after each launch, if known
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,7 @@ class Case:
 
     source: str
     kernels: list[Kernel]
-    passes: list[str]
+    passes: list[str] | None  # None is the standard passes
     target: str | None  # None is the device
     compute_units: int | None  # few make the automatic choices apply to small launches
     options: list[str]
@@ -78,7 +82,37 @@ class Case:
                 kernel["name"],
                 [Argument(**each) for each in kernel["arguments"]],
                 [Launch(**each) for each in kernel["launches"]],
+                kernel.get("answers"),
             )
             for kernel in fields["kernels"]
         ]
         return cls(**fields | {"kernels": kernels})
+
+
+def arguments(kernel, each):
+    random, scalars, values = np.random.default_rng(each.seed), iter(each.scalars), []
+    for argument in kernel.arguments:
+        if argument.kind == "scalar":
+            values.append(np.array(next(scalars)).astype(argument.dtype)[()])
+        elif argument.kind == "local":
+            values.append(cl.LocalMemory(argument.length))
+        elif argument.kind == "alias":
+            values.append(values[argument.length])
+        elif argument.kind == "permutation":
+            values.append(random.permutation(argument.length).astype(argument.dtype))
+        else:
+            values.append(_data(random, np.dtype(argument.dtype), argument.length))
+    return values
+
+
+def _data(random, dtype, length):
+    """Small values make comparisons go both ways, and extreme ones show overflow and sign."""
+    small = random.integers(-3, 7, length).astype(dtype)
+    if dtype.kind == "f":
+        wide = (random.standard_normal(length) * 50).astype(dtype)
+        extremes = [np.nan, np.inf, -np.inf, -0.0, np.finfo(dtype).max, np.finfo(dtype).tiny]
+    else:
+        wide = np.frombuffer(random.bytes(length * dtype.itemsize), dtype)
+        extremes = [np.iinfo(dtype).min, np.iinfo(dtype).max, 0]
+    kinds = random.choice(3, length, p=(0.55, 0.38, 0.07))
+    return np.choose(kinds, [small, wide, random.choice(np.array(extremes, dtype), length)])

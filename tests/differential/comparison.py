@@ -11,6 +11,7 @@ from harness import launch
 
 import cltrans
 
+from .case import arguments
 from .generator.pipelines import PASSES
 
 UNOPTIMISED = "-cl-opt-disable"
@@ -36,7 +37,7 @@ def compare(queue, case, announce=lambda stage: None):
     try:
         announce(stage)
         # Unoptimised, it builds faster and shares fewer of the driver's faults with the output.
-        expected = _original_results(queue, case, [*case.options, *plain])
+        expected = _answers(case) or _original_results(queue, case, [*case.options, *plain])
         announce(stage := "output")
         with warnings.catch_warnings(action="error", category=cltrans.FallbackWarning):
             program = cltrans.Program(
@@ -45,7 +46,7 @@ def compare(queue, case, announce=lambda stage: None):
             program.build(case.options)
         found = [_outcome(queue, program, kernel, expected[kernel.name]) for kernel in case.kernels]
         for each in found:
-            if each.fault == "wrong result" and UNOPTIMISED not in case.options:
+            if each.fault == "wrong result" and not (UNOPTIMISED in case.options or _answers(case)):
                 optimised = _original_results(queue, case.only(each.kernel), case.options)
                 if any(map(difference, expected[each.kernel], optimised[each.kernel])):
                     each.fault = UNSTABLE_ORIGINAL
@@ -55,6 +56,15 @@ def compare(queue, case, announce=lambda stage: None):
             return [Outcome(each.name) for each in case.kernels]
         fault = f"{type(error).__name__} in the {stage}"
         return [Outcome(each.name, [], fault, traceback.format_exc()) for each in case.kernels]
+
+
+def _answers(case):
+    """The results that the generator worked out itself, if it did."""
+    return {
+        kernel.name: [[np.array(buffer, np.int32) for buffer in each] for each in kernel.answers]
+        for kernel in case.kernels
+        if kernel.answers
+    }
 
 
 def _original_results(queue, case, options):
@@ -84,10 +94,13 @@ def _outcome(queue, program, kernel, expected):
     applied = {r.transformation for r in result.remarks if r.kernel == kernel.name and r.applied}
     variants, transformed = result.plans[kernel.name].variants, getattr(program, kernel.name)
     for each, wanted in zip(kernel.launches, expected, strict=True):
-        found, variant = _run(queue, transformed, kernel, each), variants[0]
+        variant = variants[0]
         if hasattr(transformed, "choose"):
             values = [_sized(queue, value) for value in arguments(kernel, each)]
             variant = transformed.choose(queue, each.grid, each.local, values, each.offset)[0]
+        if kernel.answers and not variant.stages:
+            continue  # the original, which is the driver's affair
+        found = _run(queue, transformed, kernel, each)
         # A fallback holds a pass's work for certain only where its name says so.
         changed_by |= {
             name for name in applied
@@ -120,32 +133,3 @@ def difference(expected, actual):
                 f"{count} elements of buffer {position} differ; {at} are {got[at]}, not {want[at]}"
             )
     return None
-
-
-def arguments(kernel, each):
-    random, scalars, values = np.random.default_rng(each.seed), iter(each.scalars), []
-    for argument in kernel.arguments:
-        if argument.kind == "scalar":
-            values.append(np.array(next(scalars)).astype(argument.dtype)[()])
-        elif argument.kind == "local":
-            values.append(cl.LocalMemory(argument.length))
-        elif argument.kind == "alias":
-            values.append(values[argument.length])
-        elif argument.kind == "permutation":
-            values.append(random.permutation(argument.length).astype(argument.dtype))
-        else:
-            values.append(_data(random, np.dtype(argument.dtype), argument.length))
-    return values
-
-
-def _data(random, dtype, length):
-    """Small values make comparisons go both ways, and extreme ones show overflow and sign."""
-    small = random.integers(-3, 7, length).astype(dtype)
-    if dtype.kind == "f":
-        wide = (random.standard_normal(length) * 50).astype(dtype)
-        extremes = [np.nan, np.inf, -np.inf, -0.0, np.finfo(dtype).max, np.finfo(dtype).tiny]
-    else:
-        wide = np.frombuffer(random.bytes(length * dtype.itemsize), dtype)
-        extremes = [np.iinfo(dtype).min, np.iinfo(dtype).max, 0]
-    kinds = random.choice(3, length, p=(0.55, 0.38, 0.07))
-    return np.choose(kinds, [small, wide, random.choice(np.array(extremes, dtype), length)])

@@ -6,10 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from threading import Event, Lock
 
-from .generator.cases import numbered
+from .generator import barriers, cases
 from .generator.pipelines import PASSES
 
-KERNELS_IN_A_CASE = 4
+_STANDARD = ("pool", "pad", "widen")
+# By kind: what makes a case, and how many kernels share its program.
+KINDS = {"any": (cases.numbered, 4), "barriers": (barriers.numbered, 10)}
 
 
 @dataclass
@@ -19,12 +21,14 @@ class Tally:
     changed: int = 0
     offered_to: Counter = field(default_factory=Counter)
     changed_by: Counter = field(default_factory=Counter)
+    standard: Counter = field(default_factory=Counter)  # by whether those passes changed it
     faults: Counter = field(default_factory=Counter)
 
     def add(self, case, outcome):
         self.kernels += 1
         self.changed += bool(outcome.changed_by)
-        self.offered_to.update({spec.partition(":")[0] for spec in case.passes})
+        self.standard.update([bool(outcome.changed_by)] * (case.passes is None))
+        self.offered_to.update({spec.partition(":")[0] for spec in case.passes or _STANDARD})
         self.changed_by.update(outcome.changed_by)
         self.faults.update(filter(None, [outcome.fault]))
 
@@ -40,6 +44,10 @@ class Tally:
             changed, offered = self.changed_by[name], self.offered_to[name]
             lines.append(
                 f"{name} changed {share(changed, self.kernels)}, or {changed / max(offered, 1):.0%} of the {offered} that it was given"
+            )
+        if total := self.standard.total():
+            lines.append(
+                f"the standard passes changed {share(self.standard[True], total)} of {total}"
             )
         lines += [f"{fault}: {count}" for fault, count in self.faults.items()] or ["no failures"]
         return "\n".join(lines)
@@ -57,17 +65,18 @@ def outcomes(worker, case):
     return alone if any(each.fault for _, each in alone) else found
 
 
-def run(make_worker, seed, kernels, on_failure, jobs=1, seconds=None, with_pass=None):
+def run(make_worker, seed, kernels, on_failure, jobs=1, seconds=None, with_pass=None, kind="any"):
     """`on_failure(name, case, outcome)` ends the run by returning true."""
     tally, lock, stop = Tally(), Lock(), Event()
-    firsts = iter(range(0, kernels, KERNELS_IN_A_CASE))
+    numbered, together = KINDS[kind]
+    firsts = iter(range(0, kernels, together))
     deadline = time.monotonic() + (seconds or float("inf"))
 
     def job():
         with make_worker(deadline=deadline) as worker:
             tally.device = worker.name
             while not stop.is_set() and (first := next(firsts, None)) is not None:
-                number, count = first // KERNELS_IN_A_CASE, min(KERNELS_IN_A_CASE, kernels - first)
+                number, count = first // together, min(together, kernels - first)
                 try:
                     found = outcomes(
                         worker, numbered(seed, number, count, with_pass=with_pass, **worker.limits)

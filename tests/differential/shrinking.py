@@ -45,12 +45,12 @@ def _fewer_launches(case):
 
 
 def _fewer_passes(case):
-    return [replace(case, passes=kept) for kept in _without_each(case.passes) if kept]
+    return [replace(case, passes=kept) for kept in _without_each(case.passes or []) if kept]
 
 
 def _fewer_options(case):
     found = []
-    for n, spec in enumerate(case.passes):
+    for n, spec in enumerate(case.passes or []):
         name, _, options = spec.partition(":")
         for kept in _without_each(options.split(",")) if options else ():
             shorter = f"{name}:{','.join(kept)}".removesuffix(":")

@@ -23,4 +23,4 @@ def test_a_name_or_a_file_has_the_faults_of_every_driver_of_its_kind(tmp_path):
 
 def test_output_for_another_target_keeps_clear_of_the_faults_of_the_device():
     limited = Target.of("nvidia").limited_by(Target.of("cpu"))
-    assert Fault.BARRIERS | Fault.CONSTANT_ADDRESSES in limited.faults
+    assert limited.faults == Target.of("cpu").faults

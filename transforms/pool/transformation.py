@@ -7,7 +7,6 @@ from cltrans.passes.per_kernel import Rewrite, kernel_by_kernel
 from cltrans.passes.transformation import SearchSpace, Transformation
 from cltrans.plan.formula import Launch, fold
 from cltrans.plan.variants import Variant
-from cltrans.rewrite.closing import may_skip_a_barrier
 from cltrans.rewrite.placement import placed
 from cltrans.syntax import tree
 from cltrans.syntax.names import Names
@@ -87,11 +86,6 @@ class _Run:
         self._support = support
         baseline = None if decision.has_original else self._baseline(decision)
         summary = _summary(decision, options)
-        if not target.is_gpu and (
-            any(entry.has_open_vote for entry in entries)
-            or any(may_skip_a_barrier(each, analyses.effects) for each in originals)
-        ):
-            summary += "; PoCL can miscompile a barrier that a group may skip, so check the results"
         return Rewrite(module, summary, variants, baseline, decision.report, keep_general=False)
 
     def _baseline(self, decision: Decision) -> str:

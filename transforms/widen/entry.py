@@ -6,7 +6,6 @@ from cltrans import toolkit as tk
 from cltrans.toolkit import Effect, Variable, expression, find, statement, tree
 from cltrans.toolkit import types as t
 
-from .barriers import closed_if_skipped
 from .fast_path import Guard, Region, for_all_lanes, peel
 from .lower.codegen import Codegen
 from .lower.control import ControlFlow
@@ -95,7 +94,6 @@ def build_entry(
         for tests, code in _groups(regions, lowered, lanes, tile.width)
     ]
     code = _dispatch(groups, whole, _scalar_fallback(item, tile, holes), codegen.effects)
-    code = closed_if_skipped(code, codegen.effects, names) if stays_together else code
     body = tree.Block((*pragmas, *item.outermost, *start, *code))
     return _kernel(item.kernel, body, grid, codegen, tile), lanes.tally
 

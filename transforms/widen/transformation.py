@@ -8,7 +8,6 @@ from cltrans.toolkit import Obstacle, find, tree
 
 from . import launch, legality
 from .assembly import Widened, widened
-from .barriers import driver_hazard
 from .conversions import may_overflow
 from .decision import Decision, as_asked, decide, require_vector_work
 from .entry import Tile
@@ -51,9 +50,6 @@ class Widen(tk.Transformation):
         keeps_groups = tk.sees_groups(functions)
         legality.check(kernel, analyses, keeps_groups)
         overflows = may_overflow(kernel, analyses, target)
-        hazard = None if target.is_gpu else driver_hazard(functions, analyses.effects)
-        if hazard and not self.width:
-            raise Obstacle(f"{hazard}; give a width to widen it anyway, and compare")
         generate = partial(widened, kernel, analyses, target, names, overflows)
         # A width that is given needs no trial.
         tally = Tally() if self.width else generate(Tile(_TRIAL, _TRIAL, 1, keeps_groups)).tally
@@ -74,8 +70,7 @@ class Widen(tk.Transformation):
         for function in made.functions:
             names.fresh(function.name)
         variant = tk.Variant(made.functions[-1].name, (launch.stage(decision, made, target),))
-        caution = f"; {hazard}, so compare" if hazard else ""
-        return tk.Rewrite(module, _summary(decision, made, note) + caution, (variant,))
+        return tk.Rewrite(module, _summary(decision, made, note), (variant,))
 
 
 def _asks_for_rows(kernel: tree.Function, analyses: tk.Analyses) -> bool:

@@ -17,7 +17,12 @@ typedef enum {
 } cltrans_op;
 
 typedef struct { cltrans_op op; int64_t a, b, c; } cltrans_step;
-typedef struct { const char *entry; const cltrans_step *steps; size_t length; } cltrans_variant;
+typedef struct {
+    const char *entry;
+    const cltrans_step *steps;
+    size_t length;
+    const char *unfit_for; /* words of platforms that may get it wrong, each ended by a null */
+} cltrans_variant;
 typedef struct {
     const char *kinds; /* a letter a parameter: value, local, memory that the plan reads, or other */
     const cltrans_variant *variants;

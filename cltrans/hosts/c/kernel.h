@@ -73,6 +73,16 @@ static inline int cltrans_read_grid(const cltrans_kernel *k, cltrans_grid *grid,
     return cltrans_is_valid(grid, &k->device, &k->entries[k->plan->count - 1]);
 }
 
+/* Whether the program has the variant's entry, and the driver has no known fault that it would meet. */
+static inline int cltrans_may_run(const cltrans_kernel *k, size_t which)
+{
+    const char *name = k->plan->variants[which].unfit_for;
+    for (; *name; name += strlen(name) + 1)
+        if (strstr(k->device.platform, name))
+            return 0;
+    return k->entries[which].kernel != NULL;
+}
+
 /* Whether a variant with stages suits the launch. If so, `real` is its entry's grid. */
 static inline int cltrans_suits(cltrans_kernel *k, size_t which, const cltrans_grid *given,
                                 cltrans_grid *real)
@@ -86,7 +96,7 @@ static inline int cltrans_suits(cltrans_kernel *k, size_t which, const cltrans_g
     launch.local_memory_left = (int64_t)k->device.local_memory - (int64_t)entry->local_memory;
     launch.buffer_limit = (int64_t)k->device.buffer_limit;
     launch.base_alignment = k->device.alignment_bits / 8;
-    if (!entry->kernel || !cltrans_apply(k->plan, &k->plan->variants[which], &launch, k->values))
+    if (!cltrans_apply(k->plan, &k->plan->variants[which], &launch, k->values))
         return 0;
     *real = launch.grid;
     return cltrans_is_valid(real, &k->device, entry);
@@ -102,7 +112,8 @@ static inline size_t cltrans_next(cltrans_kernel *k, size_t which, const cltrans
     k->last = nothing;
     for (; which < k->plan->count; which++) {
         const cltrans_variant *variant = &k->plan->variants[which];
-        if (variant->length && !(given && cltrans_suits(k, which, given, real)))
+        if (!cltrans_may_run(k, which)
+            || (variant->length && !(given && cltrans_suits(k, which, given, real))))
             continue;
         k->last.entry = variant->entry;
         k->last.is_fallback = which > 0;

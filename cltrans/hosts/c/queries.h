@@ -5,6 +5,7 @@ typedef struct {
     cl_ulong local_memory, buffer_limit;
     size_t group_limit, side_limits[16];
     cl_uint address_bits, alignment_bits;
+    char platform[256]; /* its name */
 } cltrans_device;
 
 typedef struct {
@@ -15,6 +16,10 @@ typedef struct {
 
 static inline cl_int cltrans_ask_device(cl_device_id id, cltrans_device *d)
 {
+    cl_platform_id platform = NULL;
+    d->platform[0] = 0;
+    if (!clGetDeviceInfo(id, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL))
+        clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof d->platform, d->platform, NULL);
     clGetDeviceInfo(id, CL_DEVICE_LOCAL_MEM_SIZE, sizeof(cl_ulong), &d->local_memory, NULL);
     clGetDeviceInfo(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof(cl_ulong), &d->buffer_limit, NULL);
     clGetDeviceInfo(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof(size_t), &d->group_limit, NULL);

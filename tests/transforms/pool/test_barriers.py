@@ -61,74 +61,11 @@ def test_work_items_branch_apart_after_a_vote(queue, shape, placement):
     is_cpu = queue.device.type & cl.device_type.CPU
     for options in ["", "-cl-opt-disable"] if is_cpu and shape == "kernel" else [""]:
         program = cltrans.Program(queue.context, source, passes=passes).build(options)
-        assert "PoCL" not in program.result.remarks[0].message
         with pytest.raises(cltrans.LaunchError):
             _run(queue, program, np.where(_IDS == 37, 1000, _LENGTHS))
         out = _run(queue, program, _LENGTHS)
         assert list(out[:64]) == list(_EXPECTED)
         assert list(out[64:]) == [i if i % 7 and shape != "kernel" else -1 for i in _IDS]
-
-
-@pytest.mark.parametrize(("target", "warns"), [("cpu", True), ("nvidia", False)])
-def test_a_helper_that_part_of_a_group_may_call_gets_no_closing_barrier(target, warns):
-    source = _source(f"void work{_HEAD} {{ for (int r = 0; r < out[0]; r++) {{ {_WAIT} }} }}")
-    result = cltrans.transform(source, ["pool:stack_bytes=64,placement=global"], target=target)
-    assert ("PoCL" in result.remarks[0].message) == warns
-    assert "the branches above" not in result.source
-
-
-@pytest.mark.parametrize(
-    "body",
-    [
-        "if (len > 9) { WAIT; if (i % 3) return; out[i] = 1; }",
-        "if (len > 9) { WAIT; if (i % 3) goto end; out[i] = 1; } end: ;",
-        "if (len > 9) { if (len > 99) WAIT; out[i] = 1; }",
-        "switch (i & 1) { case 0: if (len > 9) { WAIT; case 1: out[i] = 1; } }",
-        "switch (i & 1) { case 0: if (len > 9) { WAIT; { case 1: out[i] = 1; } } }",
-        "if (i % 3) return; work_group_barrier(1); out[i] = 1;",
-        "if (len > 9) return; WAIT; int barrier = out[i]; out[i] = barrier + 1;",
-        "if (i % 3) return; if (len < 9) goto end; WAIT; end: out[i] = 1;",
-    ],
-)
-def test_no_barrier_is_added_where_part_of_a_group_may_be_missing(body):
-    source = f"""void work_group_barrier(int flags) {{ mem_fence(flags); }}
-    kernel void k(global int *out, int len) {{
-        int i = get_global_id(0), a[99]; a[len] = i; out[i] = a[i];
-        {body.replace("WAIT", "barrier(CLK_LOCAL_MEM_FENCE)")}
-    }}"""
-    result = cltrans.transform(source, ["pool:placement=local"], target="cpu")
-    assert result.remarks[0].applied
-    assert "the branches above" not in result.source
-
-
-@pytest.mark.parametrize(("member", "hiding"), [("const int", ""), ("int", "int Pair = 2;")])
-def test_a_helper_keeps_its_result_past_a_closing_barrier(queue, member, hiding):
-    source = f"""typedef struct {{ {member} x; }} Pair;
-    Pair get(int at) {{
-        int a[99];
-        a[at] = get_global_id(0);
-        Pair pair = {{a[at]}};
-        {hiding}
-        if (at > 5) return pair;
-        barrier(CLK_LOCAL_MEM_FENCE);
-        a[at] = 0;
-        return pair;
-    }}
-    kernel void k(global int *out, int at) {{ out[get_global_id(0)] = get(at).x; }}"""
-    program = cltrans.Program(queue.context, source, ["pool"], strict=True).build()
-    assert program.result.remarks[0].applied
-    found = launch(queue, program.k, (64,), [np.zeros(64, np.int32), np.int32(2)], (32,))
-    assert list(found[0]) == list(_IDS)
-
-
-def test_a_long_chain_that_ends_in_a_barrier_stays_flat():
-    chain = "".join(f"if (n == {k}) out[0] = a[{k % 99}]; else " for k in range(300))
-    source = f"""kernel void k(global int *out, int n) {{
-        int a[99]; a[n] = 1; {chain} barrier(CLK_LOCAL_MEM_FENCE);
-    }}"""
-    (remark,) = cltrans.transform(source, ["pool:placement=local"], target="cpu").remarks
-    assert remark.applied
-    assert "check the results" in remark.message
 
 
 _FILL = "for (int k = 0; k < len; k++) a[k] = (lx > 0 ? k / lx : 1) ^ (seen + k);"

@@ -200,31 +200,3 @@ def test_rows_keep_ids_of_dimension_1_below_int_max():
     launches = (Launch((64, 8), global_offset=(0, 2**31 - rest)) for rest in (9, 8))
     assert [result.plans["k"].choose(each)[0].entry for each in launches] == ["k_x4x4", "k"]
     assert "y_r0 + 3 < n" in result.source
-
-
-@pytest.mark.parametrize(
-    ("wait", "is_widened"),
-    [
-        ("B", True),
-        ("for (int k = 0; k < n; k++) B", True),
-        ("if (n) B", False),
-        ("if (n) return; B", False),
-        ("do { L } while (--n); B", False),
-        ("B while (1) { L if (!--n) break; }", False),
-        ("do { L } while (--n);", True),
-        ("do { L } while (0); B", True),
-        ("do { L B } while (--n);", True),
-        ("while (n--) { L } B", True),
-    ],
-)
-def test_a_cpu_keeps_a_kernel_that_pocl_could_miscompile(wait, is_widened):
-    wait = wait.replace("L", "for (int k = 0; k < n; k++) a[get_global_id(0)] *= 2;")
-    wait = wait.replace("B", "barrier(CLK_LOCAL_MEM_FENCE);")
-    source = f"__kernel void k(__global float *a, int n) {{ {wait} a[get_global_id(0)] = exp(a[get_global_id(0)]); }}"
-    assert cltrans.transform(source, ["widen"], target="cpu").remarks[0].applied == is_widened
-
-
-def test_a_width_overrules_that_with_a_caution():
-    body = "if (n) barrier(CLK_LOCAL_MEM_FENCE);\na[i] *= 3;"
-    (cpu,), (gpu,) = (widen(body, target=target)[1].remarks for target in ("cpu", "gpu"))
-    assert (cpu.applied, "so compare" in cpu.message, "PoCL" in gpu.message) == (True, True, False)

@@ -18,7 +18,6 @@ from cltrans.target.properties import Target
 from ..decision import Decision
 from ..homes import Pooled
 from ..stacks import Stack
-from .barriers import Barriers
 from .bodies import Body
 from .loop import looped
 from .overflow import Overflow
@@ -40,7 +39,6 @@ class Entry:
     pools: dict[Stack, tuple[str, str]]  # the memory, and one work-item's bytes of it
     sizes: dict[int, str]  # the original global size, in each dimension that is looped over
     status: str | None
-    has_open_vote: bool  # one that no closing barrier follows
 
 
 def build_entry(
@@ -53,7 +51,7 @@ class _Builder:
     def __init__(self, shop: Workshop, target: Target) -> None:
         self._shop, self._target = shop, target
         self._effects = shop.analyses.effects.fork()
-        self._votes = self._has_open_vote = False
+        self._votes = False
         self._passed_down = shop.passed_down
 
     def entry(self) -> Entry:
@@ -61,8 +59,6 @@ class _Builder:
         *helpers, version = shop.decision.versions
         made = [new for helper in helpers if (new := self._helper(helper))]
         parameters, body, names = self._rewritten(version)
-        barriers = Barriers(version.function, shop, self._effects, not self._target.is_gpu)
-        body = barriers.with_one_way_out(body, t.VOID, names)
         outermost: list[tree.Stmt] = [s for s in body.statements if isinstance(s, tree.Pragma)]
         rest = [s for s in body.statements if not isinstance(s, tree.Pragma)]
         if shop.ids:
@@ -85,7 +81,7 @@ class _Builder:
             kernel,
             symbol=_signature(kernel, name, kernel.symbol.type, parameters),
             parameters=parameters,
-            body=barriers.anchored(replace(body, statements=(*outermost, *start, *rest))),
+            body=replace(body, statements=(*outermost, *start, *rest)),
             comment=comment,
         )
         return Entry(
@@ -94,7 +90,6 @@ class _Builder:
             {stack: (pool.name, size.name) for stack, (pool, size) in pools.items()},
             {along: size.name for along, size in shop.sizes.items()},
             hidden[-1].name if checked_stacks else None,
-            self._has_open_vote or barriers.has_open_vote,
         )
 
     def _rewritten(self, version: Pooled) -> tuple[tuple[tree.Parameter, ...], tree.Block, Names]:
@@ -115,7 +110,7 @@ class _Builder:
     def _helper(self, version: Pooled) -> tree.Function | None:
         """Its copy, unless the original serves or an equal copy stands in the file already."""
         shop, original = self._shop, version.function
-        parameters, body, names = self._rewritten(version)
+        parameters, body, _ = self._rewritten(version)
         result = self._result(version)
         if (parameters, body, result) == (original.parameters, original.body, original.symbol.type):
             return None
@@ -125,9 +120,6 @@ class _Builder:
         ):
             message = "a kernel with local or constant variables is called as a helper"
             raise Obstacle(f"{message}; move its work into a plain function", original)
-        barriers = Barriers(original, shop, self._effects, not self._target.is_gpu)
-        body = barriers.anchored(barriers.with_one_way_out(body, result, names))
-        self._has_open_vote |= barriers.has_open_vote
         used = {node.symbol for node in walk(body) if isinstance(node, tree.Name)}
         needs = tuple(variable for variable in self._passed_down if variable in used)
         parameters += tuple(tree.Parameter(variable) for variable in needs)

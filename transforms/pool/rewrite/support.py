@@ -69,7 +69,6 @@ _VOTE = """bool $name($Status *status) {{
     status->failed = *status->vote;
     return status->failed;
 }}"""
-_ANCHOR = "void $name(void) {{ volatile int kept = 0; }}"
 _SHARE = """size_t $name(uint along, ulong size, int next) {{
     return get_global_offset(along) + (get_group_id(along) + next) * size / get_num_groups(along);
 }}"""
@@ -179,11 +178,6 @@ class Support:
         return self._function(
             "pool_group_failed", _VOTE, comment, holes={"Status": self.status_type}
         )
-
-    @property
-    def anchor(self) -> tree.Function:
-        comment = "Without it, PoCL may take the next branch alike for the whole group."
-        return self._function("pool_anchor", _ANCHOR, comment)
 
     @property
     def share(self) -> tree.Function:

@@ -1,0 +1,33 @@
+"""The workarounds, in the order in which they are applied."""
+
+from cltrans.target.faults import Fault
+from cltrans.workarounds import barriers, dimensions, shapes
+from cltrans.workarounds.workaround import Workaround
+
+WORKAROUNDS = (
+    Workaround(Fault.BARRIERS, "get its barriers wrong", barriers.has_barriers, barriers.phased),
+    Workaround(
+        Fault.VARIABLE_DIMENSION,
+        "abort on a dimension that is chosen at run time",
+        dimensions.chooses_a_dimension,
+        dimensions.looked_up,
+    ),
+    Workaround(
+        Fault.CONSTANT_ADDRESSES,
+        "lose the address of a __constant array in a program with __constant arguments "
+        "(make those __global const)",
+        shapes.subscripts_a_constant_array,
+    ),
+    Workaround(
+        Fault.VECTOR_REMAINDER,
+        "give another remainder on vectors",
+        shapes.has_vector_remainder,
+        is_up_to_passes=True,
+    ),
+    Workaround(
+        Fault.VECTOR_CONVERSIONS,
+        "convert vectors otherwise than scalars",
+        shapes.has_vector_conversion,
+        is_up_to_passes=True,
+    ),
+)

@@ -50,9 +50,19 @@ def with_originals(
     return replace(now.module, items=tuple(items)), renamed
 
 
-def without_unused(module: tree.Module, kept: Collection[str]) -> tree.Module:
-    """Without the functions that none of those in `kept` leads to."""
+def without_unused(
+    module: tree.Module, kept: Collection[str], original: tree.Module
+) -> tree.Module:
+    """Without the functions that none of those in `kept` leads to.
+
+    If no new function is left, the types that passes declared for them go too.
+    """
     defined = module.functions.keys()
     unused = defined - Analyses(module).call_graph.callees_of(defined & kept)
-    items = (i for i in module.items if not (isinstance(i, tree.Function) and i.name in unused))
-    return replace(module, items=tuple(items))
+    items = tuple(
+        i for i in module.items if not (isinstance(i, tree.Function) and i.name in unused)
+    )
+    new, lost = {*items} - {*original.items}, {*original.items} - {*items}
+    if not lost and not any(isinstance(each, tree.Function) for each in new):
+        return original
+    return replace(module, items=items)

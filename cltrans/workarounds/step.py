@@ -98,7 +98,7 @@ class Workarounds:
             new, cure = work, _Cure(workaround, analyses, keeps_risky, output)
             for name, entries in risky.items():
                 new = cure.kernel(new, name, entries)
-            module = without_unused(new.module, needed | _entries(new))
+            module = without_unused(new.module, needed | _entries(new), self._original.module)
             return replace(new, module=self._output.checked(module)[0])
 
         try:

@@ -291,3 +291,42 @@ def test_two_headers_with_one_prefix_clash(tmp_path, opencl_headers):
         ["gcc", "-fsyntax-only", "-xc", "-"], input=text, text=True, capture_output=True
     )
     assert "redefinition" in done.stderr
+
+
+WAITING = """
+__kernel void add(__global int *a, int n)
+{
+    int i = get_global_id(0), own[3];
+    BODY
+}
+__kernel void sums(__global int *a, int n)
+{
+    int i = get_global_id(0), own[n];
+    BODY
+}
+__kernel void grows(__global int *a) { a[get_global_id(0)] += 2; }
+""".replace(
+    "BODY",
+    """for (int j = 0; j < 3; j++) own[j] = i + j;
+    if (get_group_id(0) == 1) return;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (i % 3 == 0) return;
+    a[i] = own[i % n];""",
+)
+
+
+def test_output_for_a_gpu_keeps_clear_of_the_faults_of_the_driver_that_it_meets(
+    queue, tmp_path, opencl_headers
+):
+    passes = {"grows": ["widen:width=2"], "*": ["pool:min_bytes=0,placement=local"]}
+    c, ids = library(tmp_path, WAITING, passes), np.arange(48, dtype=np.int32)
+    is_pocl = "Portable" in queue.device.platform.name
+    entries = [b"add", b"sums_local_phased"] if is_pocl else [b"add_local", b"sums_local"]
+    for number, entry in enumerate(entries):
+        host = Host(c, queue, number)
+        status, found = host.launch(0 * ids, [np.int32(3)], (48,), (16,))
+        assert (status, host.last.entry) == (0, entry)
+        if entry != b"add":
+            np.testing.assert_array_equal(found, (ids + ids % 3) * (ids % 3 > 0) * (ids // 16 != 1))
+    host = Host(c, queue, 2)
+    assert (host.launch(ids, [], (48,))[0], host.last.entry) == (0, b"grows_x2")

@@ -39,7 +39,8 @@ def check_traps(queue, path, spec, target, run_time, grids=(SOLID,)):
             args = [data, np.zeros(np.prod(grid), np.int32), np.int32(LENGTH)]
             variant, real = kernel.choose(queue, grid, group, args, offset)
             assert variant.stages, [str(r) for r in program.result.remarks if r.kernel == name]
-            entries.append((variant.entry.removeprefix(f"{name}_"), real.global_size != grid))
+            placement = variant.entry.removeprefix(f"{name}_").removesuffix("_phased")
+            entries.append((placement, real.global_size != grid))
             expected = launch(queue, cl.Kernel(original, name), grid, args, group, offset)
             actual = launch(queue, kernel, grid, args, group, offset)
             np.testing.assert_array_equal(actual[1], expected[1], f"{name}, grid {grid}")

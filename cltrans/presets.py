@@ -1,5 +1,6 @@
 """The pipelines that cltrans picks by itself. No other module above the passes names one."""
 
+from cltrans.passes.registry import built_in
 from cltrans.pipeline import Pipelines, pipelines
 from cltrans.target.properties import Target
 
@@ -10,4 +11,6 @@ STURDY = ("pool:placement=global,layout=contiguous",)  # no private array can ov
 
 def standard_passes(target: Target) -> Pipelines:
     """On a CPU, pooling saves no time, so it takes only arrays that endanger the stack."""
-    return pipelines(["pool" if target.is_gpu else "pool:min_bytes=16384", "pad", "widen"])
+    pool = "pool" if target.is_gpu else "pool:min_bytes=16384"
+    group = ["group"] if target.resident_items else []
+    return pipelines(map(built_in, ["reorder", pool, "pad", "promote", "widen", *group]))

@@ -6,8 +6,10 @@ These are estimates. They choose between rewrites, and never decide whether one 
 from cltrans.cost.groups import best_width, group_shape, is_small_grid
 from cltrans.cost.memory import Pattern, Steps, likely_trips, pattern, traffic
 from cltrans.cost.samples import guess
+from cltrans.cost.work import LoopWork, loop_work
 
 __all__ = [
+    "LoopWork",
     "Pattern",
     "Steps",
     "best_width",
@@ -15,6 +17,7 @@ __all__ = [
     "guess",
     "is_small_grid",
     "likely_trips",
+    "loop_work",
     "pattern",
     "traffic",
 ]

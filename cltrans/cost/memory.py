@@ -49,7 +49,7 @@ def traffic(accesses: Iterable[Access], steps: Steps, target: Target) -> float:
         offsets = {guess(access.offset, each) for each in steps}
         blocks = sum(len({at // size for at in offsets}) for size in target.transfer_bytes)
         moving = (each for each in access.place.loops if each.trip in access.address.sources)
-        total += blocks * prod(map(_weight, moving)) * (_STORE_WEIGHT if access.writes else 1)
+        total += blocks * repeats(moving) * (_STORE_WEIGHT if access.writes else 1)
     return total
 
 
@@ -63,6 +63,11 @@ def likely_trips(loop: Loop) -> tuple[Polynomial, Polynomial] | None:
         return None
     room = room + 1 if test.op == "<=" else room
     return (room, -step) if guess(step) < 0 else (-room, step)
+
+
+def repeats(loops: Iterable[Loop]) -> int:
+    """About how often the code inside all of them runs."""
+    return prod(map(_weight, loops))
 
 
 def _weight(loop: Loop) -> int:

@@ -15,6 +15,7 @@ _GPU_SHAPES = (
 )
 _CPU_SHAPES = ("64 256 16 1024 4 1", "64x1 16x1 4x16 16x16 1x16 1x1")
 _DIMENSIONS = (1, 0, 0), (0, 1, 0), (0, 0, 1)
+_BUSY = 8  # operations for each access
 _USUAL_GROUP = 256  # what a driver takes where the host gives none
 
 
@@ -85,7 +86,7 @@ class GroupSize(tk.Transformation):
         functions, stage = regridding.finish(tk.axes_of(values), shape, "grouped", comment)
         message = f"groups {width} wide" if target.resident_items else "groups along the rows"
         if not self.force:
-            poor = _poor_launches(target, width, bool(values.loops))
+            poor = _poor_launches(target, width, cost.loop_work(values, target))
             requires.append(requirements.any_of(poor.values()))
             message += f", for launches with {', or '.join(poor)}"
         stage = replace(stage, requires=(*requires, *stage.requires))
@@ -110,26 +111,26 @@ def _rewrite(
     return tk.Rewrite(module, message, (variant,), keep_general=False)
 
 
-def _poor_launches(target: tk.Target, width: int, has_loops: bool) -> dict[str, tk.Formula]:
+def _poor_launches(target: tk.Target, width: int, work: cost.LoopWork) -> dict[str, tk.Value]:
     """Where the host's groups, or the driver's, are worth replacing."""
     given, sizes, lanes = requirements.LOCAL_SIZES, requirements.SIZES, target.simd_width
     items = given[0] * given[1] * given[2]
     is_given, is_open = formula("<", 0, items), formula("==", items, 0)
     is_tiny = formula("<", items, formula("min", lanes, requirements.WORK_ITEMS))
-    is_narrow = formula("<", given[0] * 4, formula("min", width, sizes[0]) + 1)
-    is_too_wide = (
-        formula("<", width * 2, given[0]) * formula("<", lanes, sizes[1]) if width < lanes else 0
-    )
+    is_narrow = formula("<=", given[0] * 4, formula("min", width, sizes[0]))
     is_awkward = formula("!=", formula("remainder", sizes[0], lanes), 0)
-    poor = {
-        "groups that are tiny or lie across its rows": is_given
-        * requirements.any_of([is_tiny, is_narrow, is_too_wide]),
+    poor: dict[str, tk.Value] = {
+        "tiny or narrow groups": is_given * formula("max", is_tiny, is_narrow),
         f"no local size and rows that are no multiple of {lanes}": is_open * is_awkward,
     }
-    if has_loops:
+    if width < lanes:
+        is_wide = formula("max", is_open, formula("<", width, given[0]))
+        poor["wider groups"] = is_wide * formula("<=", lanes, sizes[1])
+    # Work-items that only stream through memory side by side do not compete within a unit.
+    if work.scattered_loads or work.scattered_stores or work.arithmetic > _BUSY * work.accesses:
         usual = formula("select", is_given, items, _USUAL_GROUP)
-        few = formula("<", requirements.WORK_ITEMS, usual * (2 * target.compute_units))
-        poor = {"too few groups to fill the device": few} | poor
+        few = formula("<", requirements.WORK_ITEMS, usual * target.compute_units)
+        poor["too few groups to fill the device"] = few
     return poor
 
 

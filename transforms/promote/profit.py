@@ -10,6 +10,7 @@ from .streams import CountedLoop
 
 _LONGEST_BLOCK = 32
 _BLOCK_BYTES = 256  # of registers, for all streams together
+_IN_PLACE_BYTES = 64
 _BLOCK_NODES = 4000  # of unrolled code
 _SHORTEST_BLOCK = 4
 
@@ -25,6 +26,9 @@ def block_length(loop: CountedLoop, is_asked: bool) -> int:
     registers = sum(max(each.size, 1 if each.is_wide else 4) for each in loop.streams)
     nodes = sum(1 for _ in tk.walk(loop.trips.loop.body))
     most = min(_LONGEST_BLOCK, _BLOCK_BYTES // registers, _BLOCK_NODES // nodes)
+    # NVIDIA's assembler interleaves the loads and stores of a longer block that works in place.
+    in_place = (each.size for each in loop.streams if each.is_loaded and each.is_stored)
+    most = min(most, _IN_PLACE_BYTES // max(in_place, default=1))
     if is_asked:
         return 1 << max(most, _SHORTEST_BLOCK).bit_length() - 1
     if isinstance(trips := _trips(loop), int):
@@ -38,7 +42,7 @@ def waiting_launches(blocks: list[Blocks], target: tk.Target) -> tuple[str, tk.V
     is_small, conditions, words = cost.is_small_grid(target), [], dict[str, None]()
     for each in blocks:
         trips = _trips(each.counted)
-        is_long = 1 if trips is None else tk.fold("<=", 2 * each.length, trips)
+        is_long = 1 if trips is None else _is_mostly_blocks(trips, each.length)
         if each.counted.lead and trips is not None:
             conditions.append(is_long)
             words["long rows"] = None
@@ -46,6 +50,11 @@ def waiting_launches(blocks: list[Blocks], target: tk.Target) -> tuple[str, tk.V
             conditions.append(tk.fold("*", is_small, is_long))
             words[f"up to {target.resident_items:,} work-items"] = None
     return " or ".join(words), requirements.any_of(dict.fromkeys(conditions))
+
+
+def _is_mostly_blocks(trips: tk.Value, length: int) -> tk.Value:
+    is_whole = tk.fold("*", tk.fold("<=", length, trips), requirements.divides(length, trips))
+    return requirements.any_of([is_whole, tk.fold("<=", 4 * length, trips)])
 
 
 def _trips(loop: CountedLoop) -> tk.Value | None:

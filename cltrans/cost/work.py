@@ -1,0 +1,50 @@
+"""What a kernel's loops spend on arithmetic, beside what they spend on memory."""
+
+from dataclasses import dataclass
+
+from cltrans.analysis.symbolic.polynomials import Unknown
+from cltrans.analysis.values import Values
+from cltrans.cost.memory import Pattern, pattern, repeats
+from cltrans.syntax import tree
+from cltrans.target.properties import Target
+
+_COSTLY = 10  # plain operations, for a division or a function such as `exp`
+_CHEAP_CALLS = (
+    "min", "max", "fmin", "fmax", "clamp", "abs", "fabs", "mad", "fma", "select", "mix",
+    "as_", "convert_", "vload", "vstore",
+)  # fmt: skip
+
+
+@dataclass
+class LoopWork:
+    """For one work-item, over all trips. Code outside loops does not count."""
+
+    arithmetic: int = 0  # on data, as opposed to subscripts and counters
+    accesses: int = 0  # to global memory, at an address that the loop moves
+    scattered_loads: int = 0  # among those
+    scattered_stores: int = 0
+
+
+def loop_work(values: Values, target: Target) -> LoopWork:
+    work = LoopWork()
+    for node, evaluations in values.evaluations.items():
+        for value, place in evaluations:
+            if place.loops and any(isinstance(atom, Unknown) for atom in value.leaves()):
+                work.arithmetic += _operations(node) * repeats(place.loops)
+    for access in values.accesses:
+        is_moved = any(loop.trip in access.address.sources for loop in access.place.loops)
+        if is_moved and access.space in ("global", "constant"):
+            times = repeats(access.place.loops)
+            work.accesses += times
+            if pattern(access, target) is Pattern.SCATTERED:
+                work.scattered_loads += times * access.reads
+                work.scattered_stores += times * access.writes
+    return work
+
+
+def _operations(node: tree.Expr) -> int:
+    if isinstance(node, tree.Call) and not node.callee:
+        return 1 if node.name.startswith(_CHEAP_CALLS) else _COSTLY
+    if isinstance(node, tree.Binary | tree.Assign) and node.op not in ("=", ","):
+        return _COSTLY if node.op[0] in "/%" else 1
+    return int(isinstance(node, tree.Conditional))

@@ -12,8 +12,10 @@ _ROWS = 4  # where they share loads
 _LIGHT = 8  # operations; a GPU has the registers for twice the rows of such a kernel
 _MATHS_COST = 10  # in plain operations
 _BY_ELEMENT_COST = 2  # of an access that a CPU takes apart
+_SCATTERED_STORE_COST = 5  # in a loop, where each lane writes a row of its own
 _MANY_MASKED_ACCESSES = 8  # one in a loop counts as this many
 _GPU_ITEMS_PER_UNIT = 4096
+_GPU_TILES_PER_UNIT = 224  # work-items that each do several rows
 
 
 @dataclass(frozen=True)
@@ -36,38 +38,48 @@ def require_vector_work(tally: Tally) -> None:
         raise Obstacle("nothing in it has a vector form, so it would only be looped over", at)
 
 
-def decide(tally: Tally, target: tk.Target, keeps_groups: bool) -> Decision:
+def require_profit(
+    tally: Tally, loops: tk.cost.LoopWork, target: tk.Target, keeps_groups: bool
+) -> None:
     """Raises an `Obstacle` where widening would lose. `tally` is from a trial widening."""
-    require_vector_work(tally)
-    work = tally.work
-    arithmetic = work[Work.ARITHMETIC] + _MATHS_COST * work[Work.MATHS]
-    narrow = work[Work.GATHER] + work[Work.PER_LANE]
-    at = next(iter(tally.per_lane), None)
+    work, at = tally.work, next(iter(tally.per_lane), None)
     advice = "; give a width to widen it anyway"
     if target.vectorizes_itself:
         raise Obstacle("this driver vectorises across work-items itself" + advice)
     if keeps_groups and not target.runs_groups_on_one_thread:
         raise Obstacle("on a GPU, smaller work-groups would hide less latency" + advice)
     if target.has_vector_registers:
+        arithmetic = work[Work.ARITHMETIC] + _MATHS_COST * work[Work.MATHS]
         taken_apart = work[Work.GATHER] + work[Work.DATA_MASKED_ACCESS]
         if _BY_ELEMENT_COST * taken_apart + work[Work.PER_LANE] >= max(arithmetic, 1):
             raise Obstacle("most of its work would run lane by lane" + advice, at)
-        if keeps_groups:
-            lanes = min(target.native_vector_bits // 32, _MAX_LANES)
-            return Decision(lanes, lanes, "one vector divides most work-groups")
-        return _for_cpu(tally, target, all_on_vectors=not narrow)
-    if work[Work.DIVERGENCE]:
+        scattering = loops.scattered_loads + _SCATTERED_STORE_COST * loops.scattered_stores
+        if loops.scattered_stores and scattering > loops.arithmetic:
+            raise Obstacle("its loop does little but write a row of its own" + advice, at)
+    elif work[Work.DIVERGENCE]:
         raise Obstacle("on a GPU, lanes would idle through a loop or costly maths" + advice)
-    if work[Work.MASKED_ACCESS] >= _MANY_MASKED_ACCESSES:
+    elif work[Work.MASKED_ACCESS] >= _MANY_MASKED_ACCESSES:
         raise Obstacle("on a GPU, its many masked accesses would cost more than they save" + advice)
-    if narrow and work[Work.UNCOALESCED]:
+    elif _has_narrow_work(tally) and work[Work.UNCOALESCED]:
         raise Obstacle("on a GPU, work done lane by lane loses its coalescing" + advice, at)
+
+
+def decide(tally: Tally, target: tk.Target, keeps_groups: bool) -> Decision:
+    if keeps_groups:
+        lanes = min(target.native_vector_bits // 32, _MAX_LANES)
+        return Decision(lanes, lanes, "one vector divides most work-groups")
+    if target.has_vector_registers:
+        return _for_cpu(tally, target, all_on_vectors=not _has_narrow_work(tally))
     widest = max(tally.access_bytes, default=4)
     chosen = max(2, target.native_vector_bits // 8 // widest)
     reason = f"{chosen * widest} bytes make one memory access"
-    fewest = target.compute_units * _GPU_ITEMS_PER_UNIT
     rows = _ROWS * (2 if tally.vector_operations <= _LIGHT else 1) if tally.shares_loads else 1
-    return Decision(chosen, chosen, reason, fewest * rows, tally.has_aligned_loops, rows)
+    fewest = target.compute_units * max(_GPU_ITEMS_PER_UNIT, _GPU_TILES_PER_UNIT * chosen * rows)
+    return Decision(chosen, chosen, reason, fewest, tally.has_aligned_loops, rows)
+
+
+def _has_narrow_work(tally: Tally) -> bool:
+    return bool(tally.work[Work.GATHER] + tally.work[Work.PER_LANE])
 
 
 def _for_cpu(tally: Tally, target: tk.Target, all_on_vectors: bool) -> Decision:

@@ -30,7 +30,7 @@ def conditions(decision: Decision, made: Widened) -> list[tuple[str, tk.Formula]
             found += [
                 (
                     f"{fewest:,}+ work-items",
-                    tk.formula("<=", fewest, sizes[0] * sizes[1] * sizes[2]),
+                    tk.formula("<=", fewest, tk.requirements.WORK_ITEMS),
                 ),
                 (f"{row}+ in dimension 0", tk.formula("<=", row, sizes[0])),
             ]

@@ -1,6 +1,6 @@
 """The pass: analyse, decide, rewrite."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from cltrans import toolkit as tk
@@ -9,7 +9,7 @@ from cltrans.toolkit import Obstacle, find, tree
 from . import launch, legality
 from .assembly import Widened, widened
 from .conversions import may_overflow
-from .decision import Decision, as_asked, decide, require_vector_work
+from .decision import Decision, as_asked, decide, require_profit, require_vector_work
 from .entry import Tile
 from .tally import Tally
 
@@ -26,6 +26,7 @@ class Widen(tk.Transformation):
     search_rank = 30
     width: int | None = None
     rows: int | None = None  # of dimension 1
+    force: bool = False
 
     def __post_init__(self) -> None:
         tk.require_choices(self, width=WIDTHS, rows=ROWS)
@@ -62,7 +63,7 @@ class Widen(tk.Transformation):
                 rows = self.rows or 1
             except Obstacle as obstacle:
                 note = f"; one row, since {obstacle}" if self.rows else ""
-        decision = as_asked(self.width) if self.width else decide(tally, target, keeps_groups)
+        decision = as_asked(self.width) if self.width else self._decided(kernel, context, tally)
         rows = rows if self.rows else decision.rows
         made = generate(Tile(decision.width, decision.lanes, rows, keeps_groups))
         require_vector_work(made.tally)
@@ -71,6 +72,19 @@ class Widen(tk.Transformation):
             names.fresh(function.name)
         variant = tk.Variant(made.functions[-1].name, (launch.stage(decision, made, target),))
         return tk.Rewrite(module, _summary(decision, made, note), (variant,))
+
+    def _decided(self, kernel: tree.Function, context: tk.PassContext, tally: Tally) -> Decision:
+        analyses, target = context.analyses, context.target
+        keeps_groups = tk.sees_groups(analyses.call_graph.reachable(kernel))
+        require_vector_work(tally)
+        decision = decide(tally, target, keeps_groups)
+        if self.force:
+            return replace(decision, min_items=0, whole_rows=False)
+        loops = tk.cost.LoopWork()
+        if tally.has_loops:
+            loops = tk.cost.loop_work(tk.Values(kernel, analyses, small_grid=True), target)
+        require_profit(tally, loops, target, keeps_groups)
+        return decision
 
 
 def _asks_for_rows(kernel: tree.Function, analyses: tk.Analyses) -> bool:

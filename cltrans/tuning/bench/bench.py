@@ -56,6 +56,7 @@ class _Case:
     before: Contents
     expected: Contents  # for memory that does not change, the same object as before
     label: str = ""
+    has_same_inputs: bool = False  # it differs from the first only in what the kernel does not read
     rounding: dict[str, Array] | None = None  # by argument, once it is measured
 
     @property
@@ -125,7 +126,9 @@ class Bench:
                     refilled.append(name)
         if refilled:
             label = f"with other contents in {' and '.join(refilled)}"
-            case = _Case(before, self._results(number, before), label)
+            case = _Case(
+                before, self._results(number, before), label, set(refilled) <= self._unread
+            )
             if not self._mismatches(number, case)[0]:  # zeros may have hidden a harmless race
                 self._cases.append(case)
 
@@ -136,7 +139,9 @@ class Bench:
             self._run(number, case.before, self._memories, noise)
             return {n: v for each in case.written for n, v in each.views(each.read()).items()}
 
-        found = [rounding_of(partial(run, case)) for case in self._cases]
+        found: list[dict[str, Array]] = []
+        for case in self._cases:
+            found.append(found[0] if case.has_same_inputs else rounding_of(partial(run, case)))
         self._require_no_overrun()
         for case, rounding in zip(self._cases, found, strict=True):
             case.rounding = rounding

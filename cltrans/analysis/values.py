@@ -77,6 +77,10 @@ class Values:
         parameters, body = tuple(map(tree.Parameter, free)), tree.Block((statement,))
         return cls(tree.Function(Signature("", t.VOID), parameters, body), analyses)
 
+    def is_followed(self, expr: tree.Expr) -> bool:
+        """Whether `evaluations` holds all the values that it may have."""
+        return expr in self.evaluations and expr not in self._skipped
+
     def of(self, expr: tree.Expr) -> Polynomial | None:
         """None if it never runs, or if its callers give it different values."""
         found = {each.value for each in self.evaluations.get(expr, ())}

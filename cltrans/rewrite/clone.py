@@ -6,7 +6,7 @@ clone.function                                     # int index_2(int x, size_t f
 clone.redirect(call)                               # index(x) becomes index_2(x, first)
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from cltrans.analysis import variables
@@ -26,9 +26,11 @@ class Clone:
     function: tree.Function
     extra: tuple[Variable, ...] = ()  # the caller's variables, which follow the original arguments
 
-    def redirect(self, call: tree.Call) -> tree.Call:
-        """A call of the original, as one of the copy."""
-        arguments = (*call.arguments, *(expression("$v", v=each) for each in self.extra))
+    def redirect(
+        self, call: tree.Call, passing: Callable[[Variable], tree.Expr | Symbol] = lambda v: v
+    ) -> tree.Call:
+        """A call of the original, as one of the copy. `passing` gives each of `extra` its value."""
+        arguments = (*call.arguments, *(expression("$v", v=passing(v)) for v in self.extra))
         symbol = self.function.symbol
         return replace(call, name=symbol.name, callee=symbol, arguments=arguments)
 

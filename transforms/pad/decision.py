@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import prod
 
 from cltrans.analysis import Analyses
+from cltrans.analysis.addresses import enclosing
 from cltrans.analysis.obstacle import Obstacle
 from cltrans.analysis.pointers import Flow, Region, flows
 from cltrans.analysis.values import Values
@@ -13,7 +14,6 @@ from cltrans.plan.formula import Launch, evaluate
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.symbols import Symbol
-from cltrans.syntax.visit import as_written
 from cltrans.target.properties import Target
 
 from .analyse.assumptions import Run, Shape, likeliest_run, required_shape
@@ -80,7 +80,8 @@ def local_blocks(kernel: tree.Function) -> list[Symbol]:
 
 def decide(kernel: tree.Function, analyses: Analyses, target: Target, wishes: Wishes) -> Decision:
     sizes = {block: block_bytes(block, analyses) for block in local_blocks(kernel)}
-    run = likeliest_run(kernel, analyses, sizes, wishes.shape, target.max_group_size)
+    values = Values(kernel, analyses, group=required_shape(kernel, analyses))
+    run = likeliest_run(kernel, analyses, values, sizes, wishes.shape, target.max_group_size)
     banks = Banks.of(target)
     found = flows(analyses.call_graph.reachable(kernel), "local")
     members: dict[Region, list[Symbol]] = {}
@@ -91,17 +92,16 @@ def decide(kernel: tree.Function, analyses: Analyses, target: Target, wishes: Wi
         members.setdefault(region, []).append(block)
     usages = {region: usage_of(region, blocks, analyses) for region, blocks in members.items()}
     for version in versions(found, kernel, usages.get):
-        examine(version, analyses)
+        examine(version, analyses, values)
     verdicts = {}
     for region, usage in usages.items():
         sites = [site for site in run.trace.sites.values() if site.block in usage.blocks]
         unknown = {
             n: count
             for n, count in run.trace.unknown.items()
-            if not usage.accesses.isdisjoint(_whole(n))
+            if not usage.accesses.isdisjoint(enclosing(n))
         }
         verdicts[region] = Verdict(usage, [Phases(site, banks) for site in sites], unknown)
-    values = Values(kernel, analyses, group=required_shape(kernel, analyses))
     chooser = _Chooser(list(verdicts.values()), run, banks, target, analyses, values)
     for verdict in sorted(verdicts.values(), key=chooser.waste, reverse=True):
         if verdict.has_conflicts:
@@ -121,14 +121,6 @@ def decide(kernel: tree.Function, analyses: Analyses, target: Target, wishes: Wi
     return Decision(
         run, values, banks, found, verdicts, limits, needs_entry=is_required and is_called
     )
-
-
-def _whole(access: tree.Expr) -> list[tree.Expr]:
-    """The access, and the elements that it is a part of."""
-    found = [access]
-    while isinstance(found[-1], tree.Member | tree.Index):
-        found.append(as_written(found[-1].base))
-    return found
 
 
 class _Chooser:

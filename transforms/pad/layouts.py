@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from cltrans.plan.formula import Value, fold, rounded_up
 
-from .analyse.values import Numbers
+from .analyse.lanes import Numbers
 
 
 @dataclass(frozen=True)

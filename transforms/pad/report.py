@@ -11,8 +11,8 @@ from cltrans.syntax import tree
 from cltrans.syntax.printer.statements import TreePrinter
 
 from .analyse.banks import Banks, Phases
+from .analyse.lanes import Numbers
 from .analyse.trace import IDLE
-from .analyse.values import Numbers
 from .decision import Decision, Verdict
 
 _LONGEST_TEXT = 48

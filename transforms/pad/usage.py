@@ -4,18 +4,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from math import gcd, prod
 
-from cltrans.analysis import Analyses, variables
+from cltrans.analysis import Analyses, addresses, variables
+from cltrans.analysis.addresses import Address, element_type, is_element, pointee
 from cltrans.analysis.effects import Effect
 from cltrans.analysis.obstacle import Obstacle
 from cltrans.analysis.pointers import Region, Use, is_inside_element, is_null
+from cltrans.analysis.symbolic.algebra import unwrapped
+from cltrans.analysis.values import Values
 from cltrans.analysis.variables import used
 from cltrans.analysis.versions import Version
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.symbols import Symbol
-from cltrans.syntax.visit import as_written, children, find, walk, written_type
+from cltrans.syntax.visit import as_written, find, walk, written_type
 
-from .addresses import Address, Addresses, accessed_type, is_access, pointee
 from .subscripts import Subscript
 
 _FORBIDDING = {
@@ -24,7 +26,6 @@ _FORBIDDING = {
     Use.RANGE_BUILTIN: "a built-in takes several of its elements at once",
     Use.ENTERED: "a pointer leads into one of its elements",
 }
-_ALL_BITS = 1 << 30
 
 
 @dataclass(eq=False)
@@ -75,17 +76,15 @@ def block_bytes(block: Symbol, analyses: Analyses) -> int | None:
     )
 
 
-def examine(version: Version[Usage], analyses: Analyses) -> None:
-    examiner = _Examiner(version, analyses)
+def examine(version: Version[Usage], analyses: Analyses, values: Values) -> None:
+    examiner = _Examiner(version, analyses, values)
     for node in walk(version.function, lambda node: not isinstance(node, tree.SizeOf)):
         examiner.visit(node)
 
 
 class _Examiner:
-    def __init__(self, version: Version[Usage], analyses: Analyses) -> None:
-        self._version, self._analyses = version, analyses
-        self._addresses = Addresses(analyses.constants)
-        self._factors = _Factors(version.function, analyses)
+    def __init__(self, version: Version[Usage], analyses: Analyses, values: Values) -> None:
+        self._version, self._analyses, self._values = version, analyses, values
         self._consumed: set[tree.Expr] = set()  # the parts of an access or of a larger sum
 
     def visit(self, node: tree.Node) -> None:
@@ -97,9 +96,7 @@ class _Examiner:
         if isinstance(node, tree.Call) and not node.callee:
             for argument in node.arguments:
                 if usage := version.pointed_into(argument):
-                    self._access(
-                        usage, node, pointee(argument), self._addresses.of_pointer(argument)
-                    )
+                    self._access(usage, node, pointee(argument), addresses.of_pointer(argument))
                     element = as_written(argument)
                     self._form(
                         usage, element.operand if isinstance(element, tree.AddressOf) else element
@@ -112,8 +109,8 @@ class _Examiner:
             usage.subscripts.append(self._subscript(node, rank=0))
         if not isinstance(node, tree.Expr) or node in self._consumed:
             return
-        if is_access(node) and (usage := version.home_of(node)):
-            self._access(usage, node, accessed_type(node), self._addresses.of_object(node))
+        if is_element(node) and (usage := version.home_of(node)):
+            self._access(usage, node, element_type(node), addresses.of_object(node))
             self._form(usage, node)
         elif usage := version.pointed_into(node):
             if not is_inside_element(node) and not is_null(node):
@@ -129,7 +126,7 @@ class _Examiner:
         self._consumed |= address.parts
         usage.accesses.add(node)
         usage.elements.add(type_.plain)
-        usage.is_laid_out |= _is_mapped([each.node for each in address.indices], self._analyses)
+        usage.is_laid_out |= _is_mapped([each.node for each in address.terms], self._analyses)
 
     def _form(self, usage: Usage, access: tree.Expr) -> None:
         """Longer rows reach an access only if it picks a row, and then an element of that."""
@@ -155,16 +152,16 @@ class _Examiner:
         return Subscript(step.index, lengths[0] if lengths else 0, rank)
 
     def _pointer(self, usage: Usage, pointer: tree.Expr) -> None:
-        address, written = self._addresses.of_pointer(pointer), as_written(pointer)
+        address, written = addresses.of_pointer(pointer), as_written(pointer)
         self._consumed |= address.parts
         lengths = _lengths(pointee(pointer), self._analyses)
         fits = lengths and usage.shape and usage.shape[-len(lengths) :] == lengths
         usage.shape = usage.shape if fits and not isinstance(written, tree.Cast) else None
         usage.is_direct = False
         usage.fixed_rank = min(usage.fixed_rank, len(lengths))
-        steps = [(index.node, index.bytes) for index in address.indices]
+        steps = [(term.node, self._analyses.constants.size(term.unit)) for term in address.terms]
         for count, size in (*steps, *_moves(pointer, self._analyses)):
-            offset = size * self._factors.of(count) if count and size else 1
+            offset = size * _power_of_two_in(count, self._values) if count and size else 1
             usage.alignment = gcd(usage.alignment, offset)
             usage.elements |= {t.innermost(pointee(written)).plain} - {t.VOID}
 
@@ -207,32 +204,10 @@ def _lengths(type_: t.Type, analyses: Analyses) -> tuple[int, ...]:
     return tuple(analyses.constants.length(each) or 0 for each in t.dimensions(type_))
 
 
-class _Factors:
-    def __init__(self, function: tree.Function, analyses: Analyses) -> None:
-        self._constants = analyses.constants
-        changing = variables.assigned(function) | variables.escaping(function)
-        steady = (each for each in find(function, tree.Declarator) if each.symbol not in changing)
-        self._definitions = {each.symbol: each.initializer for each in steady if each.initializer}
-        self._known: dict[Symbol, int] = {}
-
-    def of(self, expr: tree.Expr) -> int:
-        """A power of two that divides the value, however it wraps. 0 for 0 itself."""
-        if (number := self._constants.value(expr)) is not None:
-            return min(number & -number, _ALL_BITS)
-        if not t.is_integer(expr.type) or expr.type.bits < 32:
-            return 1
-        if isinstance(expr, tree.Name) and expr.symbol in self._definitions:
-            if expr.symbol not in self._known:
-                self._known[expr.symbol] = 1  # for a value that needs itself
-                self._known[expr.symbol] = self.of(self._definitions[expr.symbol])
-            return self._known[expr.symbol]
-        if not isinstance(expr, tree.Convert | tree.Cast | tree.Binary):
-            return 1
-        op = expr.op if isinstance(expr, tree.Binary) else "+"
-        if isinstance(expr, tree.Binary) and op == "<<":
-            count = self._constants.value(expr.right) or 0
-            return min(self.of(expr.left) << count % 32, _ALL_BITS)
-        if op not in ("+", "-", "*"):
-            return 1
-        factors = [self.of(part) for part in children(expr) if isinstance(part, tree.Expr)]
-        return min(prod(factors), _ALL_BITS) if op == "*" else gcd(*factors)
+def _power_of_two_in(count: tree.Expr, values: Values) -> int:
+    """One that always divides it, however it wraps. 0 for 0 itself."""
+    factors = []
+    for each in values.evaluations.get(count, ()):
+        plain, exact_bits = unwrapped(each.value)
+        factors += [gcd(n, 1 << exact_bits) for n in plain.terms.values()]
+    return gcd(*factors) if values.is_followed(count) else 1

@@ -6,6 +6,7 @@ from math import prod
 
 from cltrans.analysis import Analyses
 from cltrans.analysis.effects import dimension
+from cltrans.analysis.values import Values
 from cltrans.errors import SourceError
 from cltrans.rewrite.templates import expression
 from cltrans.syntax import tree
@@ -13,6 +14,7 @@ from cltrans.syntax import types as t
 from cltrans.syntax.symbols import Symbol
 from cltrans.syntax.visit import find
 
+from .lanes import Lanes
 from .simulation import simulate
 from .trace import Trace
 
@@ -59,40 +61,40 @@ def required_shape(kernel: tree.Function, analyses: Analyses) -> Shape | None:
 def likeliest_run(
     kernel: tree.Function,
     analyses: Analyses,
+    values: Values,
     blocks: dict[Symbol, int | None],
     given: Shape | None,
     largest: int,
 ) -> Run:
     """With no shape to go by, the first usual one that keeps the kernel within its arrays."""
+    parameters = enumerate(each.symbol for each in kernel.parameters)
+    numbers = {at: each for at, each in parameters if t.is_integer(t.element_of(each.type))}
+
+    def traced(shape: Shape, strides: tuple[Symbol, ...]) -> Trace:
+        assumed = {
+            at: Lanes.of(ASSUMED_STRIDE if each in strides else 2 * prod(shape), frozenset([each]))
+            for at, each in numbers.items()
+        }
+        return simulate(values, analyses.constants, Trace(blocks, shape), assumed)
+
+    def run(shape: Shape, basis: str) -> Run:
+        """An argument is taken for a count of elements, unless it turns out to space the lanes."""
+        trace = traced(shape, ())
+        sites = trace.sites.values()
+        strides = tuple(n for n in numbers.values() if any(n in site.strides for site in sites))
+        return Run(traced(shape, strides) if strides else trace, basis, strides)
+
     if required := required_shape(kernel, analyses):
-        return _run(kernel, analyses, blocks, required, "as the kernel requires")
+        return run(required, "as the kernel requires")
     if given:
-        return _run(kernel, analyses, blocks, given, "as given")
+        return run(given, "as given")
     runs = []
     usual = _USUAL[_group_rank(kernel, analyses)]
     for shape in [each for each in usual if prod(each) <= largest] or usual[-1:]:
-        runs.append(_run(kernel, analyses, blocks, shape, "assumed; pad:local_size says otherwise"))
+        runs.append(run(shape, "assumed; pad:local_size says otherwise"))
         if not _oddities(runs[-1]):
             break
     return min(runs, key=_oddities)
-
-
-def _run(
-    kernel: tree.Function,
-    analyses: Analyses,
-    blocks: dict[Symbol, int | None],
-    shape: Shape,
-    basis: str,
-) -> Run:
-    """An argument is taken for a count of elements, unless it turns out to space the lanes."""
-    numbers = [p.symbol for p in kernel.parameters if t.is_integer(t.element_of(p.symbol.type))]
-    assumed: dict[Symbol, int] = dict.fromkeys(numbers, 2 * prod(shape))
-    trace = simulate(kernel, analyses, Trace(blocks, shape), assumed)
-    strides = tuple(n for n in numbers if any(n in site.strides for site in trace.sites.values()))
-    if strides:
-        assumed |= dict.fromkeys(strides, ASSUMED_STRIDE)
-        trace = simulate(kernel, analyses, Trace(blocks, shape), assumed)
-    return Run(trace, basis, strides)
 
 
 def _oddities(run: Run) -> int:

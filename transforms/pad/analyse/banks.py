@@ -11,8 +11,8 @@ import numpy as np
 from cltrans.syntax import types as t
 from cltrans.target.properties import Target
 
+from .lanes import Numbers
 from .trace import IDLE, Site
-from .values import Numbers
 
 _MOST_PHASES = 512  # of one site; more are sampled
 

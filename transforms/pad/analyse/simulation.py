@@ -1,203 +1,184 @@
-"""Running one work-group in lock-step, to see what it touches in local memory.
+"""Working out the addresses that one work-group touches in local memory, trip by trip.
 
-Where a branch depends on data, its lanes go both ways. Where it depends on an assumed argument,
-they follow the assumption, but a side that nobody takes is still looked at.
+The group is the first of its grid, and memory's contents are never known. Where a branch depends
+on data, its lanes go both ways. Where it depends on an assumed argument they follow the
+assumption, but a side that nobody takes is still looked at.
 """
 
-from dataclasses import dataclass, field
+from collections import ChainMap
+from collections.abc import Iterator, Sequence
+from functools import partial, reduce
+from itertools import groupby
 
 import numpy as np
 
-from cltrans.analysis import Analyses, variables
-from cltrans.analysis.effects import Effect
+from cltrans.analysis.accesses import Access
+from cltrans.analysis.addresses import enclosing
+from cltrans.analysis.constants import Constants
+from cltrans.analysis.symbolic.places import Guard, Loop
+from cltrans.analysis.symbolic.polynomials import (
+    Argument,
+    Atom,
+    GridValue,
+    Operation,
+    Polynomial,
+    Start,
+    Unknown,
+)
+from cltrans.analysis.values import Values
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.symbols import Symbol
-from cltrans.syntax.visit import children
+from cltrans.syntax.visit import as_written
 
-from .evaluation import Evaluator, is_local
+from .lanes import UNKNOWN, Lanes, Mask, applied
 from .trace import Trace
-from .values import UNKNOWN, Lanes, Mask, chosen, converted, known
 
-_ROUNDS, _UNCERTAIN_ROUNDS = 64, 12
-_STEPS = 40_000  # after so many expressions, each loop gets one round
-_LAST_STEP = 3 * _STEPS  # and after so many, calls are no longer followed
-
-
-@dataclass
-class _Jumps:
-    """The lanes that have left the innermost loop, or wait for its next round."""
-
-    broken: Mask
-    continued: Mask
-    is_uncertain: bool = False
-
-
-@dataclass
-class _Frame:
-    loops: list[_Jumps] = field(default_factory=list)
-    result: Lanes | None = None
-    doubt: int = 0  # the branches around this point that depend on data
+_TRIPS, _UNCERTAIN_TRIPS = 64, 12
+_STEPS = 20_000  # after so many operations, each loop gets one trip
+_ASSUMED_GROUPS = 64
+_THE_GROUP = frozenset([Symbol("group", t.VOID)])  # that it is the first is a guess too
 
 
 def simulate(
-    kernel: tree.Function, analyses: Analyses, trace: Trace, assumed: dict[Symbol, int]
+    values: Values, constants: Constants, trace: Trace, assumed: dict[int, Lanes]
 ) -> Trace:
-    simulation = _Simulation(analyses, trace)
-    arguments = []
-    for symbol in (parameter.symbol for parameter in kernel.parameters):
-        guess = known(assumed[symbol], frozenset([symbol])) if symbol in assumed else UNKNOWN
-        arguments.append(
-            trace.start_of(symbol) if symbol in trace.blocks else converted(guess, symbol.type)
-        )
-    with np.errstate(all="ignore"):
-        simulation.called(kernel, arguments)
+    """Fills the trace. `assumed` holds the integer arguments, by position."""
+    local = [each for each in values.accesses if each.declared_space == "local" and each.size]
+    _Simulation(values, constants, trace, assumed).run(local)
     return trace
 
 
-class _Simulation(Evaluator):
-    def __init__(self, analyses: Analyses, trace: Trace) -> None:
-        super().__init__(analyses, trace)
-        self._frame = _Frame()
-        self._relevant: dict[tree.Node, bool] = {}
-        self._nobody = np.zeros_like(self.active)
+class _Simulation:
+    def __init__(
+        self, values: Values, constants: Constants, trace: Trace, assumed: dict[int, Lanes]
+    ) -> None:
+        self._values, self._constants, self._trace = values, constants, trace
+        self._assumed, self._steps = assumed, 0
+        self._ids = np.indices(trace.shape[::-1], np.int64).reshape(3, -1)[::-1]
+        self._left_by = {atom: loop for loop in values.loops for atom in loop.results}
+        # Each of these has a layer for the current trip of each loop.
+        self._atoms = ChainMap[Atom, Lanes]()
+        self._active = ChainMap[Guard, Mask]()
 
-    def called(self, function: tree.Function, arguments: list[Lanes]) -> Lanes:
-        gives_index = isinstance(function.symbol.type, t.Pointer) or t.is_integer(
-            t.element_of(function.symbol.type)
-        )
-        if self.steps > _LAST_STEP or not (gives_index or self._touches_local(function)):
-            return UNKNOWN
-        outer, active, self._frame = self._frame, self.active, _Frame()
-        self.variables |= {p.symbol: a for p, a in zip(function.parameters, arguments, strict=True)}
-        self._run(function.body)
-        result, self._frame, self.active = self._frame.result, outer, active
-        return result or UNKNOWN
+    def run(self, accesses: Sequence[Access], depth: int = 0) -> None:
+        for loops, group in groupby(accesses, lambda each: each.place.loops[depth : depth + 1]):
+            inside = list(group)
+            for _ in self._trips(loops[0]) if loops else ():
+                self.run(inside, depth + 1)
+            for access in () if loops else inside:
+                self._record(access)
 
-    def _touches_local(self, root: tree.Node) -> bool:
-        if root not in self._relevant:
-            type_ = root.type if isinstance(root, tree.Expr) else t.VOID
-            inner = [self._touches_local(child) for child in children(root)]
-            own = is_local(type_.target if isinstance(type_, t.Pointer) else type_)
-            self._relevant[root] = own or any(inner)
-        return self._relevant[root]
-
-    def _run(self, node: tree.Stmt | None) -> None:
-        if node is None or not self.active.any():
-            return
-        match node:
-            case tree.Declaration():
-                for each in node.declarators:
-                    value = each.initializer and self.value(each.initializer)
-                    self.variables[each.symbol] = value or UNKNOWN
-            case tree.If():
-                self._if(node)
-            case tree.Loop():
-                self._loop(node)
-            case tree.Switch():
-                self.value(node.subject)
-                self._frame.loops.append(_Jumps(self._nobody, self._nobody))
-                self._perhaps(node.body, self.active)
-                self._frame.loops.pop()
-            case tree.Return() | tree.Break() | tree.Continue():
-                self._jump(node)
-            case _:
-                for child in children(node):
-                    if isinstance(child, tree.Stmt):
-                        self._run(child)
-                    elif isinstance(child, tree.Expr):
-                        self.value(child)
-
-    def _jump(self, jump: tree.Return | tree.Break | tree.Continue) -> None:
-        frame = self._frame
-        if isinstance(jump, tree.Return):
-            if jump.value:
-                value = self.value(jump.value)
-                self._returned(UNKNOWN if frame.doubt else value)
-        elif isinstance(jump, tree.Continue):
-            frame.loops[-1].continued = frame.loops[-1].continued | self.active
-        else:
-            frame.loops[-1].broken = frame.loops[-1].broken | self.active
-        self.active = self._nobody
-
-    def _returned(self, value: Lanes) -> None:
-        earlier = self._frame.result
-        if earlier is not UNKNOWN:
-            is_lost = earlier is None or value is UNKNOWN
-            self._frame.result = (
-                value if earlier is None or is_lost else chosen(self.active, value, earlier)
-            )
-
-    def _if(self, node: tree.If) -> None:
-        test, outer = self.value(node.condition), self.active
-        sides = list(zip(self.split(test), (node.then, node.otherwise), strict=True))
-        if (outer & ~test.known).any():
-            for mask, side in sides:
-                self._perhaps(side, mask)
-            return
-        arrived = self._nobody
-        for mask, side in sides:
-            if test.guessed and not mask.any() and side and self._touches_local(side):
-                state, result = dict(self.variables), self._frame.result
-                self._perhaps(side, outer)
-                self.variables, self._frame.result = state, result
-            self.active = mask
-            self._run(side)
-            arrived = arrived | self.active
-        # An assumption that sends every lane away is more likely wrong than the rest is dead.
-        is_emptied = test.guessed and not arrived.any() and not self._frame.loops
-        self.active = outer if is_emptied and self._frame.result is None else arrived
-
-    def _perhaps(self, node: tree.Stmt | None, mask: Mask) -> None:
-        """Run it for lanes that may not get there. They all go on afterwards."""
-        if node is None:
-            return
-        outer, self.active, loops = self.active, mask, self._frame.loops
-        state = dict(self.variables)
-        loops.append(_Jumps(self._nobody, self._nobody))
-        self._frame.doubt += 1
-        is_switch = isinstance(node, tree.Block) and any(
-            isinstance(s, tree.Case) for s in node.statements
-        )
-        for part in children(node) if is_switch else [node]:
-            self.active = mask if isinstance(part, tree.Case) else self.active
-            assert isinstance(part, tree.Stmt)
-            self._run(part)
-        self._frame.doubt -= 1
-        if loops.pop().broken.any() and loops:
-            loops[-1].is_uncertain = True
-        self.active, self.variables = mask, state
-        self._forget(node)
-        self.active = outer
-
-    def _forget(self, node: tree.Node) -> None:
-        for variable in variables.assigned(node):
-            self.assign(variable, UNKNOWN)
-
-    def _loop(self, loop: tree.Loop) -> None:
-        self._run(loop.start if isinstance(loop, tree.For) else None)
-        if not self._touches_local(loop) and self.analyses.effects.of(loop) & Effect.READS:
-            self._forget(loop)
-            return
-        jumps = _Jumps(self._nobody, self._nobody)
-        self._frame.loops.append(jumps)
-        is_guessed = False
-        for done in range(_ROUNDS):
-            if loop.condition and (done or not isinstance(loop, tree.DoWhile)):
-                test = self.value(loop.condition)
-                jumps.is_uncertain |= bool((self.active & ~test.known).any())
-                staying = self.split(test)[0]
-                is_guessed |= bool(test.guessed)
-                staying = self.active if is_guessed and not done and not staying.any() else staying
-                jumps.broken, self.active = jumps.broken | (self.active & ~staying), staying
-            is_long = (jumps.is_uncertain or is_guessed) and done >= _UNCERTAIN_ROUNDS
-            if not self.active.any() or is_long or (done and self.steps > _STEPS):
+    def _trips(self, loop: Loop, to_the_end: bool = False) -> Iterator[Mask]:
+        """Sets up each trip in turn, and gives the lanes that have surely come so far."""
+        active = sure = self._lanes(loop.outside)
+        carried = {atom: self._value(first) for atom, (first, _) in loop.carried.items()}
+        outer, is_uncertain = (self._atoms, self._active), False
+        for done in range(_TRIPS):
+            self._atoms = outer[0].new_child(carried | {loop.trip: Lanes.of(done)})
+            self._active = outer[1].new_child({loop.outside: active})
+            entering = self._test(loop.inside, loop.outside)
+            if to_the_end or not done or (active & entering.may_hold).any():
+                yield sure
+            going_on = self._test(loop.repeats, loop.outside) if loop.repeats else Lanes.of(0)
+            is_uncertain |= bool(going_on.guessed) or bool((active & ~going_on.known).any())
+            active, sure = active & going_on.may_hold, sure & going_on.may_hold & going_on.known
+            is_long = self._steps > _STEPS or (is_uncertain and done + 1 >= _UNCERTAIN_TRIPS)
+            if is_long or not active.any():
                 break
-            self._run(loop.body)
-            self.active, jumps.continued = self.active | jumps.continued, self._nobody
-            if isinstance(loop, tree.For) and loop.step:
-                self.value(loop.step)
-        self._frame.loops.pop()
-        self.active = self.active | jumps.broken
-        if jumps.is_uncertain:
-            self._forget(loop)
+            carried = {atom: self._value(next_) for atom, (_, next_) in loop.carried.items()}
+        self._atoms, self._active = outer
+
+    def _test(self, guard: Guard, outer: Guard) -> Lanes:
+        tests = (self._value(each.test) for each in guard.below(outer))
+        return reduce(partial(applied, "&"), tests, Lanes.of(1))
+
+    def _lanes(self, guard: Guard | None) -> Mask:
+        """Those that may get there."""
+        if guard is None:
+            return np.ones(self._ids.shape[1], bool)
+        if guard not in self._active:
+            outer, test = self._lanes(guard.outer), self._value(guard.test)
+            passing = outer & test.may_hold
+            self._active[guard] = outer if test.guessed and not passing.any() else passing
+        return self._active[guard]
+
+    def _record(self, access: Access) -> None:
+        node, active = access.node, self._lanes(access.place.guard)
+        if not active.any():
+            return
+        address, type_ = self._value(access.address), node.type
+        if isinstance(node, tree.Call):
+            # `vloadN` promises no more than an element's alignment, so it goes one by one.
+            type_ = next(x.type.target for x in node.arguments if isinstance(x.type, t.Pointer))
+            for start in range(0, access.size or 0, type_.size or 1):
+                self._trace.record(node, type_, applied("+", address, Lanes.of(start)), active)
+            return
+        for is_store in [True] * access.writes + [False] * access.reads:
+            self._trace.record(node, type_, address, active, is_store)
+        for step in enclosing(node):
+            if isinstance(step, tree.Index) and self._leaves_its_row(step, access, active):
+                self._trace.past_row.add(step)
+
+    def _leaves_its_row(self, step: tree.Index, access: Access, active: Mask) -> bool:
+        row = as_written(step.base)
+        if not (isinstance(row, tree.Index) and isinstance(row.type, t.Array)):
+            return False
+        start, index = (self._beside(access, each) for each in (step.base, step.index))
+        is_beyond = (index.data < 0) | (index.data >= (self._constants.length(row.type) or 0))
+        # `tile[0][i]` is how some code walks a whole array, so it is no sign of a wrong guess.
+        is_telling = not index.guessed and not self._trace.is_a_start(start)
+        return is_telling and bool((active & index.known & is_beyond).any())
+
+    def _beside(self, access: Access, part: tree.Expr) -> Lanes:
+        found = (x.value for x in self._values.evaluations[part] if x.place == access.place)
+        return next(map(self._value, found), UNKNOWN)
+
+    def _value(self, value: Polynomial) -> Lanes:
+        terms = []
+        for monomial, factor in value.terms.items():
+            factors = [*map(self._atom, monomial), *[Lanes.of(factor)] * (factor != 1)]
+            terms.append(reduce(partial(applied, "*"), factors or [Lanes.of(1)]))
+        self._steps += len(terms)
+        return reduce(partial(applied, "+"), terms or [Lanes.of(0)])
+
+    def _atom(self, atom: Atom) -> Lanes:
+        if atom not in self._atoms:
+            self._atoms[atom] = self._computed(atom)
+        return self._atoms[atom]
+
+    def _computed(self, atom: Atom) -> Lanes:
+        match atom:
+            case Operation():
+                return applied(atom.op, *map(self._value, atom.operands))
+            case GridValue():
+                return self._of_grid(atom.function, atom.dimension)
+            case Argument():
+                return self._assumed.get(atom.position, UNKNOWN)
+            case Start() if atom.symbol in self._trace.blocks:
+                return self._trace.start_of(atom.symbol)
+            case Unknown() if atom in self._left_by:
+                return self._left(self._left_by[atom], atom)
+            case Unknown(likely=Polynomial() as likely):
+                return self._value(likely)
+        return UNKNOWN
+
+    def _left(self, loop: Loop, atom: Atom) -> Lanes:
+        """What a loop leaves in a variable, in the lanes that are sure to have finished it."""
+        found = UNKNOWN
+        for sure in self._trips(loop, to_the_end=True):
+            going_on = self._test(loop.repeats, loop.outside) if loop.repeats else Lanes.of(0)
+            ends = Lanes((sure & ~going_on.may_hold).astype(np.int64))
+            found = applied("select", ends, self._value(loop.results[atom]), found)
+        return found
+
+    def _of_grid(self, function: str, along: int) -> Lanes:
+        size = self._trace.shape[along]
+        return {
+            "get_local_id": Lanes(self._ids[along]),
+            "get_global_id": Lanes(self._ids[along], guessed=_THE_GROUP),
+            "get_group_id": Lanes.of(0, _THE_GROUP),
+            "get_global_offset": Lanes.of(0),
+            "get_num_groups": Lanes.of(_ASSUMED_GROUPS),
+            "get_global_size": Lanes.of(size * _ASSUMED_GROUPS),
+        }.get(function) or Lanes.of(size)

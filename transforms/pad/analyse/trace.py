@@ -9,7 +9,7 @@ from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.symbols import Symbol
 
-from .values import Arguments, Lanes, Mask, Numbers, known
+from .lanes import Arguments, Lanes, Mask, Numbers
 
 _BLOCK_BITS = 40  # an address is a block's number, and an offset that may be negative
 _WIDEST_ACCESS = 16
@@ -43,26 +43,18 @@ class Trace:
         self._order = list(blocks)
 
     def start_of(self, block: Symbol) -> Lanes:
-        return known((2 * self._order.index(block) + 1) << _BLOCK_BITS)
+        return Lanes.of((2 * self._order.index(block) + 1) << _BLOCK_BITS)
 
     def is_a_start(self, address: Lanes) -> bool:
         starts = [self.start_of(block).data[0] for block in self._order]
         return bool(address.known.all() and not address.varies and address.data.flat[0] in starts)
 
     def record(
-        self,
-        node: tree.Expr,
-        address: Lanes,
-        active: Mask,
-        is_store: bool,
-        type_: t.Type | None = None,
+        self, node: tree.Expr, type_: t.Type, address: Lanes, active: Mask, is_store: bool = False
     ) -> None:
-        if not active.any():
-            return
         if (active & ~address.known).any():
             self.unknown[node] += 1
             return
-        type_ = type_ or node.type
         size, width = type_.size or 1, min(type_.alignment or 1, _WIDEST_ACCESS)
         numbers = np.broadcast_to(address.data >> _BLOCK_BITS + 1, active.shape)
         for number in np.unique(numbers[active]):

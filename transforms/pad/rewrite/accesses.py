@@ -4,10 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import reduce
 
-from cltrans.analysis import Analyses, variables
+from cltrans.analysis import Analyses, addresses, variables
+from cltrans.analysis.addresses import Address, Term, element_type, is_element, pointee
 from cltrans.analysis.pointers import is_inside_element, is_null
 from cltrans.analysis.values import Values
 from cltrans.analysis.versions import Version
+from cltrans.rewrite.clone import Clone
 from cltrans.rewrite.templates import call, expression
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
@@ -15,7 +17,6 @@ from cltrans.syntax.check import typed
 from cltrans.syntax.symbols import Symbol, Variable
 from cltrans.syntax.visit import as_written, map_children, rebound, update
 
-from ..addresses import Address, Addresses, Index, accessed_type, is_access, pointee
 from ..candidates import Scheme
 from ..layouts import RowPadding, Skew, Swizzle
 from .declarations import laid_out
@@ -31,25 +32,18 @@ class Home:
 
 
 @dataclass(frozen=True)
-class Copy:
-    function: tree.Function
-    needs: tuple[Home, ...]  # whose starts follow the original's parameters
-
-
-@dataclass(frozen=True)
 class Surroundings:
     analyses: Analyses
     values: Values
-    copies: dict[Version[Home], Copy]
+    copies: dict[Version[Home], Clone]
+    homes: dict[Variable, Home]  # by their `start`
     map_for: Callable[[Skew | Swizzle, int], tree.Function]
 
 
 class Accesses:
     def __init__(self, version: Version[Home], around: Surroundings) -> None:
-        self.needs: dict[Home, None] = {}  # the starts that the new code uses
         self._version, self._around = version, around
         self._constants = around.analyses.constants
-        self._addresses = Addresses(self._constants)
         function = version.function
         self._symbols: dict[Symbol, Symbol] = {}
         own = variables.declared(function)
@@ -80,7 +74,7 @@ class Accesses:
             return typed(update(expr, symbol=self._symbols.get(expr.symbol, expr.symbol)))
         if isinstance(expr, tree.SizeOf):
             return self._size(expr)
-        if is_access(expr) and (home := version.home_of(expr)):
+        if is_element(expr) and (home := version.home_of(expr)):
             if home.scheme.through != "subscripts":
                 return self._access(expr, home)
             if isinstance(layout := home.scheme.layout, Swizzle) and isinstance(expr, tree.Index):
@@ -92,7 +86,7 @@ class Accesses:
             # No access: the pointer keeps its value.
             operand = (
                 map_children(expr.operand, self._expr)
-                if is_access(expr.operand)
+                if is_element(expr.operand)
                 else self._expr(expr.operand)
             )
             return typed(update(expr, operand=typed(operand)))
@@ -122,21 +116,18 @@ class Accesses:
         copy = self._around.copies.get(self._version.callees[original])
         if copy is None:
             return changed
-        callee, extra = copy.function.symbol, [self._start(home, None) for home in copy.needs]
-        return replace(
-            changed, name=callee.name, callee=callee, arguments=(*changed.arguments, *extra)
-        )
+        return copy.redirect(changed, lambda start: self._start(self._around.homes[start], None))
 
     def _argument(self, pointer: tree.Expr) -> tree.Expr:
         """A built-in works on the element that it is given."""
         home = self._version.pointed_into(pointer)
         if not home or home.scheme.through == "subscripts":
             return self._expr(pointer)
-        element = self._element(self._addresses.of_pointer(pointer), pointee(pointer), home)
+        element = self._element(addresses.of_pointer(pointer), pointee(pointer), home)
         return expression("&$e", e=element)
 
     def _access(self, access: tree.Expr, home: Home) -> tree.Expr:
-        element = self._element(self._addresses.of_object(access), accessed_type(access), home)
+        element = self._element(addresses.of_object(access), element_type(access), home)
         if isinstance(access, tree.Member):
             return typed(replace(access, base=element, arrow=False))
         if isinstance(access, tree.Index):
@@ -161,12 +152,12 @@ class Accesses:
             and root.symbol in self._steady
         )
         if home.scheme.through == "pointers" or is_block:
-            index = self._mapped(address.indices, size, home)
+            index = self._mapped(address.terms, size, home)
         else:
             pointer, start = start, self._start(home, type_)
             terms = [
                 (1, expression("$p - $q", p=pointer, q=start)),
-                *self._terms(address.indices, size),
+                *self._terms(address.terms, size),
             ]
             index = self._through_map(terms, size, home)
         return typed(tree.Index(start, index))
@@ -174,7 +165,6 @@ class Accesses:
     def _start(self, home: Home, type_: t.Type | None) -> tree.Expr:
         assert home.block and home.start
         is_named = home.block in self._steady
-        self.needs |= {} if is_named else {home: None}
         start = expression(
             "$v", v=self._symbols.get(home.block, home.block) if is_named else home.start
         )
@@ -188,7 +178,7 @@ class Accesses:
         flat = t.innermost(type_)
         size = flat.size or 1
         if isinstance(expr, tree.Assign) and expr.op != "=":
-            index = Index(expr.value, self._constants.size(type_), -1 if expr.op == "-=" else 1)
+            index = Term(expr.value, type_, -1 if expr.op == "-=" else 1)
             pointer = self._expr(expr.target)
             if flat is type_:
                 return expression(
@@ -200,14 +190,14 @@ class Accesses:
                 "$p + $n", p=_as_pointer_to(flat, pointer), n=self._mapped([index], size, home)
             )
             return expression("$p = $q", p=pointer, q=_as_pointer_to(type_, moved))
-        address = self._addresses.of_pointer(expr)
-        if all(self._constants.value(index.node) == 0 for index in address.indices):
+        address = addresses.of_pointer(expr)
+        if all(self._constants.value(index.node) == 0 for index in address.terms):
             return None
         start = _as_pointer_to(flat, self._expr(address.root))
-        moved = expression("$p + $n", p=start, n=self._mapped(address.indices, size, home))
+        moved = expression("$p + $n", p=start, n=self._mapped(address.terms, size, home))
         return _as_pointer_to(type_, moved)
 
-    def _mapped(self, indices: list[Index], size: int, home: Home) -> tree.Expr:
+    def _mapped(self, indices: list[Term], size: int, home: Home) -> tree.Expr:
         layout = home.scheme.layout
         if isinstance(layout, Skew) and indices:
             terms = stretched(
@@ -223,24 +213,27 @@ class Accesses:
         is_zero = self._constants.value(index) == 0
         return index if is_zero else call(self._around.map_for(layout, size), index)
 
-    def _terms(self, indices: list[Index], size: int) -> list[tuple[int, tree.Expr]]:
+    def _terms(self, indices: list[Term], size: int) -> list[tuple[int, tree.Expr]]:
         return [
-            (each.sign, expression("$i" + times(each.bytes // size), i=self._expr(each.node)))
+            (
+                each.sign,
+                expression(
+                    "$i" + times(self._constants.size(each.unit) // size), i=self._expr(each.node)
+                ),
+            )
             for each in indices
         ]
 
     def _swizzled_subscript(self, access: tree.Index, layout: Swizzle) -> tree.Expr:
         size = access.type.size or 1
-        indices = self._addresses.of_object(access).indices
-        rows = [
-            each._replace(bytes=each.bytes // layout.row)
-            for each in indices
-            if each.bytes >= layout.row
-        ]
-        # Outer subscripts that move by whole cycles of the pattern do not matter to it.
-        rows = [each for each in rows if each.bytes % (layout.span // layout.step)]
+        rows = []
+        for each in addresses.of_object(access).terms:
+            count = self._constants.size(each.unit) // layout.row
+            # Outer subscripts that move by whole cycles of the pattern do not matter to it.
+            if count % (layout.span // layout.step):
+                rows.append((each.sign, expression("$i" + times(count), i=self._expr(each.node))))
         text = f"$i ^ ($row{times(layout.step // size)} & {layout.span // size - 1})"
-        index = expression(text, i=self._expr(access.index), row=_sum(self._terms(rows, 1)))
+        index = expression(text, i=self._expr(access.index), row=_sum(rows))
         return typed(replace(access, base=self._expr(access.base), index=index))
 
 

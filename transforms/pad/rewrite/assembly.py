@@ -2,12 +2,15 @@
 
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 
 from cltrans.analysis import Analyses
 from cltrans.analysis.pointers import Region
-from cltrans.analysis.readable import require_copyable
+from cltrans.analysis.variables import used
 from cltrans.analysis.versions import Version, versions
 from cltrans.plan.variants import Variant
+from cltrans.rewrite.clone import Clone, clone_helper, with_signature
+from cltrans.rewrite.entry import new_entry, with_prologue
 from cltrans.rewrite.templates import declare, expression
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
@@ -18,7 +21,7 @@ from cltrans.syntax.visit import find, per_node
 
 from .. import launch
 from ..decision import Decision
-from .accesses import Accesses, Copy, Home, Surroundings
+from .accesses import Accesses, Home, Surroundings
 from .declarations import laid_out
 from .maps import Maps
 
@@ -37,26 +40,16 @@ class Assembler:
         all_versions = versions(decision.flows, kernel, homes.get)
         stage = launch.stage(kernel, decision)
         in_place = set() if stage else self._exclusive(all_versions)
-        around = Surroundings(
-            analyses,
-            decision.values,
-            {},
-            lambda layout, size: self._maps.function(layout, size, self._names),
-        )
+        starts = {home.start: home for home in homes.values() if home and home.start}
+        map_for = partial(self._maps.function, names=self._names)
+        around = Surroundings(analyses, decision.values, {}, starts, map_for)
         made: dict[str, list[tree.Function]] = {}
         for version in all_versions:
-            original, rewriter = version.function, Accesses(version, around)
-            new = self._finished(
-                rewriter.rewritten(), version, tuple(rewriter.needs), original is kernel
-            )
-            if new is original:
-                continue
-            if original.name not in in_place:
-                require_copyable(original)
-                new = self._renamed(new, kernel)
-            new = checked(new)
-            around.copies[version] = Copy(new, tuple(rewriter.needs))
-            made.setdefault(original.name, []).append(new)
+            original, new = version.function, self._rewritten(version, around)
+            if new is not original:
+                clone = self._finished(new, starts, original is kernel, original.name in in_place)
+                around.copies[version] = clone
+                made.setdefault(original.name, []).append(clone.function)
         entry = around.copies[all_versions[-1]].function
         module = self._with_maps(_with(module, made))
         return module, (Variant(entry.name, (stage,)),) if stage else ()
@@ -82,41 +75,32 @@ class Assembler:
             found |= {function.name} if is_own and counts[function.name] == 1 else set()
         return found
 
-    def _finished(
-        self, new: tree.Function, version: Version[Home], needs: tuple[Home, ...], is_entry: bool
-    ) -> tree.Function:
-        """With the starts that it needs, and a signature to match."""
-        assert new.body
-        starts = [(home.start, home.block) for home in needs if home.start and home.block]
-        if is_entry and starts:
-            statements = new.body.statements
-            at = next(n for n, each in enumerate(statements) if not isinstance(each, tree.Pragma))
-            kept = [declare(start, expression("($T)$b", T=start.type, b=b)) for start, b in starts]
-            new = replace(
-                new, body=replace(new.body, statements=(*statements[:at], *kept, *statements[at:]))
-            )
-        elif starts:
-            new = replace(
-                new, parameters=(*new.parameters, *(tree.Parameter(s) for s, _ in starts))
-            )
+    def _rewritten(self, version: Version[Home], around: Surroundings) -> tree.Function:
+        original, new = version.function, Accesses(version, around).rewritten()
         result = new.symbol.type
-        if home := version.pointed_into(version.function):
+        if home := version.pointed_into(original):
             result = laid_out(result, home.scheme, self._analyses.constants)
-        if new.parameters == version.function.parameters and result is new.symbol.type:
-            return new
-        types = tuple(parameter.symbol.type for parameter in new.parameters)
-        return replace(new, symbol=replace(new.symbol, type=result, parameters=types))
+        is_same = new.parameters == original.parameters and result is original.symbol.type
+        return new if is_same else with_signature(new, result=result)
 
-    def _renamed(self, function: tree.Function, kernel: tree.Function) -> tree.Function:
-        symbol = replace(function.symbol, name=self._names.fresh(function.name + ENTRY_SUFFIX))
-        comment = f"{function.name}, with its local memory laid out against bank conflicts."
-        if function.name == kernel.name:
-            comment += "\nIts launch plan says when it runs, and with how much local memory."
-        elif function.is_kernel:
-            return replace(
-                function, symbol=replace(symbol, attributes=()), specifiers=(), comment=comment
-            )
-        return replace(function, symbol=symbol, comment=comment)
+    def _finished(
+        self, new: tree.Function, starts: dict[Variable, Home], is_entry: bool, is_in_place: bool
+    ) -> Clone:
+        """With the blocks' starts that it uses, and a name of its own unless it stays in place."""
+        needed = [start for start in starts if start in used(new)]
+        if is_entry:
+            values = (expression("($T)$b", T=x.type, b=starts[x].block or x) for x in needed)
+            new, needed = with_prologue(new, list(map(declare, needed, values))), []
+        if is_in_place:
+            parameters = [*(each.symbol for each in new.parameters), *needed]
+            new = with_signature(new, parameters=parameters) if needed else new
+            return Clone(checked(new), tuple(needed))
+        name = self._names.fresh(new.name + ENTRY_SUFFIX)
+        comment = f"{new.name}, with its local memory laid out against bank conflicts."
+        if not is_entry:
+            return clone_helper(new, name, needed, comment)
+        comment += "\nIts launch plan says when it runs, and with how much local memory."
+        return Clone(new_entry(new, name, comment))
 
     def _with_maps(self, module: tree.Module) -> tree.Module:
         """Each stands before the first function that calls it."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from cltrans.analysis.addresses import Term
 from cltrans.analysis.constants import Constants
 from cltrans.analysis.values import Values
 from cltrans.rewrite.templates import expression
@@ -9,7 +10,6 @@ from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.visit import as_written
 
-from ..addresses import Index
 from ..layouts import Skew
 from .declarations import plus
 from .maps import times
@@ -18,7 +18,7 @@ _LONGEST_ROW = 1 << 20  # more is a negative number in an unsigned type
 
 
 def stretched(
-    indices: list[Index],
+    indices: list[Term],
     size: int,
     layout: Skew,
     values: Values,
@@ -28,8 +28,8 @@ def stretched(
     """The signed terms of `y * (ROW + 1) + x` for `y * ROW + x`, if `x` provably stays in a row."""
     row, gap = layout.row // size, layout.gap // size
     terms, least, most, is_changed = [], 0, 0, False
-    for node, step, sign in (term for index in indices for term in _summands(index)):
-        scale, value = step // size, None
+    for node, unit, sign in (term for index in indices for term in _summands(index)):
+        scale, value = constants.size(unit) // size, None
         if scale % row == 0:
             value = expression(f"$i * ({scale} + {scale // row * gap})", i=rewritten(node))
         elif isinstance(node, tree.Binary) and node.op == "*" and scale == 1:
@@ -49,12 +49,12 @@ def stretched(
     may_wrap = t.UINT in kinds and (len(indices) > 1 or any(kind.size == 8 for kind in kinds))
     if least < 0 or most >= row or may_wrap:
         return None
-    if not is_changed and len(indices) == 1 and indices[0].bytes == size:
+    if not is_changed and len(indices) == 1 and constants.size(indices[0].unit) == size:
         return [(indices[0].sign, rewritten(indices[0].node))]
     return terms
 
 
-def _summands(index: Index) -> list[Index]:
+def _summands(index: Term) -> list[Term]:
     node = as_written(index.node)
     if not isinstance(node, tree.Binary) or node.op not in ("+", "-"):
         return [index._replace(node=node)]

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import reduce
-from typing import NamedTuple
 
+from cltrans.analysis import addresses
 from cltrans.analysis.jumps import comma_parts
 from cltrans.analysis.obstacle import Obstacle
 from cltrans.analysis.pointers import is_inside_element, is_null
@@ -19,12 +19,6 @@ from cltrans.syntax.visit import as_written, find, map_children, update, walk
 from ..homes import Home, Pooled
 from .ids import answer
 from .workshop import Workshop
-
-
-class _Address(NamedTuple):
-    pointer: tree.Expr
-    offset: tree.Expr | None = None  # in elements
-    is_array: bool = False  # the pointer is an array's start, so the offset is not negative
 
 
 class Expressions:
@@ -48,9 +42,9 @@ class Expressions:
             return self._pointer(expr)
         match expr:
             case tree.Name() if expr.symbol in self.symbols:
-                return typed(update(expr, symbol=self.symbols[expr.symbol]))
+                return self._name(expr)
             case tree.Index() if (home := version.home_of(expr)) and not is_inside_element(expr):
-                pointer, offset, _ = self._element(expr)
+                pointer, offset = self._address(expr)
                 offset = self._strided(offset, home) if offset else expression("0")
                 return typed(update(expr, base=pointer, index=offset))
             case tree.Index() if version.home_of(expr):  # of an array within a struct
@@ -109,34 +103,27 @@ class Expressions:
             return pointer
         return expression("($T)$p", T=self._shop.pointer(t.Pointer(row), home), p=pointer)
 
-    def _address(self, expr: tree.Expr) -> _Address:
-        """Of a pointer, or of the start of an array."""
-        array = as_written(expr)
-        if not self._is_pooled_array(array):
-            return _Address(self.of(expr))
-        if isinstance(array, tree.Index):
-            return self._element(array)
-        if isinstance(array, tree.Dereference):
-            return self._address(array.pointer)
-        assert isinstance(array, tree.Name)
-        return _Address(typed(update(array, symbol=self.symbols[array.symbol])), is_array=True)
+    def _address(self, place: tree.Expr) -> tuple[tree.Expr, tree.Expr | None]:
+        """Of an element or an array: a pointer, and an offset in elements."""
+        address = addresses.of_object(place, stop=lambda each: not self._is_pooled_array(each))
+        root, offset = address.root, None
+        is_array = isinstance(root, tree.Name) and isinstance(root.type, t.Array)
+        for index, unit, _ in address.terms:
+            inner = self.times_lengths(self.of(index), unit)
+            if offset is None or integer_value(offset) == 0:
+                offset = inner
+                continue
+            total = expression("$a + $b", a=offset, b=inner)
+            may_wrap = total.type == t.UINT and not is_array  # where a part is negative
+            offset = expression("(long)$a + $b", a=offset, b=inner) if may_wrap else total
+        return self._name(root) if is_array else self.of(root), offset
 
-    def _element(self, expr: tree.Index) -> _Address:
-        base, index = expr.base, expr.index
-        if isinstance(index.type, t.Pointer):
-            base, index = index, base
-        pointer, outer, is_array = self._address(base)
-        inner = self.times_lengths(self.of(index), expr.type)
-        if outer is None or integer_value(outer) == 0:
-            return _Address(pointer, inner, is_array)
-        total = expression("$a + $b", a=outer, b=inner)
-        if total.type == t.UINT and not is_array:  # a negative part would wrap
-            total = expression("(long)$a + $b", a=outer, b=inner)
-        return _Address(pointer, total, is_array)
+    def _name(self, name: tree.Expr) -> tree.Expr:
+        assert isinstance(name, tree.Name)
+        return typed(update(name, symbol=self.symbols[name.symbol]))
 
     def _pointer(self, array: tree.Expr) -> tree.Expr:
-        pointer, offset, _ = self._address(array)
-        home = self._version.home_of(array)
+        (pointer, offset), home = self._address(array), self._version.home_of(array)
         assert home
         if offset is None or integer_value(offset) == 0:
             return pointer
@@ -185,7 +172,7 @@ class Expressions:
             subject
         )
         if operand and self._is_pooled_array(as_written(operand)):
-            each = typed(tree.Dereference(self._address(operand).pointer))
+            each = typed(tree.Dereference(self._address(as_written(operand))[0]))
             one = typed(tree.SizeOf(expr.op, each.type, each))
         elif is_run_time:
             one = typed(tree.SizeOf(expr.op, t.innermost(subject).plain))

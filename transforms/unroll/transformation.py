@@ -11,12 +11,12 @@ from .trips import trips_of
 
 _Node = TypeVar("_Node", bound=tree.Node)
 _MOST_NODES = 2000  # that one loop may grow to, which is about 200 lines
-_MOST_WORK = 20 * _MOST_NODES  # on one nest, whose inner loops are tried for each outer round
+_MOST_WORK = 20 * _MOST_NODES  # on one nest, whose inner loops are tried for each outer trip
 
 
 @dataclass(frozen=True)
 class Unroll(tk.Transformation):
-    """Write out loops of up to `max_trips` rounds, and have others unrolled by `factor`."""
+    """Write out loops of up to `max_trips` trips, and have others unrolled by `factor`."""
 
     name = "unroll"
     search_rank = 40
@@ -74,7 +74,7 @@ class _Unroller:
         return tk.rewrite(root, change)
 
     def _hinted(self, node: tree.Node) -> tree.Node:
-        """The compiler writes the loop for the rounds that are left over."""
+        """The compiler writes the loop for the trips that are left over."""
         if not isinstance(node, tree.For) or node.hints or any(tk.find(node.body, tree.Loop)):
             return node
         factor = self._options.factor
@@ -88,7 +88,7 @@ class _Unroller:
             require_repeatable(loop, trips)
             shares_a_stack = self._context.target.runs_groups_on_one_thread
             if shares_a_stack and tk.array_bytes(loop.body, self._context.analyses):
-                raise Obstacle("each round's arrays would take room on a CPU's stack", loop)
+                raise Obstacle("each trip's arrays would take room on a CPU's stack", loop)
             size = _size(loop.body) * len(trips.values)
             if size > min(_MOST_NODES, _MOST_NODES if self._work_left is None else self._work_left):
                 raise Obstacle("written out, it would be too long to read", loop)

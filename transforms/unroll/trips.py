@@ -45,7 +45,7 @@ def trips_of(
         if goes_on is None:
             break
         if len(values) == most:
-            raise Obstacle(f"it has more than max_trips={most} rounds", loop)
+            raise Obstacle(f"it has more than max_trips={most} trips", loop)
         values.append(value)
         value = tk.integer_value(following, known)
     raise Obstacle(_UNKNOWN, loop)

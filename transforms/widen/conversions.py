@@ -9,7 +9,7 @@ where the original is sure to stay scalar. Lanes that do not fit are then conver
 from collections import Counter
 
 from cltrans import toolkit as tk
-from cltrans.toolkit import Effect, Obstacle, find, tree
+from cltrans.toolkit import Effect, Obstacle, find, polynomials, tree
 from cltrans.toolkit import types as t
 
 from .forms import open_conversion
@@ -77,13 +77,14 @@ def _stays_scalar(
         return True
     around = {loop for _, at in places for loop in at.place.loops}
     kept = {loop for loop in values.loops if _is_kept(loop, values)}
-    gone = {loop.node for loop in kept} - {loop.node for loop in {*values.loops} - (kept - around)}
     if not around <= kept:
         return False  # unrolled, it would hold several conversions
-    origins = {loop.origin or loop for loop in gone}
+    # `rewrite` changes a loop's inner loops first, so only its origin still identifies it.
+    gone = {each.node.origin or each.node for each in kept}
+    gone -= {each.node.origin or each.node for each in around | {*values.loops} - kept}
     module = tk.rewrite(
         analyses.module,
-        lambda n: tree.Block(()) if isinstance(n, tree.Loop) and (n.origin or n) in origins else n,
+        lambda n: tree.Block(()) if isinstance(n, tree.Loop) and (n.origin or n) in gone else n,
     )
     rest = tk.Values(module.functions[kernel.name], tk.Analyses(module))
     return not any(rest.sources(each) for each in conversions)
@@ -102,7 +103,7 @@ def _beside_scalar_call(conversion: tree.Expr, values: tk.Values) -> bool:
 def _is_kept(loop: tk.Loop, values: tk.Values) -> bool:
     """Whether a compiler can neither unroll the loop away nor work out its result directly."""
     is_open = any(
-        isinstance(atom, tk.polynomials.Argument | tk.polynomials.GridValue)
+        isinstance(atom, polynomials.Argument | polynomials.GridValue)
         for atom in loop.test.leaves()
     )
     is_open = is_open or bool(loop.test.dimensions or (loop.trips and loop.trips.constant))
@@ -110,6 +111,6 @@ def _is_kept(loop: tk.Loop, values: tk.Values) -> bool:
     writes = (values.evaluations.get(each, ()) for each in find(loop.node, tree.Assign))
     atoms = (atom for each in writes for written in each for atom in written.value.leaves())
     has_work = any(
-        isinstance(atom, tk.polynomials.Unknown) and loop.trip in atom.sources for atom in atoms
+        isinstance(atom, polynomials.Unknown) and loop.trip in atom.sources for atom in atoms
     )
     return is_open and is_long and has_work and not loop.node.hints

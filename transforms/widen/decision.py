@@ -88,7 +88,7 @@ def _for_cpu(tally: Tally, target: tk.Target, all_on_vectors: bool) -> Decision:
     vectors, reason = 2, "two vectors keep the processor's pipelines busy"
     if all_on_vectors and not tally.work[Work.DIVERGENCE]:
         if tally.has_loops:
-            vectors, reason = 4, "four vectors hide the latency of a loop's rounds"
+            vectors, reason = 4, "four vectors hide the latency of a loop's trips"
         elif max(tally.access_bytes, default=4) < 4:
             vectors, reason = 4, "narrow elements take many to fill a cache line"
         elif has_32_registers:

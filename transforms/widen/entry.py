@@ -6,7 +6,7 @@ from cltrans import toolkit as tk
 from cltrans.toolkit import Effect, Variable, expression, find, statement, tree
 from cltrans.toolkit import types as t
 
-from .fast_path import Guard, Region, for_all_lanes, peel
+from .fast_path import Region, for_all_lanes, peel
 from .lower.codegen import Codegen
 from .lower.control import ControlFlow
 from .lower.helpers import call_clone, prepared, spread_parameter
@@ -99,8 +99,8 @@ def build_entry(
 
 
 def _with_body(function: tree.Function, regions: list[Region]) -> tree.Function:
-    """As straight code, for the analyses: each guard's condition, and then what follows it."""
-    parts = ([*(tree.ExprStmt(d.condition) for d in x.guards), *x.statements] for x in regions)
+    """As straight code, for the analyses: each guard, and then what follows it."""
+    parts = ([*map(tree.ExprStmt, x.guards), *x.statements] for x in regions)
     return replace(function, body=tree.Block(tuple(each for part in parts for each in part)))
 
 
@@ -126,10 +126,9 @@ def _in_rows(
     )
     by_row = tk.Uniformity(flat, given, codegen.effects)
 
-    def for_all_rows(guard: Guard) -> list[Guard]:
-        if shapes.of(guard.condition).is_uniform and (test := for_all_lanes(guard, by_row, count)):
-            return [Guard(rows.for_each_row(test)[0], True)]
-        return [replace(guard, condition=each) for each in rows.for_each_row(guard.condition)]
+    def for_all_rows(guard: tree.Expr) -> list[tree.Expr]:
+        test = for_all_lanes(guard, by_row, count) if shapes.of(guard).is_uniform else None
+        return rows.for_each_row(test)[:1] if test else rows.for_each_row(guard)
 
     jammed = [
         Region([new for each in x.guards for new in for_all_rows(each)], rows.jammed(x.statements))

@@ -4,7 +4,8 @@
 item that meets such a failure can hand all its lanes to the scalar code instead.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from itertools import takewhile
 
 from cltrans import toolkit as tk
 from cltrans.toolkit import Effect, expression, tree, variables
@@ -13,19 +14,11 @@ from cltrans.toolkit import types as t
 from .lower.lanes import shifted
 
 
-@dataclass(frozen=True)
-class Guard:
-    """A condition, and how it must come out in every lane for the fast path to run."""
-
-    condition: tree.Expr
-    outcome: bool
-
-
 @dataclass
 class Region:
     """Statements that run behind guards."""
 
-    guards: list[Guard] = field(default_factory=list)
+    guards: list[tree.Expr] = field(default_factory=list)  # must hold in every lane
     statements: list[tree.Stmt] = field(default_factory=list)
 
 
@@ -35,7 +28,7 @@ def peel(
     shapes: tk.Uniformity,
     effects: tk.effects.Effects,
 ) -> list[Region]:
-    """Split a kernel's body at its leading guards. The first level has no demands."""
+    """Split a kernel's body at its leading guards. The first region has none."""
     regions, pending = [Region()], list(statements)
     while pending:
         node = pending[0]
@@ -56,62 +49,45 @@ def peel(
 
 def _peeled(
     node: tree.If, rest: list[tree.Stmt], shapes: tk.Uniformity
-) -> tuple[list[Guard], list[tree.Stmt]] | None:
+) -> tuple[list[tree.Expr], list[tree.Stmt]] | None:
     """The guards that can be tested for all lanes, and what runs behind them."""
     then, otherwise = tk.body_of(node.then), tk.body_of(node.otherwise)
     leaves = len(then) == 1 and isinstance(then[0], tree.Return) and not otherwise
     is_last = all(isinstance(each, tree.Return) for each in (*otherwise, *rest))
     if not (leaves or is_last):
         return None
-    guards = _split(Guard(node.condition, not leaves))
-    testable = next(
-        (n for n, d in enumerate(guards) if for_all_lanes(d, shapes, 2) is None), len(guards)
-    )
-    if not testable:
+    tests = _conjuncts(tk.negated(node.condition) if leaves else node.condition)
+    guards = list(takewhile(lambda test: for_all_lanes(test, shapes, 2), tests))
+    if not guards:
         return None
-    behind = rest if leaves else list(then)
-    if testable < len(guards):
-        others = [d.condition if d.outcome else expression("!$c", c=d.condition) for d in guards]
-        met = tk.blocks.conjunction(others[testable:])
-        if leaves:
-            behind = [tree.If(expression("!$c", c=met), node.then), *behind]
-        else:
-            behind = [tree.If(met, node.then)]
-    return guards[:testable], behind
+    if len(guards) == len(tests):
+        return guards, rest if leaves else list(then)
+    others = tk.blocks.conjunction(tests[len(guards) :])
+    if leaves:
+        return guards, [tree.If(tk.negated(others), node.then), *rest]
+    return guards, [tree.If(others, node.then)]
 
 
-def _split(guard: Guard) -> list[Guard]:
-    match guard.condition:
-        case tree.Unary(op="!", operand=operand):
-            return _split(Guard(operand, not guard.outcome))
-        case tree.Binary(op=op, left=left, right=right) if op == ("&&" if guard.outcome else "||"):
-            return [
-                *_split(replace(guard, condition=left)),
-                *_split(replace(guard, condition=right)),
-            ]
-    return [guard]
+def _conjuncts(test: tree.Expr) -> list[tree.Expr]:
+    if isinstance(test, tree.Unary) and test.op == "!":
+        test = tk.negated(test.operand)
+    if isinstance(test, tree.Binary) and test.op == "&&":
+        return [*_conjuncts(test.left), *_conjuncts(test.right)]
+    return [test]
 
 
-def for_all_lanes(guard: Guard, shapes: tk.Uniformity, width: int) -> tree.Expr | None:
-    """A scalar test that implies the demand in every lane, if there is a cheap one."""
-    test = guard.condition
-    if not (
-        isinstance(test, tree.Binary)
-        and test.op in tk.operators.NEGATED
-        and t.is_integer(test.left.type)
-    ):
-        is_uniform = shapes.of(test).is_uniform
-        return (test if guard.outcome else expression("!$c", c=test)) if is_uniform else None
-    op, value, bound = (
-        test.op if guard.outcome else tk.operators.NEGATED[test.op],
-        test.left,
-        test.right,
-    )
+def for_all_lanes(test: tree.Expr, shapes: tk.Uniformity, width: int) -> tree.Expr | None:
+    """A scalar test that implies this one in every lane, if there is a cheap one."""
     if shapes.of(test).is_uniform:
-        return expression(f"$a {op} $b", a=value, b=bound)
+        return test
+    if not isinstance(test, tree.Binary) or test.op not in tk.operators.COMPARISONS:
+        return None
+    op, value, bound, type_ = test.op, test.left, test.right, test.left.type
+    if not t.is_integer(type_):
+        return None
     if shapes.of(value).is_uniform:
         op, value, bound = tk.operators.MIRRORED[op], bound, value
-    shape, type_ = shapes.of(value), test.left.type
+    shape = shapes.of(value)
     if op == "==" or not shape.stride or not shapes.of(bound).is_uniform:
         return None
     if tk.as_written(value) is not value and not shape.bounded:

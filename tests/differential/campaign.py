@@ -15,6 +15,7 @@ sys.path.extend(str(Path(__file__).resolve().parents[1] / each) for each in ("."
 
 from differential import runs, triage
 from differential.case import Case
+from differential.generator.pipelines import PASSES
 from differential.shrinking import shrunk
 from differential.worker import Worker
 
@@ -34,7 +35,8 @@ def campaign(options, make_worker):
         save,
         options.jobs,
         options.seconds,
-        kind=options.kind,
+        options.with_pass,
+        options.kind,
     )
     cost = sum(os.times()[:4]) / max(tally.kernels, 1)
     print(tally)
@@ -75,6 +77,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kernels", type=int, default=1000)
     parser.add_argument("--kind", choices=runs.KINDS, default="any")
+    parser.add_argument("--with-pass", choices=PASSES, help="one that every pipeline holds")
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--seconds", type=float, help="stop after this long")

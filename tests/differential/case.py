@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pyopencl as cl
+from harness import Part
 
 NEEDED = "  // needed"
 _FUNCTION = re.compile(r"\b((?:kernel|helper)\d+)\(")
@@ -14,9 +15,12 @@ _FUNCTION = re.compile(r"\b((?:kernel|helper)\d+)\(")
 
 @dataclass(frozen=True)
 class Argument:
-    """`data` is a buffer of random values, and `permutation` one of 0 .. length - 1."""
+    """`data` is a buffer of random values, and `permutation` one of 0 .. length - 1.
 
-    kind: str  # data, permutation, local (`length` bytes), alias (of argument `length`) or scalar
+    An `overlay` is `data` that a launch may lay over the argument before it.
+    """
+
+    kind: str  # one of those, local (`length` bytes), alias (of argument `length`) or scalar
     dtype: str = ""
     length: int = 0
 
@@ -28,6 +32,7 @@ class Launch:
     offset: list[int] | None
     scalars: list[float]
     seed: int  # of the buffers' contents
+    overlap: int | None = None  # the byte at which an `overlay` starts in the buffer before it
 
 
 @dataclass(frozen=True)
@@ -98,6 +103,8 @@ def arguments(kernel, each):
             values.append(cl.LocalMemory(argument.length))
         elif argument.kind == "alias":
             values.append(values[argument.length])
+        elif argument.kind == "overlay" and each.overlap is not None:
+            values.append(Part(values[-1], each.overlap) if each.overlap else values[-1])
         elif argument.kind == "permutation":
             values.append(random.permutation(argument.length).astype(argument.dtype))
         else:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyopencl as cl
-from harness import launch
+from harness import launch, on_device
 
 import cltrans
 
@@ -96,7 +96,7 @@ def _outcome(queue, program, kernel, expected):
     for each, wanted in zip(kernel.launches, expected, strict=True):
         variant = variants[0]
         if hasattr(transformed, "choose"):
-            values = [_sized(queue, value) for value in arguments(kernel, each)]
+            values = on_device(queue, arguments(kernel, each))[0]
             variant = transformed.choose(queue, each.grid, each.local, values, each.offset)[0]
         if kernel.answers and not variant.stages:
             continue  # the original, which is the driver's affair
@@ -110,12 +110,6 @@ def _outcome(queue, program, kernel, expected):
             detail = f"{variant.entry}, {each}: {differs}"
             return Outcome(kernel.name, sorted(changed_by), "wrong result", detail)
     return Outcome(kernel.name, sorted(changed_by))
-
-
-def _sized(queue, value):
-    """A plan may depend on the sizes of the buffers."""
-    is_array = isinstance(value, np.ndarray)
-    return cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, value.nbytes) if is_array else value
 
 
 def _run(queue, function, kernel, each):

@@ -19,6 +19,7 @@ class Tally:
     device: str = ""
     kernels: int = 0
     changed: int = 0
+    overlapping: int = 0  # kernels that were also launched on buffers that overlap
     offered_to: Counter = field(default_factory=Counter)
     changed_by: Counter = field(default_factory=Counter)
     standard: Counter = field(default_factory=Counter)  # by whether those passes changed it
@@ -27,6 +28,8 @@ class Tally:
     def add(self, case, outcome):
         self.kernels += 1
         self.changed += bool(outcome.changed_by)
+        launches = next(each for each in case.kernels if each.name == outcome.kernel).launches
+        self.overlapping += any(each.overlap is not None for each in launches)
         self.standard.update([bool(outcome.changed_by)] * (case.passes is None))
         self.offered_to.update({spec.partition(":")[0] for spec in case.passes or _STANDARD})
         self.changed_by.update(outcome.changed_by)
@@ -39,6 +42,7 @@ class Tally:
         lines = [
             f"{self.kernels} kernels on {self.device}",
             f"some pass changed {share(self.changed, self.kernels)}",
+            f"{share(self.overlapping, self.kernels)} also ran on shared or overlapping buffers",
         ]
         for name in PASSES:
             changed, offered = self.changed_by[name], self.offered_to[name]

@@ -6,11 +6,22 @@ import subprocess
 import sys
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyopencl as cl
 
 import cltrans
+
+
+class Part(NamedTuple):
+    """An argument that is a sub-buffer: the array from this byte on."""
+
+    array: np.ndarray
+    start: int
+
+
+PART_ALIGNMENT = 512  # suits every driver
 
 
 class Pair:
@@ -22,12 +33,16 @@ class Pair:
         self.program = cltrans.Program(queue.context, source, passes, target=target).build(options)
         self.result = self.program.result
 
-    def check(self, name, grid, args, *, local=None, offset=None, ulps=0):
-        """Every buffer must come out bit for bit the same, or floats within `ulps`."""
+    def check(self, name, grid, args, *, local=None, offset=None, ulps=0, falls_back=False):
+        """Every buffer must come out bit for bit the same, or floats within `ulps`.
+
+        The launch must take the first variant, or the last if it `falls_back`.
+        """
         kernel = getattr(self.program, name)
         variants = self.result.plans[name].variants
         assert len(variants) > 1, [str(r) for r in self.result.remarks if r.kernel == name]
-        assert kernel.choose(self.queue, grid, local, args, offset)[0] is variants[0]
+        chosen = kernel.choose(self.queue, grid, local, on_device(self.queue, args)[0], offset)[0]
+        assert chosen is variants[-falls_back], f"{name}, grid {grid}, takes {chosen.entry}"
         expected = launch(self.queue, cl.Kernel(self.original, name), grid, args, local, offset)
         actual = launch(self.queue, kernel, grid, args, local, offset)
         for position, (want, got) in enumerate(zip(expected, actual, strict=True)):
@@ -47,14 +62,27 @@ def _bits(floats):
     return np.where(np.isnan(floats), np.nan, floats).view(f"u{floats.itemsize}")
 
 
-def launch(queue, kernel, grid, args, local=None, offset=None):
-    """The arrays among `args`, as the kernel leaves them. One passed twice is one buffer."""
-    arrays = {id(arg): arg for arg in args if isinstance(arg, np.ndarray)}
+def on_device(queue, args):
+    """The arguments with buffers for arrays, and each array with its buffer."""
+    whole = (arg.array if isinstance(arg, Part) else arg for arg in args)
+    arrays = {id(each): each for each in whole if isinstance(each, np.ndarray)}
     flags = cl.mem_flags.COPY_HOST_PTR
     buffers = {key: cl.Buffer(queue.context, flags, hostbuf=arr) for key, arr in arrays.items()}
-    kernel(queue, grid, local, *(buffers.get(id(arg), arg) for arg in args), global_offset=offset)
-    results = [np.empty_like(array) for array in arrays.values()]
-    for result, buffer in zip(results, buffers.values(), strict=True):
+
+    def passed(arg):
+        if isinstance(arg, Part):
+            return buffers[id(arg.array)].get_sub_region(arg.start, arg.array.nbytes - arg.start)
+        return buffers.get(id(arg), arg)
+
+    return [passed(arg) for arg in args], list(zip(arrays.values(), buffers.values(), strict=True))
+
+
+def launch(queue, kernel, grid, args, local=None, offset=None):
+    """The arrays among `args`, as the kernel leaves them. One passed twice is one buffer."""
+    passed, arrays = on_device(queue, args)
+    kernel(queue, grid, local, *passed, global_offset=offset)
+    results = [np.empty_like(array) for array, _ in arrays]
+    for result, (_, buffer) in zip(results, arrays, strict=True):
         cl.enqueue_copy(queue, result, buffer)
     return results
 

@@ -4,8 +4,8 @@ import struct
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from math import inf
 from numbers import Real
+from sys import float_info
 
 from cltrans import toolkit as tk
 from cltrans.toolkit import Obstacle, formula, symbols, tree, types
@@ -28,7 +28,7 @@ class Constants(tk.Transformation):
     def __post_init__(self) -> None:
         pairs: list[tuple[str, Number]] = []
         for name, value in dict(self.values).items():
-            is_number = isinstance(value, Real | int | float) and abs(value) < inf
+            is_number = isinstance(value, Real | int | float) and abs(value) <= float_info.max
             if not str(name).isidentifier() or not is_number:
                 raise tk.UsageError(f"constants takes NAME=NUMBER, not {name}={value!r}")
             pairs.append((name, int(value) if hasattr(value, "__index__") else float(value)))
@@ -100,11 +100,22 @@ def _encoded(value: Number, parameter: symbols.Symbol) -> tuple[tree.Expr, int]:
         and type_.limits[0] <= value <= type_.limits[1]
     ):
         return tk.literal(int(value), type_), int(value) % 2**type_.bits
-    if type_ == types.DOUBLE or (type_ == types.FLOAT and abs(value) < 3.4e38):
-        code, suffix = ("<d", "") if type_ == types.DOUBLE else ("<f", "f")
-        packed = struct.pack(code, value)
+    single = _as_float(value)
+    if type_ == types.FLOAT and single is not None:
         # Nine digits tell any two floats apart, and the shorter spelling is used if it does too.
-        exact = struct.unpack(code, packed)[0]
-        text = repr(float(value) if len(repr(value)) < 10 or not suffix else float(f"{exact:.9g}"))
-        return tk.expression(text + suffix), int.from_bytes(packed, "little")
+        text = repr(float(value) if len(repr(value)) < 10 else float(f"{single:.9g}"))
+        return tk.expression(f"{text}f"), int.from_bytes(struct.pack("<f", value), "little")
+    if type_ == types.DOUBLE:
+        bits = int.from_bytes(struct.pack("<d", value), "little")
+        # -cl-single-precision-constant would round a literal that no float holds.
+        text = repr(single) if single == value else f"as_double({bits:#x}UL)"
+        return tk.expression(text), bits
     raise Obstacle(f"'{parameter.name}' is no plain number that can be {value}")
+
+
+def _as_float(value: Number) -> float | None:
+    """Rounded to single precision. None if it is too large."""
+    try:
+        return float(struct.unpack("<f", struct.pack("<f", float(value)))[0])
+    except OverflowError:
+        return None

@@ -17,7 +17,7 @@ from cltrans.toolkit import Access, symbols, tree, types
 from .edits import Edits
 from .memory import Memory, name_of
 from .motion import Trips
-from .registers import load_if, zero
+from .registers import held_or_loaded, load_if, zero
 
 _FARTHEST = 4  # trips between a store and its load
 
@@ -80,8 +80,9 @@ def _chain(store: Access, loop: tk.Loop, trips: Trips, memory: Memory) -> Chain 
 
 def is_moving(access: Access, stride: tk.Polynomial) -> bool:
     """Whether it is shown to touch another element on each trip."""
-    facts = access.place.facts
-    return facts.proves(stride - (access.size or 0)) or facts.proves(-stride - (access.size or 0))
+    size = access.size or 0
+    limits = size, 2 * access.exact_within - size  # a longer step may wrap to where it began
+    return any(access.place.facts.fits(each, limits) for each in (stride, -stride))
 
 
 def carried_in_registers(chains: list[Chain], memory: Memory, names: tk.Names) -> tree.Function:
@@ -116,5 +117,4 @@ def _carry(chain: Chain, edits: Edits, memory: Memory, names: tk.Names) -> None:
     before += [tk.declare(registers[1], zero(type_)), tk.declare(is_set, tk.expression("false"))]
     end.append(tk.statement("$f = true;", f=is_set))
     for each in chain.loads[1]:
-        held = tk.expression("$f ? $v : $p", f=is_set, v=registers[1], p=each.node)
-        edits.expressions[each.node] = held
+        edits.expressions[each.node] = held_or_loaded(is_set, registers[1], each.node)

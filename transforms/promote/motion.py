@@ -36,13 +36,19 @@ class Region:
         declarators = [each for s in statements for each in tk.find(s, tree.Declarator)]
         self._initializers = {each.symbol: each.initializer for each in declarators}
         self._assigned = {variable for each in statements for variable in tk.assigned(each)}
+        # Their names, and those of an enum's constants, mean something else at the start.
+        self._defines_types = any(
+            each.definition or "typedef" in each.specifiers
+            for statement in statements
+            for each in tk.find(statement, tree.Declaration)
+        )
 
     def at_start(self, expr: tree.Expr, given: Replacements = _NONE) -> tree.Expr | None:
         """None if it may have another value there. `given` spells out some of its parts.
 
         If `expr` is itself an access, that is the same place, whatever it holds.
         """
-        moved = self._moved(expr, given, expr)
+        moved = None if self._defines_types else self._moved(expr, given, expr)
         if moved is None or sum(1 for _ in tk.walk(moved)) > _LARGEST:
             return None
         return tk.checked(tk.copied(moved, {}))
@@ -109,7 +115,8 @@ class Trips:
         skipped = range(next(skips, len(self.body)), len(self.body))
         fixed = tk.escaping(self._memory.kernel) | set(tk.declared(self.loop.body))
         for at, statement in enumerate(self._trip):
-            if at not in skipped and (update := _as_update(statement)):
+            is_own = not self._memory.effects.of(statement) & Effect.WRITES  # no helper changes it
+            if at not in skipped and is_own and (update := _as_update(statement)):
                 variable, sign, step = update
                 is_alone = sum(variable in tk.assigned(each) for each in self._trip) == 1
                 moved = self.invariant(step) if is_alone and variable not in fixed else None

@@ -19,6 +19,7 @@ from cltrans.toolkit import symbols, tree, types
 from .cells import Cell, statement_lists
 from .edits import Edits
 from .memory import Memory, name_of
+from .motion import converted
 
 
 def in_registers(cells: Sequence[Cell], memory: Memory, names: tk.Names) -> tree.Function:
@@ -29,9 +30,19 @@ def in_registers(cells: Sequence[Cell], memory: Memory, names: tk.Names) -> tree
 
 
 def load_if(test: tree.Expr | None, place: tree.Expr) -> tree.Expr:
+    if test and types.is_float(test.type):  # which `?:` does not take
+        test = tk.expression("$c != 0", c=test)
     return (
         tk.expression("$c ? $p : $zero", c=test, p=place, zero=zero(place.type)) if test else place
     )
+
+
+def held_or_loaded(
+    is_held: symbols.Variable, register: symbols.Variable, place: tree.Expr
+) -> tree.Expr:
+    """Of the element's own type: `?:` promotes a narrow one, and built-ins such as `clz` can tell."""
+    choice = tk.expression("$is_held ? $v : $place", is_held=is_held, v=register, place=place)
+    return converted(choice, register.type)
 
 
 def zero(type_: types.Type) -> tree.Expr:
@@ -100,7 +111,7 @@ class _Promoter:
             edits.after[statement].insert(0, tk.statement("$changed = true;", **holes))
         if cell.entered_if is None:
             for each in (x for x in cell.accesses if x.reads):
-                edits.expressions[each.node] = tk.expression("$changed ? $v : $place", **holes)
+                edits.expressions[each.node] = held_or_loaded(flag, register, cell.place)
             load = tk.statement("if (!$changed) $v = $place;", **holes)
             self._load_late(cell, cell.statements, load, tk.expression("$v", v=register))
         return tk.expression("$changed", **holes)

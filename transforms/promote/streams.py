@@ -115,7 +115,9 @@ def _count(trips: Trips, memory: Memory) -> Count | None:
         size = tk.integer_value(step)
         least, most = memory.values.range(written) if size is None else (size, size)
         if test.op == "!=":
-            is_towards = least == most == 1
+            # A narrower counter wraps, and may so reach a bound that lies behind it.
+            may_wrap = types.is_integer(variable.type) and variable.type.kind == "unsigned"
+            is_towards = least == most == 1 and not (may_wrap and variable.type.size != type_.size)
         else:
             is_towards = (test.op[0] == rises) == (
                 sign == "+"
@@ -147,6 +149,7 @@ def _streams(loop: tk.Loop, trips: Trips, memory: Memory, target: tk.Target) -> 
         same, stride = memory.same_as(access, memory.within(*trips.body)), access.stride(loop.trip)
         size = access.size or 0
         direction = 1 if stride == size else -1 if stride == -size else 0
+        direction *= not _is_a_component(access.node)
         stream = Stream(same, access, cost.pattern(access, target), direction)
         if access.object in written:
             # A block keeps its elements to itself, so no other access may be to that buffer.
@@ -159,3 +162,11 @@ def _streams(loop: tk.Loop, trips: Trips, memory: Memory, target: tk.Target) -> 
         if stream.is_loaded or (stream.is_wide and stream.pattern is cost.Pattern.SCATTERED):
             streams.append(stream)
     return streams
+
+
+def _is_a_component(place: tree.Expr) -> bool:
+    """Of a vector. Its address cannot be taken."""
+    whole = place.base.type if isinstance(place, tree.Index | tree.Member) else None
+    if isinstance(place, tree.Member) and isinstance(whole, types.Pointer):
+        whole = whole.target
+    return isinstance(whole, types.Vector)

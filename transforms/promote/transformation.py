@@ -1,5 +1,6 @@
 """The pass: cells into registers, then carried values, then loads ahead."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -171,12 +172,28 @@ def _prepared(kernel: tree.Function, analyses: tk.Analyses, names: tk.Names) -> 
         if hazard := tk.scheduling_hazard(function, analyses.effects):
             raise Obstacle(*hazard)
     normal = tk.normalised(kernel, analyses.effects, names, takes_a_buffer)
+    normal = tk.rewrite(normal, _without_macro_loops)
     memory = Memory(tk.copy_of(normal, kernel.name), analyses)
     if memory.values.has_labels:
         raise Obstacle("it has a goto", next(tk.find(kernel, tree.Label), None))
     if len(memory.shared) > _MOST_ACCESSES:
         raise Obstacle(f"it has more than {_MOST_ACCESSES} accesses to global memory")
     return memory
+
+
+def _without_macro_loops(node: tree.Node) -> tree.Node:
+    """`do { ... } while (0)`, which makes a macro one statement, would hide what it holds."""
+
+    def unwrapped(each: tree.Stmt) -> Sequence[tree.Stmt]:
+        if not isinstance(each, tree.DoWhile) or tk.exits(each.body) != tk.exits(each):
+            return [each]
+        if not each.condition or tk.integer_value(each.condition) != 0:
+            return [each]
+        body = tk.body_of(each.body)
+        needs_braces = any(isinstance(x, tree.Declaration | tree.Pragma) for x in body)
+        return [each.body] if needs_braces else body
+
+    return tk.map_statements(node, unwrapped) if isinstance(node, tree.Stmt) else node
 
 
 def _line(node: tree.Node) -> str:

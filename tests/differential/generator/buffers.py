@@ -68,7 +68,7 @@ class Signature:
         )
         self._buffer(places.pointer_type(made) + name, type_, items * each + _MARGIN)
         scope.objects.append(made)
-        if scope.chance(0.15):
+        if scope.chance(0.15) and not scope.has("rows"):  # which some launches must keep apart
             self.add(
                 f"{places.pointer_type(made)}same_{name}",
                 Argument("alias", "", len(self.arguments) - 1),

@@ -21,6 +21,7 @@ _GROUPS = [
     (16, 2, 3),
 ]
 _INT_MAX = 2**31 - 1
+USUAL_VALUES = {"m": 3, "u": 5}
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Grid:
     group: tuple[int, ...] | None  # of every launch, where the kernel depends on it
     extents: tuple[int, ...]  # of the coordinates, in any launch
     is_relative: bool  # whether the coordinates start at 0 whatever the offset
+    has_digits: bool = False  # whether they are those of one id
 
     @property
     def items(self):
@@ -38,8 +40,10 @@ class Grid:
 def draw(scope, is_large):
     """A large grid is one for which an automatic width on a GPU is worth taking."""
     group = scope.pick(_GROUPS) if scope.has("groups") else None
-    rank = len(group) if group else scope.pick((1, 1, 2, 2, 2, 3))
-    is_relative, shapes = scope.chance(0.3), []
+    has_digits = scope.has("digits") and not group
+    ranks = (2, 2, 3) if has_digits or scope.has("columns first") else (1, 1, 2, 2, 2, 3)
+    rank = len(group) if group else scope.pick(ranks)
+    is_relative, shapes = (scope.chance(0.3) or scope.has("CUDA's ids")) and not has_digits, []
     for _ in range(3):
         if group:
             local = list(group)
@@ -52,6 +56,7 @@ def draw(scope, is_large):
             local = [scope.pick([n for n in range(1, 7) if size % n == 0]) for size in sizes]
             local = local if scope.chance(0.4) else None
         offset = [scope.between(0, 5) for _ in sizes] if scope.chance(0.5) else None
+        offset = None if scope.has("CUDA's ids") and not shapes else offset
         if offset and is_relative and scope.chance(0.3):
             offset[0] = _INT_MAX - sizes[0] + scope.pick((-1, 0, 1, 9, 2**31))
         starts = [0] * rank if is_relative or not offset else offset
@@ -62,8 +67,33 @@ def draw(scope, is_large):
     for sizes, local, offset, ends in shapes:
         n = max(ends[0] - scope.pick((0, 0, 1, 2, 5, ends[0] // 2)), 0)
         scalars = [n, scope.between(1, 4), extents[0], scope.between(-9, 9)]
+        if scope.has("usual values") and len(launches) < 2:
+            scalars[1], scalars[3] = USUAL_VALUES.values()
+        if has_digits:
+            sizes, local, offset = _line(scope, extents)
+        elif not group and rank > 1 and launches and scope.chance(0.1):
+            sizes, local, offset = (each and each[:-1] for each in (sizes, local, offset))
         launches.append(Launch(sizes, local, offset, scalars, scope.between(0, 9999)))
-    return Grid(launches, group, tuple(extents), is_relative)
+    return Grid(launches, group, tuple(extents), is_relative, has_digits)
+
+
+def _line(scope, extents):
+    """A 1-D launch, which may start late or end within a row."""
+    start, items = scope.between(0, 1) * scope.chance(0.2), prod(extents)
+    size = max(items - start - scope.pick((0, 0, 1, scope.between(0, items))), 1)
+    local = scope.pick([None, [scope.pick([n for n in range(1, 7) if size % n == 0])]])
+    return [size], local, [start] if start and size < items else None
+
+
+def _digits(scope, grid, spelling):
+    """The coordinates, from one id."""
+    scope.emit(f"{spelling} whole = get_global_id(0);")
+    width, height = scope.pick(["w", "w", grid.extents[0]]), grid.extents[1]
+    x = scope.pick([f"whole % {width}", f"whole - whole / {width} * {width}"])
+    if len(grid.extents) == 2:
+        return [x, f"whole / {width}"]
+    y = scope.pick([f"whole / {width} % {height}", f"whole % ({width} * {height}) / {width}"])
+    return [x, y, scope.pick([f"whole / {width} / {height}", f"whole / ({width} * {height})"])]
 
 
 def _known(name, low, high, type_=t.INT):
@@ -75,18 +105,20 @@ def coordinates(scope, grid):
     type_ = scope.pick([t.INT, t.INT, t.INT, t.UINT, t.LONG, t.ULONG])
     spelling = "size_t" if type_ == t.ULONG else type_.name
     names, known = "xyz"[: len(grid.extents)], []
+    digits = _digits(scope, grid, spelling) if grid.has_digits else None
     for along, name in enumerate(names):
-        value = f"get_global_id({along})"
-        if grid.is_relative and grid.group and scope.chance(0.6):
+        value = digits[along] if digits else f"get_global_id({along})"
+        if grid.is_relative and (scope.has("CUDA's ids") or (grid.group and scope.chance(0.6))):
             value = f"get_group_id({along}) * get_local_size({along}) + get_local_id({along})"
         elif grid.is_relative:
             value += f" - get_global_offset({along})"
         scope.emit(f"{'const ' * scope.chance(0.3)}{spelling} {name} = {value};")
         known.append(_known(name, 0, grid.extents[along] - 1, type_))
     height = grid.extents[1] if len(names) > 1 else 1
-    scope.emit(
-        f"{spelling} i = {['x', 'y * w + x', f'(z * {height} + y) * w + x'][len(names) - 1]};"
-    )
+    indices = ["x", "y * w + x", f"(z * {height} + y) * w + x"]
+    if scope.has("columns first"):
+        indices[1:] = f"x * {height} + y", f"(x * {height} + y) * {grid.extents[-1]} + z"
+    scope.emit(f"{spelling} i = {indices[len(names) - 1]};")
     width = grid.extents[0]
     scope.objects += [_known("i", 0, grid.items - 1, type_), *known]
     scope.objects += [_known("n", 0, width), _known("m", 1, 4), _known("w", width, width)]

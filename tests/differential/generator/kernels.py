@@ -3,7 +3,7 @@
 import re
 
 from ..case import Kernel
-from . import buffers, declarations, grids, statements, tiles
+from . import buffers, declarations, grids, rows, statements, tiles
 from . import types as t
 from .scope import Body, Object, Scope
 
@@ -31,6 +31,11 @@ FEATURES = {
     "groups": 0.12,
     "tiles": 0.05,
     "run-time sizes": 0,
+    "rows": 0.05,
+    "columns first": 0.1,  # dimension 0 is the one that leaps through memory
+    "digits": 0.05,  # a 1-D grid, taken apart with % and /
+    "CUDA's ids": 0.05,
+    "usual values": 0,  # most launches have the arguments that `constants` names
 }
 
 
@@ -43,6 +48,7 @@ def kernel(random, file, name, shares, is_large):
     grid = grids.draw(scope, is_large)
     grids.coordinates(scope, grid)
     signature = _signature(scope, grid)
+    own_rows, grid = rows.declare(scope, signature, grid) if scope.has("rows") else (None, grid)
     scope.emit("uint seen = i;")
     scope.objects.insert(1, Object("seen", t.UINT))
     if scope.has("idioms") and scope.chance(0.3):
@@ -59,9 +65,9 @@ def kernel(random, file, name, shares, is_large):
         )
     if not grid.group and scope.chance(0.25):
         with scope.block(f"if ({grids.guard(scope, grid)})") as inner:
-            _work(inner, declared)
+            _work(inner, declared, own_rows)
     else:
-        _work(scope, declared)
+        _work(scope, declared, own_rows)
     required = ""
     if grid.group and scope.chance(0.5):
         required = f"__attribute__((reqd_work_group_size{(*grid.group, 1, 1)[:3]}))\n"
@@ -94,7 +100,7 @@ def _signature(scope, grid):
     return signature
 
 
-def _work(scope, declared):
+def _work(scope, declared, own_rows):
     known = len(scope.objects)
     for _ in range(scope.between(1, 2)):
         declarations.variable(scope)
@@ -109,6 +115,9 @@ def _work(scope, declared):
         statements.sequence(scope, 2)
         tiles.barrier(scope)
     scope.jumps = ("return",)
+    for _ in range(scope.pick((1, 1, 2)) if own_rows else 0):
+        scope.body.budget -= 2
+        rows.work(scope, own_rows)
     statements.sequence(scope, max(scope.body.budget, 1))
     for each in own:
         declarations.observe(scope, each)

@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from .grids import USUAL_VALUES
+from .rows import USUAL_TRIPS
+
 
 @dataclass(frozen=True)
 class Pass:
@@ -11,6 +14,7 @@ class Pass:
     entry: str  # a pattern that the names of its new kernels hold
     features: dict[str, float] = field(default_factory=dict)  # that give it something to do
     repeated: dict[str, object] = field(default_factory=dict)  # options for running it twice
+    company: float = 1  # scales the shares of the others, in pipelines that must hold this one
 
 
 def _widen(random):
@@ -49,7 +53,17 @@ def _unroll(random):
 
 
 def _group(random):
-    return {"size": random.choice(["1", "2", "4", "2x1", "1x2"])}
+    size = random.choice(["1", "2", "4", "2x1", "1x2", *[None] * 5])
+    return {"size": size, "force": None if size else "true"}
+
+
+def _promote(random):
+    return {"ahead": random.choice([1, 1, 2, 2, 4, 4, 4, 8, 16, None]), "force": "true"}
+
+
+def _constants(random):
+    values = USUAL_VALUES | {"trips": USUAL_TRIPS}
+    return {name: value for name, value in values.items() if name == "m" or random.randrange(2)}
 
 
 PASSES = {
@@ -62,13 +76,23 @@ PASSES = {
     ),
     "pad": Pass(0.35, _pad, r"_padded", {"tiles": 0.97}),
     "unroll": Pass(0.2, _unroll, r"(?!)"),
-    "group": Pass(0.1, _group, r"_grouped"),
+    "group": Pass(0.15, _group, r"_grouped", {"CUDA's ids": 0.2}, company=0.4),
+    "promote": Pass(0.25, _promote, r"_(promoted|ahead)", {"rows": 0.95}, company=0.4),
+    "reorder": Pass(
+        0.15,
+        lambda _: {"force": "true"},
+        r"_reordered",
+        {"columns first": 0.6, "digits": 0.45, "CUDA's ids": 0.2},
+        company=0.4,
+    ),
+    "constants": Pass(0.08, _constants, r"_fixed", {"usual values": 1, "rows": 0.5}, company=0.4),
 }
 
 
 def pipeline(random, with_pass=None):
     """Spec strings in any order, and the features that their passes need."""
-    names = [name for name, each in PASSES.items() if random.randrange(100) < 100 * each.share]
+    scale = 100 * (PASSES[with_pass].company if with_pass else 1)
+    names = [name for name, each in PASSES.items() if random.randrange(100) < scale * each.share]
     names += [with_pass] if with_pass and with_pass not in names else []
     names = names or [random.choice(list(PASSES))]
     names += [random.choice(names)] if random.randrange(12) == 11 else []
@@ -79,7 +103,7 @@ def pipeline(random, with_pass=None):
         chosen |= PASSES[name].repeated if names.count(name) > 1 else {}
         options = [f"{k}={v}" for k, v in chosen.items() if v is not None]
         specs.append(f"{name}:{','.join(options)}".removesuffix(":"))
-        features |= PASSES[name].features
+        features |= {k: max(v, features.get(k, 0)) for k, v in PASSES[name].features.items()}
     if any("stack_bytes" in spec for spec in specs):
         features |= {"run-time sizes": 0.9}  # only those are tested for overflow
     return specs, features

@@ -10,7 +10,8 @@ from . import types as t
 
 # The passes use these names in new code, so they must cope with a kernel that does too.
 _CONTESTED_NAMES = """lane first begin end taken others live active value index each result p
-    stack top free_stack pool slot skewed swizzled chosen holds before stored id row""".split()
+    stack top free_stack pool slot skewed swizzled chosen holds before stored id row
+    has_trips row_new row_last feed_block flat_id id_x size_x end_x given_m""".split()
 _LIKELY_SCALARS = [*t.INTEGERS, t.INT, t.INT, t.UINT, t.UCHAR, t.FLOAT, t.FLOAT, t.FLOAT, t.DOUBLE]
 
 

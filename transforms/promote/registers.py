@@ -40,7 +40,7 @@ def load_if(test: tree.Expr | None, place: tree.Expr) -> tree.Expr:
 def held_or_loaded(
     is_held: symbols.Variable, register: symbols.Variable, place: tree.Expr
 ) -> tree.Expr:
-    """Of the element's own type: `?:` promotes a narrow one, and built-ins such as `clz` can tell."""
+    """Of the element's own type: `?:` promotes a narrow one, which `clz` and its kin can tell."""
     choice = tk.expression("$is_held ? $v : $place", is_held=is_held, v=register, place=place)
     return converted(choice, register.type)
 

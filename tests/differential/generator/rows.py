@@ -51,7 +51,9 @@ def declare(scope, signature, grid):
         replace(first, scalars=[*first.scalars, USUAL_TRIPS, 0]),
         replace(second, scalars=[*second.scalars, scope.pick((0, 0, 1, 2, 4, 9, 16, 17)), 0]),
         replace(third, scalars=[*third.scalars, scope.between(3, 20), 0]),
-        replace(first, scalars=[*first.scalars, USUAL_TRIPS, overlap // type_.size], overlap=overlap),
+        replace(
+            first, scalars=[*first.scalars, USUAL_TRIPS, overlap // type_.size], overlap=overlap
+        ),
     ]
     return rows, replace(grid, launches=launches)
 
@@ -103,7 +105,10 @@ def _sweep(scope, rows):
             scope.emit(f"{scope.pick('int uint')} {left} = trips;")
             scope.emit(f"__global {rows.type.name} *{q} = &{near[1].template};")
             head = f"while ({left}--{scope.pick(['', ' > 0'])})"
-            first, last = [f"{q} {'-' if down else '+'}= {rows.stride}"], [k + ("--" if down else "++")]
+            first, last = (
+                [f"{q} {'-' if down else '+'}= {rows.stride}"],
+                [k + ("--" if down else "++")],
+            )
             spelt = f"(*{q})", f"{q}[{behind}{rows.stride}]"
             near[:2] = [replace(near[0], template=each) for each in spelt]
     counter = Object(k, type_, is_writable=False, bounds=(0, rows.length))
@@ -132,7 +137,15 @@ def _cell(scope, rows):
 def _statement(scope, rows, cell, fed, near):
     here, last, earlier, following = near
     if scope.chance(0.12):
-        scope = scope.inner(Object(f"row[{rows.subscript}]", rows.type, (fixed(rows.length),), "global", is_contiguous=False))
+        scope = scope.inner(
+            Object(
+                f"row[{rows.subscript}]",
+                rows.type,
+                (fixed(rows.length),),
+                "global",
+                is_contiguous=False,
+            )
+        )
     forms = {
         lambda: _update(scope, cell, [fed]): 6,
         lambda: _update(scope, cell, [here]): 1,

@@ -1,6 +1,7 @@
 import numpy as np
 import pyopencl as cl
 import pytest
+import reorder_cases
 from harness import Pair
 
 import cltrans
@@ -72,3 +73,22 @@ def test_each_call_of_a_helper_takes_its_own_room():
 def test_a_parameter_may_have_the_kernels_name(queue):
     source = SOURCE.replace("*a)", "*a, int k)").replace("x * y", "k")
     Pair(queue, source, ["group:size=4"]).check("k", (8,), [np.ones(8, np.int32), np.int32(3)])
+
+
+def test_groups_of_its_own_choice_change_no_result(queue):
+    reorder_cases.check_grids(queue, "group:force=true")
+
+
+@pytest.mark.parametrize(
+    ("grid", "local", "is_replaced"),
+    [
+        ((4096, 4096), (32, 8), False),
+        ((4096, 4096), None, False),
+        ((4096, 4096), (1, 1), True),
+        ((4096, 4096), (2, 128), True),
+        ((4099, 64), None, True),
+    ],
+)
+def test_only_poor_groups_are_replaced(queue, grid, local, is_replaced):
+    program = cltrans.Program(queue.context, SOURCE, ["group"], target="gpu").build()
+    assert (program.k.choose(queue, grid, local, ()).variant.entry != "k") == is_replaced

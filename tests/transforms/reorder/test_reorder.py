@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+import reorder_cases
+from harness import Pair, assert_clean
+from reorder_cases import arguments
+
+import cltrans
+
+ROWS_FIRST = """
+__kernel void k(__global const float *a, __global float *b, int n) {
+    int row = get_global_id(0), col = get_global_id(1);
+    b[row * n + col] = 2 * a[row * n + col];
+}"""
+
+
+def remark_on(source, target="gpu"):
+    return cltrans.transform(source, ["reorder"], target=target).remarks[0]
+
+
+def test_every_work_item_function_keeps_its_answer(queue):
+    pair = reorder_cases.check_grids(queue, "reorder:force=true")
+    pair.check("two_digits", (50,), arguments(), offset=(3,), falls_back=True)
+    pair.check("two_digits", (50,), arguments(rows=60), falls_back=True)
+
+
+def test_it_is_clean_under_oclgrind(tool):
+    assert_clean(tool("oclgrind"), reorder_cases.__file__)
+
+
+@pytest.mark.parametrize("target", ["gpu", "cpu"])
+def test_it_turns_a_grid_that_walks_down_columns(target):
+    remark = remark_on(ROWS_FIRST, target)
+    assert (remark.applied, remark.location.line) == (True, 4)
+    assert "in the order 1, 0" in remark.message
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "reason"),
+    [
+        ("row * n + col", "col * n + row", "already walks along memory"),
+        ("a[row * n + col]", "a[col * n + row]", "already walks along memory"),
+        ("get_global_id(1)", "0", "one dimension"),
+        ("2 *", "get_local_id(1) *", "depends on its work-groups"),
+        ("__kernel", "__kernel __attribute__((reqd_work_group_size(8, 2, 1)))", "of its own"),
+    ],
+)
+def test_it_says_why_not(old, new, reason):
+    remark = remark_on(ROWS_FIRST.replace(old, new))
+    assert (remark.applied, reason in remark.message) == (False, True), remark
+
+
+def test_short_rows_keep_their_order(queue):
+    pair, a = Pair(queue, ROWS_FIRST, ["reorder"]), np.arange(1024, dtype=np.float32)
+    pair.check("k", (32, 32), [a, a * 0, np.int32(32)])
+    pair.check("k", (256, 4), [a, a * 0, np.int32(4)], falls_back=True)
+
+
+def test_widen_follows_the_new_order(queue):
+    pair = Pair(queue, ROWS_FIRST, ["reorder", "widen:width=4"])
+    assert "vload4" in pair.result.source
+    a = np.arange(1024, dtype=np.float32)
+    pair.check("k", (9, 30), [a, a * 0, np.int32(33)], offset=(2, 1))

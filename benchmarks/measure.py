@@ -21,6 +21,7 @@ class Run:
     def __init__(self, queue, kernel, launch: Launch):
         self.queue, self.kernel, self.launch = queue, kernel, launch
         self.args = [self._on_device(arg) for arg in launch.args]
+        self._inputs = {id(host): self._on_device(host) for host, _ in self._arrays()}
 
     def _on_device(self, arg):
         if isinstance(arg, np.ndarray):
@@ -42,7 +43,7 @@ class Run:
     def seconds(self) -> float:
         """Restore the inputs, launch once, and give the device time."""
         for host, buffer in self._arrays():
-            cl.enqueue_copy(self.queue, buffer, host)
+            cl.enqueue_copy(self.queue, buffer, self._inputs[id(host)])
         event = self.kernel(self.queue, self.launch.global_size, self.launch.local_size, *self.args)
         event.wait()
         return (event.profile.end - event.profile.start) * 1e-9

@@ -11,6 +11,6 @@ STURDY = ("pool:placement=global,layout=contiguous",)  # no private array can ov
 
 def standard_passes(target: Target) -> Pipelines:
     """On a CPU, pooling saves no time, so it takes only arrays that endanger the stack."""
-    pool = "pool" if target.is_gpu else "pool:min_bytes=16384"
+    pool = "pool:min_bytes=16384" if target.runs_groups_on_one_thread else "pool"
     group = ["group"] if target.resident_items else []
     return pipelines(map(built_in, ["reorder", pool, "pad", "promote", "widen", *group]))

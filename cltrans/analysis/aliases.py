@@ -3,7 +3,7 @@
 from enum import Enum, auto
 from math import gcd
 
-from cltrans.analysis.accesses import Access
+from cltrans.analysis.symbolic.accesses import Access
 
 
 class Alias(Enum):

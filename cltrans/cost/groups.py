@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from cltrans.analysis.accesses import Access
+from cltrans.analysis.symbolic.accesses import Access
 from cltrans.cost.memory import Steps, traffic
 from cltrans.plan.formula import Formula, Value, apply, fold, labelled
 from cltrans.plan.requirements import WORK_ITEMS

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 from math import prod
 
-from cltrans.analysis.accesses import Access
+from cltrans.analysis.symbolic.accesses import Access
 from cltrans.analysis.symbolic.algebra import unwrapped
 from cltrans.analysis.symbolic.places import Loop
 from cltrans.analysis.symbolic.polynomials import Polynomial, operation_of

@@ -207,7 +207,9 @@ class ConservativePrinter(TreePrinter):
                 edits.append(_Edit(span if new else _with_its_line(span), text))
                 continue
             elif new:
-                printed = self.commented if new[0].comment else self.nested
+                # A statement from inside the old one brings its own comments.
+                is_inner = first and new[0].origin and new[0].origin.first > first.first
+                printed = self.commented if new[0].comment or is_inner else self.nested
                 edits.append(_Edit(span, printed(new.pop(0), indent)))
             else:
                 edits.append(_Edit(_with_its_line(span), ""))

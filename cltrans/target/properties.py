@@ -77,6 +77,11 @@ class Target:
         return not self.is_gpu
 
     @property
+    def has_fast_local_memory(self) -> bool:
+        """Whether local memory is a store of its own, and no part of the cached global memory."""
+        return self.is_gpu and self.local_memory_kind == "dedicated"
+
+    @property
     def max_private_bytes(self) -> int:
         """For one work-item: a stack overflows, and a GPU reserves it for all its threads."""
         return (16 if self.is_gpu else 256) << 10

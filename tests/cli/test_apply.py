@@ -28,9 +28,8 @@ def folder(tmp_path, monkeypatch):
 def test_standard_input_and_diff():
     result = cltrans.transform(BOTH, ["widen"])
     assert run("apply", "-", "-p", "widen", input=BOTH).stdout == result.source
-    assert run("apply", "-", "--auto", "--diff", input=BOTH).stdout == result.diff().replace(
-        "<source>", "<stdin>"
-    )
+    diff = run("apply", "-", "-p", "widen", "--diff", input=BOTH).stdout
+    assert diff == result.diff().replace("<source>", "<stdin>")
 
 
 def test_several_files_give_the_same_bytes_every_time():
@@ -44,7 +43,9 @@ def test_several_files_give_the_same_bytes_every_time():
     assert (first, len(first)) == (second, 6)
     assert (
         cltrans.read_plans("1/c.cl.plan.json")
-        == cltrans.transform(Path("c.cl"), ["pool", "pad", "widen"]).plans
+        == cltrans.transform(
+            Path("c.cl"), ["reorder", "pool", "pad", "promote", "widen", "group"]
+        ).plans
     )
 
 

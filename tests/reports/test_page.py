@@ -65,8 +65,8 @@ def test_the_chart_shows_every_round_of_the_verified_versions(page, comparison):
 
 def test_the_diff_stands_side_by_side_and_the_banks_are_drawn(page):
     page.locator("details").first.evaluate("details => details.open = true")
-    old, new = (page.locator(f".diff .{kind}").first for kind in ("removed", "added"))
-    assert ("[32][32]" in old.inner_text(), "[32][32 + 1]" in new.inner_text()) == (True, True)
+    new = page.locator(".diff .added", has_text="[32][32 + 1]").first
+    old = new.locator("xpath=preceding-sibling::td[2]")
     left, right = old.bounding_box(), new.bounding_box()
     assert (left["y"], left["x"] + left["width"] <= right["x"]) == (right["y"], True)
     before, after = page.locator(".banks").all()[:2]

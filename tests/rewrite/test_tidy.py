@@ -34,6 +34,8 @@ def tidied(body):
             "float p = $f[0] * $f[1]; float q = p; *$f = q + q;",
             "float q = f[0] * f[1]; *f = q + q;",
         ),
+        # `x` stays a variable: compilers fold a constant's product, and so do not fuse it.
+        ("const float w = 0.1f; float x = w; *$f += x * 3.0f;", "float x = 0.1f; *f += x * 3.0f;"),
         ("int x = $a[1], y = x + 1; if ($n) y += 2; *$a = 0;", "*a = 0;"),
         (
             "int s = $a[$n] + 1; s *= $a[$n]; $a[$n] = $a[$n] + s; $a[1] = $a[$n];",
@@ -51,7 +53,6 @@ def test_new_code_is_tidied(body, expected):
     [
         "*$f = *$f * 1 + 0;",  # -0.0f, and fusing
         "float p = $f[0] * $f[1]; *$f = p + $f[2];",
-        "const float w = 0.1f; float x = w; *$f = x * 3.0f + *$f;",
         "*$a = abs($c + 0);",  # another overload
         "*$a = $n - 2147483647 - 2;",
         "*$a = $n + 1 + 2L;",

@@ -44,7 +44,7 @@ def test_local_memory_may_change_between_launches(queue, program, launched):
         a = cla.arange(queue, N, dtype=np.int32)
         kernel(queue, (N,), (group,), a, cl.LocalMemory(4 * group))
         assert list(a.get()) == list(np.arange(N).reshape(-1, group)[:, ::-1].ravel())
-    assert launched == ["turn_x4"] * 3
+    assert [each.removesuffix("_phased") for each in launched] == ["turn_x4"] * 3
 
 
 def test_images_and_samplers(queue, program, launched):

@@ -82,8 +82,8 @@ class GroupSize(tk.Transformation):
             target, requirements.SIZES, width, tk.array_bytes(kernel, analyses)
         )
         comment = f"{kernel.name}, in work-groups that suit its grid."
-        regridding = tk.Regridding(free, analyses, names)
-        functions, stage = regridding.finish(tk.axes_of(values), shape, "grouped", comment)
+        regridding = tk.regrid.Regridding(free, analyses, names)
+        functions, stage = regridding.finish(tk.regrid.axes_of(values), shape, "grouped", comment)
         message = f"groups {width} wide" if target.resident_items else "groups along the rows"
         if not self.force:
             poor = _poor_launches(target, width, cost.loop_work(values, target))

@@ -3,18 +3,9 @@
 from dataclasses import dataclass
 from math import prod
 
-from cltrans.analysis import Analyses
-from cltrans.analysis.addresses import enclosing
-from cltrans.analysis.obstacle import Obstacle
-from cltrans.analysis.pointers import Flow, Region, flows
-from cltrans.analysis.values import Values
-from cltrans.analysis.variables import declared
-from cltrans.analysis.versions import versions
-from cltrans.plan.formula import Launch, evaluate
-from cltrans.syntax import tree
-from cltrans.syntax import types as t
-from cltrans.syntax.symbols import Symbol
-from cltrans.target.properties import Target
+from cltrans import toolkit as tk
+from cltrans.toolkit import Obstacle, addresses, formulas, pointers, symbols, tree
+from cltrans.toolkit import types as t
 
 from .analyse.assumptions import Run, Shape, likeliest_run, required_shape
 from .analyse.banks import Banks, Phases
@@ -53,10 +44,10 @@ class Verdict:
 @dataclass(frozen=True)
 class Decision:
     run: Run
-    values: Values
+    values: tk.Values
     banks: Banks
-    flows: dict[str, Flow]
-    verdicts: dict[Region, Verdict]
+    flows: dict[str, pointers.Flow]
+    verdicts: dict[pointers.Region, Verdict]
     group_limits: dict[int, int]  # by dimension: in a larger group, a subscript may leave its row
     needs_entry: bool  # the kernel's own code must stay for a caller with another group
 
@@ -72,26 +63,28 @@ class Wishes:
     arrays: tuple[str, ...]
 
 
-def local_blocks(kernel: tree.Function) -> list[Symbol]:
+def local_blocks(kernel: tree.Function) -> list[symbols.Symbol]:
     """Its variables in local memory, and the arguments that the host sizes."""
     given = [p.symbol for p in kernel.parameters if getattr(p.symbol.type, "space", "") == "local"]
-    return [*given, *(v for v in declared(kernel) if v.type.qualifiers.space == "local")]
+    return [*given, *(v for v in tk.declared(kernel) if v.type.qualifiers.space == "local")]
 
 
-def decide(kernel: tree.Function, analyses: Analyses, target: Target, wishes: Wishes) -> Decision:
+def decide(
+    kernel: tree.Function, analyses: tk.Analyses, target: tk.Target, wishes: Wishes
+) -> Decision:
     sizes = {block: block_bytes(block, analyses) for block in local_blocks(kernel)}
-    values = Values(kernel, analyses, group=required_shape(kernel, analyses))
+    values = tk.Values(kernel, analyses, group=required_shape(kernel, analyses))
     run = likeliest_run(kernel, analyses, values, sizes, wishes.shape, target.max_group_size)
     banks = Banks.of(target)
-    found = flows(analyses.call_graph.reachable(kernel), "local")
-    members: dict[Region, list[Symbol]] = {}
+    found = pointers.flows(analyses.call_graph.reachable(kernel), "local")
+    members: dict[pointers.Region, list[symbols.Symbol]] = {}
     for block in sizes:
         flow = found[kernel.name]
         region = flow.place(block) or flow.target(block)
         assert region
         members.setdefault(region, []).append(block)
     usages = {region: usage_of(region, blocks, analyses) for region, blocks in members.items()}
-    for version in versions(found, kernel, usages.get):
+    for version in tk.versions.versions(found, kernel, usages.get):
         examine(version, analyses, values)
     verdicts = {}
     for region, usage in usages.items():
@@ -99,7 +92,7 @@ def decide(kernel: tree.Function, analyses: Analyses, target: Target, wishes: Wi
         unknown = {
             n: count
             for n, count in run.trace.unknown.items()
-            if not usage.accesses.isdisjoint(enclosing(n))
+            if not usage.accesses.isdisjoint(addresses.enclosing(n))
         }
         verdicts[region] = Verdict(usage, [Phases(site, banks) for site in sites], unknown)
     chooser = _Chooser(list(verdicts.values()), run, banks, target, analyses, values)
@@ -131,9 +124,9 @@ class _Chooser:
         verdicts: list[Verdict],
         run: Run,
         banks: Banks,
-        target: Target,
-        analyses: Analyses,
-        values: Values,
+        target: tk.Target,
+        analyses: tk.Analyses,
+        values: tk.Values,
     ) -> None:
         self._values = values
         self._run, self._banks, self._target, self._analyses = run, banks, target, analyses
@@ -198,17 +191,17 @@ class _Chooser:
         )
         return total + (scheme.effort * accesses if scheme and with_effort else 0)
 
-    def _grown(self, usage: Usage, scheme: Scheme) -> dict[Symbol, int]:
+    def _grown(self, usage: Usage, scheme: Scheme) -> dict[symbols.Symbol, int]:
         grown = {}
         for block in usage.blocks:
-            size = evaluate(scheme.layout.size(self._sizes[block]), Launch(()))
+            size = formulas.evaluate(scheme.layout.size(self._sizes[block]), tk.Launch(()))
             if scheme.through != "subscripts" and isinstance(block.type, t.Array):
                 row = self._sizes[block] // (self._analyses.constants.length(block.type) or 1)
                 size += -size % row
             grown[block] = size
         return self._sizes | grown
 
-    def _fits(self, sizes: dict[Symbol, int]) -> bool:
+    def _fits(self, sizes: dict[symbols.Symbol, int]) -> bool:
         return (
             sizes == self._sizes or _total(sizes) + _DRIVERS_OWN <= self._target.local_memory_bytes
         )
@@ -221,7 +214,7 @@ class _Chooser:
         return float((resident[0] / resident[1]) ** 0.5 * (1 + _GROWTH_COST * (after / before - 1)))
 
 
-def _total(sizes: dict[Symbol, int]) -> int:
+def _total(sizes: dict[symbols.Symbol, int]) -> int:
     """With the most that a driver may put between blocks to align them."""
     total = 0
     for block, size in sizes.items():

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from cltrans.plan.formula import Value, fold, rounded_up
+from cltrans.toolkit import Value, fold, formulas
 
 from .analyse.lanes import Numbers
 
@@ -50,7 +50,7 @@ class Swizzle:
         return offsets ^ (offsets // self.row * self.step % self.span)
 
     def size(self, size: Value) -> Value:
-        return rounded_up(size, self.span)
+        return formulas.rounded_up(size, self.span)
 
     def __str__(self) -> str:
         return f"swizzled in rows of {self.row} bytes"

@@ -5,10 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cltrans.location import Location
-from cltrans.passes.remark import BankPicture
-from cltrans.syntax import tree
-from cltrans.syntax.printer.statements import TreePrinter
+from cltrans import toolkit as tk
+from cltrans.toolkit import tree
 
 from .analyse.banks import Banks, Phases
 from .analyse.lanes import Numbers
@@ -27,7 +25,7 @@ class LineConflicts:
     that each lane hits in the access's worst phase, or None for an idle lane.
     """
 
-    location: Location | None
+    location: tk.Location | None
     array: str
     text: str
     before: float | None
@@ -45,11 +43,11 @@ class BankReport:
     def __str__(self) -> str:
         return "\n".join(line for access in self.accesses for line in self._lines(access))
 
-    def bank_pictures(self) -> Iterator[BankPicture]:
+    def bank_pictures(self) -> Iterator[tk.BankPicture]:
         for each in self.accesses:
             if each.before and each.after and max(each.before, each.after) > 1:
                 degrees = f"{each.before:.3g} to {each.after:.3g}"
-                yield BankPicture(
+                yield tk.BankPicture(
                     each.text, degrees, self.banks, each.banks_before, each.banks_after
                 )
 
@@ -108,6 +106,6 @@ def _known(verdict: Verdict, phases: Phases, banks: Banks) -> LineConflicts:
 
 def _text(access: tree.Expr) -> str:
     origin = access.origin
-    text = origin.span.text if origin and origin.exact else TreePrinter().expression(access, "")
+    text = origin.span.text if origin and origin.exact else tk.as_text(access)
     text = " ".join(text.split())
     return text if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT - 3] + "..."

@@ -9,9 +9,8 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from cltrans.analysis.symbolic.grid import LARGEST_GROUP
-from cltrans.analysis.values import Values
-from cltrans.syntax import tree
+from cltrans import toolkit as tk
+from cltrans.toolkit import tree
 
 from .analyse.assumptions import LARGEST_SIMULATED_GROUP
 
@@ -23,7 +22,7 @@ class Subscript(NamedTuple):
 
 
 def out_of_row(
-    subscripts: Iterable[Subscript], values: Values, largest_group: Sequence[int]
+    subscripts: Iterable[Subscript], values: tk.Values, largest_group: Sequence[int]
 ) -> list[Subscript]:
     """Those that may leave their rows, in work-groups of up to this shape."""
     ranges = ((each, values.range(each.expr, largest_group)) for each in subscripts)
@@ -31,7 +30,7 @@ def out_of_row(
 
 
 def group_limits(
-    subscripts: Collection[Subscript], values: Values, group: Sequence[int]
+    subscripts: Collection[Subscript], values: tk.Values, group: Sequence[int]
 ) -> dict[int, int]:
     """How far a group that keeps them in their rows may grow, in the dimensions that matter."""
     limits, limited = list(group), {}
@@ -40,10 +39,10 @@ def group_limits(
         return bool(out_of_row(subscripts, values, (*limits[:along], size, *limits[along + 1 :])))
 
     for along, size in enumerate(group):
-        if is_too_large(along, LARGEST_GROUP):
+        if is_too_large(along, tk.LARGEST_GROUP):
             larger = range(size + 1, LARGEST_SIMULATED_GROUP + 1)
             more = bisect_left(larger, True, key=partial(is_too_large, along))
             limits[along] = limited[along] = size + more
         else:
-            limits[along] = LARGEST_GROUP
+            limits[along] = tk.LARGEST_GROUP
     return limited

@@ -1,21 +1,13 @@
 """The pass: analyse, decide, rewrite."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from math import prod
 from typing import Literal
 
-from cltrans.analysis.obstacle import Obstacle
-from cltrans.analysis.readable import require_readable
-from cltrans.passes.context import PassContext
-from cltrans.passes.options import names_option, require_choices, shape_option, sides_of
-from cltrans.passes.per_kernel import Rewrite, Step, kernel_by_kernel
-from cltrans.passes.transformation import SearchSpace, Transformation
-from cltrans.plan.formula import Launch
-from cltrans.syntax import tree
-from cltrans.syntax.names import Names
-from cltrans.syntax.visit import find
-from cltrans.target.properties import Target
+from cltrans import toolkit as tk
+from cltrans.toolkit import Obstacle, find, tree
 
 from .analyse.assumptions import ASSUMED_STRIDE, LARGEST_SIMULATED_GROUP
 from .decision import Decision, Verdict, Wishes, decide, local_blocks
@@ -27,7 +19,7 @@ _BANK_COUNTS = [1 << n for n in range(1, 9)]
 
 
 @dataclass(frozen=True)
-class BankPadding(Transformation):
+class BankPadding(tk.Transformation):
     """Pad, skew or swizzle local memory where work-items collide on its banks."""
 
     name = "pad"
@@ -38,49 +30,53 @@ class BankPadding(Transformation):
     arrays: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        require_choices(self, method=_METHODS, banks=_BANK_COUNTS)
-        object.__setattr__(self, "arrays", names_option("pad:arrays", self.arrays))
+        tk.require_choices(self, method=_METHODS, banks=_BANK_COUNTS)
+        object.__setattr__(self, "arrays", tk.names_option("pad:arrays", self.arrays))
         if self.local_size is not None:
-            shape = shape_option("pad:local_size", self.local_size, LARGEST_SIMULATED_GROUP)
+            shape = tk.shape_option("pad:local_size", self.local_size, LARGEST_SIMULATED_GROUP)
             object.__setattr__(self, "local_size", shape)
 
     @classmethod
-    def search_space(cls, target: Target, launch: Launch) -> SearchSpace | None:
+    def search_space(cls, target: tk.Target, launch: tk.Launch) -> tk.SearchSpace | None:
         return {"method": (None, *_METHODS)} if target.banks else None
 
-    def apply(self, module: tree.Module, context: PassContext) -> tree.Module:
-        def start() -> Step:
-            return partial(self._pad, context, Assembler(context.analyses, Names.of(module)))
+    def apply(self, module: tree.Module, context: tk.PassContext) -> tree.Module:
+        def start() -> Callable[[tree.Module, tree.Function], tk.Rewrite]:
+            return partial(self._pad, context, Assembler(context.analyses, tk.Names.of(module)))
 
-        return kernel_by_kernel(
+        return tk.kernel_by_kernel(
             module, context, start, includes=lambda e: not context.is_original(e)
         )
 
     def _pad(
-        self, context: PassContext, assembler: Assembler, module: tree.Module, kernel: tree.Function
-    ) -> Rewrite:
+        self,
+        context: tk.PassContext,
+        assembler: Assembler,
+        module: tree.Module,
+        kernel: tree.Function,
+    ) -> tk.Rewrite:
         target = context.target
         if not local_blocks(kernel) and not any(find(kernel, tree.Opaque)):
             raise Obstacle("it uses no local memory")
         if self.banks:
-            lanes = target.simd_width if target.is_gpu else self.banks
+            lanes = self.banks if target.runs_groups_on_one_thread else target.simd_width
             target = replace(target, banks=self.banks, simd_width=lanes)
-        elif not (target.is_gpu and target.banks and target.local_memory_kind == "dedicated"):
+        elif not (target.has_fast_local_memory and target.banks):
             raise Obstacle("the target's local memory has no banks")
         if kernel.name + ENTRY_SUFFIX in context.analyses.module.functions:
             raise Obstacle(f"the file has '{kernel.name}{ENTRY_SUFFIX}' already")
-        require_readable(kernel, context.analyses)
+        tk.require_readable(kernel, context.analyses)
         wishes = Wishes(
-            sides_of(self.local_size) if self.local_size else None, self.method, self.arrays
+            tk.sides_of(self.local_size) if self.local_size else None, self.method, self.arrays
         )
         decision = decide(kernel, context.analyses, target, wishes)
         message, report = _summary(decision), bank_report(decision)
         if not decision.changed:
             obstacles = (verdict.obstacle for verdict in decision.verdicts.values())
             at = next((each.at for each in obstacles if each and each.at), None)
-            return Rewrite(module, message, details=report, at=at, applied=False)
+            return tk.Rewrite(module, message, details=report, at=at, applied=False)
         module, variants = assembler.padded(module, kernel, decision)
-        return Rewrite(module, message, variants, details=report)
+        return tk.Rewrite(module, message, variants, details=report)
 
 
 def _summary(decision: Decision) -> str:

@@ -4,33 +4,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from math import gcd, prod
 
-from cltrans.analysis import Analyses, addresses, variables
-from cltrans.analysis.addresses import Address, element_type, is_element, pointee
-from cltrans.analysis.effects import Effect
-from cltrans.analysis.obstacle import Obstacle
-from cltrans.analysis.pointers import Region, Use, is_inside_element, is_null
-from cltrans.analysis.symbolic.algebra import unwrapped
-from cltrans.analysis.values import Values
-from cltrans.analysis.variables import used
-from cltrans.analysis.versions import Version
-from cltrans.syntax import tree
-from cltrans.syntax import types as t
-from cltrans.syntax.symbols import Symbol
-from cltrans.syntax.visit import as_written, find, walk, written_type
+from cltrans import toolkit as tk
+from cltrans.toolkit import Effect, Obstacle, addresses, find, pointers, symbols, tree, walk
+from cltrans.toolkit import types as t
 
 from .subscripts import Subscript
 
 _FORBIDDING = {
-    Use.ESCAPES: "a pointer to it is stored in memory or cannot be followed",
-    Use.NUMBERED: "its address is read as a number",
-    Use.RANGE_BUILTIN: "a built-in takes several of its elements at once",
-    Use.ENTERED: "a pointer leads into one of its elements",
+    pointers.Use.ESCAPES: "a pointer to it is stored in memory or cannot be followed",
+    pointers.Use.NUMBERED: "its address is read as a number",
+    pointers.Use.RANGE_BUILTIN: "a built-in takes several of its elements at once",
+    pointers.Use.ENTERED: "a pointer leads into one of its elements",
 }
 
 
 @dataclass(eq=False)
 class Usage:
-    blocks: list[Symbol]  # the kernel's variables and arguments that its pointers may reach
+    blocks: list[symbols.Symbol]  # the kernel's variables and arguments that its pointers may reach
     obstacle: Obstacle | None = None
     accesses: set[tree.Expr] = field(default_factory=set)
     elements: set[t.Type] = field(default_factory=set)  # the types that it is accessed as
@@ -53,9 +43,9 @@ class Usage:
         return element * prod(abs(length) or 1 for length in self.shape or ())
 
 
-def usage_of(region: Region, blocks: list[Symbol], analyses: Analyses) -> Usage:
+def usage_of(region: pointers.Region, blocks: list[symbols.Symbol], analyses: tk.Analyses) -> Usage:
     """What the region alone tells. `examine` adds what each function does."""
-    usage = Usage(blocks, is_retyped=Use.RETYPED in region.uses)
+    usage = Usage(blocks, is_retyped=pointers.Use.RETYPED in region.uses)
     for use, why in _FORBIDDING.items():
         if use in region.uses and not usage.obstacle:
             usage.obstacle = Obstacle(why, region.uses[use])
@@ -70,34 +60,38 @@ def usage_of(region: Region, blocks: list[Symbol], analyses: Analyses) -> Usage:
     return usage
 
 
-def block_bytes(block: Symbol, analyses: Analyses) -> int | None:
+def block_bytes(block: symbols.Symbol, analyses: tk.Analyses) -> int | None:
     return (
         None if isinstance(block.type, t.Pointer) else analyses.constants.size(block.type) or None
     )
 
 
-def examine(version: Version[Usage], analyses: Analyses, values: Values) -> None:
+def examine(version: tk.versions.Version[Usage], analyses: tk.Analyses, values: tk.Values) -> None:
     examiner = _Examiner(version, analyses, values)
     for node in walk(version.function, lambda node: not isinstance(node, tree.SizeOf)):
         examiner.visit(node)
 
 
 class _Examiner:
-    def __init__(self, version: Version[Usage], analyses: Analyses, values: Values) -> None:
+    def __init__(
+        self, version: tk.versions.Version[Usage], analyses: tk.Analyses, values: tk.Values
+    ) -> None:
         self._version, self._analyses, self._values = version, analyses, values
         self._consumed: set[tree.Expr] = set()  # the parts of an access or of a larger sum
 
     def visit(self, node: tree.Node) -> None:
         version = self._version
-        for each in t.dimensions(written_type(node) or t.VOID):
-            for block in variables.used(each.bound) if each.bound else ():
+        for each in t.dimensions(tk.written_type(node) or t.VOID):
+            for block in tk.variables.used(each.bound) if each.bound else ():
                 if usage := version.home_of(block):
                     usage.obstacle = Obstacle("another array's length is taken from it", node)
         if isinstance(node, tree.Call) and not node.callee:
             for argument in node.arguments:
                 if usage := version.pointed_into(argument):
-                    self._access(usage, node, pointee(argument), addresses.of_pointer(argument))
-                    element = as_written(argument)
+                    self._access(
+                        usage, node, addresses.pointee(argument), addresses.of_pointer(argument)
+                    )
+                    element = tk.as_written(argument)
                     self._form(
                         usage, element.operand if isinstance(element, tree.AddressOf) else element
                     )
@@ -109,11 +103,11 @@ class _Examiner:
             usage.subscripts.append(self._subscript(node, rank=0))
         if not isinstance(node, tree.Expr) or node in self._consumed:
             return
-        if is_element(node) and (usage := version.home_of(node)):
-            self._access(usage, node, element_type(node), addresses.of_object(node))
+        if addresses.is_element(node) and (usage := version.home_of(node)):
+            self._access(usage, node, addresses.element_type(node), addresses.of_object(node))
             self._form(usage, node)
         elif usage := version.pointed_into(node):
-            if not is_inside_element(node) and not is_null(node):
+            if not pointers.is_inside_element(node) and not pointers.is_null(node):
                 self._pointer(usage, node)
         elif (
             isinstance(node, tree.Binary)
@@ -122,7 +116,9 @@ class _Examiner:
         ):
             usage.alignment = 1  # a distance must count the elements of the source
 
-    def _access(self, usage: Usage, node: tree.Expr, type_: t.Type, address: Address) -> None:
+    def _access(
+        self, usage: Usage, node: tree.Expr, type_: t.Type, address: addresses.Address
+    ) -> None:
         self._consumed |= address.parts
         usage.accesses.add(node)
         usage.elements.add(type_.plain)
@@ -133,7 +129,7 @@ class _Examiner:
         root, steps = access, []
         while isinstance(root, tree.Index):
             steps.append(root)
-            root = as_written(root.base)
+            root = tk.as_written(root.base)
         if (
             len(steps) < 2
             or not isinstance(steps[1].type, t.Array)
@@ -148,13 +144,13 @@ class _Examiner:
         usage.is_direct &= not any(each & (Effect.ASSIGNS | Effect.WRITES) for each in effects)
 
     def _subscript(self, step: tree.Index, rank: int) -> Subscript:
-        lengths = _lengths(as_written(step.base).type, self._analyses)
+        lengths = _lengths(tk.as_written(step.base).type, self._analyses)
         return Subscript(step.index, lengths[0] if lengths else 0, rank)
 
     def _pointer(self, usage: Usage, pointer: tree.Expr) -> None:
-        address, written = addresses.of_pointer(pointer), as_written(pointer)
+        address, written = addresses.of_pointer(pointer), tk.as_written(pointer)
         self._consumed |= address.parts
-        lengths = _lengths(pointee(pointer), self._analyses)
+        lengths = _lengths(addresses.pointee(pointer), self._analyses)
         fits = lengths and usage.shape and usage.shape[-len(lengths) :] == lengths
         usage.shape = usage.shape if fits and not isinstance(written, tree.Cast) else None
         usage.is_direct = False
@@ -163,21 +159,21 @@ class _Examiner:
         for count, size in (*steps, *_moves(pointer, self._analyses)):
             offset = size * _power_of_two_in(count, self._values) if count and size else 1
             usage.alignment = gcd(usage.alignment, offset)
-            usage.elements |= {t.innermost(pointee(written)).plain} - {t.VOID}
+            usage.elements |= {t.innermost(addresses.pointee(written)).plain} - {t.VOID}
 
 
 def _is_in_member(step: tree.Index) -> bool:
     """As the `[j]` of `s[i].list[j]` is."""
-    return is_inside_element(step) and isinstance(as_written(step.base).type, t.Array)
+    return pointers.is_inside_element(step) and isinstance(tk.as_written(step.base).type, t.Array)
 
 
-def _is_mapped(subscripts: list[tree.Expr], analyses: Analyses) -> bool:
+def _is_mapped(subscripts: list[tree.Expr], analyses: tk.Analyses) -> bool:
     """Whether they are what this pass writes, so that a second run adds nothing."""
     calls = (call for each in subscripts for call in find(each, tree.Call))
     if any(_is_map(analyses.effects.definition(call)) for call in calls):
         return True
-    last = as_written(subscripts[-1]) if subscripts[1:] else None
-    turn = as_written(last.right) if isinstance(last, tree.Binary) and last.op == "^" else None
+    last = tk.as_written(subscripts[-1]) if subscripts[1:] else None
+    turn = tk.as_written(last.right) if isinstance(last, tree.Binary) and last.op == "^" else None
     return isinstance(turn, tree.Binary) and turn.op == "&"
 
 
@@ -189,25 +185,27 @@ def _is_map(function: tree.Function | None) -> bool:
             body=tree.Block(statements=(tree.Return(value=tree.Binary(op="+" | "^") as value),)),
         ):
             rows = (each for each in find(value.right, tree.Binary) if each.op in (">>", "/"))
-            return isinstance(value.left, tree.Name) and any(index.symbol in used(r) for r in rows)
+            return isinstance(value.left, tree.Name) and any(
+                index.symbol in tk.used(r) for r in rows
+            )
     return False
 
 
-def _moves(node: tree.Expr, analyses: Analyses) -> Iterator[tuple[tree.Expr | None, int]]:
+def _moves(node: tree.Expr, analyses: tk.Analyses) -> Iterator[tuple[tree.Expr | None, int]]:
     if isinstance(node, tree.Increment):
         yield None, 0
     elif isinstance(node, tree.Assign) and node.op != "=":
-        yield node.value, analyses.constants.size(pointee(node))
+        yield node.value, analyses.constants.size(addresses.pointee(node))
 
 
-def _lengths(type_: t.Type, analyses: Analyses) -> tuple[int, ...]:
+def _lengths(type_: t.Type, analyses: tk.Analyses) -> tuple[int, ...]:
     return tuple(analyses.constants.length(each) or 0 for each in t.dimensions(type_))
 
 
-def _power_of_two_in(count: tree.Expr, values: Values) -> int:
+def _power_of_two_in(count: tree.Expr, values: tk.Values) -> int:
     """One that always divides it, however it wraps. 0 for 0 itself."""
     factors = []
     for each in values.evaluations.get(count, ()):
-        plain, exact_bits = unwrapped(each.value)
+        plain, exact_bits = tk.unwrapped(each.value)
         factors += [gcd(n, 1 << exact_bits) for n in plain.terms.values()]
     return gcd(*factors) if values.is_followed(count) else 1

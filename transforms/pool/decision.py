@@ -2,27 +2,18 @@
 
 from dataclasses import dataclass
 
-from cltrans.analysis import Analyses
-from cltrans.analysis.effects import Effect
-from cltrans.analysis.obstacle import Obstacle
-from cltrans.analysis.readable import require_copyable, require_readable
-from cltrans.plan.formula import Value, rounded_up
-from cltrans.syntax import tree
-from cltrans.syntax import types as t
-from cltrans.syntax.names import Names
-from cltrans.syntax.printer.statements import TreePrinter
-from cltrans.syntax.symbols import Typedef
-from cltrans.syntax.visit import walk, written_type
-from cltrans.target.properties import Target
+from cltrans import toolkit as tk
+from cltrans.toolkit import Effect, Obstacle, Value, formulas, symbols, tree, walk
+from cltrans.toolkit import types as t
 
 from . import homes
 from .analyse.elements import Elements
 from .analyse.grid import GridUse, grid_use
 from .analyse.prepare import prepared
-from .analyse.sizes import Need, Sizes
 from .homes import Homes, Pooled
 from .options import Options
 from .report import StackSizes, stack_sizes
+from .sizes import Need, Sizes
 from .stacks import LANES, Stack, Stacks
 
 # With larger stacks in local memory, too few work-items are resident to hide latency.
@@ -47,23 +38,23 @@ class Decision:
         return self.homes.versions
 
 
-def has_run_time_sizes(function: tree.Function, analyses: Analyses) -> bool:
-    written = (written_type(node) for node in walk(function))
+def has_run_time_sizes(function: tree.Function, analyses: tk.Analyses) -> bool:
+    written = (tk.written_type(node) for node in walk(function))
     return any(type_ and analyses.constants.is_run_time(type_) for type_ in written)
 
 
-def has_original(kernel: tree.Function, analyses: Analyses) -> bool:
+def has_original(kernel: tree.Function, analyses: tk.Analyses) -> bool:
     reachable = analyses.call_graph.reachable(kernel)
     return not any(has_run_time_sizes(function, analyses) for function in reachable)
 
 
 def decide(
     kernel: tree.Function,
-    analyses: Analyses,
-    target: Target,
+    analyses: tk.Analyses,
+    target: tk.Target,
     options: Options,
     elements: Elements,
-    names: Names,
+    names: tk.Names,
 ) -> Decision:
     """Raises an `Obstacle` where there is nothing to pool."""
     functions = analyses.call_graph.reachable(kernel)
@@ -71,16 +62,16 @@ def decide(
         raise Obstacle("it has no private array")
     if target.address_bits != 64:
         raise Obstacle("pooling needs a device with 64-bit addresses")
-    require_readable(kernel, analyses)
+    tk.require_readable(kernel, analyses)
     for function in functions:
         _check_lengths(function, analyses)
     functions = [prepared(function, analyses.constants, names) for function in functions]
-    found = homes.decide(functions, analyses, options, elements, target.is_gpu)
+    found = homes.decide(functions, analyses, options, elements, target)
     stacks = Stacks(found.versions)
     if not stacks.all:
         causes = [Obstacle(*note) for note in found.notes.items()]
         raise causes[0] if causes else Obstacle(_none_chosen(options))
-    require_copyable(kernel)
+    tk.require_copyable(kernel)
     # A bound that the host finds may be far above the real need, which the option knows better.
     exact_only = options.stack_bytes is not None
     sizes = Sizes(found.versions, stacks, elements, analyses, exact_only, small_grid=False)
@@ -116,12 +107,12 @@ def _may_declare_array(node: tree.Node) -> bool:
     return isinstance(node, tree.Opaque) or (isinstance(type_, t.Array) and is_private)
 
 
-def _check_lengths(function: tree.Function, analyses: Analyses) -> None:
+def _check_lengths(function: tree.Function, analyses: tk.Analyses) -> None:
     for node in walk(function):
-        type_ = written_type(node) or t.VOID
+        type_ = tk.written_type(node) or t.VOID
         if not analyses.constants.is_run_time(type_):
             continue
-        if isinstance(node, tree.Declarator) and isinstance(node.symbol, Typedef):
+        if isinstance(node, tree.Declarator) and isinstance(node.symbol, symbols.Typedef):
             raise Obstacle("write a run-time length on each array, not in a typedef", node)
         if isinstance(node, tree.Declarator) and isinstance(type_, t.Array):
             if type_.qualifiers.space not in (None, "private"):
@@ -154,24 +145,23 @@ def _bytes(
         if amount and amount.unknown:
             array, cause = amount.unknown
             if options.stack_bytes is None:
-                text = (
-                    TreePrinter().operand(cause, 0, "") if isinstance(cause, tree.Expr) else "this"
-                )
+                text = tk.as_text(cause) if isinstance(cause, tree.Expr) else "this"
                 raise Obstacle(f"the length of '{array}' depends on {text}, which the host cannot "
                                "work out; bound each work-item's stack with pool:stack_bytes=N, "
                                "or the length with min()", cause)  # fmt: skip
-            found[stack] = rounded_up(options.stack_bytes, max(s.alignment for s in unknown))
+            found[stack] = formulas.rounded_up(
+                options.stack_bytes, max(s.alignment for s in unknown)
+            )
         else:
             found[stack] = amount.value if amount else 0
     return found
 
 
 def _spaces(
-    sizes: list[Value], grid: GridUse, target: Target, options: Options, has_fallback: bool
+    sizes: list[Value], grid: GridUse, target: tk.Target, options: Options, has_fallback: bool
 ) -> tuple[str, ...]:
     """Global memory stays behind local memory unless every launch fits there."""
-    is_faster = target.is_gpu and target.local_memory_kind == "dedicated"
-    if options.placement == "global" or not (options.placement or is_faster):
+    if options.placement == "global" or not (options.placement or target.has_fast_local_memory):
         return ("global",)
     fixed = sum(size for size in sizes if isinstance(size, int))
     most = target.local_memory_bytes if options.placement else LOCAL_BYTES_PER_ITEM

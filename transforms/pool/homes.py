@@ -2,14 +2,9 @@
 
 from dataclasses import dataclass
 
-from cltrans.analysis import Analyses
-from cltrans.analysis.obstacle import Obstacle
-from cltrans.analysis.pointers import Region, Use, flows, is_null
-from cltrans.analysis.versions import Version, versions
-from cltrans.syntax import tree
-from cltrans.syntax import types as t
-from cltrans.syntax.symbols import Symbol
-from cltrans.syntax.visit import find, per_node, walk, walk_with_bounds
+from cltrans import toolkit as tk
+from cltrans.toolkit import Obstacle, find, pointers, tree, walk
+from cltrans.toolkit import types as t
 
 from .analyse import registers
 from .analyse.elements import Elements, asked_alignment
@@ -17,10 +12,10 @@ from .options import Options
 
 DEFAULT_MIN_BYTES = 65  # smaller arrays belong in registers
 _NEED_NEIGHBOURS = {
-    Use.RETYPED: "a pointer to it is cast",
-    Use.NUMBERED: "its address is read as a number",
-    Use.ENTERED: "a pointer leads into one of its elements",
-    Use.RANGE_BUILTIN: "a built-in takes several of its elements at once",
+    pointers.Use.RETYPED: "a pointer to it is cast",
+    pointers.Use.NUMBERED: "its address is read as a number",
+    pointers.Use.ENTERED: "a pointer leads into one of its elements",
+    pointers.Use.RANGE_BUILTIN: "a built-in takes several of its elements at once",
 }
 
 
@@ -33,7 +28,7 @@ class Home:
     alignment: int
 
 
-Pooled = Version[Home]
+Pooled = tk.versions.Version[Home]
 
 
 @dataclass(frozen=True)
@@ -42,15 +37,15 @@ class Homes:
     notes: dict[str, tree.Node]  # on arrays that stay private or contiguous
 
 
-def pooled_arrays(version: Pooled) -> dict[Symbol, Home]:
+def pooled_arrays(version: Pooled) -> dict[tk.symbols.Symbol, Home]:
     symbols = (declarator.symbol for declarator in find(version.function, tree.Declarator))
     return {symbol: home for symbol in symbols if (home := version.home_of(symbol))}
 
 
-@per_node
-def mentioned(function: tree.Function) -> set[Symbol]:
+@tk.visit.per_node
+def mentioned(function: tree.Function) -> set[tk.symbols.Symbol]:
     """The variables that it names, or initialises with more than constants."""
-    nodes = list(walk_with_bounds(function))
+    nodes = list(tk.visit.walk_with_bounds(function))
     filled = (node for node in nodes if isinstance(node, tree.Declarator) and node.initializer)
     found = {node.symbol for node in filled if not _is_plain_data(node)}
     return found | {node.symbol for node in nodes if isinstance(node, tree.Name)}
@@ -62,30 +57,34 @@ def _is_plain_data(node: tree.Declarator) -> bool:
 
 def decide(
     functions: list[tree.Function],
-    analyses: Analyses,
+    analyses: tk.Analyses,
     options: Options,
     elements: Elements,
-    is_gpu: bool,
+    target: tk.Target,
 ) -> Homes:
-    decider = _Decider(functions, analyses, options, elements, is_gpu)
-    return Homes(versions(flows(functions, "private"), functions[-1], decider.home), decider.notes)
+    decider = _Decider(functions, analyses, options, elements, target)
+    return Homes(
+        tk.versions.versions(pointers.flows(functions, "private"), functions[-1], decider.home),
+        decider.notes,
+    )
 
 
 class _Decider:
     def __init__(
         self,
         functions: list[tree.Function],
-        analyses: Analyses,
+        analyses: tk.Analyses,
         options: Options,
         elements: Elements,
-        is_gpu: bool,
+        target: tk.Target,
     ) -> None:
         self.notes: dict[str, tree.Node] = {}
         self._constants, self._options = analyses.constants, options
         self._elements = elements
-        self._interleave = options.layout == "interleaved" if options.layout else is_gpu
-        self._unrolled: set[Symbol] = set()
-        if is_gpu and not (options.placement or options.layout):
+        in_step = not target.runs_groups_on_one_thread  # neighbours then access memory together
+        self._interleave = options.layout == "interleaved" if options.layout else in_step
+        self._unrolled: set[tk.symbols.Symbol] = set()
+        if in_step and not (options.placement or options.layout):
             for function in functions:
                 self._unrolled |= registers.unrolled_arrays(function, analyses.constants)
         nodes = [node for function in functions for node in walk(function)]
@@ -95,10 +94,10 @@ class _Decider:
             if isinstance(node, tree.Declaration)
             for declarator in node.declarators
         }
-        self._mentioned = set[Symbol]().union(*map(mentioned, functions))
+        self._mentioned = set[tk.symbols.Symbol]().union(*map(mentioned, functions))
         self._forges_pointers = any(_forges_pointer(node) for node in nodes)
 
-    def home(self, region: Region) -> Home | None:
+    def home(self, region: pointers.Region) -> Home | None:
         wanted = [node for node in region.objects.values() if self._is_wanted(node, region)]
         if not wanted:
             return None
@@ -116,13 +115,13 @@ class _Decider:
         if causes and self._interleave:
             self.notes[f"'{name}' is contiguous: {causes[0][0]}"] = causes[0][1]
         is_plain = all(isinstance(k, t.Scalar | t.Vector) and k != t.HALF for k in kinds)
-        exposed = bool(causes) or Use.ELEMENT_BUILTIN in region.uses or not is_plain
+        exposed = bool(causes) or pointers.Use.ELEMENT_BUILTIN in region.uses or not is_plain
         if self._interleave and not causes:
             return Home(True, exposed, max(kind.alignment or 1 for kind in kinds))
         own = [self._alignment(symbol) or 1 for symbol in region.objects]
         return Home(False, exposed, max(region.alignment, *own))
 
-    def _is_wanted(self, node: tree.Declarator | tree.Parameter, region: Region) -> bool:
+    def _is_wanted(self, node: tree.Declarator | tree.Parameter, region: pointers.Region) -> bool:
         type_, options = node.symbol.type, self._options
         if not isinstance(type_, t.Array) or not isinstance(node, tree.Declarator):
             return False
@@ -140,7 +139,7 @@ class _Decider:
         size = room.size * count if room and count else None
         if is_asked_for or options.min_bytes is not None:
             return size is None or size >= (options.min_bytes or 0)
-        if node.initializer and Use.WRITTEN not in region.uses:
+        if node.initializer and pointers.Use.WRITTEN not in region.uses:
             return False
         if size in registers.SIZES and node.symbol in self._unrolled:
             why = "its loops unroll, so it fits registers; give a placement to pool it anyway"
@@ -148,10 +147,10 @@ class _Decider:
             return False
         return size is None or size >= DEFAULT_MIN_BYTES
 
-    def _obstacle(self, region: Region) -> Obstacle | None:
-        if at := region.uses.get(Use.ESCAPES):
+    def _obstacle(self, region: pointers.Region) -> Obstacle | None:
+        if at := region.uses.get(pointers.Use.ESCAPES):
             return Obstacle("a pointer to it is stored in memory or cannot be followed", at)
-        if self._forges_pointers and (at := region.uses.get(Use.NUMBERED)):
+        if self._forges_pointers and (at := region.uses.get(pointers.Use.NUMBERED)):
             return Obstacle("its address may come back from an integer", at)
         for symbol, node in region.objects.items():
             type_, element = symbol.type, t.innermost(symbol.type)
@@ -167,7 +166,7 @@ class _Decider:
                 return Obstacle(f"cltrans cannot work out the alignment of '{symbol.name}'", node)
         return None
 
-    def _alignment(self, array: Symbol) -> int | None:
+    def _alignment(self, array: tk.symbols.Symbol) -> int | None:
         room = self._elements.room(t.innermost(array.type))
         named = [
             a for each in t.dimensions(array.type) if each.alias for a in each.alias.attributes
@@ -182,7 +181,7 @@ def _forges_pointer(node: tree.Node) -> bool:
         and isinstance(node.type, t.Pointer)
         and node.type.space == "private"
         and t.is_integer(node.operand.type)
-        and not is_null(node)
+        and not pointers.is_null(node)
     )
 
 

@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from cltrans.errors import UsageError
-from cltrans.passes.options import names_option, require_choices
-from cltrans.syntax.builtins import is_builtin_name
+from cltrans import toolkit as tk
 
 _CHOICES: dict[str, tuple[str, ...] | range] = {
     "placement": ("global", "local"),
@@ -39,15 +37,17 @@ class Options:
     stack_local: str = "stack"
 
     def __post_init__(self) -> None:
-        require_choices(self, **_CHOICES)
+        tk.require_choices(self, **_CHOICES)
         for option in ("arrays", "dimensions"):
-            object.__setattr__(self, option, names_option(f"pool:{option}", getattr(self, option)))
+            object.__setattr__(
+                self, option, tk.names_option(f"pool:{option}", getattr(self, option))
+            )
         for option in _IDENTIFIERS:
             value = getattr(self, option)
             if not _is_free_name(value) and (value, option) != (None, "stack_type"):
-                raise UsageError(f"pool:{option} must be a name for OpenCL C, not {value!r}")
+                raise tk.UsageError(f"pool:{option} must be a name for OpenCL C, not {value!r}")
         if self.stack_top == self.stack_end:
-            raise UsageError("pool:stack_top and pool:stack_end must differ")
+            raise tk.UsageError("pool:stack_top and pool:stack_end must differ")
 
 
 def _is_free_name(name: object) -> bool:
@@ -55,5 +55,5 @@ def _is_free_name(name: object) -> bool:
         isinstance(name, str)
         and name.isascii()
         and name.isidentifier()
-        and not (name.startswith("__") or name in _KEYWORDS or is_builtin_name(name))
+        and not (name.startswith("__") or name in _KEYWORDS or tk.builtins.is_builtin_name(name))
     )

@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 from functools import reduce
 from operator import add
 
-from cltrans.errors import UsageError
-from cltrans.plan.formula import Launch, Value, evaluate, parts
-from cltrans.suggest import unknown
+from cltrans import toolkit as tk
+from cltrans.toolkit import Value, formulas
 
 from .analyse.amounts import Amount
-from .analyse.sizes import Need, Sizes, either
 from .homes import Pooled
+from .sizes import Need, Sizes, either
 
 
 @dataclass(frozen=True)
@@ -35,15 +34,17 @@ class StackSize:
         """`total`, for the parameters' values by name."""
         given = arguments or {}
         if strays := [name for name in given if name not in self.parameters]:
-            raise unknown("parameter", strays[0], self.parameters)
+            raise tk.unknown("parameter", strays[0], self.parameters)
         if self.total is None:
             return None
-        read = {each.operands[0] for each in parts(self.total) if each.op == "argument"}
+        read = {each.operands[0] for each in formulas.parts(self.total) if each.op == "argument"}
         for position, name in enumerate(self.parameters):
             if position in read and name not in given:
-                raise UsageError(f"the size depends on '{name}', so give its value")
+                raise tk.UsageError(f"the size depends on '{name}', so give its value")
         values = tuple(int(given.get(name, 0)) for name in self.parameters)
-        return evaluate(self.total, Launch(tuple(global_size), tuple(local_size), arguments=values))
+        return formulas.evaluate(
+            self.total, tk.Launch(tuple(global_size), tuple(local_size), arguments=values)
+        )
 
 
 class StackSizes(Mapping[str, StackSize]):

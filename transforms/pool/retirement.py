@@ -2,15 +2,14 @@
 
 from dataclasses import replace
 
-from cltrans.analysis import Analyses
-from cltrans.analysis.call_graph import CallGraph
-from cltrans.syntax import tree
+from cltrans import toolkit as tk
+from cltrans.toolkit import tree
 
 from .decision import has_run_time_sizes
 
 
 def without_unbuildable(
-    module: tree.Module, retired: list[tree.Function], before: Analyses
+    module: tree.Module, retired: list[tree.Function], before: tk.Analyses
 ) -> tree.Module:
     """The retired kernels go, and with them each helper that was copied or cannot be built.
 
@@ -31,6 +30,6 @@ def without_unbuildable(
     }
     if not doomed:
         return module
-    doomed -= CallGraph(module).callees_of(module.functions.keys() - doomed)
+    doomed -= tk.Analyses(module).call_graph.callees_of(module.functions.keys() - doomed)
     items = (i for i in module.items if not (isinstance(i, tree.Function) and i.name in doomed))
     return replace(module, items=tuple(items))

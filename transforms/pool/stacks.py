@@ -10,8 +10,8 @@ native type, and other types reach it through `may_alias`. An exposed array cann
 from collections import defaultdict
 from dataclasses import dataclass
 
-from cltrans.syntax import types as t
-from cltrans.syntax.symbols import Symbol
+from cltrans.toolkit import symbols
+from cltrans.toolkit import types as t
 
 from .homes import Home, Pooled, pooled_arrays
 
@@ -43,10 +43,10 @@ class Stacks:
                 self._stacks[element, bool(size)] = Stack(native, bool(size), alignment)
         self.all = list(dict.fromkeys(self._stacks.values()))
 
-    def of(self, array: Symbol, home: Home) -> Stack:
+    def of(self, array: symbols.Symbol, home: Home) -> Stack:
         return self._stacks[t.innermost(array.type), home.interleaved]
 
-    def is_guest(self, element: t.Type, home: Home) -> bool:
+    def shares_its_bytes(self, element: t.Type, home: Home) -> bool:
         """Whether the type shares its bytes with another."""
         stack = self._stacks.get((element, home.interleaved))
         return stack is not None and stack.native != element

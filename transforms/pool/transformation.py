@@ -2,16 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from cltrans.passes.context import PassContext
-from cltrans.passes.per_kernel import Rewrite, kernel_by_kernel
-from cltrans.passes.transformation import SearchSpace, Transformation
-from cltrans.plan.formula import Launch, fold
-from cltrans.plan.variants import Variant
-from cltrans.rewrite.placement import placed
-from cltrans.syntax import tree
-from cltrans.syntax.names import Names
-from cltrans.syntax.visit import find
-from cltrans.target.properties import Target
+from cltrans import toolkit as tk
+from cltrans.toolkit import find, fold, tree
 
 from . import launch
 from .analyse.elements import Elements
@@ -25,22 +17,22 @@ from .rewrite.support import Support
 
 
 @dataclass(frozen=True)
-class PoolAllocator(Options, Transformation):
+class PoolAllocator(Options, tk.Transformation):
     """Move private arrays onto a stack in global or local memory, and allow run-time sizes."""
 
     name = "pool"
     search_rank = 10
 
     @classmethod
-    def search_space(cls, target: Target, launch: Launch) -> SearchSpace | None:
+    def search_space(cls, target: tk.Target, launch: tk.Launch) -> tk.SearchSpace | None:
         return {"placement": ("local", "global"), "layout": ("interleaved", "contiguous")}
 
-    def apply(self, module: tree.Module, context: PassContext) -> tree.Module:
+    def apply(self, module: tree.Module, context: tk.PassContext) -> tree.Module:
         analyses = context.analyses
         entries = [each for first in context.kernels for each in (first, *context.fallbacks(first))]
         retired = [entry for entry in entries if not has_original(entry, analyses)]
         is_retired = set(retired).__contains__
-        result = kernel_by_kernel(
+        result = tk.kernel_by_kernel(
             module, context, lambda: _Run(self, context).step, is_retired, is_retired
         )
         result = without_unbuildable(result, retired, analyses)
@@ -56,13 +48,13 @@ class PoolAllocator(Options, Transformation):
 class _Run:
     """Pools one kernel after another. They share the support code and equal helpers."""
 
-    def __init__(self, options: PoolAllocator, context: PassContext) -> None:
+    def __init__(self, options: PoolAllocator, context: tk.PassContext) -> None:
         self._options, self._analyses, self._target = options, context.analyses, context.target
         module = context.analyses.module
         self._elements = Elements(module)
-        self._support = Support(options, Names.of(module), module.macros)
+        self._support = Support(options, tk.Names.of(module), module.macros)
 
-    def step(self, module: tree.Module, kernel: tree.Function) -> Rewrite:
+    def step(self, module: tree.Module, kernel: tree.Function) -> tk.Rewrite:
         options, analyses, target = self._options, self._analyses, self._target
         support = self._support.fork()
         decision = decide(kernel, analyses, target, options, self._elements, support.names)
@@ -74,9 +66,9 @@ class _Run:
         shared = [function for name, function in module.functions.items() if name in wanted]
         originals = analyses.call_graph.reachable(kernel)
         involved = [*originals, *shared]
-        module = support.placed(placed(module, involved, functions))
+        module = support.placed(tk.placed(module, involved, functions))
         variants = tuple(
-            Variant(
+            tk.Variant(
                 entry.functions[-1].name,
                 launch.stages(decision, entry, target, options),
                 is_backstop=entry is not entries[0],
@@ -86,7 +78,7 @@ class _Run:
         self._support = support
         baseline = None if decision.has_original else self._baseline(decision)
         summary = _summary(decision, options)
-        return Rewrite(module, summary, variants, baseline, decision.report, keep_general=False)
+        return tk.Rewrite(module, summary, variants, baseline, decision.report, keep_general=False)
 
     def _baseline(self, decision: Decision) -> str:
         bound = self._options.stack_bytes if decision.bounded else None

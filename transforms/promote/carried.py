@@ -38,7 +38,7 @@ def find_chains(memory: Memory) -> list[Chain]:
     chains: list[Chain] = []
     for loop in memory.loops.values():
         accesses = memory.within(loop.node) if not isinstance(loop.node, tree.DoWhile) else []
-        if any(x.synchronizes for x in accesses) or tk.continues(loop.node):
+        if any(x.synchronizes for x in accesses) or tk.jumps.continues(loop.node):
             continue
         trips = Trips(loop.node, memory)
         for store in (each for each in accesses if each.writes and memory.is_plain(each)):
@@ -49,7 +49,7 @@ def find_chains(memory: Memory) -> list[Chain]:
     return chains
 
 
-def _chain(store: Access, loop: tk.Loop, trips: Trips, memory: Memory) -> Chain | None:
+def _chain(store: Access, loop: tk.places.Loop, trips: Trips, memory: Memory) -> Chain | None:
     stride, at = store.stride(loop.trip), trips.position(store.node)
     write = getattr(trips.body[at], "expr", None) if 0 <= at < len(trips.body) else None
     if not stride or not stride.terms or getattr(write, "target", None) is not store.node:

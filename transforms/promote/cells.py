@@ -181,13 +181,13 @@ def _why_not(clash: Access) -> str:
     return "another access in its loop may be to the same element"
 
 
-def _loops_in(statement: tree.Stmt, access: Access) -> list[tk.Loop]:
+def _loops_in(statement: tree.Stmt, access: Access) -> list[tk.places.Loop]:
     """Those around the access that lie within the statement, but for one that it only starts."""
     inside = _loop_nodes(statement)
     return [each for each in access.place.loops if each.node in inside]
 
 
-@tk.per_node
+@tk.visit.per_node
 def _inner_loops(statement: tree.Stmt) -> frozenset[tree.Loop]:
     return frozenset(each for each in tk.find(statement, tree.Loop) if each is not statement)
 

@@ -23,7 +23,7 @@ class Edits:
         if isinstance(node, tree.Expr | tree.Declaration | tree.ExprStmt):
             return tk.replaced(node, self.expressions)
         if isinstance(node, tree.Block):
-            return tk.map_statements(node, self._in_place_of)
+            return tk.blocks.map_statements(node, self._in_place_of)
         return tk.map_children(node, lambda child: self._child(node, child))
 
     def _child(self, parent: tree.Node, child: tree.Node) -> tree.Node:

@@ -131,4 +131,4 @@ def _always_evaluated(code: tree.Node) -> Iterator[tree.Node]:
         elif isinstance(node, tree.Binary) and node.op in ("&&", "||"):
             pending.append(node.left)
         else:
-            pending += tk.children(node)
+            pending += tk.visit.children(node)

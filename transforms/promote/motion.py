@@ -96,7 +96,7 @@ class Trips:
     def __init__(self, loop: tree.Loop, memory: Memory) -> None:
         self.loop, self._memory = loop, memory
         self.body = tk.body_of(loop.body)
-        step = tk.comma_parts(getattr(loop, "step", None))
+        step = tk.jumps.comma_parts(getattr(loop, "step", None))
         self._trip = [*self.body, *(tree.ExprStmt(each) for each in step)]
         self._region = Region(self._trip, memory)
 

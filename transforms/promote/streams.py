@@ -71,7 +71,7 @@ class Count:
 
 @dataclass
 class CountedLoop:
-    loop: tk.Loop
+    loop: tk.places.Loop
     trips: Trips
     count: Count
     streams: list[Stream]  # in the order of their first access
@@ -132,7 +132,7 @@ def _count(trips: Trips, memory: Memory) -> Count | None:
     return None
 
 
-def _streams(loop: tk.Loop, trips: Trips, memory: Memory, target: tk.Target) -> list[Stream]:
+def _streams(loop: tk.places.Loop, trips: Trips, memory: Memory, target: tk.Target) -> list[Stream]:
     accesses = [each for each in memory.within(trips.loop) if each in memory.shared]
     written = {each.object for each in accesses if each.writes}
     streams: list[Stream] = []

@@ -193,7 +193,7 @@ def _without_macro_loops(node: tree.Node) -> tree.Node:
         needs_braces = any(isinstance(x, tree.Declaration | tree.Pragma) for x in body)
         return [each.body] if needs_braces else body
 
-    return tk.map_statements(node, unwrapped) if isinstance(node, tree.Stmt) else node
+    return tk.blocks.map_statements(node, unwrapped) if isinstance(node, tree.Stmt) else node
 
 
 def _line(node: tree.Node) -> str:

@@ -15,8 +15,8 @@ class GivenGrid:
     values: tk.Values
 
     @property
-    def axes(self) -> list[tk.Axis]:
-        return tk.axes_of(self.values)
+    def axes(self) -> list[tk.regrid.Axis]:
+        return tk.regrid.axes_of(self.values)
 
     @property
     def steps(self) -> cost.Steps:
@@ -38,7 +38,7 @@ class GivenGrid:
     def describe(self, order: Sequence[int]) -> str:
         return f"dimensions in the order {', '.join(map(str, order[: self.rank]))}"
 
-    def map(self, new: tk.Regridding, order: Sequence[int]) -> None:
+    def map(self, new: tk.regrid.Regridding, order: Sequence[int]) -> None:
         for position, old in enumerate(order):
             if position != old:
                 new.answers[f"get_global_id({old})"] = tk.expression(f"get_global_id({position})")
@@ -49,11 +49,11 @@ class SplitGrid:
     digits: Digits
 
     @property
-    def axes(self) -> list[tk.Axis]:
+    def axes(self) -> list[tk.regrid.Axis]:
         steps = [tk.as_formula(each) for each in self.digits.steps]
         sizes = [tk.fold("/", carry, step) for step, carry in pairwise(steps)]
-        last = tk.Axis(tk.fold("ceil_div", requirements.SIZES[0], steps[-1]), may_grow=1)
-        return [*map(tk.Axis, sizes), last, tk.Axis(1)][:3]
+        last = tk.regrid.Axis(tk.fold("ceil_div", requirements.SIZES[0], steps[-1]), may_grow=1)
+        return [*map(tk.regrid.Axis, sizes), last, tk.regrid.Axis(1)][:3]
 
     @property
     def steps(self) -> cost.Steps:
@@ -80,7 +80,7 @@ class SplitGrid:
         text = f"a {self.rank}-D grid in place of % and /"
         return text + ("" if order[0] == 0 else ", turned so that it runs along memory")
 
-    def map(self, new: tk.Regridding, order: Sequence[int]) -> None:
+    def map(self, new: tk.regrid.Regridding, order: Sequence[int]) -> None:
         ids = [f"get_global_id({order.index(axis)})" for axis in range(self.rank)]
         whole = tk.expression(ids[-1])
         for id_, axis in zip(ids[-2::-1], self.axes[self.rank - 2 :: -1], strict=True):

@@ -49,7 +49,7 @@ class Reorder(tk.Transformation):
         )
         sizes = axes[0].size, axes[1].size, axes[2].size
         shape = cost.group_shape(target, sizes, width, tk.array_bytes(kernel, analyses))
-        regridding = tk.Regridding(free, analyses, names)
+        regridding = tk.regrid.Regridding(free, analyses, names)
         grid.map(regridding, order)
         message = grid.describe(order)
         functions, stage = regridding.finish(

@@ -59,4 +59,4 @@ def _following(loop: tree.For, counter: symbols.Symbol) -> tree.Expr:
         raise Obstacle(_UNKNOWN, loop)
     if tk.variables.root_variable(step.target) is not counter:
         raise Obstacle(_UNKNOWN, loop)
-    return tk.new_value(step)
+    return tk.uniformity.new_value(step)

@@ -119,7 +119,7 @@ def _without_stale_hints(function: tree.Function, names: set[str]) -> tree.Funct
 
 
 def _nesting(node: tree.Node) -> int:
-    inner = [_nesting(child) for child in tk.children(node) if isinstance(child, tree.Stmt)]
+    inner = [_nesting(child) for child in tk.visit.children(node) if isinstance(child, tree.Stmt)]
     return isinstance(node, tree.Block) + max(inner, default=0)
 
 

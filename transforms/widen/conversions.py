@@ -42,7 +42,9 @@ def may_overflow(kernel: tree.Function, analyses: tk.Analyses, target: tk.Target
 
 def _is_conversion(node: tree.Expr) -> bool:
     is_compound = isinstance(node, tree.Assign) and t.is_float(node.value.type) and node.op != "="
-    converted = tk.new_value(node) if is_compound and isinstance(node, tree.Assign) else node
+    converted = (
+        tk.uniformity.new_value(node) if is_compound and isinstance(node, tree.Assign) else node
+    )
     return open_conversion(converted) is not None
 
 
@@ -100,7 +102,7 @@ def _beside_scalar_call(conversion: tree.Expr, values: tk.Values) -> bool:
     )
 
 
-def _is_kept(loop: tk.Loop, values: tk.Values) -> bool:
+def _is_kept(loop: tk.places.Loop, values: tk.Values) -> bool:
     """Whether a compiler can neither unroll the loop away nor work out its result directly."""
     is_open = any(
         isinstance(atom, polynomials.Argument | polynomials.GridValue)

@@ -49,7 +49,7 @@ def build_entry(
     flat = prepared(item.clone.function, given, codegen, names)
     pragmas, statements = tk.blocks.split_pragmas(flat)
     parameters = [parameter.symbol for parameter in item.kernel.parameters]
-    shapes = tk.Uniformity(flat, given, codegen.effects)
+    shapes = tk.uniformity.Uniformity(flat, given, codegen.effects)
     # Lanes that went one by one could not meet at a barrier, nor declare local memory.
     stays_together = bool(item.outermost or codegen.effects.of(flat) & Effect.COLLECTIVE)
     regions = [Region([], statements)]
@@ -62,7 +62,7 @@ def build_entry(
 
     # Behind its guards the body diverges less, so more of it stays scalar.
     flat = _with_body(flat, regions)
-    shapes = tk.Uniformity(flat, given, codegen.effects)
+    shapes = tk.uniformity.Uniformity(flat, given, codegen.effects)
     lanes = Lanes(flat, shapes, codegen, names, tile.width // codegen.lanes)
     lanes.tally.shares_loads = shares_loads
     control = ControlFlow(lanes, call_clone, t.VOID)
@@ -88,8 +88,8 @@ def build_entry(
         whole.append(expression("$row + $R <= $row_end", **holes))
     groups = [
         (
-            [tk.rebound(e, {grid["id"]: first}) for e in tests],
-            [tk.rebound(s, {grid["id"]: first}) for s in code],
+            [tk.visit.rebound(e, {grid["id"]: first}) for e in tests],
+            [tk.visit.rebound(s, {grid["id"]: first}) for s in code],
         )
         for tests, code in _groups(regions, lowered, lanes, tile.width)
     ]
@@ -109,7 +109,7 @@ def _in_rows(
     regions: list[Region],
     row: Variable,
     count: int,
-    shapes: tk.Uniformity,
+    shapes: tk.uniformity.Uniformity,
     codegen: Codegen,
     names: tk.Names,
 ) -> tuple[list[Region], list[tree.Index]]:
@@ -124,7 +124,7 @@ def _in_rows(
     given = tuple(
         tk.shapes.GLOBAL_ID if each.symbol is row else tk.shapes.UNIFORM for each in flat.parameters
     )
-    by_row = tk.Uniformity(flat, given, codegen.effects)
+    by_row = tk.uniformity.Uniformity(flat, given, codegen.effects)
 
     def for_all_rows(guard: tree.Expr) -> list[tree.Expr]:
         test = for_all_lanes(guard, by_row, count) if shapes.of(guard).is_uniform else None

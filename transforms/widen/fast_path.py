@@ -25,7 +25,7 @@ class Region:
 def peel(
     statements: list[tree.Stmt],
     parameters: set[object],
-    shapes: tk.Uniformity,
+    shapes: tk.uniformity.Uniformity,
     effects: tk.effects.Effects,
 ) -> list[Region]:
     """Split a kernel's body at its leading guards. The first region has none."""
@@ -48,7 +48,7 @@ def peel(
 
 
 def _peeled(
-    node: tree.If, rest: list[tree.Stmt], shapes: tk.Uniformity
+    node: tree.If, rest: list[tree.Stmt], shapes: tk.uniformity.Uniformity
 ) -> tuple[list[tree.Expr], list[tree.Stmt]] | None:
     """The guards that can be tested for all lanes, and what runs behind them."""
     then, otherwise = tk.body_of(node.then), tk.body_of(node.otherwise)
@@ -56,7 +56,7 @@ def _peeled(
     is_last = all(isinstance(each, tree.Return) for each in (*otherwise, *rest))
     if not (leaves or is_last):
         return None
-    tests = _conjuncts(tk.negated(node.condition) if leaves else node.condition)
+    tests = _conjuncts(tk.blocks.negated(node.condition) if leaves else node.condition)
     guards = list(takewhile(lambda test: for_all_lanes(test, shapes, 2), tests))
     if not guards:
         return None
@@ -64,19 +64,21 @@ def _peeled(
         return guards, rest if leaves else list(then)
     others = tk.blocks.conjunction(tests[len(guards) :])
     if leaves:
-        return guards, [tree.If(tk.negated(others), node.then), *rest]
+        return guards, [tree.If(tk.blocks.negated(others), node.then), *rest]
     return guards, [tree.If(others, node.then)]
 
 
 def _conjuncts(test: tree.Expr) -> list[tree.Expr]:
     if isinstance(test, tree.Unary) and test.op == "!":
-        test = tk.negated(test.operand)
+        test = tk.blocks.negated(test.operand)
     if isinstance(test, tree.Binary) and test.op == "&&":
         return [*_conjuncts(test.left), *_conjuncts(test.right)]
     return [test]
 
 
-def for_all_lanes(test: tree.Expr, shapes: tk.Uniformity, width: int) -> tree.Expr | None:
+def for_all_lanes(
+    test: tree.Expr, shapes: tk.uniformity.Uniformity, width: int
+) -> tree.Expr | None:
     """A scalar test that implies this one in every lane, if there is a cheap one."""
     if shapes.of(test).is_uniform:
         return test

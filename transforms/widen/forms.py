@@ -55,7 +55,7 @@ def is_sum(node: tree.Node) -> bool:
 
 def has_vector_form(expr: tree.Expr) -> bool:
     """For an operator or a built-in, whatever its operands need."""
-    operands = [child for child in tk.children(expr) if isinstance(child, tree.Expr)]
+    operands = [child for child in tk.visit.children(expr) if isinstance(child, tree.Expr)]
     if isinstance(expr, tree.Conditional):
         operands = operands[1:]
     if isinstance(expr, tree.Binary) and expr.op in tk.operators.LOGICAL:

@@ -76,7 +76,10 @@ def count_arithmetic(
             )
             is_operation &= not node.name.startswith(("convert_", "as_", "get_"))
         if is_operation and isinstance(node, tree.Expr):
-            operands = [node, *(each for each in tk.children(node) if isinstance(each, tree.Expr))]
+            operands = [
+                node,
+                *(each for each in tk.visit.children(node) if isinstance(each, tree.Expr)),
+            ]
             total += max(tk.operators.lanes(each.type) for each in operands)
     return total
 

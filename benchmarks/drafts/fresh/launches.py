@@ -14,6 +14,12 @@ def asian_paths(rng, large):
     return draft((paths,), (256,), [*arrays, *market, i32(paths), i32(steps)])
 
 
+def mel_bands(rng, large):
+    frames, bins, bands = (6000, 1025, 80) if large else (300, 513, 40)
+    arrays = uniform(rng, 2 * frames * bins), uniform(rng, bands * bins), zeros(frames * bands)
+    return draft((frames, bands), (16, 8), [*arrays, *map(i32, (frames, bins, bands))])
+
+
 def bond_values(rng, large):
     count, scenarios, periods = (10_000, 500, 120) if large else (600, 100, 120)
     bonds = zeros(count, [("face", f64), ("coupon", f64), ("periods", i32), ("rating", i32)])

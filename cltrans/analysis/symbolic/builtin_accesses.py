@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from cltrans.analysis.accesses import Access
+from cltrans.analysis.symbolic.accesses import Access
 from cltrans.analysis.symbolic.places import Place
 from cltrans.analysis.symbolic.polynomials import Polynomial
 from cltrans.syntax import tree

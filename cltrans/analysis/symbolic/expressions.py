@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from cltrans.analysis.accesses import Access
 from cltrans.analysis.constants import Constants
 from cltrans.analysis.symbolic import builtin_accesses
+from cltrans.analysis.symbolic.accesses import Access
 from cltrans.analysis.symbolic.algebra import Algebra
 from cltrans.analysis.symbolic.grid import Grid
 from cltrans.analysis.symbolic.places import Guard, Loop, Place

@@ -1,10 +1,17 @@
-"""A tree as its nodes, for whoever writes a pass."""
+"""A tree as text or as its nodes, for whoever writes a pass."""
 
 from dataclasses import fields
 
 from cltrans.syntax.printer.declarators import type_name
-from cltrans.syntax.tree import Node
+from cltrans.syntax.printer.statements import TreePrinter
+from cltrans.syntax.tree import Expr, Node
 from cltrans.syntax.types import Type
+
+
+def as_text(node: Node) -> str:
+    """As OpenCL C, with its macros expanded."""
+    printer = TreePrinter()
+    return printer.operand(node, 0, "") if isinstance(node, Expr) else printer.nested(node, "")
 
 
 def dump(root: Node) -> str:

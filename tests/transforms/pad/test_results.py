@@ -70,7 +70,8 @@ def test_a_group_in_which_a_subscript_may_leave_its_row_runs_the_original(queue,
     original, args = cl.Program(queue.context, source).build(), [np.zeros(512, i32)]
     for group, entry in ((32, 12), "k_padded"), ((32, 13), "k"), (None, "k"):
         grid = group or (32, 16)
-        assert program.k.choose(queue, grid, group, args).variant.entry == entry
+        chosen = program.k.choose(queue, grid, group, args).variant
+        assert chosen.entry.removesuffix("_phased") == entry
         if group:
             expected = launch(queue, cl.Kernel(original, "k"), grid, args, group)
             np.testing.assert_array_equal(launch(queue, program.k, grid, args, group), expected)
@@ -141,7 +142,7 @@ def test_a_block_from_the_host_grows_only_while_it_fits(queue):
         variant, real = same_results(queue, source, ["pad"], args).k.choose(
             queue, (32, 8), (32, 8), args
         )
-        assert variant.entry == entry
+        assert variant.entry.removesuffix("_phased") == entry
         assert real is None or real.arguments[1] == 4096 + 31 * 4
 
 
@@ -179,6 +180,6 @@ def test_with_a_run_time_size_every_entry_gets_both_passes(queue, passes, n):
     }"""
     kernel = cltrans.Program(queue.context, source, passes, target="nvidia").build().k
     args = [np.arange(32, dtype=i32), cl.LocalMemory(4096), i32(n)]
-    words = set(kernel.choose(queue, (32,), (32,), args)[0].entry.split("_"))
+    words = set(kernel.choose(queue, (32,), (32,), args)[0].entry.split("_")) - {"phased"}
     assert words == {"k", "padded", "local" if n == 20 else "global"}
     assert (launch(queue, kernel, (32,), args, (32,))[0] == 31).all()

@@ -4,15 +4,9 @@ import re
 from dataclasses import dataclass
 from math import prod
 
-from cltrans.analysis import Analyses
-from cltrans.analysis.effects import dimension
-from cltrans.analysis.values import Values
-from cltrans.errors import SourceError
-from cltrans.rewrite.templates import expression
-from cltrans.syntax import tree
-from cltrans.syntax import types as t
-from cltrans.syntax.symbols import Symbol
-from cltrans.syntax.visit import find
+from cltrans import toolkit as tk
+from cltrans.toolkit import expression, find, symbols, tree
+from cltrans.toolkit import types as t
 
 from .lanes import Lanes
 from .simulation import simulate
@@ -34,10 +28,10 @@ LARGEST_SIMULATED_GROUP = 4096
 class Run:
     trace: Trace
     basis: str  # of the group's shape
-    strides: tuple[Symbol, ...]  # the arguments that were taken to be ASSUMED_STRIDE
+    strides: tuple[symbols.Symbol, ...]  # the arguments that were taken to be ASSUMED_STRIDE
 
 
-def required_shape(kernel: tree.Function, analyses: Analyses) -> Shape | None:
+def required_shape(kernel: tree.Function, analyses: tk.Analyses) -> Shape | None:
     for attribute in kernel.symbol.attributes:
         if found := _REQUIRED.search(attribute):
             text, depth = found[1], 0
@@ -46,7 +40,7 @@ def required_shape(kernel: tree.Function, analyses: Analyses) -> Shape | None:
             )
             try:
                 listed = expression(f"sizes({text[:end]})")
-            except SourceError:  # it names constants of the file
+            except tk.SourceError:  # it names constants of the file
                 return None
             sizes = [analyses.constants.value(each) for each in getattr(listed, "arguments", ())]
             if (
@@ -60,9 +54,9 @@ def required_shape(kernel: tree.Function, analyses: Analyses) -> Shape | None:
 
 def likeliest_run(
     kernel: tree.Function,
-    analyses: Analyses,
-    values: Values,
-    blocks: dict[Symbol, int | None],
+    analyses: tk.Analyses,
+    values: tk.Values,
+    blocks: dict[symbols.Symbol, int | None],
     given: Shape | None,
     largest: int,
 ) -> Run:
@@ -70,7 +64,7 @@ def likeliest_run(
     parameters = enumerate(each.symbol for each in kernel.parameters)
     numbers = {at: each for at, each in parameters if t.is_integer(t.element_of(each.type))}
 
-    def traced(shape: Shape, strides: tuple[Symbol, ...]) -> Trace:
+    def traced(shape: Shape, strides: tuple[symbols.Symbol, ...]) -> Trace:
         assumed = {
             at: Lanes.of(ASSUMED_STRIDE if each in strides else 2 * prod(shape), frozenset([each]))
             for at, each in numbers.items()
@@ -101,12 +95,12 @@ def _oddities(run: Run) -> int:
     return len(run.trace.implausible | run.trace.past_row)
 
 
-def _group_rank(kernel: tree.Function, analyses: Analyses) -> int:
+def _group_rank(kernel: tree.Function, analyses: tk.Analyses) -> int:
     """By its local ids where it asks for any: a grid may have more dimensions than its groups."""
     functions = analyses.call_graph.reachable(kernel)
     calls = [call for function in functions for call in find(function, tree.Call)]
     calls = [call for call in calls if call.origin]  # an earlier pass's own ask about every one
     for name in ("get_local_id", "get_global_id"):
-        if asked := [dimension(call) or 0 for call in calls if call.name == name]:
+        if asked := [tk.effects.dimension(call) or 0 for call in calls if call.name == name]:
             return min(max(*asked, 0), 2) + 1
     return 1

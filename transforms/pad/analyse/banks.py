@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cltrans.syntax import types as t
-from cltrans.target.properties import Target
+from cltrans import toolkit as tk
+from cltrans.toolkit import types as t
 
 from .lanes import Numbers
 from .trace import IDLE, Site
@@ -24,7 +24,7 @@ class Banks:
     simd_width: int
 
     @classmethod
-    def of(cls, target: Target) -> "Banks":
+    def of(cls, target: tk.Target) -> "Banks":
         return cls(target.banks, target.bank_bytes, target.simd_width)
 
     @property

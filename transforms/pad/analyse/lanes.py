@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from cltrans.syntax.arithmetic import INTEGERS, OPERATIONS
-from cltrans.syntax.symbols import Symbol
+from cltrans import toolkit as tk
+from cltrans.toolkit import symbols
 
 Numbers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
-Arguments = frozenset[Symbol]
+Arguments = frozenset[symbols.Symbol]
 
 _FOR_WHOLE_ARRAYS = frozenset({"+", "*", "&", "|", "^", "<=", "==", "!="})
 _SCALING = frozenset({"*", "<<", "quotient", "remainder", ">>", "&"})
@@ -28,7 +28,7 @@ class Lanes:
 
     @classmethod
     def of(cls, number: int, guessed: Arguments = frozenset()) -> "Lanes":
-        return cls(np.array([INTEGERS.apply("signed", number, 64)]), guessed=guessed)
+        return cls(np.array([tk.arithmetic.INTEGERS.apply("signed", number, 64)]), guessed=guessed)
 
     @property
     def varies(self) -> bool:
@@ -46,7 +46,7 @@ UNKNOWN = Lanes(np.zeros(1, np.int64), ~_YES)
 def applied(op: str, *operands: Lanes) -> Lanes:
     """One of `arithmetic.OPERATIONS` in each lane, on 64 bits."""
     a, b = operands[-2:]
-    guessed = frozenset[Symbol]().union(*(each.guessed for each in operands))
+    guessed = frozenset[symbols.Symbol]().union(*(each.guessed for each in operands))
     strides = a.strides | b.strides
     for factor, other in ((a, b), (b, a)) if guessed and op in _SCALING else ():
         strides |= factor.guessed if not factor.varies and other.varies else set()
@@ -61,10 +61,12 @@ def applied(op: str, *operands: Lanes) -> Lanes:
 
 def _computed(op: str, *operands: Numbers) -> Numbers:
     def one(*numbers: int) -> int:
-        return INTEGERS.apply("signed", INTEGERS.apply(op, *numbers), 64)
+        return tk.arithmetic.INTEGERS.apply(
+            "signed", tk.arithmetic.INTEGERS.apply(op, *numbers), 64
+        )
 
     if op in ("signed", "unsigned") and operands[1][0] >= 64:
         return operands[0]
     is_whole = op in _FOR_WHOLE_ARRAYS or op in ("signed", "unsigned")
-    function = OPERATIONS[op] if is_whole else np.frompyfunc(one, len(operands), 1)
+    function = tk.arithmetic.OPERATIONS[op] if is_whole else np.frompyfunc(one, len(operands), 1)
     return np.asarray(function(*operands), np.int64)

@@ -12,24 +12,9 @@ from itertools import groupby
 
 import numpy as np
 
-from cltrans.analysis.accesses import Access
-from cltrans.analysis.addresses import enclosing
-from cltrans.analysis.constants import Constants
-from cltrans.analysis.symbolic.places import Guard, Loop
-from cltrans.analysis.symbolic.polynomials import (
-    Argument,
-    Atom,
-    GridValue,
-    Operation,
-    Polynomial,
-    Start,
-    Unknown,
-)
-from cltrans.analysis.values import Values
-from cltrans.syntax import tree
-from cltrans.syntax import types as t
-from cltrans.syntax.symbols import Symbol
-from cltrans.syntax.visit import as_written
+from cltrans import toolkit as tk
+from cltrans.toolkit import Polynomial, addresses, polynomials, symbols, tree
+from cltrans.toolkit import types as t
 
 from .lanes import UNKNOWN, Lanes, Mask, applied
 from .trace import Trace
@@ -37,11 +22,11 @@ from .trace import Trace
 _TRIPS, _UNCERTAIN_TRIPS = 64, 12
 _STEPS = 20_000  # after so many operations, each loop gets one trip
 _ASSUMED_GROUPS = 64
-_THE_GROUP = frozenset([Symbol("group", t.VOID)])  # that it is the first is a guess too
+_THE_GROUP = frozenset([symbols.Symbol("group", t.VOID)])  # that it is the first is a guess too
 
 
 def simulate(
-    values: Values, constants: Constants, trace: Trace, assumed: dict[int, Lanes]
+    values: tk.Values, constants: tk.constants.Constants, trace: Trace, assumed: dict[int, Lanes]
 ) -> Trace:
     """Fills the trace. `assumed` holds the integer arguments, by position."""
     local = [each for each in values.accesses if each.declared_space == "local" and each.size]
@@ -51,17 +36,21 @@ def simulate(
 
 class _Simulation:
     def __init__(
-        self, values: Values, constants: Constants, trace: Trace, assumed: dict[int, Lanes]
+        self,
+        values: tk.Values,
+        constants: tk.constants.Constants,
+        trace: Trace,
+        assumed: dict[int, Lanes],
     ) -> None:
         self._values, self._constants, self._trace = values, constants, trace
         self._assumed, self._steps = assumed, 0
         self._ids = np.indices(trace.shape[::-1], np.int64).reshape(3, -1)[::-1]
         self._left_by = {atom: loop for loop in values.loops for atom in loop.results}
         # Each of these has a layer for the current trip of each loop.
-        self._atoms = ChainMap[Atom, Lanes]()
-        self._active = ChainMap[Guard, Mask]()
+        self._atoms = ChainMap[polynomials.Atom, Lanes]()
+        self._active = ChainMap[tk.places.Guard, Mask]()
 
-    def run(self, accesses: Sequence[Access], depth: int = 0) -> None:
+    def run(self, accesses: Sequence[tk.Access], depth: int = 0) -> None:
         for loops, group in groupby(accesses, lambda each: each.place.loops[depth : depth + 1]):
             inside = list(group)
             for _ in self._trips(loops[0]) if loops else ():
@@ -69,7 +58,7 @@ class _Simulation:
             for access in () if loops else inside:
                 self._record(access)
 
-    def _trips(self, loop: Loop, to_the_end: bool = False) -> Iterator[Mask]:
+    def _trips(self, loop: tk.places.Loop, to_the_end: bool = False) -> Iterator[Mask]:
         """Sets up each trip in turn, and gives the lanes that have surely come so far."""
         active = sure = self._lanes(loop.outside)
         carried = {atom: self._value(first) for atom, (first, _) in loop.carried.items()}
@@ -89,11 +78,11 @@ class _Simulation:
             carried = {atom: self._value(next_) for atom, (_, next_) in loop.carried.items()}
         self._atoms, self._active = outer
 
-    def _test(self, guard: Guard, outer: Guard) -> Lanes:
+    def _test(self, guard: tk.places.Guard, outer: tk.places.Guard) -> Lanes:
         tests = (self._value(each.test) for each in guard.below(outer))
         return reduce(partial(applied, "&"), tests, Lanes.of(1))
 
-    def _lanes(self, guard: Guard | None) -> Mask:
+    def _lanes(self, guard: tk.places.Guard | None) -> Mask:
         """Those that may get there."""
         if guard is None:
             return np.ones(self._ids.shape[1], bool)
@@ -103,7 +92,7 @@ class _Simulation:
             self._active[guard] = outer if test.guessed and not passing.any() else passing
         return self._active[guard]
 
-    def _record(self, access: Access) -> None:
+    def _record(self, access: tk.Access) -> None:
         node, active = access.node, self._lanes(access.place.guard)
         if not active.any():
             return
@@ -116,12 +105,12 @@ class _Simulation:
             return
         for is_store in [True] * access.writes + [False] * access.reads:
             self._trace.record(node, type_, address, active, is_store)
-        for step in enclosing(node):
+        for step in addresses.enclosing(node):
             if isinstance(step, tree.Index) and self._leaves_its_row(step, access, active):
                 self._trace.past_row.add(step)
 
-    def _leaves_its_row(self, step: tree.Index, access: Access, active: Mask) -> bool:
-        row = as_written(step.base)
+    def _leaves_its_row(self, step: tree.Index, access: tk.Access, active: Mask) -> bool:
+        row = tk.as_written(step.base)
         if not (isinstance(row, tree.Index) and isinstance(row.type, t.Array)):
             return False
         start, index = (self._beside(access, each) for each in (step.base, step.index))
@@ -130,7 +119,7 @@ class _Simulation:
         is_telling = not index.guessed and not self._trace.is_a_start(start)
         return is_telling and bool((active & index.known & is_beyond).any())
 
-    def _beside(self, access: Access, part: tree.Expr) -> Lanes:
+    def _beside(self, access: tk.Access, part: tree.Expr) -> Lanes:
         found = (x.value for x in self._values.evaluations[part] if x.place == access.place)
         return next(map(self._value, found), UNKNOWN)
 
@@ -142,28 +131,28 @@ class _Simulation:
         self._steps += len(terms)
         return reduce(partial(applied, "+"), terms or [Lanes.of(0)])
 
-    def _atom(self, atom: Atom) -> Lanes:
+    def _atom(self, atom: polynomials.Atom) -> Lanes:
         if atom not in self._atoms:
             self._atoms[atom] = self._computed(atom)
         return self._atoms[atom]
 
-    def _computed(self, atom: Atom) -> Lanes:
+    def _computed(self, atom: polynomials.Atom) -> Lanes:
         match atom:
-            case Operation():
+            case polynomials.Operation():
                 return applied(atom.op, *map(self._value, atom.operands))
-            case GridValue():
+            case polynomials.GridValue():
                 return self._of_grid(atom.function, atom.dimension)
-            case Argument():
+            case polynomials.Argument():
                 return self._assumed.get(atom.position, UNKNOWN)
-            case Start() if atom.symbol in self._trace.blocks:
+            case polynomials.Start() if atom.symbol in self._trace.blocks:
                 return self._trace.start_of(atom.symbol)
-            case Unknown() if atom in self._left_by:
+            case polynomials.Unknown() if atom in self._left_by:
                 return self._left(self._left_by[atom], atom)
-            case Unknown(likely=Polynomial() as likely):
+            case polynomials.Unknown(likely=Polynomial() as likely):
                 return self._value(likely)
         return UNKNOWN
 
-    def _left(self, loop: Loop, atom: Atom) -> Lanes:
+    def _left(self, loop: tk.places.Loop, atom: polynomials.Atom) -> Lanes:
         """What a loop leaves in a variable, in the lanes that are sure to have finished it."""
         found = UNKNOWN
         for sure in self._trips(loop, to_the_end=True):

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cltrans.syntax import tree
-from cltrans.syntax import types as t
-from cltrans.syntax.symbols import Symbol
+from cltrans.toolkit import symbols, tree
+from cltrans.toolkit import types as t
 
 from .lanes import Arguments, Lanes, Mask, Numbers
 
@@ -21,7 +20,7 @@ class Site:
     """One access in the source, to one block."""
 
     node: tree.Expr
-    block: Symbol
+    block: symbols.Symbol
     width: int  # the bytes that one instruction moves for a work-item
     patterns: Counter[bytes] = field(default_factory=Counter)  # each work-item's offset, or IDLE
     strides: Arguments = frozenset()
@@ -33,16 +32,18 @@ class Site:
 
 
 class Trace:
-    def __init__(self, blocks: dict[Symbol, int | None], shape: tuple[int, int, int]) -> None:
+    def __init__(
+        self, blocks: dict[symbols.Symbol, int | None], shape: tuple[int, int, int]
+    ) -> None:
         """`blocks` holds each variable's and argument's bytes, where the source gives them."""
         self.blocks, self.shape = blocks, shape
-        self.sites: dict[tuple[tree.Expr, Symbol], Site] = {}
+        self.sites: dict[tuple[tree.Expr, symbols.Symbol], Site] = {}
         self.unknown: Counter[tree.Expr] = Counter()  # accesses at places that depend on data
         self.past_row: set[tree.Expr] = set()  # subscripts beyond a row that is not the first
         self.implausible: set[tree.Expr] = set()  # accesses that the kernel's author would avoid
         self._order = list(blocks)
 
-    def start_of(self, block: Symbol) -> Lanes:
+    def start_of(self, block: symbols.Symbol) -> Lanes:
         return Lanes.of((2 * self._order.index(block) + 1) << _BLOCK_BITS)
 
     def is_a_start(self, address: Lanes) -> bool:

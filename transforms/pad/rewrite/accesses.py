@@ -4,18 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import reduce
 
-from cltrans.analysis import Analyses, addresses, variables
-from cltrans.analysis.addresses import Address, Term, element_type, is_element, pointee
-from cltrans.analysis.pointers import is_inside_element, is_null
-from cltrans.analysis.values import Values
-from cltrans.analysis.versions import Version
-from cltrans.rewrite.clone import Clone
-from cltrans.rewrite.templates import call, expression
-from cltrans.syntax import tree
-from cltrans.syntax import types as t
-from cltrans.syntax.check import typed
-from cltrans.syntax.symbols import Symbol, Variable
-from cltrans.syntax.visit import as_written, map_children, rebound, update
+from cltrans import toolkit as tk
+from cltrans.toolkit import Variable, addresses, expression, pointers, symbols, tree
+from cltrans.toolkit import types as t
 
 from ..candidates import Scheme
 from ..layouts import RowPadding, Skew, Swizzle
@@ -27,54 +18,56 @@ from .rows import stretched
 @dataclass(frozen=True)
 class Home:
     scheme: Scheme
-    block: Symbol | None = None  # where pointers are mapped from the block's start,
+    block: symbols.Symbol | None = None  # where pointers are mapped from the block's start,
     start: Variable | None = None  # and what holds that where the block's own name does not
 
 
 @dataclass(frozen=True)
 class Surroundings:
-    analyses: Analyses
-    values: Values
-    copies: dict[Version[Home], Clone]
+    analyses: tk.Analyses
+    values: tk.Values
+    copies: dict[tk.versions.Version[Home], tk.Clone]
     homes: dict[Variable, Home]  # by their `start`
     map_for: Callable[[Skew | Swizzle, int], tree.Function]
 
 
 class Accesses:
-    def __init__(self, version: Version[Home], around: Surroundings) -> None:
+    def __init__(self, version: tk.versions.Version[Home], around: Surroundings) -> None:
         self._version, self._around = version, around
         self._constants = around.analyses.constants
         function = version.function
-        self._symbols: dict[Symbol, Symbol] = {}
-        own = variables.declared(function)
+        self._symbols: dict[symbols.Symbol, symbols.Symbol] = {}
+        own = tk.variables.declared(function)
         for symbol in own:
             if home := version.home_of(symbol) or version.pointed_into(symbol):
                 type_ = laid_out(symbol.type, home.scheme, self._constants)
                 self._symbols |= (
                     {} if type_ is symbol.type else {symbol: replace(symbol, type=type_)}
                 )
-        self._steady: set[Symbol] = set[Symbol](own) - variables.assigned(function)
+        self._steady: set[symbols.Symbol] = set[symbols.Symbol](own) - tk.variables.assigned(
+            function
+        )
         self._steady |= {symbol for symbol in own if isinstance(symbol.type, t.Array)}
 
     def rewritten(self) -> tree.Function:
-        function: tree.Function = map_children(self._version.function, self._node)
+        function: tree.Function = tk.map_children(self._version.function, self._node)
         return function
 
     def _node(self, node: tree.Node) -> tree.Node:
         if isinstance(node, tree.Expr):
             return self._expr(node)
-        node = map_children(node, self._node)
+        node = tk.map_children(node, self._node)
         if isinstance(node, tree.Declarator | tree.Parameter):
-            return update(node, symbol=self._symbols.get(node.symbol, node.symbol))
+            return tk.update(node, symbol=self._symbols.get(node.symbol, node.symbol))
         return node
 
     def _expr(self, expr: tree.Expr) -> tree.Expr:
         version = self._version
         if isinstance(expr, tree.Name):
-            return typed(update(expr, symbol=self._symbols.get(expr.symbol, expr.symbol)))
+            return tk.typed(tk.update(expr, symbol=self._symbols.get(expr.symbol, expr.symbol)))
         if isinstance(expr, tree.SizeOf):
             return self._size(expr)
-        if is_element(expr) and (home := version.home_of(expr)):
+        if addresses.is_element(expr) and (home := version.home_of(expr)):
             if home.scheme.through != "subscripts":
                 return self._access(expr, home)
             if isinstance(layout := home.scheme.layout, Swizzle) and isinstance(expr, tree.Index):
@@ -85,19 +78,19 @@ class Accesses:
         if home and home.scheme.through == "base" and isinstance(expr, tree.AddressOf):
             # No access: the pointer keeps its value.
             operand = (
-                map_children(expr.operand, self._expr)
-                if is_element(expr.operand)
+                tk.map_children(expr.operand, self._expr)
+                if addresses.is_element(expr.operand)
                 else self._expr(expr.operand)
             )
-            return typed(update(expr, operand=typed(operand)))
+            return tk.typed(tk.update(expr, operand=tk.typed(operand)))
         changed = (
-            self._call(expr) if isinstance(expr, tree.Call) else map_children(expr, self._expr)
+            self._call(expr) if isinstance(expr, tree.Call) else tk.map_children(expr, self._expr)
         )
-        return expr if changed is expr else typed(changed)
+        return expr if changed is expr else tk.typed(changed)
 
     def _size(self, expr: tree.SizeOf) -> tree.Expr:
         """An array's size stays what the source says."""
-        array = expr.operand and as_written(expr.operand)
+        array = expr.operand and tk.as_written(expr.operand)
         if (
             expr.op == "sizeof"
             and array
@@ -105,14 +98,14 @@ class Accesses:
             and self._version.home_of(array)
         ):
             return expression("(size_t)$n", n=self._constants.size(array.type))
-        return rebound(expr, self._symbols)
+        return tk.visit.rebound(expr, self._symbols)
 
     def _call(self, original: tree.Call) -> tree.Call:
         if not original.callee:
-            return update(
+            return tk.update(
                 original, arguments=tuple([self._argument(a) for a in original.arguments])
             )
-        changed = map_children(original, self._expr)
+        changed = tk.map_children(original, self._expr)
         copy = self._around.copies.get(self._version.callees[original])
         if copy is None:
             return changed
@@ -123,29 +116,29 @@ class Accesses:
         home = self._version.pointed_into(pointer)
         if not home or home.scheme.through == "subscripts":
             return self._expr(pointer)
-        element = self._element(addresses.of_pointer(pointer), pointee(pointer), home)
+        element = self._element(addresses.of_pointer(pointer), addresses.pointee(pointer), home)
         return expression("&$e", e=element)
 
     def _access(self, access: tree.Expr, home: Home) -> tree.Expr:
-        element = self._element(addresses.of_object(access), element_type(access), home)
+        element = self._element(addresses.of_object(access), addresses.element_type(access), home)
         if isinstance(access, tree.Member):
-            return typed(replace(access, base=element, arrow=False))
+            return tk.typed(replace(access, base=element, arrow=False))
         if isinstance(access, tree.Index):
-            is_same = as_written(access.base) is as_written(element.base) and as_written(
+            is_same = tk.as_written(access.base) is tk.as_written(element.base) and tk.as_written(
                 access.index
-            ) is as_written(element.index)
+            ) is tk.as_written(element.index)
             return (
                 access
                 if is_same
-                else typed(replace(access, base=element.base, index=element.index))
+                else tk.typed(replace(access, base=element.base, index=element.index))
             )
         return element
 
-    def _element(self, address: Address, type_: t.Type, home: Home) -> tree.Index:
+    def _element(self, address: addresses.Address, type_: t.Type, home: Home) -> tree.Index:
         size, root = type_.size or 1, address.root
         start = _as_pointer_to(type_, self._expr(root))
         while isinstance(root, tree.Cast):
-            root = as_written(root.operand)
+            root = tk.as_written(root.operand)
         is_block = (
             isinstance(root, tree.Name)
             and root.symbol is home.block
@@ -160,7 +153,7 @@ class Accesses:
                 *self._terms(address.terms, size),
             ]
             index = self._through_map(terms, size, home)
-        return typed(tree.Index(start, index))
+        return tk.typed(tree.Index(start, index))
 
     def _start(self, home: Home, type_: t.Type | None) -> tree.Expr:
         assert home.block and home.start
@@ -168,17 +161,17 @@ class Accesses:
         start = expression(
             "$v", v=self._symbols.get(home.block, home.block) if is_named else home.start
         )
-        return _as_pointer_to(type_ or pointee(expression("$v", v=home.start)), start)
+        return _as_pointer_to(type_ or addresses.pointee(expression("$v", v=home.start)), start)
 
     def _pointer(self, expr: tree.Expr, home: Home) -> tree.Expr | None:
         """Arithmetic that moves a pointer by whole periods of the map."""
-        if is_null(expr) or is_inside_element(expr):
+        if pointers.is_null(expr) or pointers.is_inside_element(expr):
             return None
-        type_ = pointee(as_written(expr))
+        type_ = addresses.pointee(tk.as_written(expr))
         flat = t.innermost(type_)
         size = flat.size or 1
         if isinstance(expr, tree.Assign) and expr.op != "=":
-            index = Term(expr.value, type_, -1 if expr.op == "-=" else 1)
+            index = addresses.Term(expr.value, type_, -1 if expr.op == "-=" else 1)
             pointer = self._expr(expr.target)
             if flat is type_:
                 return expression(
@@ -197,7 +190,7 @@ class Accesses:
         moved = expression("$p + $n", p=start, n=self._mapped(address.terms, size, home))
         return _as_pointer_to(type_, moved)
 
-    def _mapped(self, indices: list[Term], size: int, home: Home) -> tree.Expr:
+    def _mapped(self, indices: list[addresses.Term], size: int, home: Home) -> tree.Expr:
         layout = home.scheme.layout
         if isinstance(layout, Skew) and indices:
             terms = stretched(
@@ -211,9 +204,9 @@ class Accesses:
         layout, index = home.scheme.layout, _sum(terms)
         assert not isinstance(layout, RowPadding)
         is_zero = self._constants.value(index) == 0
-        return index if is_zero else call(self._around.map_for(layout, size), index)
+        return index if is_zero else tk.call(self._around.map_for(layout, size), index)
 
-    def _terms(self, indices: list[Term], size: int) -> list[tuple[int, tree.Expr]]:
+    def _terms(self, indices: list[addresses.Term], size: int) -> list[tuple[int, tree.Expr]]:
         return [
             (
                 each.sign,
@@ -234,7 +227,7 @@ class Accesses:
                 rows.append((each.sign, expression("$i" + times(count), i=self._expr(each.node))))
         text = f"$i ^ ($row{times(layout.step // size)} & {layout.span // size - 1})"
         index = expression(text, i=self._expr(access.index), row=_sum(rows))
-        return typed(replace(access, base=self._expr(access.base), index=index))
+        return tk.typed(replace(access, base=self._expr(access.base), index=index))
 
 
 def _sum(terms: list[tuple[int, tree.Expr]]) -> tree.Expr:
@@ -248,7 +241,7 @@ def _sum(terms: list[tuple[int, tree.Expr]]) -> tree.Expr:
 
 
 def _as_pointer_to(type_: t.Type, pointer: tree.Expr) -> tree.Expr:
-    own = pointee(pointer)
+    own = addresses.pointee(pointer)
     wanted, given = type_.qualifiers, own.qualifiers
     if own == type_ and wanted.volatile <= given.volatile and given.const <= wanted.const:
         return pointer

@@ -4,20 +4,9 @@ from collections import Counter
 from dataclasses import replace
 from functools import partial
 
-from cltrans.analysis import Analyses
-from cltrans.analysis.pointers import Region
-from cltrans.analysis.variables import used
-from cltrans.analysis.versions import Version, versions
-from cltrans.plan.variants import Variant
-from cltrans.rewrite.clone import Clone, clone_helper, with_signature
-from cltrans.rewrite.entry import new_entry, with_prologue
-from cltrans.rewrite.templates import declare, expression
-from cltrans.syntax import tree
-from cltrans.syntax import types as t
-from cltrans.syntax.check import checked
-from cltrans.syntax.names import Names
-from cltrans.syntax.symbols import Variable
-from cltrans.syntax.visit import find, per_node
+from cltrans import toolkit as tk
+from cltrans.toolkit import Variable, expression, find, pointers, tree
+from cltrans.toolkit import types as t
 
 from .. import launch
 from ..decision import Decision
@@ -29,15 +18,15 @@ ENTRY_SUFFIX = "_padded"
 
 
 class Assembler:
-    def __init__(self, analyses: Analyses, names: Names) -> None:
+    def __init__(self, analyses: tk.Analyses, names: tk.Names) -> None:
         self._analyses, self._names, self._maps = analyses, names, Maps()
 
     def padded(
         self, module: tree.Module, kernel: tree.Function, decision: Decision
-    ) -> tuple[tree.Module, tuple[Variant, ...]]:
+    ) -> tuple[tree.Module, tuple[tk.Variant, ...]]:
         analyses = self._analyses
         homes = {region: self._home(region, decision) for region in decision.verdicts}
-        all_versions = versions(decision.flows, kernel, homes.get)
+        all_versions = tk.versions.versions(decision.flows, kernel, homes.get)
         stage = launch.stage(kernel, decision)
         in_place = set() if stage else self._exclusive(all_versions)
         starts = {home.start: home for home in homes.values() if home and home.start}
@@ -52,9 +41,9 @@ class Assembler:
                 made.setdefault(original.name, []).append(clone.function)
         entry = around.copies[all_versions[-1]].function
         module = self._with_maps(_with(module, made))
-        return module, (Variant(entry.name, (stage,)),) if stage else ()
+        return module, (tk.Variant(entry.name, (stage,)),) if stage else ()
 
-    def _home(self, region: Region, decision: Decision) -> Home | None:
+    def _home(self, region: pointers.Region, decision: Decision) -> Home | None:
         verdict = decision.verdicts[region]
         if verdict.scheme is None or verdict.scheme.through != "base":
             return Home(verdict.scheme) if verdict.scheme else None
@@ -65,7 +54,7 @@ class Assembler:
         start = Variable(self._names.fresh(f"{block.name}_start"), t.Pointer(element))
         return Home(verdict.scheme, block, start)
 
-    def _exclusive(self, all_versions: list[Version[Home]]) -> set[str]:
+    def _exclusive(self, all_versions: list[tk.versions.Version[Home]]) -> set[str]:
         """The kernel, and the helpers that serve it alone and in one way."""
         counts = Counter(version.function.name for version in all_versions)
         graph = self._analyses.call_graph.graph
@@ -75,32 +64,32 @@ class Assembler:
             found |= {function.name} if is_own and counts[function.name] == 1 else set()
         return found
 
-    def _rewritten(self, version: Version[Home], around: Surroundings) -> tree.Function:
+    def _rewritten(self, version: tk.versions.Version[Home], around: Surroundings) -> tree.Function:
         original, new = version.function, Accesses(version, around).rewritten()
         result = new.symbol.type
         if home := version.pointed_into(original):
             result = laid_out(result, home.scheme, self._analyses.constants)
         is_same = new.parameters == original.parameters and result is original.symbol.type
-        return new if is_same else with_signature(new, result=result)
+        return new if is_same else tk.with_signature(new, result=result)
 
     def _finished(
         self, new: tree.Function, starts: dict[Variable, Home], is_entry: bool, is_in_place: bool
-    ) -> Clone:
+    ) -> tk.Clone:
         """With the blocks' starts that it uses, and a name of its own unless it stays in place."""
-        needed = [start for start in starts if start in used(new)]
+        needed = [start for start in starts if start in tk.used(new)]
         if is_entry:
             values = (expression("($T)$b", T=x.type, b=starts[x].block or x) for x in needed)
-            new, needed = with_prologue(new, list(map(declare, needed, values))), []
+            new, needed = tk.with_prologue(new, list(map(tk.declare, needed, values))), []
         if is_in_place:
             parameters = [*(each.symbol for each in new.parameters), *needed]
-            new = with_signature(new, parameters=parameters) if needed else new
-            return Clone(checked(new), tuple(needed))
+            new = tk.with_signature(new, parameters=parameters) if needed else new
+            return tk.Clone(tk.checked(new), tuple(needed))
         name = self._names.fresh(new.name + ENTRY_SUFFIX)
         comment = f"{new.name}, with its local memory laid out against bank conflicts."
         if not is_entry:
-            return clone_helper(new, name, needed, comment)
+            return tk.clone_helper(new, name, needed, comment)
         comment += "\nIts launch plan says when it runs, and with how much local memory."
-        return Clone(new_entry(new, name, comment))
+        return tk.Clone(tk.new_entry(new, name, comment))
 
     def _with_maps(self, module: tree.Module) -> tree.Module:
         """Each stands before the first function that calls it."""
@@ -114,7 +103,7 @@ class Assembler:
         return replace(module, items=tuple(items))
 
 
-@per_node
+@tk.visit.per_node
 def _called(item: tree.Stmt) -> list[str]:
     return list(dict.fromkeys(call.name for call in find(item, tree.Call)))
 

@@ -2,18 +2,15 @@
 
 from dataclasses import replace
 
-from cltrans.analysis.constants import Constants
-from cltrans.plan.formula import Launch, evaluate
-from cltrans.rewrite.templates import expression
-from cltrans.syntax import tree
-from cltrans.syntax import types as t
-from cltrans.syntax.visit import as_written
+from cltrans import toolkit as tk
+from cltrans.toolkit import expression, formulas, tree
+from cltrans.toolkit import types as t
 
 from ..candidates import Scheme
 from ..layouts import RowPadding
 
 
-def laid_out(type_: t.Type, scheme: Scheme, constants: Constants) -> t.Type:
+def laid_out(type_: t.Type, scheme: Scheme, constants: tk.constants.Constants) -> t.Type:
     """Of an array of the region, or of a pointer into it. The same object if it stays."""
     layout = scheme.layout
     if isinstance(layout, RowPadding):
@@ -24,7 +21,7 @@ def laid_out(type_: t.Type, scheme: Scheme, constants: Constants) -> t.Type:
         return type_
     row = (t.innermost(type_).size or 1) * (constants.count(type_.element) or 1)
     size = row * (constants.length(type_) or 1)
-    more = -((size - evaluate(layout.size(size), Launch(()))) // row)
+    more = -((size - formulas.evaluate(layout.size(size), tk.Launch(()))) // row)
     return _longer(type_, type_.element, more) if more else type_
 
 
@@ -45,4 +42,4 @@ def _longer(array: t.Array, element: t.Type, more: int) -> t.Array:
 
 
 def plus(value: tree.Expr, more: int) -> tree.Expr:
-    return expression("$n + $more", n=as_written(value), more=more)
+    return expression("$n + $more", n=tk.as_written(value), more=more)

@@ -2,9 +2,8 @@
 
 from dataclasses import replace
 
-from cltrans.rewrite.templates import function
-from cltrans.syntax import tree
-from cltrans.syntax.names import Names
+from cltrans import toolkit as tk
+from cltrans.toolkit import tree
 
 from ..layouts import Skew, Swizzle
 
@@ -24,7 +23,7 @@ class Maps:
     def __init__(self) -> None:
         self.made: dict[str, tree.Function] = {}
 
-    def function(self, layout: Skew | Swizzle, element: int, names: Names) -> tree.Function:
+    def function(self, layout: Skew | Swizzle, element: int, names: tk.Names) -> tree.Function:
         row = layout.row // element
         if isinstance(layout, Skew):
             gap = layout.gap // element
@@ -35,6 +34,6 @@ class Maps:
             name, value = "swizzled", f"i ^ ({turn} & {layout.span // element - 1})"
             comment = f"Reorders each row of {row} elements in its own way"
         if value not in self.made:
-            made = function(f"int $name(int i) {{ return {value}; }}", name=names.fresh(name))
+            made = tk.function(f"int $name(int i) {{ return {value}; }}", name=names.fresh(name))
             self.made[value] = replace(made, comment=f"{comment}, to spread them over the banks.")
         return self.made[value]

@@ -2,13 +2,9 @@
 
 from collections.abc import Callable
 
-from cltrans.analysis.addresses import Term
-from cltrans.analysis.constants import Constants
-from cltrans.analysis.values import Values
-from cltrans.rewrite.templates import expression
-from cltrans.syntax import tree
-from cltrans.syntax import types as t
-from cltrans.syntax.visit import as_written
+from cltrans import toolkit as tk
+from cltrans.toolkit import addresses, expression, tree
+from cltrans.toolkit import types as t
 
 from ..layouts import Skew
 from .declarations import plus
@@ -18,11 +14,11 @@ _LONGEST_ROW = 1 << 20  # more is a negative number in an unsigned type
 
 
 def stretched(
-    indices: list[Term],
+    indices: list[addresses.Term],
     size: int,
     layout: Skew,
-    values: Values,
-    constants: Constants,
+    values: tk.Values,
+    constants: tk.constants.Constants,
     rewritten: Callable[[tree.Expr], tree.Expr],
 ) -> list[tuple[int, tree.Expr]] | None:
     """The signed terms of `y * (ROW + 1) + x` for `y * ROW + x`, if `x` provably stays in a row."""
@@ -34,7 +30,7 @@ def stretched(
             value = expression(f"$i * ({scale} + {scale // row * gap})", i=rewritten(node))
         elif isinstance(node, tree.Binary) and node.op == "*" and scale == 1:
             for count, length in (node.left, node.right), (node.right, node.left):
-                number = constants.value(as_written(length)) or 0
+                number = constants.value(tk.as_written(length)) or 0
                 if 0 < number <= _LONGEST_ROW and number % row == 0:
                     longer = plus(rewritten(length), number // row * gap)
                     value = expression("$i * $n", i=rewritten(count), n=longer)
@@ -54,8 +50,8 @@ def stretched(
     return terms
 
 
-def _summands(index: Term) -> list[Term]:
-    node = as_written(index.node)
+def _summands(index: addresses.Term) -> list[addresses.Term]:
+    node = tk.as_written(index.node)
     if not isinstance(node, tree.Binary) or node.op not in ("+", "-"):
         return [index._replace(node=node)]
     right = index._replace(node=node.right, sign=index.sign * (1 if node.op == "+" else -1))

@@ -3,14 +3,14 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from cltrans.plan.formula import Formula, Value, fold
-from cltrans.syntax import tree
+from cltrans import toolkit as tk
+from cltrans.toolkit import Value, fold, tree
 
 
 @dataclass(frozen=True)
 class Amount:
     number: int = 0
-    terms: Counter[Formula] = field(default_factory=Counter)  # none is ever negative
+    terms: Counter[tk.Formula] = field(default_factory=Counter)  # none is ever negative
     unknown: tuple[str, tree.Node] | None = None  # an array that the host cannot size, and why
 
     @classmethod

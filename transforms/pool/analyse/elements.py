@@ -5,10 +5,8 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
-from cltrans.syntax import tree
-from cltrans.syntax import types as t
-from cltrans.syntax.symbols import Typedef
-from cltrans.syntax.visit import find
+from cltrans.toolkit import find, symbols, tree
+from cltrans.toolkit import types as t
 
 _ALIGNED = re.compile(r"\b_*aligned_*\b\s*(?:\(\s*(\d+)[uUlL]*\s*\)|(\())?")
 
@@ -61,6 +59,6 @@ class Elements:
                 attributes += member.specifiers
                 attributes += [a for each in member.declarators for a in each.symbol.attributes]
         for declarator in find(self._module, tree.Declarator):
-            if isinstance(declarator.symbol, Typedef):
+            if isinstance(declarator.symbol, symbols.Typedef):
                 attributes += declarator.symbol.attributes
         return asked_alignment(attributes)

@@ -2,20 +2,16 @@
 
 from dataclasses import replace
 
-from cltrans.analysis.constants import Constants
-from cltrans.rewrite.outermost import is_type_only
-from cltrans.rewrite.templates import expression
-from cltrans.syntax import tree
-from cltrans.syntax import types as t
-from cltrans.syntax.check import checked
-from cltrans.syntax.names import Names
-from cltrans.syntax.symbols import Symbol, Typedef, Variable
-from cltrans.syntax.visit import find, rebound, rewrite, update
+from cltrans import toolkit as tk
+from cltrans.toolkit import Variable, expression, find, tree
+from cltrans.toolkit import types as t
 
 
-def prepared(function: tree.Function, constants: Constants, names: Names) -> tree.Function:
+def prepared(
+    function: tree.Function, constants: tk.constants.Constants, names: tk.Names
+) -> tree.Function:
     """No declaration defines a type and a variable at once, and no constant measures a variable."""
-    symbols: dict[Symbol, Symbol] = {}
+    symbols: dict[tk.symbols.Symbol, tk.symbols.Symbol] = {}
     spellings: dict[t.Type, t.Type] = {}  # of the structs that had no name
 
     def retyped(node: tree.Declarator, type_: t.Type) -> tree.Declarator:
@@ -27,13 +23,13 @@ def prepared(function: tree.Function, constants: Constants, names: Names) -> tre
         return replace(node, symbol=new)
 
     def separated(node: tree.Stmt) -> list[tree.Stmt]:
-        if not isinstance(node, tree.Declaration) or not node.definition or is_type_only(node):
+        if not isinstance(node, tree.Declaration) or not node.definition or tk.is_type_only(node):
             return [node]
         base = t.base_of(node.declarators[0].symbol.type).plain
         if node.definition.tag or not isinstance(base, t.Record):
             head, declarators = tree.Declaration((), (), node.definition, base), node.declarators
         else:
-            name = Typedef(names.fresh(f"{node.declarators[0].symbol.name}_type"), base)
+            name = tk.symbols.Typedef(names.fresh(f"{node.declarators[0].symbol.name}_type"), base)
             head = tree.Declaration((tree.Declarator(name),), ("typedef",), node.definition)
             named = spellings[base] = replace(base, alias=name)
             declarators = tuple(retyped(d, _on(named, d.symbol.type)) for d in node.declarators)
@@ -46,13 +42,13 @@ def prepared(function: tree.Function, constants: Constants, names: Names) -> tre
     def change(node: tree.Node) -> tree.Node:
         match node:
             case tree.Block():
-                return update(
+                return tk.update(
                     node, statements=tuple(s for old in node.statements for s in separated(old))
                 )
             case tree.Definition():
-                return rewrite(node, measured)
+                return tk.rewrite(node, measured)
             case tree.Declarator():
-                node = rewrite(node, measured) if node.symbol in constants.values else node
+                node = tk.rewrite(node, measured) if node.symbol in constants.values else node
                 return retyped(node, _with_plain_lengths(node.symbol.type))
             case tree.Cast() if (type_ := _with_plain_lengths(node.type)) is not node.type:
                 return replace(node, type=type_)
@@ -66,16 +62,16 @@ def prepared(function: tree.Function, constants: Constants, names: Names) -> tre
             return replace(node, type=_on(named, node.type))
         return node
 
-    new = rewrite(function, change)
+    new = tk.rewrite(function, change)
     if new is function:
         return function
-    new = rebound(new, symbols)
-    return checked(rewrite(new, respelled) if spellings else new)
+    new = tk.visit.rebound(new, symbols)
+    return tk.checked(tk.rewrite(new, respelled) if spellings else new)
 
 
-def with_whole_lengths(function: tree.Function, constants: Constants) -> tree.Function:
+def with_whole_lengths(function: tree.Function, constants: tk.constants.Constants) -> tree.Function:
     """With `float t[12]` for `float t[(int)(8 * 1.5f)]`, which many compilers refuse."""
-    symbols: dict[Symbol, Symbol] = {}
+    symbols: dict[tk.symbols.Symbol, tk.symbols.Symbol] = {}
 
     def whole(type_: t.Type) -> t.Type:
         if type_.alias or not isinstance(type_, t.Array | t.Pointer):
@@ -93,10 +89,10 @@ def with_whole_lengths(function: tree.Function, constants: Constants) -> tree.Fu
             return node
         if (type_ := whole(node.symbol.type)) is not node.symbol.type:
             symbols[node.symbol] = replace(node.symbol, type=type_)
-        return update(node, symbol=symbols.get(node.symbol, node.symbol))
+        return tk.update(node, symbol=symbols.get(node.symbol, node.symbol))
 
-    new = rewrite(function, change)
-    return checked(rebound(new, symbols)) if symbols else function
+    new = tk.rewrite(function, change)
+    return tk.checked(tk.visit.rebound(new, symbols)) if symbols else function
 
 
 def _on(base: t.Type, type_: t.Type) -> t.Type:

@@ -2,27 +2,22 @@
 
 from dataclasses import replace
 
-from cltrans.rewrite.templates import declare, expression, statement
-from cltrans.syntax import tree
-from cltrans.syntax import types as t
-from cltrans.syntax.check import initialized, typed
-from cltrans.syntax.check.initializers import placements
-from cltrans.syntax.names import Names
-from cltrans.syntax.symbols import Variable
-from cltrans.syntax.visit import as_written, children
+from cltrans import toolkit as tk
+from cltrans.toolkit import Variable, expression, statement, tree
+from cltrans.toolkit import types as t
 
 from ..homes import Home
 from .expressions import Expressions
-from .workshop import Workshop
+from .state import EntryState
 
 _FEW_VALUES = 16  # are assigned one by one; more are copied from a table
 _Path = tuple[tuple[t.Type, int], ...]
 
 
 class Initializers:
-    def __init__(self, shop: Workshop, expressions: Expressions, names: Names) -> None:
-        self._shop, self._expressions, self._names = shop, expressions, names
-        self._constants = shop.analyses.constants
+    def __init__(self, state: EntryState, expressions: Expressions, names: tk.Names) -> None:
+        self._state, self._expressions, self._names = state, expressions, names
+        self._constants = state.analyses.constants
 
     def filling(self, declarator: tree.Declarator, home: Home) -> list[tree.Stmt]:
         array, value = declarator.symbol, declarator.initializer
@@ -30,10 +25,10 @@ class Initializers:
             return []
         # Lengths from `const` variables are needed to tell where each value goes.
         type_ = self._settled(array.type)
-        value = initialized(value, type_)
+        value = tk.initializers.initialized(value, type_)
         pointer = self._expressions.symbols[array]
         element = "$p[$k * $L]" if home.interleaved else "$p[$k]"
-        holes = {"p": pointer, **({"L": self._shop.support.lanes} if home.interleaved else {})}
+        holes = {"p": pointer, **({"L": self._state.support.lanes} if home.interleaved else {})}
         count, kind = self._constants.count(type_) or 0, t.innermost(type_)
 
         def at(index: tree.Expr | Variable | int) -> tree.Expr:
@@ -41,7 +36,9 @@ class Initializers:
 
         k = Variable(self._names.fresh("k"), t.INT)
         loop = "for (int $k = 0; $k < $n; $k++) $body;"
-        placed = placements(value) if isinstance(value, tree.InitList) else {(): value}
+        placed = (
+            tk.initializers.placements(value) if isinstance(value, tree.InitList) else {(): value}
+        )
         is_text = any(
             isinstance(each, tree.Literal) and each.value is None for each in placed.values()
         )
@@ -52,7 +49,7 @@ class Initializers:
             source = expression(f"{flat}[$k]", t=table, k=k, T=t.Pointer(t.innermost(constant)))
             copy = statement("$a = $b;", a=at(k), b=source)
             return [
-                declare(table, self._expressions.of(value)),
+                tk.declare(table, self._expressions.of(value)),
                 statement(loop, k=k, n=count, body=copy),
             ]
         rank = len(t.dimensions(type_))
@@ -77,13 +74,13 @@ class Initializers:
         value = self._expressions.of(value)
         if not isinstance(value, tree.InitList):
             return value
-        return typed(tree.CompoundLiteral(value, type=replace(type_.plain, alias=None)))
+        return tk.typed(tree.CompoundLiteral(value, type=replace(type_.plain, alias=None)))
 
     def _zeroing(self, element: tree.Expr, kind: t.Type) -> tree.Stmt:
         if not isinstance(kind, t.Record):
             return statement("$e = 0;", e=element)
         # Byte by byte, since a union's first member may not cover it.
-        byte = t.Pointer(t.UCHAR.qualified(t.Qualifiers(self._shop.space)))
+        byte = t.Pointer(t.UCHAR.qualified(t.Qualifiers(self._state.space)))
         text = "for (int $b = 0; $b < (int)sizeof($e); $b++) (($T)&$e)[$b] = 0;"
         return statement(text, b=Variable(self._names.fresh("byte"), t.INT), e=element, T=byte)
 
@@ -93,12 +90,14 @@ def _part(whole: tree.Expr, path: _Path) -> tree.Expr:
         if not isinstance(aggregate, t.Record):
             whole = expression("$a[$n]", a=whole, n=position)
         elif name := (aggregate.layout.fields or [])[position][0]:
-            whole = typed(tree.Member(whole, name))
+            whole = tk.typed(tree.Member(whole, name))
     return whole
 
 
 def _is_zero(value: tree.Expr) -> bool:
-    value = as_written(value)
+    value = tk.as_written(value)
     if isinstance(value, tree.InitList | tree.VectorLiteral):
-        return all(isinstance(part, tree.Expr) and _is_zero(part) for part in children(value))
+        return all(
+            isinstance(part, tree.Expr) and _is_zero(part) for part in tk.visit.children(value)
+        )
     return isinstance(value, tree.Literal) and value.value == 0

@@ -7,26 +7,19 @@ group votes, and gives up together.
 
 from dataclasses import replace
 
-from cltrans.analysis.effects import Effect, Effects
-from cltrans.analysis.jumps import body_of, exits
-from cltrans.analysis.obstacle import Obstacle
-from cltrans.rewrite.templates import call, declare, expression, statement
-from cltrans.syntax import tree
-from cltrans.syntax import types as t
-from cltrans.syntax.check import typed
-from cltrans.syntax.names import Names
-from cltrans.syntax.symbols import Variable
-from cltrans.syntax.visit import as_written, find, map_children, update, walk
+from cltrans import toolkit as tk
+from cltrans.toolkit import Effect, Obstacle, Variable, expression, find, statement, tree, walk
+from cltrans.toolkit import types as t
 
-from .workshop import Workshop
+from .state import EntryState
 
 _ADVICE = "; bound the array's length with min() instead of stack_bytes, or set check_bounds=false"
 
 
 class Overflow:
-    def __init__(self, shop: Workshop, effects: Effects, names: Names) -> None:
+    def __init__(self, state: EntryState, effects: tk.effects.Effects, names: tk.Names) -> None:
         self.votes = False
-        self._shop, self._effects, self._names = shop, effects, names
+        self._state, self._effects, self._names = state, effects, names
 
     def may_fail(self, node: tree.Node | None) -> bool:
         nodes = walk(node, lambda each: not isinstance(each, tree.SizeOf)) if node else ()
@@ -39,7 +32,7 @@ class Overflow:
         return self._block(body, False, tree.Return(nothing))
 
     def _fails(self, node: tree.Node | None) -> bool:
-        return isinstance(node, tree.Call) and node.name in self._shop.failing
+        return isinstance(node, tree.Call) and node.name in self._state.failing
 
     def _has_barrier(self, node: tree.Node) -> bool:
         return bool(self._effects.of(node) & Effect.COLLECTIVE)
@@ -48,7 +41,7 @@ class Overflow:
         """Whether it has a barrier that stands under no condition, so that all must enter it."""
         plain = [
             s
-            for s in body_of(body)
+            for s in tk.body_of(body)
             if isinstance(s, tree.ExprStmt | tree.Declaration | tree.Return)
         ]
         for each in (each for part in plain for each in find(part, tree.Call)):
@@ -60,7 +53,7 @@ class Overflow:
         return False
 
     def _block(self, body: tree.Stmt, barrier_follows: bool, give_up: tree.Stmt) -> tree.Block:
-        statements = [each for old in body_of(body) for each in self._separated(old)]
+        statements = [each for old in tk.body_of(body) for each in self._separated(old)]
         last = max((n for n, each in enumerate(statements) if self._has_barrier(each)), default=-1)
         found: list[tree.Stmt] = []
         for position, each in enumerate(statements):
@@ -70,7 +63,7 @@ class Overflow:
                 found.append(tree.ExprStmt(None))
             found += self._statement(each, barrier_follows or position < last, give_up)
         block = body if isinstance(body, tree.Block) else tree.Block(())
-        return update(block, statements=tuple(found))
+        return tk.update(block, statements=tuple(found))
 
     def _statement(
         self, node: tree.Stmt, barrier_follows: bool, give_up: tree.Stmt
@@ -105,19 +98,19 @@ class Overflow:
                 return self._block(child, barrier_follows, give_up)
             return child
 
-        return map_children(node, change)
+        return tk.map_children(node, change)
 
     def _check(self, together: bool, give_up: tree.Stmt) -> tree.Stmt:
-        status = expression("$s", s=self._shop.status)
+        status = expression("$s", s=self._state.status)
         self.votes |= together
         failed = (
-            call(self._shop.support.vote, status)
+            tk.call(self._state.support.vote, status)
             if together
             else expression("$s->failed", s=status)
         )
         give_up = replace(give_up)  # each exit is known by its identity
         if together:
-            self._shop.group_exits.add(give_up)
+            self._state.group_exits.add(give_up)
         return tree.If(failed, give_up)
 
     def _separated(self, node: tree.Stmt) -> list[tree.Stmt]:
@@ -134,7 +127,7 @@ class Overflow:
             (only,) = node.declarators
             assert only.initializer
             value = self._lifted(only.initializer, before, is_last=True)
-            return [*before, update(node, declarators=(update(only, initializer=value),))]
+            return [*before, tk.update(node, declarators=(tk.update(only, initializer=value),))]
         if isinstance(node, tree.Loop):
             if self.may_fail(node.condition) or self.may_fail(getattr(node, "step", None)):
                 raise Obstacle("a call that may overflow the stack cannot stand in a loop's test "
@@ -144,8 +137,8 @@ class Overflow:
             return [node]
         if isinstance(node, tree.ExprStmt) and node.expr:
             value = self._lifted(node.expr, before, is_last=True)
-            return [*before, update(node, expr=value)]
-        node = map_children(
+            return [*before, tk.update(node, expr=value)]
+        node = tk.map_children(
             node, lambda c: self._lifted(c, before) if isinstance(c, tree.Expr) else c
         )
         return [*before, node]
@@ -154,7 +147,7 @@ class Overflow:
         """With `is_last`, nothing follows the expression in its statement."""
         if not self.may_fail(expr):
             return expr
-        expr = as_written(expr)
+        expr = tk.as_written(expr)
         if isinstance(expr, tree.Binary) and expr.op == ",":
             before += self._separated(tree.ExprStmt(expr.left))
             return self._lifted(expr.right, before, is_last)
@@ -167,7 +160,7 @@ class Overflow:
             then, otherwise = (statement("$r = $v;", r=result, v=each) for each in choice[1:])
             before.append(tree.If(test, then, otherwise))
             return result
-        expr = typed(map_children(expr, lambda child: self._lifted(child, before)))
+        expr = tk.typed(tk.map_children(expr, lambda child: self._lifted(child, before)))
         if is_last or not self._fails(expr):
             return expr
         if expr.type == t.VOID:
@@ -179,13 +172,13 @@ class Overflow:
         self, like: tree.Expr, before: list[tree.Stmt], value: tree.Expr | None
     ) -> tree.Expr:
         variable = Variable(self._names.fresh("result"), like.type.plain)
-        before.append(declare(variable, value))
+        before.append(tk.declare(variable, value))
         return expression("$v", v=variable)
 
 
 def _require_no_way_out(statements: list[tree.Stmt]) -> None:
     """Of statements that stand between a group's last barrier and its vote."""
-    if jumps := [jump for each in statements for jump in exits(each)]:
+    if jumps := [jump for each in statements for jump in tk.exits(each)]:
         raise Obstacle("some work-items could take this way out while the others vote on an "
                        "overflow" + _ADVICE, jumps[0])  # fmt: skip
 

@@ -5,12 +5,9 @@ from copy import copy
 from dataclasses import replace
 from typing import TypeVar, cast
 
-from cltrans.rewrite.templates import Hole, function, statement
-from cltrans.syntax import tree
-from cltrans.syntax import types as t
-from cltrans.syntax.names import Names
-from cltrans.syntax.printer.statements import TreePrinter
-from cltrans.syntax.symbols import Symbol, Typedef
+from cltrans import toolkit as tk
+from cltrans.toolkit import statement, symbols, tree
+from cltrans.toolkit import types as t
 
 from ..options import Options
 from ..stacks import LANES
@@ -23,12 +20,11 @@ _SLOT = {
         return row * get_local_size(0) + get_local_id(0);
     }}""",
     "global": """size_t $name(void) {{
-        size_t slot = 0;
-        for (int along = 2; along >= 0; along--)
-            slot = slot * get_num_groups(along) + get_group_id(along);
-        for (int along = 2; along >= 0; along--)
-            slot = slot * get_local_size(along) + get_local_id(along);
-        return slot;
+        size_t slot = get_group_id(2) * get_num_groups(1) + get_group_id(1);
+        slot = slot * get_num_groups(0) + get_group_id(0);
+        slot = slot * get_local_size(2) + get_local_id(2);
+        slot = slot * get_local_size(1) + get_local_id(1);
+        return slot * get_local_size(0) + get_local_id(0);
     }}""",
 }
 _OF = {
@@ -73,17 +69,14 @@ _SHARE = """size_t $name(uint along, ulong size, int next) {{
     return get_global_offset(along) + (get_group_id(along) + next) * size / get_num_groups(along);
 }}"""
 _EXTENT = "long $name(long length) {{ return length > 0 ? length : 0; }}"
-_PICK = """size_t $name(uint along, size_t x, size_t y, size_t z, size_t beyond) {{
-    return along == 0 ? x : along == 1 ? y : along == 2 ? z : beyond;
-}}"""
 
 
 class Support:
     """Each piece is made when it is first asked for."""
 
-    def __init__(self, options: Options, names: Names, macros: frozenset[str]) -> None:
+    def __init__(self, options: Options, names: tk.Names, macros: frozenset[str]) -> None:
         self.options, self.names = options, names
-        fields = Names(macros)
+        fields = tk.Names(macros)
         self._top, self._end = fields.fresh(options.stack_top), fields.fresh(options.stack_end)
         self._pieces: dict[object, tree.Stmt] = {}
         self._helpers: dict[tuple[str, str], tree.Function] = {}
@@ -116,7 +109,7 @@ class Support:
 
     def helper(self, unnamed: tree.Function, wanted: str) -> tuple[tree.Function, bool]:
         """The helper under a name of its own, and whether it is new or an equal one's."""
-        key = wanted, TreePrinter().statement(unnamed, "")
+        key = wanted, tk.as_text(unnamed)
         is_new = key not in self._helpers
         if is_new:
             symbol = replace(unnamed.symbol, name=self.names.fresh(wanted))
@@ -128,7 +121,7 @@ class Support:
         return [piece for piece in self._pieces.values() if isinstance(piece, tree.Function)]
 
     @property
-    def lanes(self) -> Symbol:
+    def lanes(self) -> symbols.Symbol:
         comment = "Interleaved stacks come in blocks of this many, so neighbouring elements of\n"
         comment += "one work-item's array lie this far apart."
         text = f"__constant long {{name}} = {LANES};"
@@ -146,11 +139,13 @@ class Support:
         comment = "A work-item whose stack overflows tells the host what it needed, and gives up."
         return _named(self._declared("status", "pool_status", _STATUS, comment))
 
-    def guest_type(self, element: t.Type) -> t.Type:
+    def aliased_type(self, element: t.Type) -> t.Type:
         assert isinstance(element, t.Scalar | t.Vector)
         text = f"typedef {element.name} __attribute__((may_alias)) {{name}};"
         comment = f"{element.name}, in bytes that other types use at other times."
-        return _named(self._declared(("guest", element), f"aliased_{element.name}", text, comment))
+        return _named(
+            self._declared(("aliased", element), f"aliased_{element.name}", text, comment)
+        )
 
     def stack_of(self, space: str, interleaved: bool) -> tree.Function:
         slot = self._function(f"{space}_slot", _SLOT[space], "Which stack is this work-item's.")
@@ -188,17 +183,13 @@ class Support:
     def extent(self) -> tree.Function:
         return self._function("pool_extent", _EXTENT, "")
 
-    @property
-    def pick(self) -> tree.Function:
-        return self._function("pool_pick", _PICK, "")
-
     def _named_for_layout(self, stem: str, interleaved: bool) -> str:
         """The layout that comes first has the short name."""
         if self._first_layout.setdefault(stem, interleaved) == interleaved:
             return stem
         return f"{stem}_{'interleaved' if interleaved else 'contiguous'}"
 
-    def _holes(self, space: str, interleaved: bool) -> dict[str, Hole]:
+    def _holes(self, space: str, interleaved: bool) -> dict[str, tk.Hole]:
         return {"Stack": self.stack_type(space), **({"LANES": self.lanes} if interleaved else {})}
 
     def _function(
@@ -207,14 +198,14 @@ class Support:
         template: str,
         comment: str,
         words: dict[str, str] | None = None,
-        holes: dict[str, Hole] | None = None,
+        holes: dict[str, tk.Hole] | None = None,
     ) -> tree.Function:
         text = template.format(**words or {})
         return self._piece(
-            wanted, wanted, comment, lambda name: function(text, name=name, **holes or {})
+            wanted, wanted, comment, lambda name: tk.function(text, name=name, **holes or {})
         )
 
-    def _declared(self, key: object, wanted: str, template: str, comment: str) -> Symbol:
+    def _declared(self, key: object, wanted: str, template: str, comment: str) -> symbols.Symbol:
         piece = self._piece(
             key, wanted, comment, lambda name: statement(template.format(name=name))
         )
@@ -227,8 +218,8 @@ class Support:
         return cast(S, self._pieces[key])
 
 
-def _named(typedef: Symbol) -> t.Type:
-    assert isinstance(typedef, Typedef)
+def _named(typedef: symbols.Symbol) -> t.Type:
+    assert isinstance(typedef, symbols.Typedef)
     return replace(typedef.type, alias=typedef)
 
 

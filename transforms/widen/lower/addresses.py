@@ -37,7 +37,7 @@ class Strided:
         return _moved(self.base, "+", self.index) if self.index else self.base
 
 
-def strided(access: tree.Expr, shapes: tk.Uniformity) -> Strided | None:
+def strided(access: tree.Expr, shapes: tk.uniformity.Uniformity) -> Strided | None:
     if not _is_plain_element(access):
         return None
     if isinstance(access, tree.Dereference) and shapes.of(access.pointer).stride == 1:

@@ -127,14 +127,14 @@ class Assignments:
         self, write: tree.Assign | tree.Increment, node: tree.ExprStmt, vectorizer: Vectorizer
     ) -> tree.Stmt | None:
         if (access := strided(write.target, self._lanes.shapes)) and access.stride == 1:
-            stored = vectorizer.vector(tk.new_value(write))
+            stored = vectorizer.vector(tk.uniformity.new_value(write))
             return tree.ExprStmt(
                 self.memory.contiguous(access, vectorizer.part, vectorizer.mask, stored)
             )
         store = self._lanes.vector_of(write.target, vectorizer.part)
         if store is None:
             return None
-        target, value = store, tk.new_value(write)
+        target, value = store, tk.uniformity.new_value(write)
         if vectorizer.mask and write in self._lanes.shapes.masked_writes:
             result = vectorizer.blend(target, vectorizer.vector(value), vectorizer.active)
         else:

@@ -161,7 +161,7 @@ class Vectorizer:
 
     def _guarded(self, expr: tree.Expr, form: exceptional.GuardedForm) -> tree.Expr:
         *others, tested = [
-            self.vector(each) for each in tk.children(expr) if isinstance(each, tree.Expr)
+            self.vector(each) for each in tk.visit.children(expr) if isinstance(each, tree.Expr)
         ]
         codegen, given = self.lanes.codegen, tested.type
         assert isinstance(given, t.Vector)

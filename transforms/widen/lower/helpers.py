@@ -73,14 +73,16 @@ def prepared(
     """Flat, and with scalars for the vectors and structs that vary."""
     flat = tk.predicable(function, codegen.effects, names)
     return tk.scalarised(
-        flat, tk.Uniformity(flat, given, codegen.effects, callees=codegen.callee_shapes), names
+        flat,
+        tk.uniformity.Uniformity(flat, given, codegen.effects, callees=codegen.callee_shapes),
+        names,
     )
 
 
 def _clone(helper: tree.Function, use: _CallSite, codegen: Codegen) -> VectorClone:
     names = codegen.local_names.fork()
     flat = prepared(helper, use.shapes, codegen, names)
-    shapes = tk.Uniformity(
+    shapes = tk.uniformity.Uniformity(
         flat, use.shapes, codegen.effects, use.has_idle_lanes, codegen.callee_shapes
     )
     lanes = Lanes(flat, shapes, codegen, names, parts=1)
@@ -136,4 +138,4 @@ def spread_parameter(
     with lanes.collecting() as copies:
         for vectorizer, store in zip(control.assignments.vectorizers(None), stores, strict=True):
             control.assignments.initialize(store, expression("$v", v=stand_in), vectorizer)
-    lanes.out += [tk.rebound(copy, {stand_in: symbol}) for copy in copies]
+    lanes.out += [tk.visit.rebound(copy, {stand_in: symbol}) for copy in copies]

@@ -45,7 +45,7 @@ class Lanes:
     def __init__(
         self,
         function: tree.Function,
-        shapes: tk.Uniformity,
+        shapes: tk.uniformity.Uniformity,
         codegen: Codegen,
         names: tk.Names,
         parts: int,

@@ -15,7 +15,7 @@ def fits_shorts(expr: tree.Binary) -> bool:
     return _short_range(expr) is not None and tk.integer_value(expr) is None
 
 
-@tk.per_node
+@tk.visit.per_node
 def _short_range(expr: tree.Expr) -> tuple[int, int] | None:
     """Of an `int` that is made of bytes and constants, unless some step may leave a `short`."""
     found: tuple[int, int] | None = None

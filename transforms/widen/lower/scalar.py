@@ -110,6 +110,6 @@ class LaneByLane:
         nodes, holding = list(tk.walk(code)), set[tree.Node]()
         for node in reversed(nodes):
             is_held = isinstance(node, tree.Name) and node.symbol in self._lanes.storage
-            if is_held or not holding.isdisjoint(tk.children(node)):
+            if is_held or not holding.isdisjoint(tk.visit.children(node)):
                 holding.add(node)
         return [node for node in nodes if node in holding or isinstance(node, tree.Call)]

@@ -3,20 +3,16 @@
 from collections.abc import Hashable, Sequence
 from functools import cached_property, reduce
 
-from cltrans.analysis import Analyses
-from cltrans.analysis.jumps import body_of
-from cltrans.plan.formula import Value, fold, rounded_up
-from cltrans.syntax import tree
-from cltrans.syntax import types as t
-from cltrans.syntax.symbols import Symbol
-from cltrans.syntax.visit import children, walk, written_type
+from cltrans import toolkit as tk
+from cltrans.toolkit import Value, fold, formulas, symbols, tree, walk
+from cltrans.toolkit import types as t
 
-from ..homes import Pooled, mentioned, pooled_arrays
-from ..stacks import Stack, Stacks
-from .amounts import Amount
-from .elements import Elements
-from .lengths import Argument, Lengths
+from .analyse.amounts import Amount
+from .analyse.elements import Elements
+from .analyse.lengths import Argument, Lengths
+from .homes import Pooled, mentioned, pooled_arrays
 from .scopes import taken_at_entry
+from .stacks import Stack, Stacks
 
 Need = dict[Stack, Amount]
 _MOST_CALLS = 4096  # helpers may be called in exponentially many ways
@@ -42,7 +38,7 @@ class Sizes:
         versions: list[Pooled],
         stacks: Stacks,
         elements: Elements,
-        analyses: Analyses,
+        analyses: tk.Analyses,
         exact_only: bool,
         small_grid: bool,
     ) -> None:
@@ -88,7 +84,7 @@ class _Sizer:
 
     def function(self) -> Need:
         function = self._version.function
-        body = self._sequence([*function.parameters, *body_of(function.body)])
+        body = self._sequence([*function.parameters, *tk.body_of(function.body)])
         return reduce(together, [self._array(array) for array in self._early], body)
 
     def _sequence(self, nodes: Sequence[tree.Node]) -> Need:
@@ -113,13 +109,13 @@ class _Sizer:
             case tree.Block():
                 return self._sequence(node.statements)
             case tree.For(start=tree.Declaration()):
-                return self._sequence(children(node))
+                return self._sequence(tk.visit.children(node))
             case tree.If():
                 then, otherwise = self._node(node.then), self._node(node.otherwise)
                 branches = either(then, otherwise, self._test(node)) if then or otherwise else {}
                 return either(self._node(node.condition), branches)
-        bounds = t.open_bounds(written_type(node) or t.VOID)
-        needs = [self._node(child) for child in (*bounds, *children(node))]
+        bounds = t.open_bounds(tk.written_type(node) or t.VOID)
+        needs = [self._node(child) for child in (*bounds, *tk.visit.children(node))]
         if isinstance(node, tree.Call) and node.callee and self._with_calls:
             callee = self._version.callees[node]
             if callee in self._sizes.with_arrays:
@@ -132,7 +128,7 @@ class _Sizer:
         is_moot = self._may_jump or self._version not in self._sizes.variable
         return None if is_moot else self._lengths.truth(branch.condition)
 
-    def _array(self, array: Symbol) -> Need:
+    def _array(self, array: symbols.Symbol) -> Need:
         home = self._version.home_of(array)
         if home is None or array not in mentioned(self._version.function):
             return {}
@@ -151,10 +147,12 @@ class _Sizer:
         size = fold("*", room.size, count)
         exact = t.innermost(array.type).size
         is_aligned = stack.interleaved or (exact and exact % stack.alignment == 0)
-        return {stack: Amount.of(size if is_aligned else rounded_up(size, stack.alignment))}
+        return {
+            stack: Amount.of(size if is_aligned else formulas.rounded_up(size, stack.alignment))
+        }
 
 
 def _returns(branch: tree.Stmt) -> bool:
     """Whether the statements after its `if` are out of reach once it is entered."""
-    statements = body_of(branch)
+    statements = tk.body_of(branch)
     return bool(statements) and isinstance(statements[-1], tree.Return)

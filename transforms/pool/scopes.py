@@ -1,18 +1,16 @@
 """Where an array's space is taken, if a jump may pass its declaration."""
 
-from cltrans.analysis.constants import Constants
-from cltrans.syntax import tree
-from cltrans.syntax.symbols import Symbol
-from cltrans.syntax.visit import find, walk
+from cltrans import toolkit as tk
+from cltrans.toolkit import find, symbols, tree, walk
 
-from ..homes import Pooled, pooled_arrays
+from .homes import Pooled, pooled_arrays
 
 
 def has_labels(function: tree.Function) -> bool:
     return any(find(function, tree.Label))
 
 
-def taken_at_entry(version: Pooled, constants: Constants) -> list[Symbol]:
+def taken_at_entry(version: Pooled, constants: tk.constants.Constants) -> list[symbols.Symbol]:
     """Such arrays get their space as the function starts. C allows no jump past a run-time one."""
     function = version.function
     blocks = [b for b in find(function, tree.Block) if is_entered_sideways(b)]

@@ -1,14 +1,13 @@
 """What the functions of one pooled entry have in common."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
-from cltrans.analysis import Analyses
-from cltrans.syntax import tree
-from cltrans.syntax import types as t
-from cltrans.syntax.builtins.constants import SIZE_T
-from cltrans.syntax.symbols import Variable
+from cltrans import toolkit as tk
+from cltrans.toolkit import Variable, expression, tree
+from cltrans.toolkit import types as t
 
+from ..analyse.grid import ANSWERS
 from ..decision import Decision
 from ..homes import Home, Pooled
 from ..stacks import Stack
@@ -17,19 +16,13 @@ from .support import Support
 AXES = "xyz"
 
 
-@dataclass(frozen=True)
-class Copy:
-    function: tree.Function
-    needs: tuple[Variable, ...]  # what follows the original's parameters
-
-
-class Workshop:
+class EntryState:
     def __init__(
-        self, decision: Decision, space: str, support: Support, analyses: Analyses
+        self, decision: Decision, space: str, support: Support, analyses: tk.Analyses
     ) -> None:
         self.decision, self.space, self.support, self.analyses = decision, space, support, analyses
         self.names = support.names.fork()  # for variables, which other entries may name alike
-        self.copies: dict[Pooled, Copy] = {}
+        self.copies: dict[Pooled, tk.Clone] = {}
         self.failing: set[str] = set()  # the functions that may overflow
         self.group_exits: set[tree.Stmt] = set()  # where a whole group gives up after a vote
         self.stacks = {
@@ -42,8 +35,19 @@ class Workshop:
         # In local memory each group has stacks of its own, so a grid that must stay can.
         stays = space == "local" and decision.grid.sees_groups
         looped = () if stays else decision.grid.dimensions
-        self.ids = {d: Variable(self.names.fresh(f"id_{AXES[d]}"), SIZE_T) for d in looped}
+        self.ids = {
+            d: Variable(self.names.fresh(f"id_{AXES[d]}"), tk.builtins.SIZE_T) for d in looped
+        }
         self.sizes = {d: Variable(self.names.fresh(f"size_{AXES[d]}"), t.ULONG) for d in looped}
+
+    @cached_property
+    def answers(self) -> dict[str, tree.Expr]:
+        """What the work-item functions gave the original, in a group that loops over the grid."""
+        return {
+            f"{name}({d})": expression(template, id=id_, size=self.sizes[d], d=d)
+            for d, id_ in self.ids.items()
+            for name, template in ANSWERS.items()
+        }
 
     @cached_property
     def status(self) -> Variable:
@@ -66,8 +70,8 @@ class Workshop:
         """What a pooled pointer points to. Arrays of any rank become flat."""
         element = t.innermost(type_)
         qualifiers = replace(element.qualifiers, space=self.space)
-        if self.decision.stacks.is_guest(element, home):
-            element = self.support.guest_type(element)
+        if self.decision.stacks.shares_its_bytes(element, home):
+            element = self.support.aliased_type(element)
         return element.plain.qualified(qualifiers)
 
     def pointer(self, type_: t.Type, home: Home) -> t.Pointer:

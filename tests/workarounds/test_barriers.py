@@ -105,3 +105,18 @@ def test_with_no_original_a_required_size_still_holds(queue):
     assert list(launch(queue, program.k, (16,), args, (8,))[0]) == [*range(8)] * 2
     with pytest.raises((cltrans.LaunchError, cl.Error)):
         launch(queue, program.k, (16,), args, (4,))
+
+
+@pytest.mark.parametrize(
+    "declared", ["struct Place { __global int *at; }; struct Place", "typedef __global int *P; P"]
+)
+def test_a_type_that_a_round_defines_cannot_be_kept_across_a_barrier(declared):
+    source = f"""__kernel void k(__global int *a) {{
+        int i = get_global_id(0), t[20];
+        t[i % 20] = a[i];
+        {declared} place = {{a + t[0]}};
+        barrier(CLK_LOCAL_MEM_FENCE);
+        a[i] = **(__global int **)&place;
+    }}"""
+    (remark,) = cltrans.transform(source, ["pool:min_bytes=0"], target="cpu").remarks
+    assert "no array can keep 'place'" in remark.message

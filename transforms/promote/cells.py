@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from cltrans import toolkit as tk
 from cltrans.toolkit import Access, tree
 
-from .memory import Memory, buffer_of, may_meet
+from .memory import Memory, buffer_of, is_writable, may_meet
 from .motion import Region, Trips
 
 _MOST_HOISTED = 12  # each takes a register throughout its loop
@@ -107,7 +107,7 @@ class CellFinder:
         writes = [each for each in same if each.writes]
         # Two spellings may agree only where both run, so the one that is used must be sure to.
         spellings: dict[str, tuple[tree.Expr, list[Access]]] = {}
-        for access in same:
+        for access in (each for each in same if not writes or is_writable(each)):
             if (place := region.at_start(access.node)) and not region.hides_a_name_of(place):
                 spellings.setdefault(tk.dump(place), (place, []))[1].append(access)
         is_in_a_loop = any(_loops_in(each, access) for access in same for each in run)

@@ -108,6 +108,11 @@ def may_meet(cell: Access, other: Access) -> bool:
     return tk.alias(there, other) in (Alias.ALWAYS, Alias.MAYBE)
 
 
+def is_writable(access: Access) -> bool:
+    """As it is spelt. A helper may read through a `const` pointer what its caller writes."""
+    return not access.node.type.qualifiers.const
+
+
 def buffer_of(access: Access) -> symbols.Symbol:
     """For an access that `is_plain`."""
     assert access.object

@@ -6,7 +6,7 @@ from cltrans import toolkit as tk
 from cltrans.toolkit import Access, Effect, cost, tree, types
 
 from .carried import is_moving
-from .memory import Memory
+from .memory import Memory, is_writable
 from .motion import Trips, converted
 
 _LARGEST_STEP = 1 << 40  # times the trips of a block, it fits 64 bits
@@ -157,6 +157,7 @@ def _streams(loop: tk.places.Loop, trips: Trips, memory: Memory, target: tk.Targ
                 each in same for each in accesses if each.object in (None, access.object)
             )
             is_stored = memory.is_sure(trips.body, [each for each in same if each.writes])
+            is_stored &= is_writable(access)
             if not (is_alone and is_stored and stride and is_moving(access, stride)):
                 continue
         if stream.is_loaded or (stream.is_wide and stream.pattern is cost.Pattern.SCATTERED):

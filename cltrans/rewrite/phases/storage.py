@@ -4,6 +4,7 @@ One that follows cheaply from the ids, such as `int x = get_local_id(0)`, is wor
 each phase. Any other becomes an array with an element for each work-item.
 """
 
+import re
 from dataclasses import replace
 
 from cltrans.analysis import Analyses, variables
@@ -15,7 +16,8 @@ from cltrans.rewrite.phases.structure import Phase, Structure
 from cltrans.rewrite.templates import declare
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
-from cltrans.syntax.symbols import Symbol, Variable
+from cltrans.syntax.printer.declarators import type_name
+from cltrans.syntax.symbols import Symbol, Typedef, Variable
 from cltrans.syntax.visit import children, find, walk
 
 _LARGEST_GROUP = 4096
@@ -117,8 +119,18 @@ def _require_storable(variable: Variable, body: tree.Block) -> None:
     element = t.innermost(variable.type)
     declaration = next(d for d in find(body, tree.Declaration) if variable in variables.declared(d))
     is_plain = not (variable.attributes or declaration.specifiers or declaration.definition)
+    is_plain &= not _is_defined_in_a_phase(variable.type, body)
     if not is_plain or isinstance(element, t.Handle) or t.has_const_member(element):
         raise Obstacle(f"no array can keep '{variable.name}' across a barrier", declaration)
+
+
+def _is_defined_in_a_phase(type_: t.Type, body: tree.Block) -> bool:
+    """Then it does not exist yet ahead of the phase, where the array would stand."""
+    nodes = [node for phase in find(body, Phase) for node in walk(phase)]
+    names = {node.tag for node in nodes if isinstance(node, tree.Definition)}
+    symbols = (node.symbol for node in nodes if isinstance(node, tree.Declarator))
+    names |= {each.name for each in symbols if isinstance(each, Typedef)}
+    return not names.isdisjoint(re.findall(r"\w+", type_name(type_)))
 
 
 def _array_of(variable: Variable, length: int) -> Variable:

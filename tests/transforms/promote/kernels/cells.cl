@@ -23,6 +23,14 @@ KERNEL(held_through_helpers_and_macros) {
     }
 }
 
+KERNEL(held_where_a_const_pointer_reads_it_first) {
+    for (int k = 0; k < n; k++) {
+        int seen = peek(out, i), other = peek((__global int *)real, row + k);
+        out[i] = seen + a[row + k];
+        ((__global int *)real)[row + k] = other ^ 1;
+    }
+}
+
 KERNEL(held_with_stepping_pointers) {
     __global const int *p = a + row;
     __global int *total = &out[i];

@@ -14,4 +14,4 @@ nav:
   - Passes: [reorder.md, promote.md, widen.md, pool.md, pad.md, group.md, unroll.md, constants.md]
   - Using it: [pyopencl.md, build-scripts.md, tuning.md, devices.md]
   - Reference: [python.md, commands.md, formats.md, source.md, benchmarks.md]
-  - Extending it: [writing-a-pass.md, architecture.md, testing.md]
+  - Extending it: [writing-a-pass.md, toolkit.md, plans.md, architecture.md, testing.md]

@@ -9,6 +9,8 @@ import sysconfig
 from pathlib import Path
 
 import pytest
+import reorder_cases
+from harness import Pair
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
@@ -96,11 +98,24 @@ def test_an_example_program(user, name, tmp_path):
     assert user.run(tmp_path, "python", EXAMPLES / name)
 
 
-def test_the_pass_in_the_manual(user, tmp_path):
-    (program,) = re.findall(
-        r"(?s)```python\n(.*?)```", (ROOT / "docs/writing-a-pass.md").read_text()
-    )
-    assert "a[0] = x * x;" in user.run(tmp_path, "python", "-c", program)
+def _passes_in_the_manual():
+    return re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/writing-a-pass.md").read_text())
+
+
+def test_the_first_pass_in_the_manual(user, tmp_path):
+    assert "a[0] = x * x;" in user.run(tmp_path, "python", "-c", _passes_in_the_manual()[0])
+
+
+def test_the_swap_in_the_manual_is_short_and_right(queue):
+    text, made = _passes_in_the_manual()[1], {"__name__": __name__}
+    assert len(text.splitlines()) < 40
+    exec(text, made)
+    pair = Pair(queue, reorder_cases.SOURCE, [made["Swap"]()])
+    for grid, local, offset in reorder_cases.GRIDS:
+        for name in ["asks_about_the_grid", "guarded"] + ["as_in_cuda"] * bool(
+            local and not grid[2:]
+        ):
+            pair.check(name, grid, reorder_cases.arguments(), local=local, offset=offset)
 
 
 def test_the_example_pass_is_short_and_needs_only_the_toolkit():

@@ -13,6 +13,7 @@ from statistics import geometric_mean
 
 import numpy as np
 import pyopencl as cl
+from c_header import HeaderKernel
 from cases import HERE, Case
 from measure import Run, plain_run, profiling_queue, speedups
 
@@ -54,14 +55,19 @@ def measure(queue, name: str, source: str, case: Case, options: argparse.Namespa
     grid = {"global_size": launch.global_size, "local_size": launch.local_size}
     if options.tune:
         passes = cltrans.tune(source, name, args=launch.args, queue=queue, budget=20, **grid).passes
-    kernel = getattr(cltrans.Program(queue.context, source, passes=passes).build(), name)
+    program = cltrans.Program(queue.context, source, passes=passes).build()
+    kernel = getattr(program, name)
     ours = Run(queue, kernel, launch)
     runs = {"original": plain_run(queue, source, name, launch), "cltrans": ours}
+    if options.header:
+        runs["header"] = Run(queue, HeaderKernel(queue, program.result, name), launch)
     if not options.no_rivals:
         for label, other in case.rivals.items():
             runs[label] = plain_run(queue, rival_source(name), name, other)
     seconds, ratios = speedups(runs)
     entry = kernel.choose(queue, args=ours.args, **grid).variant.entry
+    if options.header:
+        entry += f"  (C header: {ratios.pop('header'):.2f}x, {runs['header'].kernel.entry})"
     return Row(name, seconds, ratios.pop("cltrans"), entry, ratios)
 
 
@@ -87,6 +93,7 @@ def parse_arguments() -> argparse.Namespace:
     how.add_argument("--passes", type=str.split, help="in place of the standard passes")
     how.add_argument("--tune", action="store_true", help="search for the best passes")
     parser.add_argument("--no-rivals", action="store_true", help="leave the rivals out")
+    parser.add_argument("--header", action="store_true", help="also launch through the C header")
     options = parser.parse_args()
     options.sets = options.sets or (SETS if options.names else SETS[:1])
     if unknown := set(options.names).difference(*map(launches, options.sets)):

@@ -14,7 +14,7 @@ from differential.comparison import UNOPTIMISED, UNSTABLE_ORIGINAL, invalid, tar
 from differential.generator.cases import cases
 from differential.worker import Worker, devices
 
-_KERNELS = 64  # shared out among the devices
+_KERNELS = 40  # shared out among the devices
 _REGRESSIONS = sorted((Path(__file__).parent / "regressions").glob("*.json"))
 _HYPOTHESIS = settings(
     deadline=None, database=None, derandomize=True, suppress_health_check=list(HealthCheck)

@@ -107,7 +107,9 @@ def test_a_cpu_and_an_array_without_conflicts_are_left_alone():
         assert reason in remark.message
 
 
-@pytest.mark.parametrize("spec", ["pad", "pad:method=swizzle"])
+@pytest.mark.parametrize(
+    "spec", ["pad", pytest.param("pad:method=swizzle", marks=pytest.mark.slow)]
+)
 def test_a_second_run_changes_nothing(spec):
     for source in (
         pad_cases.SOURCE,

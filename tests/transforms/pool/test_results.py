@@ -17,10 +17,13 @@ PLACES = [
     for layout in ("interleaved", "contiguous")
 ]
 each_trap = pytest.mark.parametrize("path", pool_cases.TRAPS, ids=lambda path: path.stem)
+each_place = pytest.mark.parametrize(
+    "place", [PLACES[0], PLACES[3], *(pytest.param(p, marks=pytest.mark.slow) for p in PLACES[1:3])]
+)
 
 
 @each_trap
-@pytest.mark.parametrize("place", PLACES)
+@each_place
 def test_run_time_sizes_in_every_place(queue, path, place):
     spec = f"pool:{place},max_bytes=100000"
     launches = pool_cases.check_traps(queue, path, spec, "nvidia", run_time=True)
@@ -43,9 +46,7 @@ def test_groups_that_loop_give_every_work_item_function_its_value(queue, target)
 
 
 @each_trap
-@pytest.mark.parametrize(
-    "place", [PLACES[0], PLACES[3], *(pytest.param(p, marks=pytest.mark.slow) for p in PLACES[1:3])]
-)
+@each_place
 def test_clean_under_oclgrind(tool, path, place):
     words = path, f"{place},max_bytes=100000", "gpu"
     assert_clean(tool("oclgrind"), pool_cases.__file__, *words, options="-cl-opt-disable")

@@ -21,11 +21,12 @@ def test_suite_as_made_for_a_gpu(queue, name):
 
 
 SLOW = [
-    pytest.param(*each, marks=pytest.mark.slow) for each in ((8, "cpu"), (32, "gpu"), (64, None))
+    pytest.param(*each, marks=pytest.mark.slow)
+    for each in ((2, None), (8, "cpu"), (32, "gpu"), (64, None))
 ]
 
 
-@pytest.mark.parametrize(("width", "target"), [(2, None), (4, "gpu"), (16, "cpu"), *SLOW])
+@pytest.mark.parametrize(("width", "target"), [(4, "gpu"), (16, "cpu"), *SLOW])
 @pytest.mark.parametrize("path", widen_cases.TRAPS, ids=lambda path: path.stem)
 def test_traps(queue, path, width, target):
     widen_cases.check_traps(queue, path, width, target)

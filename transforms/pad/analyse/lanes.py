@@ -12,7 +12,9 @@ Numbers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 Arguments = frozenset[symbols.Symbol]
 
-_FOR_WHOLE_ARRAYS = frozenset({"+", "*", "&", "|", "^", "<=", "==", "!="})
+_FOR_WHOLE_ARRAYS = frozenset({"+", "*", "&", "|", "^", "<", "<=", "==", "!="})
+# These agree with C where nothing is negative, and are far faster than a call for each lane.
+_UNSIGNED_FORMS = {"quotient": np.floor_divide, "remainder": np.remainder, ">>": np.right_shift}
 _SCALING = frozenset({"*", "<<", "quotient", "remainder", ">>", "&"})
 _YES = np.ones(1, bool)
 
@@ -68,5 +70,7 @@ def _computed(op: str, *operands: Numbers) -> Numbers:
     if op in ("signed", "unsigned") and operands[1][0] >= 64:
         return operands[0]
     is_whole = op in _FOR_WHOLE_ARRAYS or op in ("signed", "unsigned")
+    if op in _UNSIGNED_FORMS and operands[0].min() >= 0 and operands[1].min() > 0:
+        return np.asarray(_UNSIGNED_FORMS[op](*operands), np.int64)
     function = tk.arithmetic.OPERATIONS[op] if is_whole else np.frompyfunc(one, len(operands), 1)
     return np.asarray(function(*operands), np.int64)

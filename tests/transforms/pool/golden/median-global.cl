@@ -19,12 +19,11 @@ __global void *global_stack_take(global_stack *stack, long count, ulong size)
 // Which stack is this work-item's.
 size_t global_slot(void)
 {
-    size_t slot = 0;
-    for (int along = 2; along >= 0; along--)
-        slot = slot * get_num_groups(along) + get_group_id(along);
-    for (int along = 2; along >= 0; along--)
-        slot = slot * get_local_size(along) + get_local_id(along);
-    return slot;
+    size_t slot = get_group_id(2) * get_num_groups(1) + get_group_id(1);
+    slot = slot * get_num_groups(0) + get_group_id(0);
+    slot = slot * get_local_size(2) + get_local_id(2);
+    slot = slot * get_local_size(1) + get_local_id(1);
+    return slot * get_local_size(0) + get_local_id(0);
 }
 
 global_stack global_stack_of(__global void *pool, ulong bytes, ulong size)

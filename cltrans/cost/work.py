@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from cltrans.analysis.symbolic.places import Loop
 from cltrans.analysis.symbolic.polynomials import Unknown
 from cltrans.analysis.values import Values
-from cltrans.cost.memory import Pattern, pattern, repeats
+from cltrans.cost.memory import Pattern, likely_trips, pattern, repeats
 from cltrans.syntax import tree
 from cltrans.target.properties import Target
 
@@ -23,23 +24,33 @@ class LoopWork:
     accesses: int = 0  # to global memory, at an address that the loop moves
     scattered_loads: int = 0  # among those
     scattered_stores: int = 0
+    rereads: int = 0  # of a work-item's own run of elements, on each trip of an outer loop
+    has_uneven_trips: bool = False  # each work-item loads the number of its trips
 
 
 def loop_work(values: Values, target: Target) -> LoopWork:
-    work = LoopWork()
+    work = LoopWork(has_uneven_trips=any(map(is_uneven, values.loops)))
     for node, evaluations in values.evaluations.items():
         for value, place in evaluations:
             if place.loops and any(isinstance(atom, Unknown) for atom in value.leaves()):
                 work.arithmetic += _operations(node) * repeats(place.loops)
     for access in values.accesses:
-        is_moved = any(loop.trip in access.address.sources for loop in access.place.loops)
-        if is_moved and access.space in ("global", "constant"):
+        moves = [loop.trip in access.address.sources for loop in access.place.loops]
+        if any(moves) and access.space in ("global", "constant"):
             times = repeats(access.place.loops)
             work.accesses += times
+            work.rereads += times * (not moves[0] and bool(access.address.dimensions))
             if pattern(access, target) is Pattern.SCATTERED:
                 work.scattered_loads += times * access.reads
                 work.scattered_stores += times * access.writes
     return work
+
+
+def is_uneven(loop: Loop) -> bool:
+    """Whether it counts up to a value from memory, which may differ wildly between neighbours."""
+    way = likely_trips(loop)
+    atoms = way[0].leaves() if way else ()
+    return any(isinstance(atom, Unknown) and atom.value.dimensions for atom in atoms)
 
 
 def _operations(node: tree.Expr) -> int:

@@ -141,7 +141,11 @@ class _Decider:
             return size is None or size >= (options.min_bytes or 0)
         if node.initializer and pointers.Use.WRITTEN not in region.uses:
             return False
-        if size in registers.SIZES and node.symbol in self._unrolled:
+        if (
+            size
+            and DEFAULT_MIN_BYTES <= size <= registers.MOST_BYTES
+            and node.symbol in self._unrolled
+        ):
             why = "its loops unroll, so it fits registers; give a placement to pool it anyway"
             self.notes[f"'{node.symbol.name}' stays private: {why}"] = node
             return False

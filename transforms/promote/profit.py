@@ -16,9 +16,13 @@ _SHORTEST_BLOCK = 4
 
 
 def saves_memory_traffic(cell: Cell, memory: Memory) -> bool:
-    """A compiler hoists a load by itself, unless a store might change it."""
+    """A compiler hoists a load by itself, unless a store might change it.
+
+    Nor can it once `widen` has put the load under a mask, in a loop that lanes leave one by one.
+    """
     stores = any(x.writes and x in memory.shared for x in memory.within(*cell.statements))
-    return cell.is_in_a_loop and stores
+    diverges = any(loop.test.dimensions for x in cell.accesses for loop in x.place.loops)
+    return cell.is_in_a_loop and (stores or diverges)
 
 
 def block_length(loop: CountedLoop, is_asked: bool) -> int:

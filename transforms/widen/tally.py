@@ -24,6 +24,7 @@ class Work(Enum):
     MASKED_ACCESS = auto()  # the wide accesses that are under a mask
     DATA_MASKED_ACCESS = auto()  # and those of them whose mask depends on data, so is seldom full
     DIVERGENCE = auto()  # loops and costly built-ins that some lanes sit out
+    MASKED_MATHS = auto()  # the built-ins among those
 
 
 @dataclass
@@ -38,6 +39,7 @@ class Tally:
     lane_operations: int = 0
     shares_loads: bool = False  # between rows
     has_loops: bool = False
+    source_lanes: float = 1
     has_aligned_loops: bool = False  # written twice, the second time for misaligned data
 
     @property
@@ -82,6 +84,18 @@ def count_arithmetic(
             ]
             total += max(tk.operators.lanes(each.type) for each in operands)
     return total
+
+
+def source_lanes(functions: Iterable[tree.Function]) -> float:
+    """The mean length of the vectors that the source's arithmetic on data works on already."""
+    nodes = (node for function in functions for node in tk.walk(function))
+    types = [node.type for node in nodes if isinstance(node, tree.Binary | tree.Conditional)]
+    lengths = [
+        tk.operators.lanes(each)
+        for each in types
+        if isinstance(each, tk.types.Vector) or tk.types.is_float(each)
+    ]
+    return sum(lengths) / len(lengths) if lengths else 1
 
 
 def count_work(

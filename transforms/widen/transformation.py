@@ -11,7 +11,7 @@ from .assembly import Widened, widened
 from .conversions import may_overflow
 from .decision import Decision, as_asked, decide, require_profit, require_vector_work
 from .entry import Tile
-from .tally import Tally
+from .tally import Tally, source_lanes
 
 WIDTHS = (2, 4, 8, 16, 32, 64)
 ROWS = range(1, 17)
@@ -75,14 +75,15 @@ class Widen(tk.Transformation):
 
     def _decided(self, kernel: tree.Function, context: tk.PassContext, tally: Tally) -> Decision:
         analyses, target = context.analyses, context.target
-        keeps_groups = tk.sees_groups(analyses.call_graph.reachable(kernel))
+        functions = analyses.call_graph.reachable(kernel)
+        keeps_groups, tally.source_lanes = tk.sees_groups(functions), source_lanes(functions)
         require_vector_work(tally)
-        decision = decide(tally, target, keeps_groups)
-        if self.force:
-            return replace(decision, min_items=0, whole_rows=False)
         loops = tk.cost.LoopWork()
         if tally.has_loops:
             loops = tk.cost.loop_work(tk.Values(kernel, analyses, small_grid=True), target)
+        decision = decide(tally, loops, target, keeps_groups)
+        if self.force:
+            return replace(decision, min_items=0, whole_rows=False)
         require_profit(tally, loops, target, keeps_groups)
         return decision
 

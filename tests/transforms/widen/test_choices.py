@@ -200,3 +200,19 @@ def test_rows_keep_ids_of_dimension_1_below_int_max():
     launches = (Launch((64, 8), global_offset=(0, 2**31 - rest)) for rest in (9, 8))
     assert [result.plans["k"].choose(each)[0].entry for each in launches] == ["k_x4x4", "k"]
     assert "y_r0 + 3 < n" in result.source
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "words"),
+    [
+        ("losers/scale_quads", "cpu", "already works on vectors"),
+        ("losers/cut_off", "cpu", "already works on vectors"),
+        ("losers/rare_branch", "cpu", "width 4 (one lane in a costly branch"),
+        ("losers/uneven_loop", "cpu", "width 8 (one lane with many trips"),
+        ("losers/closest_label", "nvidia", "would no longer fit the cache"),
+        ("kernels/row_scores", "cpu", "width 8 (more rows at once"),
+    ],
+)
+def test_it_holds_back_where_more_lanes_would_lose(name, target, words):
+    path = Path(__file__).parents[3] / "benchmarks" / "drafts" / f"{name}.cl"
+    assert words in cltrans.transform(path, ["promote", "widen"], target=target).remarks[-1].message

@@ -3,8 +3,7 @@
 from cltrans import toolkit as tk
 from cltrans.toolkit import find, symbols, tree
 
-# Smaller ones lose nothing on a stack, and larger ones do not fit a work-item's registers.
-SIZES = range(129, 1001)
+MOST_BYTES = 1000  # more do not fit a work-item's registers
 
 
 def unrolled_arrays(

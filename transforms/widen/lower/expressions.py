@@ -80,7 +80,9 @@ class Vectorizer:
         if narrows and isinstance(expr, tree.Binary) and fits_shorts(expr):
             return self._narrowed(expr)
         self.lanes.note(Work.MATHS if forms.is_costly(expr) else Work.ARITHMETIC)
-        self.lanes.note(Work.DIVERGENCE, forms.is_costly(expr) and self.lanes.has_data_mask)
+        if forms.is_costly(expr) and self.lanes.has_data_mask:
+            self.lanes.note(Work.DIVERGENCE)
+            self.lanes.note(Work.MASKED_MATHS)
         if form:
             return self._guarded(expr, form)
         match expr:

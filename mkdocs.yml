@@ -11,7 +11,7 @@ validation:
 nav:
   - Overview: index.md
   - tutorial.md
-  - Passes: [reorder.md, promote.md, widen.md, pool.md, pad.md, group.md, unroll.md, constants.md]
+  - Passes: [reorder.md, promote.md, privatize.md, widen.md, pool.md, pad.md, group.md, unroll.md, constants.md]
   - Using it: [pyopencl.md, build-scripts.md, tuning.md, devices.md]
   - Reference: [python.md, commands.md, formats.md, source.md, benchmarks.md]
   - Extending it: [writing-a-pass.md, toolkit.md, plans.md, architecture.md, testing.md]

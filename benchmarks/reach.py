@@ -42,12 +42,17 @@ def has_loop(function: tree.Function) -> bool:
     return any(find(function, tree.Loop))
 
 
+def has_atomic(function: tree.Function) -> bool:
+    return any(call.name.startswith("atom") for call in find(function, tree.Call))
+
+
 # The spec, and a test for the functions that the pass is meant for.
 PASSES: dict[str, tuple[str, Callable[[tree.Function], bool]]] = {
     "pool": ("pool:min_bytes=0", partial(has_variable, is_writable_private_array)),
     "pad": ("pad", partial(has_variable, is_local)),
     "widen": ("widen:width=4", lambda _: True),
     "promote": ("promote", has_loop),
+    "privatize": ("privatize", has_atomic),
     "reorder": ("reorder", lambda _: True),
     "group": ("group", lambda _: True),
     "constants": ("constants", lambda _: True),

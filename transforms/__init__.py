@@ -4,6 +4,7 @@ from .constants import Constants
 from .group import GroupSize
 from .pad import BankPadding, BankReport, LineConflicts
 from .pool import PoolAllocator, StackSize, StackSizes
+from .privatize import Privatize
 from .promote import Promote
 from .reorder import Reorder
 from .unroll import Unroll
@@ -16,6 +17,7 @@ __all__ = [
     "GroupSize",
     "LineConflicts",
     "PoolAllocator",
+    "Privatize",
     "Promote",
     "Reorder",
     "StackSize",

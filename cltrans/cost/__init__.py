@@ -4,14 +4,15 @@ These are estimates. They choose between rewrites, and never decide whether one 
 """
 
 from cltrans.cost.groups import best_width, group_shape, is_small_grid
-from cltrans.cost.memory import Pattern, Steps, likely_trips, pattern, traffic
+from cltrans.cost.memory import Pattern, Steps, likely_trips, pattern, repeats, traffic
 from cltrans.cost.samples import guess
-from cltrans.cost.work import LoopWork, loop_work
+from cltrans.cost.work import LoopWork, arithmetic, loop_work
 
 __all__ = [
     "LoopWork",
     "Pattern",
     "Steps",
+    "arithmetic",
     "best_width",
     "group_shape",
     "guess",
@@ -19,5 +20,6 @@ __all__ = [
     "likely_trips",
     "loop_work",
     "pattern",
+    "repeats",
     "traffic",
 ]

@@ -20,7 +20,7 @@ _CHEAP_CALLS = (
 class LoopWork:
     """For one work-item, over all trips. Code outside loops does not count."""
 
-    arithmetic: int = 0  # on data, as opposed to subscripts and counters
+    arithmetic: int = 0
     accesses: int = 0  # to global memory, at an address that the loop moves
     scattered_loads: int = 0  # among those
     scattered_stores: int = 0
@@ -29,11 +29,8 @@ class LoopWork:
 
 
 def loop_work(values: Values, target: Target) -> LoopWork:
-    work = LoopWork(has_uneven_trips=any(map(is_uneven, values.loops)))
-    for node, evaluations in values.evaluations.items():
-        for value, place in evaluations:
-            if place.loops and any(isinstance(atom, Unknown) for atom in value.leaves()):
-                work.arithmetic += _operations(node) * repeats(place.loops)
+    work = LoopWork(arithmetic(values, in_loops=True))
+    work.has_uneven_trips = any(map(_is_uneven, values.loops))
     for access in values.accesses:
         moves = [loop.trip in access.address.sources for loop in access.place.loops]
         if any(moves) and access.space in ("global", "constant"):
@@ -46,7 +43,17 @@ def loop_work(values: Values, target: Target) -> LoopWork:
     return work
 
 
-def is_uneven(loop: Loop) -> bool:
+def arithmetic(values: Values, in_loops: bool = False) -> int:
+    """A work-item's operations on data, as opposed to subscripts and counters."""
+    return sum(
+        _operations(node) * repeats(place.loops)
+        for node, evaluations in values.evaluations.items()
+        for value, place in evaluations
+        if (place.loops or not in_loops) and any(isinstance(x, Unknown) for x in value.leaves())
+    )
+
+
+def _is_uneven(loop: Loop) -> bool:
     """Whether it counts up to a value from memory, which may differ wildly between neighbours."""
     way = likely_trips(loop)
     atoms = way[0].leaves() if way else ()

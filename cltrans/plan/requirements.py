@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 
 from cltrans.plan.formula import Formula, Value, apply, fold
+from cltrans.syntax import types
+from cltrans.syntax.symbols import Symbol
 
 SIZES = apply("global_size", 0), apply("global_size", 1), apply("global_size", 2)
 OFFSETS = apply("global_offset", 0), apply("global_offset", 1), apply("global_offset", 2)
@@ -25,3 +27,10 @@ def divides(part: Value, whole: Value) -> Value:
 def any_of(conditions: Iterable[Value]) -> Value:
     listed = list(conditions)
     return fold("max", *listed) if listed else 0
+
+
+def is_memory(parameter: Symbol) -> bool:
+    """Whether it is a buffer or an image, which `apart` can be asked about."""
+    type_ = parameter.type
+    is_image = isinstance(type_, types.Handle) and type_.name.startswith("image")
+    return is_image or (isinstance(type_, types.Pointer) and type_.space != "local")

@@ -44,7 +44,7 @@ def test_several_files_give_the_same_bytes_every_time():
     assert (
         cltrans.read_plans("1/c.cl.plan.json")
         == cltrans.transform(
-            Path("c.cl"), ["reorder", "pool", "pad", "promote", "widen", "group"]
+            Path("c.cl"), ["reorder", "pool", "pad", "promote", "privatize", "widen", "group"]
         ).plans
     )
 

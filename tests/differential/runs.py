@@ -9,7 +9,7 @@ from threading import Event, Lock
 from .generator import barriers, cases
 from .generator.pipelines import PASSES
 
-_STANDARD = ("reorder", "pool", "pad", "promote", "widen")
+_STANDARD = ("reorder", "pool", "pad", "promote", "privatize", "widen")
 # By kind: what makes a case, and how many kernels share its program.
 KINDS = {"any": (cases.numbered, 4), "barriers": (barriers.numbered, 10)}
 

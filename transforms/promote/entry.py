@@ -22,7 +22,9 @@ def buffers_apart(memory: Memory) -> list[tk.Value]:
         {each.object for each in memory.shared if each.reads or each.writes},
     )
     buffers = [
-        x.symbol for x in kernel.parameters if _is_memory(x.symbol) and {x.symbol, None} & used
+        x.symbol
+        for x in kernel.parameters
+        if requirements.is_memory(x.symbol) and {x.symbol, None} & used
     ]
     pairs = [
         formula("apart", position(kernel, a), position(kernel, b))
@@ -65,12 +67,6 @@ def with_true_qualifiers(kernel: tree.Function, memory: Memory) -> tree.Function
         new[buffer] = replace(buffer, type=type_.qualified(types.Qualifiers(restrict=True)))
     parameters = [new.get(each.symbol, each.symbol) for each in kernel.parameters]
     return tk.with_signature(tk.copied(kernel, new), parameters=parameters)
-
-
-def _is_memory(parameter: symbols.Symbol) -> bool:
-    type_ = parameter.type
-    is_image = isinstance(type_, types.Handle) and type_.name.startswith("image")
-    return is_image or (isinstance(type_, types.Pointer) and type_.space != "local")
 
 
 def _is_only_subscripted(buffer: symbols.Symbol, kernel: tree.Function) -> bool:

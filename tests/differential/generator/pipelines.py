@@ -78,6 +78,13 @@ PASSES = {
     "unroll": Pass(0.2, _unroll, r"(?!)"),
     "group": Pass(0.15, _group, r"_grouped", {"CUDA's ids": 0.2}, company=0.4),
     "promote": Pass(0.25, _promote, r"_(promoted|ahead)", {"rows": 0.95}, company=0.4),
+    "privatize": Pass(
+        0.1,
+        lambda _: {"force": "true"},
+        r"_private",
+        {"atomics": 0.95, "CUDA's ids": 0.2},
+        company=0.4,
+    ),
     "reorder": Pass(
         0.15,
         lambda _: {"force": "true"},

@@ -1,0 +1,165 @@
+"""The new kernel: each group clears its totals, does many work-items' work, and applies them."""
+
+from dataclasses import dataclass, replace
+
+from cltrans import toolkit as tk
+from cltrans.toolkit import Variable, expression, statement, symbols, tree, types
+
+from .counters import Counter, operand
+
+# An element beyond the totals takes the original's way, so any subscript keeps its meaning.
+_GATHER = """void $name($Cell cell, $U value, $Cell start, $Totals totals, ulong count) {{
+    size_t at = cell - start;
+    if (at < count) {gather};
+    else atomic_{operation}(cell, {cast}value);
+}}"""
+_PLAIN = {
+    **{name: f"totals[at] = {name}(totals[at], value)" for name in ("min", "max")},
+    **{
+        name: f"totals[at] {op}= value"
+        for name, op in {"add": "+", "and": "&", "or": "|", "xor": "^"}.items()
+    },
+}
+_EACH_TOTAL = "for (size_t $at = $first; $at < $count; $at += $step) {body};"
+_STRIDING = """for (size_t $id = get_global_id($d); $id - get_global_offset($d) < $size;
+                    $id += get_global_size($d)) $body;"""
+_IN_SHARES = """
+    size_t $id = get_global_offset($d) + get_group_id($d) * $size / get_num_groups($d);
+    size_t $end = get_global_offset($d) + (get_group_id($d) + 1) * $size / get_num_groups($d);
+    for (; $id < $end; $id++) $body;"""
+
+
+@dataclass(frozen=True)
+class Totals:
+    """A counter's variables in the new kernel."""
+
+    counter: Counter
+    start: symbols.Symbol  # the buffer as the host gave it
+    memory: Variable
+    count: Variable
+
+
+class Entry:
+    """With `is_alone`, a group is one work-item, which needs neither atomics nor barriers."""
+
+    def __init__(
+        self,
+        kernel: tree.Function,
+        counters: list[Counter],
+        dimensions: list[int],
+        is_alone: bool,
+        names: tk.Names,
+    ) -> None:
+        """`names` are for its variables."""
+        self._kernel, self._is_alone, self._names = kernel, is_alone, names
+        changing = tk.assigned(kernel) | tk.escaping(kernel)
+        self._starts: dict[symbols.Symbol, Variable] = {
+            each: Variable(names.fresh(f"{each.name}_start"), _cell_pointer(each))
+            for each in dict.fromkeys(counter.buffer for counter in counters)
+            if each in changing
+        }
+        self.totals = [self._totals(each) for each in counters]
+        self.sizes = {d: self._variable(f"size_{'xyz'[d]}", types.ULONG) for d in dimensions}
+        self._ids = {d: self._variable(f"id_{'xyz'[d]}", tk.builtins.SIZE_T) for d in dimensions}
+
+    def functions(self, analyses: tk.Analyses, names: tk.Names) -> list[tree.Function]:
+        """Callees first. The entry's hidden arguments are the `totals`, then the `sizes`."""
+        kernel, own = self._kernel, [v for each in self.totals for v in (each.memory, each.count)]
+        answers = {
+            f"get_global_{what}({d})": expression("$v", v=variable)
+            for what, variables in (("id", self._ids), ("size", self.sizes))
+            for d, variable in variables.items()
+        }
+        gathers = [self._gather(each, names) for each in self.totals]
+        calls = {
+            call: _gathering(call, totals, gather)
+            for totals, gather in zip(self.totals, gathers, strict=True)
+            for call in totals.counter.calls
+        }
+        changed = tk.replaced(kernel, calls)
+        *helpers, changed = tk.map_grid(changed, answers, analyses, names, "at")
+        passed = [*self._ids.values(), *self.sizes.values(), *self._starts.values(), *own]
+        comment = f"{kernel.name}, as one of the original work-items runs it."
+        item = tk.clone_helper(changed, names.fresh(f"{kernel.name}_item"), passed, comment)
+        given = [*(each.symbol for each in kernel.parameters), *item.extra]
+        work = tk.call(item.function, *(expression("$v", v=each) for each in given))
+        entry = tk.new_entry(
+            replace(kernel, body=tree.Block(tuple(self._body([tree.ExprStmt(work)])))),
+            names.fresh(f"{kernel.name}_private"),
+            f"{kernel.name}, with totals for each group. A smaller grid loops over the original.",
+            hidden=[*own, *self.sizes.values()],
+            dimensions=None,
+        )
+        return [*helpers, *gathers, item.function, entry]
+
+    def _body(self, work: list[tree.Stmt]) -> list[tree.Stmt]:
+        for d, id_ in self._ids.items():
+            end = self._variable(f"end_{'xyz'[d]}", id_.type)
+            loop = _IN_SHARES if self._is_alone else _STRIDING
+            work = tk.statements(loop, id=id_, end=end, d=d, size=self.sizes[d], body=work)
+        starts = [tk.declare(v, expression("$v", v=given)) for given, v in self._starts.items()]
+        at = self._variable("at", tk.builtins.SIZE_T)
+        clear = self._for_each_total(at, "$totals[$at] = {neutral}")
+        apply = (
+            "if ($totals[$at] != {neutral}) atomic_{operation}($start + $at, {cast}$totals[$at])"
+        )
+        barrier = "barrier(CLK_LOCAL_MEM_FENCE);" * (not self._is_alone)
+        return [
+            *starts,
+            *clear,
+            *tk.statements(f"{barrier} $work; {barrier}", work=work),
+            *self._for_each_total(at, apply),
+        ]
+
+    def _for_each_total(self, at: Variable, body: str) -> list[tree.Stmt]:
+        """The group's work-items share them out."""
+        first, step = "0", "1"
+        for n, d in enumerate(() if self._is_alone else self._ids):
+            first = f"{first} + {step} * get_local_id({d})" if n else f"get_local_id({d})"
+            step = f"{step} * get_local_size({d})" if n else f"get_local_size({d})"
+        return [
+            statement(
+                _EACH_TOTAL.format(body=body.format(**_words(x.counter))),
+                at=at, first=expression(first), step=expression(step), count=x.count,
+                totals=x.memory, start=x.start, T=x.counter.element,
+            )
+            for x in self.totals
+        ]  # fmt: skip
+
+    def _gather(self, totals: Totals, names: tk.Names) -> tree.Function:
+        counter, operation = totals.counter, totals.counter.operation
+        gather = _PLAIN[operation] if self._is_alone else f"atomic_{operation}(totals + at, value)"
+        function = tk.function(
+            _GATHER.format(gather=gather, **_words(counter)),
+            name=names.fresh(f"{operation}_in_{counter.buffer.name}"),
+            Cell=_cell_pointer(counter.buffer),
+            Totals=totals.memory.type,
+            T=counter.element,
+            U=counter.total_type,
+        )
+        return replace(function, comment=f"atomic_{operation}, on the group's own totals.")
+
+    def _totals(self, counter: Counter) -> Totals:
+        name, local = counter.buffer.name, counter.total_type.qualified(types.Qualifiers("local"))
+        memory = self._variable(f"{name}_totals", types.Pointer(local))
+        count = self._variable(f"{name}_count", types.ULONG)
+        return Totals(counter, self._starts.get(counter.buffer, counter.buffer), memory, count)
+
+    def _variable(self, name: str, type_: types.Type) -> Variable:
+        return Variable(self._names.fresh(name), type_)
+
+
+def _gathering(call: tree.Call, totals: Totals, gather: tree.Function) -> tree.Expr:
+    own = (expression("$v", v=each) for each in (totals.start, totals.memory, totals.count))
+    return tk.call(gather, tk.as_written(call.arguments[0]), operand(call), *own)
+
+
+def _words(counter: Counter) -> dict[str, str]:
+    cast = "($T)" * (counter.element != counter.total_type)
+    return {"neutral": counter.neutral, "operation": counter.operation, "cast": cast}
+
+
+def _cell_pointer(buffer: symbols.Symbol) -> types.Pointer:
+    assert isinstance(buffer.type, types.Pointer)
+    qualifiers = types.Qualifiers("global", volatile=True)
+    return types.Pointer(buffer.type.target.plain.qualified(qualifiers))

@@ -1,0 +1,84 @@
+"""The pass: find the counters, ask whether they bound the kernel, and give each group its own."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from cltrans import toolkit as tk
+from cltrans.toolkit import Obstacle, cost, tree
+
+from . import launch
+from .counters import Counter, find_counters
+from .entry import Entry
+
+# Operations that cost as much as one contended atomic. On a CPU, `widen` gains more beyond that.
+_GPU_ATOMIC_COST, _CPU_ATOMIC_COST = 200, 40
+
+
+@dataclass(frozen=True)
+class Privatize(tk.Transformation):
+    """Gather a group's integer atomics in local memory, and apply them once."""
+
+    name = "privatize"
+    search_rank = 28
+    force: bool = False
+
+    @classmethod
+    def search_space(cls, target: tk.Target, launch: tk.Launch) -> tk.SearchSpace:
+        return {"force": (False, True)}
+
+    def apply(self, module: tree.Module, context: tk.PassContext) -> tree.Module:
+        return tk.kernel_by_kernel(
+            module, context, lambda: partial(self._privatize, context, tk.Names.of(module))
+        )
+
+    def _privatize(
+        self, context: tk.PassContext, names: tk.Names, module: tree.Module, kernel: tree.Function
+    ) -> tk.Rewrite:
+        analyses, target, own_names = context.analyses, context.target, names.fork()
+        effects = analyses.effects
+        tk.require_readable(kernel, analyses)
+        if not effects.of(kernel) & tk.Effect.ATOMIC:
+            raise Obstacle("it has no atomics")
+        free, requires = tk.without_groups(kernel, analyses, own_names)
+        free = tk.normalised(
+            free, effects, own_names, lambda _, helper: tk.Effect.ATOMIC in effects.of(helper)
+        )
+        free = tk.copy_of(free, kernel.name)
+        values = tk.Values(free, analyses, small_grid=True)
+        counters, obstacles = find_counters(free, values)
+        if not counters:
+            raise next(iter(obstacles), Obstacle("it has no atomics on global memory"))
+        if not self.force:
+            _require_profit(counters, values, target)
+        dimensions = sorted({0} | values.used_dimensions)
+        entry = Entry(free, counters, dimensions, target.runs_groups_on_one_thread, own_names)
+        functions = entry.functions(analyses, names)
+        stage = launch.stage(free, entry, requires, target, self.force)
+        listed = ", ".join(f"{each.buffer.name} ({each.operation})" for each in counters)
+        message = f"each group keeps its own totals for {listed}, where that buffer is apart"
+        message += "" if self.force else ", fits local memory and is small beside the grid"
+        return tk.Rewrite(
+            tk.placed(module, analyses.call_graph.reachable(kernel), functions),
+            "; ".join([message, *map(str, obstacles)]),
+            (tk.Variant(functions[-1].name, (stage,)),),
+            at=counters[0].calls[0],
+            keep_general=True,
+        )
+
+
+def _require_profit(counters: list[Counter], values: tk.Values, target: tk.Target) -> None:
+    advice = "; give force=true to gather them"
+    has_output = any(
+        x.writes and x.space == "global" and not x.synchronizes for x in values.accesses
+    )
+    if has_output and all(_depends_on_data(x) for each in counters for x in each.accesses):
+        raise Obstacle("its atomics look like reports of rare events" + advice)
+    atomics = sum(each.updates for each in counters)
+    each = _CPU_ATOMIC_COST if target.runs_groups_on_one_thread else _GPU_ATOMIC_COST
+    if cost.arithmetic(values) > each * atomics:
+        raise Obstacle("its atomics are a small part of its work" + advice)
+
+
+def _depends_on_data(access: tk.Access) -> bool:
+    atoms = (atom for guard in access.place.guard.below() for atom in guard.test.leaves())
+    return any(isinstance(each, tk.polynomials.Unknown) for each in atoms)

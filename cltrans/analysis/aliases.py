@@ -4,6 +4,9 @@ from enum import Enum, auto
 from math import gcd
 
 from cltrans.analysis.symbolic.accesses import Access
+from cltrans.analysis.symbolic.algebra import unwrapped
+
+_HUGE = -(1 << 62), 1 << 62
 
 
 class Alias(Enum):
@@ -32,6 +35,11 @@ def alias(a: Access, b: Access) -> Alias:
     period = gcd(gap.period, 2 * min(a.exact_within, b.exact_within))
     if a.size <= gap.terms.get((), 0) % period <= period - b.size:
         return Alias.NEVER
-    gap, facts = b.address - a.address, a.place.facts.joined(b.place.facts)
+    # Addresses wrap too, so `p[(size_t)-1]` is the element before `p[0]`.
+    written, facts = b.address - a.address, a.place.facts.joined(b.place.facts)
+    gap = unwrapped(written, 64)[0]
     is_clear = facts.proves(gap - a.size) or facts.proves(-gap - b.size)
+    is_wide = any(abs(number) > _HUGE[1] for number in written.terms.values())
+    if is_wide or not all(facts.fits(atom.value, _HUGE) for atom in written.atoms):
+        is_clear = is_clear and facts.fits(gap, _HUGE)
     return Alias.NEVER if is_clear else Alias.MAYBE

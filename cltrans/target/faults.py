@@ -21,7 +21,10 @@ class Fault(Flag):
     # A float out of the range of `uint` or a narrower type. It converts to one integer in scalar
     # code and to another on vectors, also where the driver made the vectors itself.
     VECTOR_CONVERSIONS = auto()
+    # `convert_char_sat`, and the same to `short` and `uint`, do not turn a NaN lane into 0.
+    VECTOR_SATURATION = auto()
     # `%` of vectors by zero, or of the least integer by -1, gives other values than on scalars.
+    # `fmod` and `remainder` of eight or more doubles are wrong, or never end.
     VECTOR_REMAINDER = auto()
     # A dimension that is chosen at run time, as in `get_group_id(d)`. The process aborts.
     VARIABLE_DIMENSION = auto()
@@ -56,6 +59,7 @@ KNOWN_FAULTS = (
     KnownFault(Fault.BARRIERS, Driver.POCL, "tests/workarounds/test_barriers.py"),
     KnownFault(Fault.VECTOR_TRIGONOMETRY, Driver.POCL, "tests/transforms/widen/test_lanes.py"),
     KnownFault(Fault.VECTOR_CONVERSIONS, Driver.POCL, "tests/transforms/widen/test_lanes.py"),
+    KnownFault(Fault.VECTOR_SATURATION, Driver.POCL, "tests/transforms/widen/test_lanes.py"),
     KnownFault(Fault.VECTOR_REMAINDER, Driver.POCL, "tests/transforms/widen/test_lanes.py"),
     KnownFault(Fault.VARIABLE_DIMENSION, Driver.POCL, "tests/workarounds/test_dimensions.py"),
     KnownFault(Fault.CONSTANT_ADDRESSES, Driver.NVIDIA, "tests/workarounds/test_constants.py"),

@@ -1,10 +1,14 @@
 """Tests for the shapes of code that have no cure here."""
 
+import re
+
 from cltrans.analysis import Analyses
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.evaluate import integer_value
 from cltrans.syntax.visit import as_written, find, walk
+
+_LONG_DOUBLES = t.Vector(t.DOUBLE, 8), t.Vector(t.DOUBLE, 16)
 
 
 def subscripts_a_constant_array(functions: list[tree.Function], analyses: Analyses) -> bool:
@@ -31,8 +35,11 @@ def _is_fixed_element(node: tree.Node) -> bool:
 
 
 def has_vector_remainder(functions: list[tree.Function], _: Analyses) -> bool:
-    """By something other than a positive constant."""
+    """Of doubles, or of integers by something other than a positive constant."""
     for node in (node for function in functions for node in walk(function)):
+        is_fmod = isinstance(node, tree.Call) and node.name in ("fmod", "remainder")
+        if is_fmod and getattr(node, "type", None) in _LONG_DOUBLES:
+            return True
         if isinstance(node, tree.Binary) and node.op == "%":
             divisor = node.right
         elif isinstance(node, tree.Assign) and node.op == "%=":
@@ -46,12 +53,16 @@ def has_vector_remainder(functions: list[tree.Function], _: Analyses) -> bool:
 
 def has_vector_conversion(functions: list[tree.Function], _: Analyses) -> bool:
     """Of floats to `uint` or a narrower type, without saturation."""
-    narrow = tuple(f"convert_{name}" for name in ("char", "uchar", "short", "ushort", "uint"))
+    return _converts_float_vectors(functions, r"convert_(u?char|u?short|uint)\d+(_rt.)?")
+
+
+def has_vector_saturation(functions: list[tree.Function], _: Analyses) -> bool:
+    return _converts_float_vectors(functions, r"convert_(char|short|uint)\d+_sat(_rt.)?")
+
+
+def _converts_float_vectors(functions: list[tree.Function], pattern: str) -> bool:
     return any(
-        call.name.startswith(narrow)
-        and "_sat" not in call.name
-        and isinstance(call.type, t.Vector)
-        and t.is_float(t.element_of(call.arguments[0].type))
+        re.fullmatch(pattern, call.name) and t.is_float(t.element_of(call.arguments[0].type))
         for function in functions
         for call in find(function, tree.Call)
     )

@@ -25,6 +25,12 @@ WORKAROUNDS = (
         is_up_to_passes=True,
     ),
     Workaround(
+        Fault.VECTOR_SATURATION,
+        "saturate a NaN otherwise on vectors",
+        shapes.has_vector_saturation,
+        is_up_to_passes=True,
+    ),
+    Workaround(
         Fault.VECTOR_CONVERSIONS,
         "convert vectors otherwise than scalars",
         shapes.has_vector_conversion,

@@ -47,22 +47,22 @@ def no_subscript_wraps(kernel: tree.Function, accesses: Iterable[Access]) -> lis
 
 
 def with_true_qualifiers(kernel: tree.Function, memory: Memory) -> tree.Function:
-    """`const` on buffers that are only read, and `restrict` where nothing else can change one.
+    """`const` and `restrict` on buffers that are only read. `memory` is of an earlier version.
 
-    Past a barrier or an atomic, another work-item can. `memory` is that of an earlier version.
+    On a written one, NVIDIA's compiler takes `restrict` to mean that no other work-item writes it,
+    and that a pointer which steps through it never meets a subscript of it.
     """
     touched = [each for each in memory.shared if each.reads or each.writes]
     if any(each.object is None for each in touched):
         return kernel
-    synchronizes = any(each.synchronizes for each in memory.values.accesses)
     new: dict[symbols.Symbol, symbols.Symbol] = {}
     for buffer in {buffer_of(each) for each in touched if each.is_of_an_argument}:
-        type_, is_written = buffer.type, buffer in memory.written
+        type_ = buffer.type
         if not isinstance(type_, types.Pointer) or type_.space != "global" or type_.alias:
             continue
-        if type_.target.qualifiers.volatile or (is_written and synchronizes):
+        if type_.target.qualifiers.volatile or buffer in memory.written:
             continue
-        if not is_written and _is_only_subscripted(buffer, kernel):
+        if _is_only_subscripted(buffer, kernel):
             type_ = replace(type_, target=type_.target.qualified(types.Qualifiers(const=True)))
         new[buffer] = replace(buffer, type=type_.qualified(types.Qualifiers(restrict=True)))
     parameters = [new.get(each.symbol, each.symbol) for each in kernel.parameters]

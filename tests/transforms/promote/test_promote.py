@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import promote_cases
 import pyopencl as cl
@@ -48,15 +50,9 @@ def test_each_launch_is_asked_whether_its_buffers_are_apart(queue):
     assert entries == ["k_ahead", "k", "k_ahead"]
 
 
-def test_restrict_is_left_off_a_buffer_that_a_barrier_publishes():
-    plain = cltrans.transform(ROW_SUMS, ["promote:ahead=1"]).source
-    assert "int *restrict out" in plain
-    published = ROW_SUMS.replace(
-        "\n}", "barrier(CLK_GLOBAL_MEM_FENCE); out[i + 64] = out[i ^ 1]; }"
-    )
-    source = cltrans.transform(published, ["promote:ahead=1"], target="gpu").source
-    assert "restrict a" in source
-    assert "restrict out" not in source
+def test_only_buffers_that_are_only_read_become_restrict():
+    source = cltrans.transform(ROW_SUMS, ["promote"]).source
+    assert set(re.findall(r"restrict (\w+)", source)) == {"a", "b"}
 
 
 @pytest.mark.parametrize(

@@ -11,15 +11,15 @@ import cltrans
 i32, f32 = np.int32, np.float32
 # The operations that have failed the whole sweep on some driver, and their nearest kin.
 SUSPECTS = {
-    "float": r"(sin|cos|tan|sincos|clamp|min|sign)\(|\(u?(char|short|int)\)|uchar(_rt.)?\(|\+=",
-    "double": r"= sin\(|\(u(char|int)\)|convert_uint_rte",
+    "float": r"(sin|cos|tan|sincos|clamp|min|sign)\(|\(u?(char|short|int)\)|uchar(_rt.)?\(|_short_sat\(|\+=",
+    "double": r"fmod|= sin\(|\(u(char|int)\)|convert_uint_rte",
     "int": r"a [/%] b|<<|mul24|clamp",
 }
 
 
 @pytest.mark.parametrize(
     ("element", "width", "target"),
-    [("float", 8, None), ("float", 4, "nvidia"), ("double", 4, None), ("int", 8, None)],
+    [("float", 8, None), ("float", 4, "nvidia"), ("double", 8, None), ("int", 8, None)],
 )
 def test_a_part_of_the_sweep(queue, element, width, target):
     chosen = builtin_sweep.operations(element, SUSPECTS[element])

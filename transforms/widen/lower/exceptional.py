@@ -16,6 +16,7 @@ from .codegen import Codegen
 from .support import any_lane
 
 _TRIGONOMETRY = re.compile(r"(native_|half_)?(sin|cos|tan)")
+_SATURATING = re.compile(r"convert_(char|short|uint)_sat(_rt.)?")
 # The volatile keeps the compiler from putting the loop back on vectors.
 _TESTED = """$V $name({parameters}) {{
     if (!{any}({exceptional})) return {vector};
@@ -38,7 +39,7 @@ class GuardedForm:
     fault: tk.Fault
     vector: str
     scalar: str
-    exceptional: str  # a test of the vectors; 1 is always ordinary
+    exceptional: str  # a test of the vectors, in which 1 is ordinary; empty if no value is
     operands: tuple[str, ...] = ("value",)
 
 
@@ -47,6 +48,10 @@ def form_of(expr: tree.Expr, codegen: Codegen) -> GuardedForm | None:
     if operand := open_conversion(expr):
         is_needed = codegen.conversions_may_overflow
         return _conversion(expr, operand.type, codegen.lanes) if is_needed else None
+    if isinstance(expr, tree.Call) and _SATURATING.fullmatch(expr.name):
+        source = expr.arguments[0].type
+        is_needed = t.is_float(source) and tk.Fault.VECTOR_SATURATION in codegen.target.faults
+        return _saturation(expr, source, codegen.lanes) if is_needed else None
     if expr.type == t.FLOAT and isinstance(expr, tree.Call) and _TRIGONOMETRY.fullmatch(expr.name):
         # What is written for a GPU may be built elsewhere, and by component it costs nothing.
         is_needed = (
@@ -54,6 +59,9 @@ def form_of(expr: tree.Expr, codegen: Codegen) -> GuardedForm | None:
             or not codegen.target.has_vector_registers
         )
         return _trigonometry(expr.name, codegen.lanes) if is_needed else None
+    if expr.type == t.DOUBLE and isinstance(expr, tree.Call) and expr.name in ("fmod", "remainder"):
+        is_needed = tk.Fault.VECTOR_REMAINDER in codegen.target.faults and codegen.lanes >= 8
+        return _float_remainder(expr.name, codegen.lanes) if is_needed else None
     if isinstance(expr, tree.Binary) and expr.op == "%" and tk.effects.may_trap(expr):
         assert isinstance(expr.type, t.Scalar)
         is_needed = tk.Fault.VECTOR_REMAINDER in codegen.target.faults
@@ -89,6 +97,19 @@ def _conversion(expr: tree.Expr, source: t.Type, lanes: int) -> GuardedForm:
     )
 
 
+def _saturation(call: tree.Call, source: t.Type, lanes: int) -> GuardedForm:
+    assert isinstance(source, t.Scalar)
+    vector = call.name.replace("_sat", f"{lanes}_sat")
+    return GuardedForm(
+        vector.replace("convert", f"{source.name}{lanes}_to"),
+        "A NaN gives what it gives in scalar code.",
+        tk.Fault.VECTOR_SATURATION,
+        vector=f"{vector}({{0}})",
+        scalar=f"{call.name}({{0}})",
+        exceptional="isnan({0})",
+    )
+
+
 def _remainder(type_: t.Scalar, lanes: int) -> GuardedForm:
     return GuardedForm(
         f"remainder_{type_.name}{lanes}",
@@ -101,9 +122,22 @@ def _remainder(type_: t.Scalar, lanes: int) -> GuardedForm:
     )
 
 
+def _float_remainder(name: str, lanes: int) -> GuardedForm:
+    return GuardedForm(
+        f"{name}_double{lanes}",
+        f"On some drivers, {name}() of so long a vector is wrong, or never ends.",
+        tk.Fault.VECTOR_REMAINDER,
+        vector=f"{name}({{0}}, {{1}})",
+        scalar=f"{name}({{0}}, {{1}})",
+        exceptional="",
+        operands=("value", "divisor"),
+    )
+
+
 def is_tested(form: GuardedForm, codegen: Codegen) -> bool:
     """Whether the function tests its lanes, rather than always going lane by lane."""
-    return form.fault in codegen.target.faults or codegen.target.has_vector_registers
+    is_worth_it = form.fault in codegen.target.faults or codegen.target.has_vector_registers
+    return is_worth_it and bool(form.exceptional)
 
 
 def function_for(

@@ -9,6 +9,22 @@ KERNEL(safe_where_subscripts_meet) {
     }
 }
 
+KERNEL(ahead_where_a_stepping_pointer_meets_a_subscript) {
+    __global int *p = out + row + n;
+    for (int k = n - 1; k >= 0; k--) {
+        out[row + 5] -= a[row + k];
+        out[row + 5] -= *--p;
+    }
+}
+
+KERNEL(safe_where_a_64_bit_subscript_steps_back) {
+    __global int *next = out + row + 1;
+    for (int k = 0; k < n; k++) {
+        out[row] += a[k];
+        next[(size_t)(k & 1) - 1] ^= k;
+    }
+}
+
 KERNEL(held_beside_what_it_cannot_meet) {
     for (int k = 1; k < n; k++) out[row] += out[row + k];
 }

@@ -24,12 +24,17 @@ class Fault(Flag):
     # `convert_char_sat`, and the same to `short` and `uint`, do not turn a NaN lane into 0.
     VECTOR_SATURATION = auto()
     # `%` of vectors by zero, or of the least integer by -1, gives other values than on scalars.
-    # `fmod` and `remainder` of eight or more doubles are wrong, or never end.
     VECTOR_REMAINDER = auto()
+    # `pow`, `fmod` and their kin on vectors of eight or more doubles are wrong, or never end.
+    EIGHT_DOUBLES = auto()
     # A dimension that is chosen at run time, as in `get_group_id(d)`. The process aborts.
     VARIABLE_DIMENSION = auto()
     # A file-scope `__constant` array in a program whose kernels take `__constant` arguments.
     CONSTANT_ADDRESSES = auto()
+    # A `short` variable that is given a negated value. Negating -32768 leaves 32768 in it.
+    NEGATED_SHORT = auto()
+    # Only the low 32 bits of a `double` from `fmin` or `fmax` are used. They are the wrong side's.
+    HALF_OF_A_DOUBLE = auto()
 
 
 NO_FAULTS = Fault(0)
@@ -61,8 +66,11 @@ KNOWN_FAULTS = (
     KnownFault(Fault.VECTOR_CONVERSIONS, Driver.POCL, "tests/transforms/widen/test_lanes.py"),
     KnownFault(Fault.VECTOR_SATURATION, Driver.POCL, "tests/transforms/widen/test_lanes.py"),
     KnownFault(Fault.VECTOR_REMAINDER, Driver.POCL, "tests/transforms/widen/test_lanes.py"),
+    KnownFault(Fault.EIGHT_DOUBLES, Driver.POCL, "tests/transforms/widen/test_lanes.py"),
     KnownFault(Fault.VARIABLE_DIMENSION, Driver.POCL, "tests/workarounds/test_dimensions.py"),
     KnownFault(Fault.CONSTANT_ADDRESSES, Driver.NVIDIA, "tests/workarounds/test_constants.py"),
+    KnownFault(Fault.NEGATED_SHORT, Driver.NVIDIA, "tests/workarounds/test_narrowing.py"),
+    KnownFault(Fault.HALF_OF_A_DOUBLE, Driver.NVIDIA, "tests/workarounds/test_narrowing.py"),
 )
 
 

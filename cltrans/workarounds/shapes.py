@@ -5,6 +5,7 @@ import re
 from cltrans.analysis import Analyses
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
+from cltrans.syntax.builtins import POWERS_AND_REMAINDERS
 from cltrans.syntax.evaluate import integer_value
 from cltrans.syntax.visit import as_written, find, walk
 
@@ -35,11 +36,8 @@ def _is_fixed_element(node: tree.Node) -> bool:
 
 
 def has_vector_remainder(functions: list[tree.Function], _: Analyses) -> bool:
-    """Of doubles, or of integers by something other than a positive constant."""
+    """By something other than a positive constant."""
     for node in (node for function in functions for node in walk(function)):
-        is_fmod = isinstance(node, tree.Call) and node.name in ("fmod", "remainder")
-        if is_fmod and getattr(node, "type", None) in _LONG_DOUBLES:
-            return True
         if isinstance(node, tree.Binary) and node.op == "%":
             divisor = node.right
         elif isinstance(node, tree.Assign) and node.op == "%=":
@@ -49,6 +47,11 @@ def has_vector_remainder(functions: list[tree.Function], _: Analyses) -> bool:
         if isinstance(node.type, t.Vector) and (integer_value(as_written(divisor)) or 0) <= 0:
             return True
     return False
+
+
+def has_eight_doubles(functions: list[tree.Function], _: Analyses) -> bool:
+    calls = (call for function in functions for call in find(function, tree.Call))
+    return any(each.name in POWERS_AND_REMAINDERS and each.type in _LONG_DOUBLES for each in calls)
 
 
 def has_vector_conversion(functions: list[tree.Function], _: Analyses) -> bool:

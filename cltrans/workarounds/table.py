@@ -1,7 +1,7 @@
 """The workarounds, in the order in which they are applied."""
 
 from cltrans.target.faults import Fault
-from cltrans.workarounds import barriers, dimensions, shapes
+from cltrans.workarounds import barriers, dimensions, narrowing, shapes
 from cltrans.workarounds.workaround import Workaround
 
 WORKAROUNDS = (
@@ -17,6 +17,18 @@ WORKAROUNDS = (
         "lose the address of a __constant array in a program with __constant arguments "
         "(make those __global const)",
         shapes.subscripts_a_constant_array,
+    ),
+    Workaround(Fault.NEGATED_SHORT, "negate the least short wrongly", narrowing.negates_a_short),
+    Workaround(
+        Fault.HALF_OF_A_DOUBLE,
+        "get the low bits of fmin or fmax wrong",
+        narrowing.keeps_half_of_a_double,
+    ),
+    Workaround(
+        Fault.EIGHT_DOUBLES,
+        "get powers and remainders of eight doubles wrong",
+        shapes.has_eight_doubles,
+        is_up_to_passes=True,
     ),
     Workaround(
         Fault.VECTOR_REMAINDER,

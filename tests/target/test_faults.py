@@ -4,12 +4,13 @@ from cltrans import Target
 from cltrans.target.faults import NO_FAULTS, Fault, possible_faults
 
 RELEASED = Path(__file__).parent / "target-version-1.json"
+OF_NVIDIA = Fault.CONSTANT_ADDRESSES | Fault.NEGATED_SHORT | Fault.HALF_OF_A_DOUBLE
 
 
 def test_a_device_has_the_faults_of_its_driver():
     assert Fault.BARRIERS in possible_faults(False, "Portable Computing Language", (3, 1))
     assert possible_faults(False, "Intel(R) OpenCL") == NO_FAULTS
-    assert possible_faults(True, "NVIDIA CUDA") == Fault.CONSTANT_ADDRESSES
+    assert possible_faults(True, "NVIDIA CUDA") == OF_NVIDIA
 
 
 def test_a_name_or_a_file_has_the_faults_of_every_driver_of_its_kind(tmp_path):
@@ -18,7 +19,7 @@ def test_a_name_or_a_file_has_the_faults_of_every_driver_of_its_kind(tmp_path):
     for cpu in ("cpu", cpu_file):
         assert Fault.BARRIERS | Fault.VECTOR_TRIGONOMETRY in Target.of(cpu).faults
     for gpu in ("gpu", RELEASED):
-        assert Target.of(gpu).faults == Fault.CONSTANT_ADDRESSES
+        assert Target.of(gpu).faults == OF_NVIDIA
 
 
 def test_output_for_another_target_keeps_clear_of_the_faults_of_the_device():

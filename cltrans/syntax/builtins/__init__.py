@@ -8,6 +8,7 @@ from cltrans.syntax.tree import Call, Node
 __all__ = ["CONSTANTS", "SIZE_T", "TYPE_NAMES", "Builtin", "Kind", "Overload", "builtin"]
 
 PREDICATES = frozenset(f"{FLOAT_TESTS} {FLOAT_COMPARISONS}".split())  # -1 for true on vectors
+POWERS_AND_REMAINDERS = ("pow", "powr", "pown", "rootn", "fmod", "remainder")
 
 
 def is_builtin_name(name: str) -> bool:

@@ -12,7 +12,7 @@ i32, f32 = np.int32, np.float32
 # The operations that have failed the whole sweep on some driver, and their nearest kin.
 SUSPECTS = {
     "float": r"(sin|cos|tan|sincos|clamp|min|sign)\(|\(u?(char|short|int)\)|uchar(_rt.)?\(|_short_sat\(|\+=",
-    "double": r"fmod|= sin\(|\(u(char|int)\)|convert_uint_rte",
+    "double": r"fmod|pown?\(|= sin\(|\(u(char|int)\)|convert_uint_rte",
     "int": r"a [/%] b|<<|mul24|clamp",
 }
 

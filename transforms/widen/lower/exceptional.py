@@ -39,7 +39,7 @@ class GuardedForm:
     fault: tk.Fault
     vector: str
     scalar: str
-    exceptional: str  # a test of the vectors, in which 1 is ordinary; empty if no value is
+    exceptional: str  # a test of the vectors; 1 is always ordinary
     operands: tuple[str, ...] = ("value",)
 
 
@@ -59,9 +59,6 @@ def form_of(expr: tree.Expr, codegen: Codegen) -> GuardedForm | None:
             or not codegen.target.has_vector_registers
         )
         return _trigonometry(expr.name, codegen.lanes) if is_needed else None
-    if expr.type == t.DOUBLE and isinstance(expr, tree.Call) and expr.name in ("fmod", "remainder"):
-        is_needed = tk.Fault.VECTOR_REMAINDER in codegen.target.faults and codegen.lanes >= 8
-        return _float_remainder(expr.name, codegen.lanes) if is_needed else None
     if isinstance(expr, tree.Binary) and expr.op == "%" and tk.effects.may_trap(expr):
         assert isinstance(expr.type, t.Scalar)
         is_needed = tk.Fault.VECTOR_REMAINDER in codegen.target.faults
@@ -122,22 +119,9 @@ def _remainder(type_: t.Scalar, lanes: int) -> GuardedForm:
     )
 
 
-def _float_remainder(name: str, lanes: int) -> GuardedForm:
-    return GuardedForm(
-        f"{name}_double{lanes}",
-        f"On some drivers, {name}() of so long a vector is wrong, or never ends.",
-        tk.Fault.VECTOR_REMAINDER,
-        vector=f"{name}({{0}}, {{1}})",
-        scalar=f"{name}({{0}}, {{1}})",
-        exceptional="",
-        operands=("value", "divisor"),
-    )
-
-
 def is_tested(form: GuardedForm, codegen: Codegen) -> bool:
     """Whether the function tests its lanes, rather than always going lane by lane."""
-    is_worth_it = form.fault in codegen.target.faults or codegen.target.has_vector_registers
-    return is_worth_it and bool(form.exceptional)
+    return form.fault in codegen.target.faults or codegen.target.has_vector_registers
 
 
 def function_for(
@@ -169,3 +153,24 @@ def function_for(
         each = (form.scalar.format(*(f"{v}.s{n:x}" for v in operands)) for n in range(count))
         text = _BY_COMPONENT.format(parameters=parameters, each=", ".join(each))
     return codegen.support_function(form.name, form.comment, text, **holes)
+
+
+def in_fours(call: tree.Call, codegen: Codegen) -> tree.Expr:
+    """The call of a built-in on vectors, in pieces if the driver gets so many doubles wrong."""
+    is_long = call.type == t.Vector(t.DOUBLE, codegen.lanes) and codegen.lanes > 4
+    is_hit = (
+        tk.Fault.EIGHT_DOUBLES in codegen.target.faults
+        and call.name in tk.builtins.POWERS_AND_REMAINDERS
+    )
+    if not (is_long and is_hit):
+        return call
+    pieces = ("s0123", "s4567", "s89ab", "scdef")[: codegen.lanes // 4]
+    each = ", ".join(f"{call.name}(a.{piece}, b.{piece})" for piece in pieces)
+    function = codegen.support_function(
+        f"{call.name}_double{codegen.lanes}",
+        f"Some drivers get {call.name}() of more than four doubles wrong.",
+        _BY_COMPONENT.format(parameters="$V a, $B b", each=each),
+        V=call.type.plain,
+        B=call.arguments[1].type.plain,
+    )
+    return tk.call(function, *call.arguments)

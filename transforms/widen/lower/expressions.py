@@ -227,7 +227,9 @@ class Vectorizer:
             name = f"{found[1]}_{self.lanes.vector_type(expr.type).name}{found[2]}"
         # Scalars are spread even where an overload takes them: Oclgrind misreads those of `clamp`.
         arguments = [self.vector(argument) for argument in expr.arguments]
-        return tk.typed(replace(expr, name=name, arguments=tuple(arguments)))
+        call = tk.typed(replace(expr, name=name, arguments=tuple(arguments)))
+        assert isinstance(call, tree.Call)
+        return exceptional.in_fours(call, self.lanes.codegen)
 
 
 def inverted(mask: tree.Expr) -> tree.Expr:

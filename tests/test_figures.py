@@ -43,3 +43,9 @@ def test_the_readme_repeats_the_tables(label):
 def test_the_readme_opens_with_a_measured_speed_up():
     brighten = kernels("GPU")["brighten"]
     assert _rounded(re.search(r"\*\*(\S+) times as fast\*\*", README)[1]) == [brighten.default]
+
+
+def test_the_readme_repeats_the_means_of_the_first_drafts():
+    measured = {name: cells for name, _, *cells in table(BENCHMARKS, "First drafts")}
+    for (_, *cells), name in zip(table(README, "First drafts"), ("fresh", "held_out"), strict=True):
+        assert _rounded(" ".join(cells)) == [float(each) for each in measured[name][::2]]

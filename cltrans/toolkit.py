@@ -34,7 +34,7 @@ from cltrans.errors import SourceError, UsageError
 from cltrans.location import Location
 from cltrans.passes.context import PassContext
 from cltrans.passes.options import names_option, require_choices, shape_option, sides_of
-from cltrans.passes.per_kernel import Rewrite, kernel_by_kernel
+from cltrans.passes.per_kernel import KernelPass, Rewrite, kernel_by_kernel
 from cltrans.passes.remark import BankPicture
 from cltrans.passes.transformation import Functions, SearchSpace, Transformation
 from cltrans.plan import formula as formulas
@@ -92,8 +92,8 @@ from cltrans.target.properties import CPU_GROUP_STACK_BYTES, Target
 __all__ = [
     "CPU_GROUP_STACK_BYTES", "GRID_FUNCTIONS", "LARGEST_GROUP", "Access", "Alias", "Analyses",
     "BankPicture", "Clone", "Effect", "Fault", "FloatRanges", "Formula", "Functions", "Grid",
-    "HiddenArgument", "Hole", "Launch", "Limit", "Location", "Names", "Obstacle", "PassContext",
-    "Polynomial", "Rewrite", "Rows", "SearchSpace", "SourceError", "Stage", "Target",
+    "HiddenArgument", "Hole", "KernelPass", "Launch", "Limit", "Location", "Names", "Obstacle",
+    "PassContext", "Polynomial", "Rewrite", "Rows", "SearchSpace", "SourceError", "Stage", "Target",
     "Transformation", "UsageError", "Value", "Values", "Variable", "Variant", "addresses", "alias",
     "answer", "arithmetic", "array_bytes", "as_formula", "as_text", "as_written", "assigned",
     "blocks", "body_of", "builtins", "call", "checked", "clone_helper", "constants", "copied",

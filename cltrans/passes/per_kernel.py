@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from cltrans.analysis.obstacle import Obstacle
 from cltrans.analysis.versions import TooManyVersionsError
 from cltrans.errors import SourceError
 from cltrans.passes.context import PassContext
+from cltrans.passes.transformation import Transformation
 from cltrans.plan.variants import Variant
+from cltrans.syntax.names import Names
 from cltrans.syntax.tree import Function, Module, Node
 
 
@@ -69,6 +72,21 @@ def kernel_by_kernel(
         if outcome.baseline:
             context.plan_editor.remove_unbuildable(kernel.name, outcome.baseline)
     return result
+
+
+class KernelPass(Transformation):
+    """A pass that gives each kernel new entries, and shares nothing between kernels but names."""
+
+    def apply(self, module: Module, context: PassContext) -> Module:
+        return kernel_by_kernel(
+            module, context, lambda: partial(self.rewrite_kernel, context, Names.of(module))
+        )
+
+    def rewrite_kernel(
+        self, context: PassContext, names: Names, module: Module, kernel: Function
+    ) -> Rewrite:
+        """`module` holds the entries of earlier kernels. Raise an `Obstacle` to decline."""
+        raise NotImplementedError
 
 
 def _attempt(

@@ -3,7 +3,6 @@
 import struct
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 from numbers import Real
 from sys import float_info
 
@@ -16,7 +15,7 @@ _CONST = types.Qualifiers(const=True)
 
 
 @dataclass(frozen=True)
-class Constants(tk.Transformation):
+class Constants(tk.KernelPass):
     """Add a copy of the kernel for launches with these values, as in `constants:radius=3`."""
 
     name = "constants"
@@ -47,12 +46,7 @@ class Constants(tk.Transformation):
         choices = [each for each in dict.fromkeys((small, integers)) if each]
         return {"values": choices} if choices else None
 
-    def apply(self, module: tree.Module, context: tk.PassContext) -> tree.Module:
-        return tk.kernel_by_kernel(
-            module, context, lambda: partial(self._fix, context, tk.Names.of(module))
-        )
-
-    def _fix(
+    def rewrite_kernel(
         self, context: tk.PassContext, names: tk.Names, module: tree.Module, kernel: tree.Function
     ) -> tk.Rewrite:
         values, parameters = dict(self.values), [each.symbol for each in kernel.parameters]

@@ -1,7 +1,6 @@
 """The pass: find the counters, ask whether they bound the kernel, and give each group its own."""
 
 from dataclasses import dataclass
-from functools import partial
 
 from cltrans import toolkit as tk
 from cltrans.toolkit import Obstacle, cost, tree
@@ -15,7 +14,7 @@ _GPU_ATOMIC_COST, _CPU_ATOMIC_COST = 200, 40
 
 
 @dataclass(frozen=True)
-class Privatize(tk.Transformation):
+class Privatize(tk.KernelPass):
     """Gather a group's integer atomics in local memory, and apply them once."""
 
     name = "privatize"
@@ -26,12 +25,7 @@ class Privatize(tk.Transformation):
     def search_space(cls, target: tk.Target, launch: tk.Launch) -> tk.SearchSpace:
         return {"force": (False, True)}
 
-    def apply(self, module: tree.Module, context: tk.PassContext) -> tree.Module:
-        return tk.kernel_by_kernel(
-            module, context, lambda: partial(self._privatize, context, tk.Names.of(module))
-        )
-
-    def _privatize(
+    def rewrite_kernel(
         self, context: tk.PassContext, names: tk.Names, module: tree.Module, kernel: tree.Function
     ) -> tk.Rewrite:
         analyses, target, own_names = context.analyses, context.target, names.fork()

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from cltrans import toolkit as tk
 from cltrans.toolkit import Access, Obstacle, tree
@@ -22,7 +21,7 @@ AHEAD = (1, 2, 4, 8, 16, 32, 64)
 
 
 @dataclass(frozen=True)
-class Promote(tk.Transformation):
+class Promote(tk.KernelPass):
     """Keep in registers what a loop keeps in memory, and load `ahead` trips at a time."""
 
     name = "promote"
@@ -37,12 +36,7 @@ class Promote(tk.Transformation):
     def search_space(cls, target: tk.Target, launch: tk.Launch) -> tk.SearchSpace:
         return {"ahead": (None, 1, 16, 32, 8, 64, 4)} if target.resident_items else {}
 
-    def apply(self, module: tree.Module, context: tk.PassContext) -> tree.Module:
-        return tk.kernel_by_kernel(
-            module, context, lambda: partial(self._promote, context, tk.Names.of(module))
-        )
-
-    def _promote(
+    def rewrite_kernel(
         self, context: tk.PassContext, names: tk.Names, module: tree.Module, kernel: tree.Function
     ) -> tk.Rewrite:
         work = _Work(kernel, context, names)

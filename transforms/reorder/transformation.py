@@ -1,7 +1,6 @@
 """The pass: find the grid, price each order of its dimensions, and launch the cheapest."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 
 from cltrans import toolkit as tk
 from cltrans.toolkit import Obstacle, cost, requirements, tree
@@ -16,7 +15,7 @@ _LONG_ROW = 512  # its last, partly filled group wastes little
 
 
 @dataclass(frozen=True)
-class Reorder(tk.Transformation):
+class Reorder(tk.KernelPass):
     """Give dimension 0 to the id that walks along memory."""
 
     name = "reorder"
@@ -27,12 +26,7 @@ class Reorder(tk.Transformation):
     def search_space(cls, target: tk.Target, launch: tk.Launch) -> tk.SearchSpace:
         return {"force": (False, True)}
 
-    def apply(self, module: tree.Module, context: tk.PassContext) -> tree.Module:
-        return tk.kernel_by_kernel(
-            module, context, lambda: partial(self._reorder, context, tk.Names.of(module))
-        )
-
-    def _reorder(
+    def rewrite_kernel(
         self, context: tk.PassContext, names: tk.Names, module: tree.Module, kernel: tree.Function
     ) -> tk.Rewrite:
         analyses, target = context.analyses, context.target

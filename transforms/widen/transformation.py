@@ -19,7 +19,7 @@ _TRIAL = 2  # lanes, and rows
 
 
 @dataclass(frozen=True)
-class Widen(tk.Transformation):
+class Widen(tk.KernelPass):
     """Let each work-item do `width` neighbours of dimension 0 on vectors."""
 
     name = "widen"
@@ -36,12 +36,7 @@ class Widen(tk.Transformation):
         widths = {"width": (16, 32, 64, 8) if target.has_vector_registers else (4, 2, 8, 16)}
         return widths | {"rows": (2, 4, 8, 1, 16)} if len(launch.global_size) > 1 else widths
 
-    def apply(self, module: tree.Module, context: tk.PassContext) -> tree.Module:
-        return tk.kernel_by_kernel(
-            module, context, lambda: partial(self._widen, context, tk.Names.of(module))
-        )
-
-    def _widen(
+    def rewrite_kernel(
         self, context: tk.PassContext, names: tk.Names, module: tree.Module, kernel: tree.Function
     ) -> tk.Rewrite:
         analyses, target = context.analyses, context.target

@@ -24,6 +24,11 @@ def divides(part: Value, whole: Value) -> Value:
     return fold("==", fold("remainder", whole, part), 0)
 
 
+def local_memory_for(arguments: int) -> Value:
+    """The bytes that so many more `__local` arguments can share. Drivers align each of them."""
+    return fold("-", apply("local_memory_left"), 128 * arguments)
+
+
 def any_of(conditions: Iterable[Value]) -> Value:
     listed = list(conditions)
     return fold("max", *listed) if listed else 0

@@ -40,6 +40,16 @@ KERNEL(helpers_returns_and_moved_arguments) {
     out[I] = n + get_global_size(1);
 }
 
+#define count 3
+typedef float cell;
+
+KERNEL(negative_floats) {
+    cell v = a[I] * 1.5f - count;
+    atomic_add(s, v);
+    atomic_sub(s + 1, v);
+    atomic_xor(s + 2, v);
+}
+
 KERNEL(more_counters_than_fit) { atomic_inc(out + I % 5 * 4000); }
 
 KERNEL(beside_one_that_stays) {

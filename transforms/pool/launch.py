@@ -20,7 +20,6 @@ _CACHE_LINES = 128  # a CPU's threads must not share one, nor the pair that it i
 _LARGEST_STACK = 2**31 - 1  # subscripts of several dimensions are added up as `int`
 _SHARE_OF_LARGEST_BUFFER = 4
 _MARGIN = 1024  # the runtime's memory pool rounds sizes up by less than one part in this
-_LOCAL_SLACK = 128  # drivers align each argument in local memory
 
 
 def stages(
@@ -111,7 +110,7 @@ class _Planner:
         return fold("*", fold("/", budget, _MARGIN + 1), _MARGIN)
 
     def _local_memory(self) -> Value:
-        return fold("-", formula("local_memory_left"), _LOCAL_SLACK * len(self.entry.pools))
+        return tk.requirements.local_memory_for(len(self.entry.pools))
 
     def _limits(self, each: Value, total: Value) -> tuple[tk.Limit, ...]:
         purpose = "the fewest stacks that it can run with"

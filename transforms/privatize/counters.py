@@ -56,7 +56,10 @@ class Counter:
 
 def operand(call: tree.Call) -> tree.Expr:
     """What the call contributes to its counter's total."""
-    return tk.expression(_FORMS[_stem(call)][1], v=tk.as_written(call.arguments[-1]))
+    value = tk.as_written(call.arguments[-1])
+    if types.is_float(value.type):  # a negative one must become an `int` before it may wrap
+        value = tk.expression("($T)$v", T=call.type.plain, v=value)
+    return tk.expression(_FORMS[_stem(call)][1], v=value)
 
 
 def find_counters(kernel: tree.Function, values: tk.Values) -> tuple[list[Counter], list[Obstacle]]:

@@ -1,5 +1,6 @@
 """The new kernel: each group clears its totals, does many work-items' work, and applies them."""
 
+import re
 from dataclasses import dataclass, replace
 
 from cltrans import toolkit as tk
@@ -129,8 +130,13 @@ class Entry:
     def _gather(self, totals: Totals, names: tk.Names) -> tree.Function:
         counter, operation = totals.counter, totals.counter.operation
         gather = _PLAIN[operation] if self._is_alone else f"atomic_{operation}(totals + at, value)"
+        text, own = _GATHER.format(gather=gather, **_words(counter)), names.fork()
+        # The user's macros and types may have any of these names.
+        fresh = {
+            each: own.fresh(each) for each in ("cell", "value", "start", "totals", "count", "at")
+        }
         function = tk.function(
-            _GATHER.format(gather=gather, **_words(counter)),
+            re.sub(r"\w+", lambda word: fresh.get(word[0], word[0]), text),
             name=names.fresh(f"{operation}_in_{counter.buffer.name}"),
             Cell=_cell_pointer(counter.buffer),
             Totals=totals.memory.type,

@@ -7,7 +7,6 @@ from .counters import CELL_BYTES
 from .entry import Entry
 
 _MOST_BYTES = 32 << 10  # of totals in a group; more would leave a GPU few groups in flight
-_SLACK = 128  # drivers align each argument in local memory
 _FEWEST_GROUPS, _MOST_GROUPS = 2, 32  # for each compute unit
 _SURE_UPDATES = 8  # for a work-item, since the trips of its loops are a guess
 _UPDATES_PER_TOTAL = 8  # in each group, to pay for clearing and applying it
@@ -19,7 +18,7 @@ def stage(
     positions: dict[tk.symbols.Symbol, int] = {
         each.symbol: at for at, each in enumerate(kernel.parameters)
     }
-    free = fold("-", formula("local_memory_left"), _SLACK * len(entry.totals))
+    free = requirements.local_memory_for(len(entry.totals))
     room = fold("/", fold("min", free, _MOST_BYTES), CELL_BYTES * len(entry.totals))
     arguments, requires = [], [*requires, requirements.IDS_FIT_AN_INT, fold("<", 0, room)]
     counts: list[Value] = []

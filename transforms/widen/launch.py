@@ -13,7 +13,7 @@ _CPU_GROUP, _CPU_GROUPS_PER_UNIT = 256, 16
 
 def conditions(decision: Decision, made: Widened) -> list[tuple[str, tk.Formula]]:
     """What a launch must have for the widened kernel to run, in words and as a formula."""
-    width, sizes = decision.width, [tk.formula("global_size", dimension) for dimension in range(3)]
+    width, sizes = decision.width, tk.requirements.SIZES
     found: list[tuple[str, tk.Formula]] = []
     if made.tile.keeps_groups:
         group = tk.formula("local_size", 0)
@@ -52,15 +52,15 @@ def conditions(decision: Decision, made: Widened) -> list[tuple[str, tk.Formula]
 
 
 def stage(decision: Decision, made: Widened, target: tk.Target) -> tk.Stage:
-    sizes = [tk.formula("global_size", dimension) for dimension in range(3)]
-    offsets = [tk.formula("global_offset", dimension) for dimension in range(3)]
+    sizes = tk.requirements.SIZES
+    offsets = tk.requirements.OFFSETS
     requires = tuple(formula for _, formula in conditions(decision, made))
     hidden = [
         tk.HiddenArgument("begin", offsets[0]),
         tk.HiddenArgument("end", offsets[0] + sizes[0]),
     ]
     if made.tile.keeps_groups:
-        group = [tk.formula("local_size", dimension) for dimension in range(3)]
+        group = tk.requirements.LOCAL_SIZES
         return tk.Stage(
             requires=requires,
             arguments=tuple(hidden),

@@ -4,7 +4,16 @@ These are estimates. They choose between rewrites, and never decide whether one 
 """
 
 from cltrans.cost.groups import best_width, group_shape, is_small_grid
-from cltrans.cost.memory import Pattern, Steps, likely_trips, pattern, repeats, traffic
+from cltrans.cost.memory import (
+    Pattern,
+    Steps,
+    fits_a_cache,
+    likely_trips,
+    may_be_rare,
+    pattern,
+    repeats,
+    traffic,
+)
 from cltrans.cost.samples import guess
 from cltrans.cost.work import LoopWork, arithmetic, loop_work
 
@@ -14,11 +23,13 @@ __all__ = [
     "Steps",
     "arithmetic",
     "best_width",
+    "fits_a_cache",
     "group_shape",
     "guess",
     "is_small_grid",
     "likely_trips",
     "loop_work",
+    "may_be_rare",
     "pattern",
     "repeats",
     "traffic",

@@ -10,7 +10,7 @@ from math import prod
 from cltrans.analysis.symbolic.accesses import Access
 from cltrans.analysis.symbolic.algebra import unwrapped
 from cltrans.analysis.symbolic.places import Loop
-from cltrans.analysis.symbolic.polynomials import Polynomial, operation_of
+from cltrans.analysis.symbolic.polynomials import Polynomial, Unknown, operation_of
 from cltrans.cost.samples import guess
 from cltrans.target.properties import Target
 
@@ -18,6 +18,7 @@ from cltrans.target.properties import Target
 Steps = Sequence[tuple[int, int, int]]
 
 _UNKNOWN_TRIPS = 32
+_CACHE_BYTES = 64 << 10
 _STORE_WEIGHT = 1.25  # a scattered store also reads the blocks that it only partly fills
 
 
@@ -51,6 +52,18 @@ def traffic(accesses: Iterable[Access], steps: Steps, target: Target) -> float:
         moving = (each for each in access.place.loops if each.trip in access.address.sources)
         total += blocks * repeats(moving) * (_STORE_WEIGHT if access.writes else 1)
     return total
+
+
+def may_be_rare(access: Access) -> bool:
+    """Whether data decides that it happens at all, as opposed to ids and arguments."""
+    atoms = (atom for guard in access.place.guard.below() for atom in guard.test.leaves())
+    return any(isinstance(each, Unknown) for each in atoms)
+
+
+def fits_a_cache(access: Access) -> bool:
+    """Whether its subscripts bound it to a small table, which any order reads quickly."""
+    least, most = access.place.facts.range(access.offset)
+    return most - least <= _CACHE_BYTES
 
 
 def likely_trips(loop: Loop) -> tuple[Polynomial, Polynomial] | None:

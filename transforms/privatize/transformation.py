@@ -65,14 +65,11 @@ def _require_profit(counters: list[Counter], values: tk.Values, target: tk.Targe
     has_output = any(
         x.writes and x.space == "global" and not x.synchronizes for x in values.accesses
     )
-    if has_output and all(_depends_on_data(x) for each in counters for x in each.accesses):
-        raise Obstacle("its atomics look like reports of rare events" + advice)
+    # A CPU's driver runs a rare atomic's test up to three times as fast in its own loop.
+    may_lose = has_output or target.runs_groups_on_one_thread
+    if may_lose and all(cost.may_be_rare(x) for each in counters for x in each.accesses):
+        raise Obstacle("its atomics stand under a test of data, and may be rare events" + advice)
     atomics = sum(each.updates for each in counters)
     each = _CPU_ATOMIC_COST if target.runs_groups_on_one_thread else _GPU_ATOMIC_COST
     if cost.arithmetic(values) > each * atomics:
         raise Obstacle("its atomics are a small part of its work" + advice)
-
-
-def _depends_on_data(access: tk.Access) -> bool:
-    atoms = (atom for guard in access.place.guard.below() for atom in guard.test.leaves())
-    return any(isinstance(each, tk.polynomials.Unknown) for each in atoms)

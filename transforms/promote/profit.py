@@ -22,7 +22,9 @@ def saves_memory_traffic(cell: Cell, memory: Memory) -> bool:
     """
     stores = any(x.writes and x in memory.shared for x in memory.within(*cell.statements))
     diverges = any(loop.test.dimensions for x in cell.accesses for loop in x.place.loops)
-    return cell.is_in_a_loop and (stores or diverges)
+    # A store that data may skip, and that nothing reads back, costs less than a flag for it.
+    is_busy = any(each.reads or not cost.may_be_rare(each) for each in cell.accesses)
+    return cell.is_in_a_loop and is_busy and (stores or diverges)
 
 
 def block_length(loop: CountedLoop, is_asked: bool) -> int:

@@ -70,6 +70,11 @@ def test_it_says_why_an_element_stays_in_memory(old, new, reason):
     assert (remark.applied, reason in remark.message) == (False, True), remark
 
 
+def test_a_rare_store_that_nothing_reads_stays_in_memory():
+    source = ROW_SUMS.replace("out[i] += a[i * n + k] ^ b[k];", "if (a[i * n + k]) out[i] = k;")
+    assert not remark_on(source, target="cpu").applied
+
+
 def test_it_names_the_line_of_what_it_holds():
     assert "a register holds out (line 5)" in remark_on(ROW_SUMS).message
 

@@ -60,3 +60,32 @@ def test_widen_follows_the_new_order(queue):
     assert "vload4" in pair.result.source
     a = np.arange(1024, dtype=np.float32)
     pair.check("k", (9, 30), [a, a * 0, np.int32(33)], offset=(2, 1))
+
+
+CONTIGUOUS_BESIDE = """
+__kernel void k(__global const float *a, __global const float *t, __global float *o, int h, int n) {
+    int r = get_global_id(0), c = get_global_id(1);
+    float v = a[c * h + r];
+    OTHER;
+    o[c * h + r] = v;
+}"""
+
+
+@pytest.mark.parametrize("element", ["t[r * n + k]", "t[((r & 63) * n + k) * 64 + c % 64]"])
+def test_only_a_long_loop_outweighs_what_was_contiguous(queue, element):
+    source = CONTIGUOUS_BESIDE.replace("OTHER", f"for (int k = 0; k < n; k++) v += {element}")
+    kernel = cltrans.Program(queue.context, source, ["reorder"], target="cpu").build().k
+    launches = ([None, None, None, np.int32(64), np.int32(n)] for n in (2, 64))
+    entries = [kernel.choose(queue, (64, 64), None, args).variant.entry for args in launches]
+    assert entries == ["k", "k_reordered"]
+
+
+def test_a_branch_on_data_does_not_outweigh_it():
+    loads = " + ".join(f"t[(r + {n}) * n + c]" for n in range(6))
+    remark = remark_on(CONTIGUOUS_BESIDE.replace("OTHER", f"if (v > 9) v = {loads}"), "cpu")
+    assert (remark.applied, "would scatter" in remark.message) == (False, True)
+
+
+def test_a_mask_alone_is_no_reason_to_split_a_grid():
+    source = "kernel void k(global int *a) { int i = get_global_id(0); a[i] = a[i & 8191]; }"
+    assert "shifts and masks" in remark_on(source).message

@@ -62,3 +62,9 @@ def test_it_waits_for_many_work_items_and_few_bins(queue, items, bins, is_taken)
     program = cltrans.Program(queue.context, HISTOGRAM, ["privatize"], target="gpu").build()
     args = [cl.Buffer(queue.context, 0, size * np.int32().nbytes) for size in (1, bins)]
     assert (program.k.choose(queue, (items,), None, args).variant.entry != "k") == is_taken
+
+
+def test_a_count_that_may_be_rare_is_gathered_on_a_gpu_only():
+    source = HISTOGRAM.replace("atomic_inc(bins + a[i]);", "if (a[i] == 255) atomic_inc(bins);")
+    results = (cltrans.transform(source, ["privatize"], target=each) for each in ("gpu", "cpu"))
+    assert [each.remarks[0].applied for each in results] == [True, False]

@@ -13,5 +13,5 @@ def standard_passes(target: Target) -> Pipelines:
     """On a CPU, pooling saves no time, so it takes only arrays that endanger the stack."""
     pool = "pool:min_bytes=16384" if target.runs_groups_on_one_thread else "pool"
     group = ["group"] if target.resident_items else []
-    specs = ["reorder", pool, "pad", "promote", "privatize", "widen", *group]
+    specs = ["reorder", pool, "pad", "tile", "promote", "privatize", "widen", *group]
     return pipelines(map(built_in, specs))

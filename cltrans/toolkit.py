@@ -5,6 +5,7 @@ from cltrans.analysis import (
     Analyses,
     addresses,
     constants,
+    conversions,
     effects,
     groups,
     jumps,
@@ -17,14 +18,13 @@ from cltrans.analysis import (
 )
 from cltrans.analysis.aliases import Alias, alias
 from cltrans.analysis.effects import Effect
-from cltrans.analysis.float_ranges import FloatRanges
 from cltrans.analysis.groups import array_bytes, requires_a_size, sees_groups
 from cltrans.analysis.jumps import body_of, exits
 from cltrans.analysis.obstacle import Obstacle
 from cltrans.analysis.readable import require_copyable, require_readable
 from cltrans.analysis.symbolic import places, polynomials, ranges
 from cltrans.analysis.symbolic.accesses import Access
-from cltrans.analysis.symbolic.algebra import unwrapped
+from cltrans.analysis.symbolic.algebra import Algebra, unwrapped
 from cltrans.analysis.symbolic.grid import LARGEST_GROUP
 from cltrans.analysis.symbolic.polynomials import Polynomial
 from cltrans.analysis.values import Values
@@ -44,7 +44,7 @@ from cltrans.plan.formula import apply as formula
 from cltrans.plan.polynomials import as_formula, is_known_to_host
 from cltrans.plan.upper_bounds import upper_bound
 from cltrans.plan.variants import Grid, HiddenArgument, Limit, Stage, Variant
-from cltrans.rewrite import regrid
+from cltrans.rewrite import registers, regrid
 from cltrans.rewrite import statements as blocks
 from cltrans.rewrite.clone import Clone, clone_helper, copy_of, with_signature
 from cltrans.rewrite.entry import new_entry, with_prologue
@@ -66,6 +66,7 @@ from cltrans.rewrite.templates import (
     statement,
     statements,
 )
+from cltrans.rewrite.tidy import without_dead_code
 from cltrans.rewrite.ungroup import without_groups
 from cltrans.suggest import unknown
 from cltrans.syntax import arithmetic, builtins, symbols, tree, types, visit
@@ -90,22 +91,23 @@ from cltrans.target.faults import Fault
 from cltrans.target.properties import CPU_GROUP_STACK_BYTES, Target
 
 __all__ = [
-    "CPU_GROUP_STACK_BYTES", "GRID_FUNCTIONS", "LARGEST_GROUP", "Access", "Alias", "Analyses",
-    "BankPicture", "Clone", "Effect", "Fault", "FloatRanges", "Formula", "Functions", "Grid",
+    "CPU_GROUP_STACK_BYTES", "GRID_FUNCTIONS", "LARGEST_GROUP", "Access", "Algebra", "Alias",
+    "Analyses", "BankPicture", "Clone", "Effect", "Fault", "Formula", "Functions", "Grid",
     "HiddenArgument", "Hole", "KernelPass", "Launch", "Limit", "Location", "Names", "Obstacle",
     "PassContext", "Polynomial", "Rewrite", "Rows", "SearchSpace", "SourceError", "Stage", "Target",
     "Transformation", "UsageError", "Value", "Values", "Variable", "Variant", "addresses", "alias",
     "answer", "arithmetic", "array_bytes", "as_formula", "as_text", "as_written", "assigned",
-    "blocks", "body_of", "builtins", "call", "checked", "clone_helper", "constants", "copied",
-    "copy_of", "cost", "declaration_parts", "declare", "declared", "dump", "effects", "escaping",
-    "exits", "expression", "find", "fold", "formula", "formulas", "function", "groups",
+    "blocks", "body_of", "builtins", "call", "checked", "clone_helper", "constants", "conversions",
+    "copied", "copy_of", "cost", "declaration_parts", "declare", "declared", "dump", "effects",
+    "escaping", "exits", "expression", "find", "fold", "formula", "formulas", "function", "groups",
     "initializers", "integer_value", "is_known_to_host", "is_type_only", "jumps",
     "kernel_by_kernel", "literal", "map_children", "map_grid", "names_option", "new_entry",
     "normalised", "operators", "placed", "places", "pointers", "polynomials", "predicable",
-    "ranges", "regrid", "replaced", "require_choices", "require_copyable", "require_readable",
-    "requirements", "requires_a_size", "rewrite", "scalarised", "scheduling_hazard", "sees_groups",
-    "shape_option", "shapes", "sides_of", "split_outermost", "statement", "statements", "symbols",
-    "tree", "typed", "types", "uniformity", "unknown", "unwrapped", "update", "upper_bound", "used",
-    "variables", "versions", "visit", "waiting", "walk", "with_prologue", "with_signature",
-    "without_groups", "without_returns", "written_type",
+    "ranges", "registers", "regrid", "replaced", "require_choices", "require_copyable",
+    "require_readable", "requirements", "requires_a_size", "rewrite", "scalarised",
+    "scheduling_hazard", "sees_groups", "shape_option", "shapes", "sides_of", "split_outermost",
+    "statement", "statements", "symbols", "tree", "typed", "types", "uniformity", "unknown",
+    "unwrapped", "update", "upper_bound", "used", "variables", "versions", "visit", "waiting",
+    "walk", "with_prologue", "with_signature", "without_dead_code", "without_groups",
+    "without_returns", "written_type",
 ]  # fmt: skip

@@ -7,6 +7,7 @@ from .pool import PoolAllocator, StackSize, StackSizes
 from .privatize import Privatize
 from .promote import Promote
 from .reorder import Reorder
+from .tile import Tile
 from .unroll import Unroll
 from .widen import Widen
 
@@ -22,6 +23,7 @@ __all__ = [
     "Reorder",
     "StackSize",
     "StackSizes",
+    "Tile",
     "Unroll",
     "Widen",
 ]

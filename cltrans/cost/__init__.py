@@ -3,6 +3,7 @@
 These are estimates. They choose between rewrites, and never decide whether one is right.
 """
 
+from cltrans.cost.banks import IDLE, Banks
 from cltrans.cost.groups import best_width, group_shape, is_small_grid
 from cltrans.cost.memory import (
     Pattern,
@@ -18,6 +19,8 @@ from cltrans.cost.samples import guess
 from cltrans.cost.work import LoopWork, arithmetic, loop_work
 
 __all__ = [
+    "IDLE",
+    "Banks",
     "LoopWork",
     "Pattern",
     "Steps",

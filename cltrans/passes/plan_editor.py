@@ -29,7 +29,7 @@ class PlanEditor:
 
     def siblings(self, kernel: str) -> list[str]:
         """The entries of a user's kernel that were worth a pass when this one began."""
-        first, *rest = self._before[kernel].variants
+        first, *rest = (each for each in self._before[kernel].variants if not each.is_final)
         worthwhile = [first, *(each for each in rest if not each.is_backstop)]
         *special, general = dict.fromkeys(each.entry for each in worthwhile)
         return [*special[: _MOST_SIBLINGS - 1], general]
@@ -47,7 +47,7 @@ class PlanEditor:
             plan = self.plans[kernel]
             at = plan.variants.index(base)
             is_backstop = base.is_backstop or new.is_backstop
-            added = Variant(new.entry, (*base.stages, *new.stages), is_backstop)
+            added = Variant(new.entry, (*base.stages, *new.stages), is_backstop, new.is_final)
             self.edits.append(_Edit(plan, base, added, keeps))
             variants = (*plan.variants[:at], added, *plan.variants[at:])
             self.plans[kernel] = replace(plan, variants=variants)

@@ -161,6 +161,8 @@ class Variant:
     stages: tuple[Stage, ...] = ()
     # It only catches the odd launch that the variant before it cannot take, so passes skip it.
     is_backstop: bool = field(default=False, compare=False, repr=False)
+    # Its registers and its groups are fitted to the device, so passes skip it too.
+    is_final: bool = field(default=False, compare=False, repr=False)
 
     @cached_property
     def hidden(self) -> tuple[HiddenArgument, ...]:

@@ -79,9 +79,12 @@ class Regridding:
         return expression("$v", v=self._hidden[value])
 
     def finish(
-        self, axes: Sequence[Axis], group: Grid, suffix: str, comment: str
+        self, axes: Sequence[Axis], group: Grid, suffix: str, comment: str, is_fixed: bool = False
     ) -> tuple[list[tree.Function], Stage]:
-        """The new functions, the entry last, and the stage that leads to its launch."""
+        """The new functions, the entry last, and the stage that leads to its launch.
+
+        A group that `is_fixed` is plain numbers, which the entry then requires.
+        """
         ends = [
             expression(f"get_global_id({along}) >= $end", end=self._end(along, axis))
             for along, axis in enumerate(axes)
@@ -98,6 +101,7 @@ class Regridding:
             hidden=list(self._hidden.values()),
             prologue=[*self._prologue, *tests],
             dimensions=None,
+            group_size=[each for each in group if isinstance(each, int)] if is_fixed else None,
         )
         x, y, z = sides = [
             side

@@ -6,12 +6,16 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from threading import Event, Lock
 
-from .generator import barriers, cases
+from .generator import barriers, blocks, cases
 from .generator.pipelines import PASSES
 
-_STANDARD = ("reorder", "pool", "pad", "promote", "privatize", "widen")
+_STANDARD = ("reorder", "pool", "pad", "tile", "promote", "privatize", "widen")
 # By kind: what makes a case, and how many kernels share its program.
-KINDS = {"any": (cases.numbered, 4), "barriers": (barriers.numbered, 10)}
+KINDS = {
+    "any": (cases.numbered, 4),
+    "barriers": (barriers.numbered, 10),
+    "blocks": (blocks.numbered, 4),
+}
 
 
 @dataclass

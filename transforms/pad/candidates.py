@@ -8,8 +8,9 @@ from typing import Literal
 
 import numpy as np
 
-from .analyse.banks import Banks, Phases
-from .analyse.trace import IDLE
+from cltrans.toolkit import cost
+
+from .analyse.banks import Phases
 from .layouts import Layout, RowPadding, Skew, Swizzle
 from .usage import Usage
 
@@ -36,7 +37,9 @@ class Scheme:
         return self.layout.effort + _BASE_EFFORT * (self.through == "base")
 
 
-def candidates(usage: Usage, phases: list[Phases], banks: Banks, kept_rank: int) -> list[Scheme]:
+def candidates(
+    usage: Usage, phases: list[Phases], banks: cost.Banks, kept_rank: int
+) -> list[Scheme]:
     """The last `kept_rank` subscripts of every access are known to stay in their rows."""
     sizes = {each.size for each in usage.elements}
     is_mixed = len(sizes) > 1 or usage.is_retyped
@@ -56,7 +59,7 @@ def candidates(usage: Usage, phases: list[Phases], banks: Banks, kept_rank: int)
     return found
 
 
-def _for_tile(usage: Usage, element: int, unit: int, banks: Banks) -> Iterator[Scheme]:
+def _for_tile(usage: Usage, element: int, unit: int, banks: cost.Banks) -> Iterator[Scheme]:
     shape = usage.shape
     assert shape
     amounts = sorted({1, 2, 3, *(unit // element * n for n in _MULTIPLES)})
@@ -71,7 +74,7 @@ def _for_tile(usage: Usage, element: int, unit: int, banks: Banks) -> Iterator[S
                 yield Scheme(swizzle, "subscripts", 1 + (stride != row))
 
 
-def _for_flat(phases: list[Phases], unit: int, banks: Banks) -> Iterator[Skew | Swizzle]:
+def _for_flat(phases: list[Phases], unit: int, banks: cost.Banks) -> Iterator[Skew | Swizzle]:
     rows = [lcm(banks.span, unit) * n for n in _MULTIPLES]
     rows += [stride for stride in _strides(phases) if stride % unit == 0]
     for row in dict.fromkeys(rows):
@@ -87,7 +90,7 @@ def _swizzles(row: int, span: int, unit: int) -> Iterator[Swizzle]:
 def _strides(phases: list[Phases]) -> list[int]:
     """The commonest distances between neighbouring lanes where there are conflicts."""
     rows = [each.offsets[each.cycles() > 1] for each in phases]
-    steps = [np.abs(np.diff(r))[(r[:, 1:] != IDLE) & (r[:, :-1] != IDLE)] for r in rows]
+    steps = [np.abs(np.diff(r))[(r[:, 1:] != cost.IDLE) & (r[:, :-1] != cost.IDLE)] for r in rows]
     distances, counts = np.unique(np.concatenate(steps), return_counts=True)
     return [
         int(each) for each in distances[np.argsort(-counts, kind="stable")][:_MOST_STRIDES] if each

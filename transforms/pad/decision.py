@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from math import prod
 
 from cltrans import toolkit as tk
-from cltrans.toolkit import Obstacle, addresses, formulas, pointers, symbols, tree
+from cltrans.toolkit import Obstacle, addresses, cost, formulas, pointers, symbols, tree
 from cltrans.toolkit import types as t
 
 from .analyse.assumptions import Run, Shape, likeliest_run, required_shape
-from .analyse.banks import Banks, Phases
+from .analyse.banks import Phases
 from .candidates import Scheme, candidates
 from .subscripts import group_limits, out_of_row
 from .usage import Usage, block_bytes, examine, usage_of
@@ -45,7 +45,7 @@ class Verdict:
 class Decision:
     run: Run
     values: tk.Values
-    banks: Banks
+    banks: cost.Banks
     flows: dict[str, pointers.Flow]
     verdicts: dict[pointers.Region, Verdict]
     group_limits: dict[int, int]  # by dimension: in a larger group, a subscript may leave its row
@@ -75,7 +75,7 @@ def decide(
     sizes = {block: block_bytes(block, analyses) for block in local_blocks(kernel)}
     values = tk.Values(kernel, analyses, group=required_shape(kernel, analyses))
     run = likeliest_run(kernel, analyses, values, sizes, wishes.shape, target.max_group_size)
-    banks = Banks.of(target)
+    banks = cost.Banks.of(target)
     found = pointers.flows(analyses.call_graph.reachable(kernel), "local")
     members: dict[pointers.Region, list[symbols.Symbol]] = {}
     for block in sizes:
@@ -123,7 +123,7 @@ class _Chooser:
         self,
         verdicts: list[Verdict],
         run: Run,
-        banks: Banks,
+        banks: cost.Banks,
         target: tk.Target,
         analyses: tk.Analyses,
         values: tk.Values,

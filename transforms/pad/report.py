@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from cltrans import toolkit as tk
-from cltrans.toolkit import tree
+from cltrans.toolkit import cost, tree
 
-from .analyse.banks import Banks, Phases
+from .analyse.banks import Phases
 from .analyse.lanes import Numbers
-from .analyse.trace import IDLE
 from .decision import Decision, Verdict
 
 _LONGEST_TEXT = 48
@@ -86,12 +85,14 @@ def bank_report(decision: Decision) -> BankReport:
     return BankReport(decision.run.trace.shape, decision.banks.count, tuple(found))
 
 
-def _known(verdict: Verdict, phases: Phases, banks: Banks) -> LineConflicts:
+def _known(verdict: Verdict, phases: Phases, banks: cost.Banks) -> LineConflicts:
     site, worst = phases.site, np.argmax(phases.cycles())
 
     def hit(offsets: Numbers | None) -> LaneBanks:
         addresses = phases.addresses(offsets)[worst]
-        return tuple(None if a == IDLE else int(a) // banks.bytes % banks.count for a in addresses)
+        return tuple(
+            None if a == cost.IDLE else int(a) // banks.bytes % banks.count for a in addresses
+        )
 
     return LineConflicts(
         site.node.location,

@@ -12,9 +12,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from cltrans import toolkit as tk
-from cltrans.toolkit import symbols, tree, types
+from cltrans.toolkit import registers, symbols, tree, types
 
-from .memory import buffer_of, name_of
 from .streams import CountedLoop, Stream
 
 WIDE_BYTES = 16
@@ -30,13 +29,15 @@ class Blocks:
         self._u = symbols.Variable(names.fresh("u"), types.INT)
         self._arrays = {
             each: symbols.Variable(
-                names.fresh(name_of(each.sure, "block")), types.Array(each.type, length)
+                names.fresh(registers.name_of(each.sure, "block")), types.Array(each.type, length)
             )
             for each in self._streams
         }
         # A wide stream has a pointer to the lowest address of its block.
         self._pointers = {
-            each: symbols.Variable(names.fresh(name_of(each.sure, "at")), self._at(each, 0).type)
+            each: symbols.Variable(
+                names.fresh(registers.name_of(each.sure, "at")), self._at(each, 0).type
+            )
             for each in self._streams
             if each.is_wide and length * each.size % WIDE_BYTES == 0
         }
@@ -46,7 +47,9 @@ class Blocks:
     def aligned_buffers(self) -> set[symbols.Symbol]:
         """Those that the launch must align, so that aligning one stream aligns others."""
         followers = [each for each in self._streams if self._follows_lead(each)]
-        return {buffer_of(each.sure) for each in followers} if len(followers) > 1 else set()
+        return (
+            {registers.buffer_of(each.sure) for each in followers} if len(followers) > 1 else set()
+        )
 
     def statements(self) -> list[tree.Stmt]:
         """What takes the loop's place."""
@@ -71,7 +74,7 @@ class Blocks:
             return []
         edge = "$p" if self._lead.direction > 0 else "($p + 1)"
         test = tk.expression(f"(size_t){edge} % {WIDE_BYTES} != 0", p=self._at(self._lead, 0))
-        comment = f"Single trips, until {buffer_of(self._lead.sure).name} is aligned."
+        comment = f"Single trips, until {registers.buffer_of(self._lead.sure).name} is aligned."
         return [_fresh(replace(loop, condition=self._and_test(test), origin=None, comment=comment))]
 
     def _transfer(self, stream: Stream, is_load: bool) -> tree.Stmt:

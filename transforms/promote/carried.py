@@ -12,19 +12,14 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from cltrans import toolkit as tk
-from cltrans.toolkit import Access, symbols, tree, types
-
-from .edits import Edits
-from .memory import Memory, name_of
-from .motion import Trips
-from .registers import held_or_loaded, load_if, zero
+from cltrans.toolkit import Access, registers, symbols, tree, types
 
 _FARTHEST = 4  # trips between a store and its load
 
 
 @dataclass
 class Chain:
-    trips: Trips
+    trips: registers.Trips
     store: Access
     loads: list[list[Access]]  # by how many trips they lie behind the store, from 0
     firsts: list[tree.Expr] | None  # what the first trip finds; None if it may load nothing
@@ -34,13 +29,13 @@ class Chain:
         return [self.store, *(each for behind in self.loads for each in behind)]
 
 
-def find_chains(memory: Memory) -> list[Chain]:
+def find_chains(memory: registers.Memory) -> list[Chain]:
     chains: list[Chain] = []
     for loop in memory.loops.values():
         accesses = memory.within(loop.node) if not isinstance(loop.node, tree.DoWhile) else []
         if any(x.synchronizes for x in accesses) or tk.jumps.continues(loop.node):
             continue
-        trips = Trips(loop.node, memory)
+        trips = registers.Trips(loop.node, memory)
         for store in (each for each in accesses if each.writes and memory.is_plain(each)):
             others = (x for x in accesses if x.writes and x is not store and x in memory.shared)
             is_alone = all(each.object not in (None, store.object) for each in others)
@@ -49,7 +44,9 @@ def find_chains(memory: Memory) -> list[Chain]:
     return chains
 
 
-def _chain(store: Access, loop: tk.places.Loop, trips: Trips, memory: Memory) -> Chain | None:
+def _chain(
+    store: Access, loop: tk.places.Loop, trips: registers.Trips, memory: registers.Memory
+) -> Chain | None:
     stride, at = store.stride(loop.trip), trips.position(store.node)
     write = getattr(trips.body[at], "expr", None) if 0 <= at < len(trips.body) else None
     if not stride or not stride.terms or getattr(write, "target", None) is not store.node:
@@ -85,36 +82,41 @@ def is_moving(access: Access, stride: tk.Polynomial) -> bool:
     return any(access.place.facts.fits(each, limits) for each in (stride, -stride))
 
 
-def carried_in_registers(chains: list[Chain], memory: Memory, names: tk.Names) -> tree.Function:
-    edits = Edits()
+def carried_in_registers(
+    chains: list[Chain], memory: registers.Memory, names: tk.Names
+) -> tree.Function:
+    edits = registers.Edits()
     for chain in chains:
         _carry(chain, edits, memory, names)
     return edits.applied(memory.kernel)
 
 
-def _carry(chain: Chain, edits: Edits, memory: Memory, names: tk.Names) -> None:
+def _carry(chain: Chain, edits: registers.Edits, memory: registers.Memory, names: tk.Names) -> None:
     trips, store, type_ = chain.trips, chain.store, chain.store.node.type.plain
     roles = ["new", "last", *(f"{n}_back" for n in range(2, _FARTHEST + 1))][: len(chain.loads)]
-    registers = [symbols.Variable(names.fresh(name_of(store, role)), type_) for role in roles]
-    for register, loads in zip(registers, chain.loads, strict=True):
+    held = [symbols.Variable(names.fresh(registers.name_of(store, role)), type_) for role in roles]
+    for register, loads in zip(held, chain.loads, strict=True):
         edits.expressions |= {each.node: tk.expression("$v", v=register) for each in loads}
     before, end = edits.before[trips.loop], edits.after[trips.body[-1]]
     statement = trips.body[trips.position(store.node)]
     if store.reads:
-        edits.before[statement].append(tk.declare(registers[0], store.node))
-        edits.expressions[store.node] = tk.expression("$v", v=registers[0])
+        edits.before[statement].append(tk.declare(held[0], store.node))
+        edits.expressions[store.node] = tk.expression("$v", v=held[0])
     else:
-        edits.declarations[statement] = registers[0]
-    edits.after[statement].insert(0, tk.statement("$p = $v;", p=store.node, v=registers[0]))
-    for newer, older in reversed(list(pairwise(registers))):
+        edits.declarations[statement] = held[0]
+    edits.after[statement].insert(0, tk.statement("$p = $v;", p=store.node, v=held[0]))
+    for newer, older in reversed(list(pairwise(held))):
         end.append(tk.statement("$older = $newer;", older=older, newer=newer))
     if chain.firsts:
         test = None if memory.always_enters(trips.loop) else trips.first_test()
-        for register, first in zip(registers[1:], chain.firsts, strict=True):
-            before.append(tk.declare(register, load_if(test, first)))
+        for register, first in zip(held[1:], chain.firsts, strict=True):
+            before.append(tk.declare(register, registers.load_if(test, first)))
         return
-    is_set = symbols.Variable(names.fresh(name_of(store, "is_held")), types.BOOL)
-    before += [tk.declare(registers[1], zero(type_)), tk.declare(is_set, tk.expression("false"))]
+    is_set = symbols.Variable(names.fresh(registers.name_of(store, "is_held")), types.BOOL)
+    before += [
+        tk.declare(held[1], registers.zero(type_)),
+        tk.declare(is_set, tk.expression("false")),
+    ]
     end.append(tk.statement("$f = true;", f=is_set))
     for each in chain.loads[1]:
-        edits.expressions[each.node] = held_or_loaded(is_set, registers[1], each.node)
+        edits.expressions[each.node] = registers.held_or_loaded(is_set, held[1], each.node)

@@ -1,11 +1,9 @@
 """When a register or a block of trips pays. docs/benchmarks.md has the measurements."""
 
 from cltrans import toolkit as tk
-from cltrans.toolkit import cost, requirements
+from cltrans.toolkit import cost, registers, requirements
 
 from .ahead import Blocks
-from .cells import Cell
-from .memory import Memory
 from .streams import CountedLoop
 
 _LONGEST_BLOCK = 32
@@ -15,7 +13,7 @@ _BLOCK_NODES = 4000  # of unrolled code
 _SHORTEST_BLOCK = 4
 
 
-def saves_memory_traffic(cell: Cell, memory: Memory) -> bool:
+def saves_memory_traffic(cell: registers.Cell, memory: registers.Memory) -> bool:
     """A compiler hoists a load by itself, unless a store might change it.
 
     Nor can it once `widen` has put the load under a mask, in a loop that lanes leave one by one.
@@ -29,9 +27,9 @@ def saves_memory_traffic(cell: Cell, memory: Memory) -> bool:
 
 def block_length(loop: CountedLoop, is_asked: bool) -> int:
     """As many trips as fit the registers, or 1 where blocks would not pay."""
-    registers = sum(max(each.size, 1 if each.is_wide else 4) for each in loop.streams)
+    held = sum(max(each.size, 1 if each.is_wide else 4) for each in loop.streams)
     nodes = sum(1 for _ in tk.walk(loop.trips.loop.body))
-    most = min(_LONGEST_BLOCK, _BLOCK_BYTES // registers, _BLOCK_NODES // nodes)
+    most = min(_LONGEST_BLOCK, _BLOCK_BYTES // held, _BLOCK_NODES // nodes)
     # NVIDIA's assembler interleaves the loads and stores of a longer block that works in place.
     in_place = (each.size for each in loop.streams if each.is_loaded and each.is_stored)
     most = min(most, _IN_PLACE_BYTES // max(in_place, default=1))

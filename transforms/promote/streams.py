@@ -3,11 +3,9 @@
 from dataclasses import dataclass
 
 from cltrans import toolkit as tk
-from cltrans.toolkit import Access, Effect, cost, tree, types
+from cltrans.toolkit import Access, Effect, cost, registers, tree, types
 
 from .carried import is_moving
-from .memory import Memory, is_writable
-from .motion import Trips, converted
 
 _LARGEST_STEP = 1 << 40  # times the trips of a block, it fits 64 bits
 
@@ -61,7 +59,7 @@ class Count:
         distance = tk.expression("$high - $low", high=self.high, low=self.low)
         if not self.cannot_overflow:
             unsigned = types.unsigned(8 * (self.high.type.size or 0))
-            high, low = (converted(each, each.type) for each in (self.high, self.low))
+            high, low = (registers.converted(each, each.type) for each in (self.high, self.low))
             distance = tk.expression("($U)$high - ($U)$low", U=unsigned, high=high, low=low)
         if step := tk.integer_value(self.step):
             return tk.expression(f"$d >= {(trips - 1) * step + self.is_strict}", d=distance)
@@ -72,7 +70,7 @@ class Count:
 @dataclass
 class CountedLoop:
     loop: tk.places.Loop
-    trips: Trips
+    trips: registers.Trips
     count: Count
     streams: list[Stream]  # in the order of their first access
 
@@ -83,7 +81,7 @@ class CountedLoop:
         return min(rows, key=lambda each: each.size, default=None)
 
 
-def counted_loops(memory: Memory, target: tk.Target) -> list[CountedLoop]:
+def counted_loops(memory: registers.Memory, target: tk.Target) -> list[CountedLoop]:
     """Innermost loops that run to their end, and that the user has given no hint for."""
     found = []
     for node in tk.find(memory.kernel, tree.Loop):
@@ -92,13 +90,13 @@ def counted_loops(memory: Memory, target: tk.Target) -> list[CountedLoop]:
         is_plain &= not memory.effects.of(node.body) & Effect.LOOPS and node in memory.loops
         if not is_plain or any(each.synchronizes for each in memory.within(node)):
             continue
-        loop, trips = memory.loops[node], Trips(node, memory)
+        loop, trips = memory.loops[node], registers.Trips(node, memory)
         if (count := _count(trips, memory)) and (streams := _streams(loop, trips, memory, target)):
             found.append(CountedLoop(loop, trips, count, streams))
     return found
 
 
-def _count(trips: Trips, memory: Memory) -> Count | None:
+def _count(trips: registers.Trips, memory: registers.Memory) -> Count | None:
     test = trips.loop.condition and tk.as_written(trips.loop.condition)
     if not isinstance(test, tree.Binary) or test.op not in ("<", "<=", ">", ">=", "!="):
         return None
@@ -132,7 +130,9 @@ def _count(trips: Trips, memory: Memory) -> Count | None:
     return None
 
 
-def _streams(loop: tk.places.Loop, trips: Trips, memory: Memory, target: tk.Target) -> list[Stream]:
+def _streams(
+    loop: tk.places.Loop, trips: registers.Trips, memory: registers.Memory, target: tk.Target
+) -> list[Stream]:
     accesses = [each for each in memory.within(trips.loop) if each in memory.shared]
     written = {each.object for each in accesses if each.writes}
     streams: list[Stream] = []
@@ -157,7 +157,7 @@ def _streams(loop: tk.places.Loop, trips: Trips, memory: Memory, target: tk.Targ
                 each in same for each in accesses if each.object in (None, access.object)
             )
             is_stored = memory.is_sure(trips.body, [each for each in same if each.writes])
-            is_stored &= is_writable(access)
+            is_stored &= registers.is_writable(access)
             if not (is_alone and is_stored and stride and is_moving(access, stride)):
                 continue
         if stream.is_loaded or (stream.is_wide and stream.pattern is cost.Pattern.SCATTERED):

@@ -1,22 +1,15 @@
 """The pass: cells into registers, then carried values, then loads ahead."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cltrans import toolkit as tk
-from cltrans.toolkit import Access, Obstacle, tree
+from cltrans.toolkit import Access, Obstacle, registers, tree
 
-from . import entry, profit
+from . import profit
 from .ahead import WIDE_BYTES, Blocks
 from .carried import carried_in_registers, find_chains
-from .cells import CellFinder
-from .edits import Edits
-from .memory import Memory, buffer_of
-from .registers import in_registers
 from .streams import counted_loops
 
-_ROUNDS = 3  # a cell's subscript may hold another cell
-_MOST_ACCESSES = 400  # each is compared with each
 AHEAD = (1, 2, 4, 8, 16, 32, 64)
 
 
@@ -75,29 +68,24 @@ class _Work:
         self.notes: list[str] = []
         self.obstacles: list[Obstacle] = []
         self.gains = False
-        self._first = self._memory = _prepared(kernel, context.analyses, self._variables)
-        self._requires = entry.buffers_apart(self._first)
+        tk.require_readable(kernel, context.analyses)
+        if not context.analyses.effects.of(kernel) & tk.Effect.LOOPS:
+            raise Obstacle("it has no loop")
+        self._first = self._memory = registers.prepared(kernel, context.analyses, self._variables)
+        self._requires = registers.buffers_apart(self._first)
 
     def keep_in_registers(self) -> None:
-        held: list[Access] = []
-        hoisted: list[Access] = []
-        for _ in range(_ROUNDS):
-            finder = CellFinder(self._memory)
-            cells = finder.find()
-            # Once the others are in registers, these may no longer need their flag.
-            cells = [each for each in cells if each.entered_if is not None] or cells
-            if not cells:
-                break
-            self.gains |= any(profit.saves_memory_traffic(each, self._memory) for each in cells)
-            for cell in (each for each in cells if each.is_in_a_loop):
-                (held if cell.is_written else hoisted).append(cell.accesses[-1])
-            self._follow(in_registers(cells, self._memory, self._variables))
-        self.obstacles = list({str(each): each for each in finder.obstacles.values()}.values())
+        done = registers.promoted(self._memory, self._context.analyses, self._variables)
+        self._memory, self.obstacles = done.memory, done.obstacles
+        self.gains = any(profit.saves_memory_traffic(*each) for each in done.cells)
+        cells = [each for each, _ in done.cells if each.is_in_a_loop]
+        held = [each.accesses[-1] for each in cells if each.is_written]
+        hoisted = [each.accesses[-1] for each in cells if not each.is_written]
         chains = find_chains(self._memory)
         if chains:
             self.gains = True
             accesses = [each for chain in chains for each in chain.accesses]
-            self._requires += entry.no_subscript_wraps(self._memory.kernel, accesses)
+            self._requires += registers.no_subscript_wraps(self._memory.kernel, accesses)
             self._follow(carried_in_registers(chains, self._memory, self._variables))
         self._note("a register holds", held)
         self._note("a register carries", [each.store for each in chains], " to the next trip")
@@ -119,13 +107,13 @@ class _Work:
     def with_loads_ahead(
         self, blocks: list[Blocks], is_asked: bool
     ) -> tuple[tree.Function, tk.Stage]:
-        kernel, edits, requires = self._memory.kernel, Edits(), list[tk.Value]()
+        kernel, edits, requires = self._memory.kernel, registers.Edits(), list[tk.Value]()
         for each in blocks:
             edits.statements[each.counted.trips.loop] = each.statements()
             streams = each.counted.streams
             strided = (s.sure for s in streams if s.is_wide or s.is_stored)
-            requires += entry.no_subscript_wraps(kernel, strided)
-            for at in sorted(entry.position(kernel, x) for x in each.aligned_buffers):
+            requires += registers.no_subscript_wraps(kernel, strided)
+            for at in sorted(registers.position(kernel, x) for x in each.aligned_buffers):
                 requires.append(tk.formula("<=", WIDE_BYTES, tk.formula("alignment", at)))
             self._note(f"takes {each.length} trips at a time of", [s.sure for s in streams])
         if not is_asked:
@@ -138,62 +126,20 @@ class _Work:
     def _entry(
         self, kernel: tree.Function, suffix: str, comment: str, requires: list[tk.Value]
     ) -> tuple[tree.Function, tk.Stage]:
-        kernel = entry.with_true_qualifiers(kernel, self._first)
+        kernel = registers.with_true_qualifiers(kernel, self._first)
         function = tk.new_entry(kernel, self._names.fresh(f"{self._name}_{suffix}"), comment)
         return function, tk.Stage(tuple(dict.fromkeys([*self._requires, *requires])))
 
     def _follow(self, kernel: tree.Function) -> None:
-        self._memory = Memory(kernel, self._context.analyses)
+        self._memory = registers.Memory(kernel, self._context.analyses)
 
     def _note(self, verb: str, accesses: list[Access], ending: str = "") -> None:
-        places = dict.fromkeys(f"{buffer_of(each).name}{_line(each.node)}" for each in accesses)
+        places = dict.fromkeys(
+            f"{registers.buffer_of(each).name}{registers.line_of(each.node)}" for each in accesses
+        )
         if places:
             self.notes.append(f"{verb} {', '.join(places)}{ending}")
 
 
-def _prepared(kernel: tree.Function, analyses: tk.Analyses, names: tk.Names) -> Memory:
-    """In normal form, with the helpers written in that reach global memory."""
-    tk.require_readable(kernel, analyses)
-    if not analyses.effects.of(kernel) & tk.Effect.LOOPS:
-        raise Obstacle("it has no loop")
-    reached = analyses.call_graph.reachable
-
-    def takes_a_buffer(_: tree.Call, helper: tree.Function) -> bool:
-        parameters = (each.symbol.type for each in helper.parameters)
-        return any(getattr(each, "space", None) in ("global", "generic") for each in parameters)
-
-    for function in reached(kernel):
-        if hazard := tk.scheduling_hazard(function, analyses.effects):
-            raise Obstacle(*hazard)
-    normal = tk.normalised(kernel, analyses.effects, names, takes_a_buffer)
-    normal = tk.rewrite(normal, _without_macro_loops)
-    memory = Memory(tk.copy_of(normal, kernel.name), analyses)
-    if memory.values.has_labels:
-        raise Obstacle("it has a goto", next(tk.find(kernel, tree.Label), None))
-    if len(memory.shared) > _MOST_ACCESSES:
-        raise Obstacle(f"it has more than {_MOST_ACCESSES} accesses to global memory")
-    return memory
-
-
-def _without_macro_loops(node: tree.Node) -> tree.Node:
-    """`do { ... } while (0)`, which makes a macro one statement, would hide what it holds."""
-
-    def unwrapped(each: tree.Stmt) -> Sequence[tree.Stmt]:
-        if not isinstance(each, tree.DoWhile) or tk.exits(each.body) != tk.exits(each):
-            return [each]
-        if not each.condition or tk.integer_value(each.condition) != 0:
-            return [each]
-        body = tk.body_of(each.body)
-        needs_braces = any(isinstance(x, tree.Declaration | tree.Pragma) for x in body)
-        return [each.body] if needs_braces else body
-
-    return tk.blocks.map_statements(node, unwrapped) if isinstance(node, tree.Stmt) else node
-
-
-def _line(node: tree.Node) -> str:
-    location = next((each.location for each in tk.walk(node) if each.location), None)
-    return f" (line {location.line})" if location else ""
-
-
 def _located(obstacle: Obstacle) -> str:
-    return f"{obstacle}{_line(obstacle.at) if obstacle.at else ''}"
+    return f"{obstacle}{registers.line_of(obstacle.at) if obstacle.at else ''}"

@@ -7,12 +7,11 @@ where the original is sure to stay scalar. Lanes that do not fit are then conver
 """
 
 from collections import Counter
+from functools import cache
 
 from cltrans import toolkit as tk
 from cltrans.toolkit import Effect, Obstacle, find, polynomials, tree
 from cltrans.toolkit import types as t
-
-from .forms import open_conversion
 
 _NEVER_UNROLLED = 256  # trips of a loop
 _SCALAR_CALLS = ("read_image", "write_image", "atomic_", "atom_")
@@ -24,41 +23,16 @@ def may_overflow(kernel: tree.Function, analyses: tk.Analyses, target: tk.Target
     Raises an `Obstacle` if the original may then give either result.
     """
     functions = analyses.call_graph.reachable(kernel)
-    found = [node for each in functions for node in find(each, tree.Expr) if _is_conversion(node)]
-    if not found:
-        return False
-    values = tk.Values(kernel, analyses)
-    ranges = tk.FloatRanges(functions, values)
-    found = [node for node in found if values.dimensions(node) and not _fits(node, ranges)]
+    values = cache(lambda: tk.Values(kernel, analyses))
+    found = tk.conversions.unbounded(functions, values)
     has_two_results = found and tk.Fault.VECTOR_CONVERSIONS in target.faults
-    if has_two_results and not _stays_scalar(found, kernel, analyses, values):
+    if has_two_results and not _stays_scalar(found, kernel, analyses, values()):
         raise Obstacle(
             "this float may not fit its integer type, and what the driver then gives depends on "
             "how it compiles the kernel; clamp it, or use a convert_ function with _sat",
             found[0],
         )
     return bool(found)
-
-
-def _is_conversion(node: tree.Expr) -> bool:
-    is_compound = isinstance(node, tree.Assign) and t.is_float(node.value.type) and node.op != "="
-    converted = (
-        tk.uniformity.new_value(node) if is_compound and isinstance(node, tree.Assign) else node
-    )
-    return open_conversion(converted) is not None
-
-
-def _fits(conversion: tree.Expr, ranges: tk.FloatRanges) -> bool:
-    element, operand = t.element_of(conversion.type), open_conversion(conversion)
-    assert isinstance(element, t.Scalar)
-    if operand is None:  # a compound assignment
-        return False
-    (least, most), (low, high, may_be_nan) = element.limits, ranges.of(operand)
-    if may_be_nan and element not in (t.UCHAR, t.USHORT):  # for those, both ways give 0
-        return False
-    if isinstance(conversion, tree.Call) and conversion.name.endswith(("_rte", "_rtp", "_rtn")):
-        return least <= low and high <= most
-    return least - 1 < low and high < most + 1
 
 
 def _stays_scalar(

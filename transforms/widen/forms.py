@@ -1,13 +1,11 @@
 """Which scalar operations have a vector form."""
 
-import re
 from typing import TypeGuard
 
 from cltrans import toolkit as tk
 from cltrans.toolkit import tree
 from cltrans.toolkit import types as t
 
-_UNSATURATED = re.compile(r"convert_[a-z]+\d*(_rt.)?")
 _CHEAP = frozenset(
     """fabs fmin fmax min max clamp mad fma abs abs_diff mul24 mad24 rotate bitselect copysign
     floor ceil trunc rint step mix sign add_sat sub_sat hadd rhadd""".split()
@@ -32,21 +30,6 @@ def is_costly(node: tree.Node) -> bool:
     """Whether it is a built-in such as `exp`, worth many plain operations."""
     is_elementwise = tk.builtins.kind_of(node) is tk.builtins.Kind.ELEMENTWISE
     return is_elementwise and isinstance(node, tree.Call) and node.name not in _CHEAP
-
-
-def open_conversion(expr: tree.Expr) -> tree.Expr | None:
-    """The float that `expr` converts, if a value out of range has more than one usual result.
-
-    To `int` and to 64 bits, processors convert scalars and vectors alike.
-    """
-    if isinstance(expr, tree.Convert | tree.Cast):
-        operand = expr.operand
-    elif isinstance(expr, tree.Call) and not expr.callee and _UNSATURATED.fullmatch(expr.name):
-        operand = expr.arguments[0]
-    else:
-        return None
-    is_open = t.element_of(expr.type) in (t.CHAR, t.UCHAR, t.SHORT, t.USHORT, t.UINT)
-    return operand if is_open and t.is_float(t.element_of(operand.type)) else None
 
 
 def is_sum(node: tree.Node) -> bool:

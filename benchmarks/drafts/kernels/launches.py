@@ -21,14 +21,14 @@ def wide(n, *more):
     return {f"W{w}": ((n // w, *more), None, f"-DW={w}") for w in (2, 4, 8, 16)}
 
 
-def dense_layer(rng, large):
-    n = 2048 if large else 256
+def dense_layer(rng, large, n=None):
+    n = n or (2048 if large else 256)
     arrays = [uniform(rng, count, -1, 1) for count in (n * n, n * n, n, n * n)]
     return draft((n, n), (16, 16), [*arrays, i32(n), i32(n), i32(n)], **tiles(n))
 
 
-def pair_distances(rng, large):
-    n = 4096 if large else 512
+def pair_distances(rng, large, n=None):
+    n = n or (4096 if large else 512)
     return draft(
         (n, n),
         (16, 16),
@@ -37,8 +37,8 @@ def pair_distances(rng, large):
     )
 
 
-def column_totals(rng, large):
-    n = 8192 if large else 2048
+def column_totals(rng, large, n=None):
+    n = n or (8192 if large else 2048)
     args = [uniform(rng, n * n), np.zeros(n, f32), np.zeros(n, f32), i32(n), i32(n)]
     return draft(
         (n,), (256,), args, **{f"G{g}": ((n // 32 * g,), (g,), f"-DG={g}") for g in (128, 256)}
@@ -78,8 +78,8 @@ def crossfade(rng, large):
     return draft((n, n), None, args, **wide(n, n))
 
 
-def quarter_turn(rng, large):
-    n = 8192 if large else 2048
+def quarter_turn(rng, large, n=None):
+    n = n or (8192 if large else 2048)
     args = [noise(rng, n * n, np.uint32), np.zeros(n * n, np.uint32), i32(n), i32(n)]
     return draft((n, n), (16, 16), args, tiled=((n, n // 4), (32, 8), ""))
 
@@ -123,7 +123,7 @@ def lighting(rng, large):
     return draft((n,), None, args, **wide(n))
 
 
-def count_levels(rng, large):
-    n = 1 << (26 if large else 21)
+def count_levels(rng, large, n=None):
+    n = n or (1 << (26 if large else 21))
     args = [noise(rng, n, np.uint8), np.zeros(256, np.uint32), i32(n)]
     return draft((n,), None, args, **{f"R{r}": ((n // r,), (256,), f"-DR={r}") for r in (16, 64)})

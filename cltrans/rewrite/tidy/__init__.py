@@ -44,3 +44,8 @@ def tidied(module: tree.Module, finished: Container[tree.Stmt] = ()) -> tree.Mod
         return item if new is item else checked(new)
 
     return replace(module, items=tuple([tidy(item) for item in module.items]))
+
+
+def without_dead_code(function: tree.Function, effects: Effects) -> tree.Function:
+    """For a pass that must know which variables are left before it goes on."""
+    return without_dead_variables(function, Facts(effects))

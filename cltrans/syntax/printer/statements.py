@@ -159,7 +159,13 @@ class TreePrinter(ExpressionPrinter):
     def _function(self, node: tree.Function, indent: str) -> str:
         parameters = ", ".join([self.nested(p, indent) for p in node.parameters]) or "void"
         result = declaration_parts(node.symbol.type, f"{node.name}({parameters})", self.bound)
+        attributes = [each for each in node.specifiers if each.startswith("__attribute")]
+        words = [*(each for each in node.specifiers if each not in attributes), *result]
         head = self.fitted(" ".join([*node.specifiers, *result]), indent)
+        if attributes and self.newline in head:  # on a line of their own, they leave more room
+            head = (
+                " ".join(attributes) + self.newline + indent + self.fitted(" ".join(words), indent)
+            )
         if node.body is None:
             return head + ";"
         return head + self.newline + indent + self.nested(node.body, indent)

@@ -15,13 +15,13 @@ _PRELUDE = """#pragma OPENCL FP_CONTRACT OFF
 #define CHOOSE(test, then, otherwise) ((test) ? (then) : (otherwise))
 typedef union { uint whole; uchar bytes[4]; } Word;
 __constant short table[6] = {3, -1, 400, 0, -32768, 7};"""
-_TARGETS = (None, None, "cpu", "cpu", "gpu", "nvidia", "nvidia", "amd", "intel-gpu")
+TARGETS = (None, None, "cpu", "cpu", "gpu", "nvidia", "nvidia", "amd", "intel-gpu")
 
 
 def case(random, kernels, with_pass=None, widest_bits=1024, has_double=True):
     """`with_pass` names a pass that the pipeline must hold. The rest are the device's limits."""
     passes, shares = pipeline(random, with_pass)
-    target, compute_units = random.choice(_TARGETS), random.choice((None, 1))
+    target, compute_units = random.choice(TARGETS), random.choice((None, 1))
     is_automatic = any(spec.startswith("widen") and "width" not in spec for spec in passes)
     table = Object("table[{}]", t.SHORT, (fixed(6),), "constant", is_writable=False)
     file = File(widest_bits, has_double, [_PRELUDE], constants=[table])

@@ -61,6 +61,16 @@ def _promote(random):
     return {"ahead": random.choice([1, 1, 2, 2, 4, 4, 4, 8, 16, None]), "force": "true"}
 
 
+def tile_options(random):
+    # Compile time grows with the results of a work-item, so the default's 64 are rare.
+    return {
+        "results": random.choice(["1x1", "2x1", "1x2", "2x2", "2x2", "4x2", "2x4", "4x4", None]),
+        "group": random.choice(["4x2", "2x4", "8x4", "4x4", "16x2", "8x1", "1x1", None]),
+        "depth": random.choice([1, 4, 8, 8, 16, 32, None]),
+        "force": "true",
+    }
+
+
 def _constants(random):
     values = USUAL_VALUES | {"trips": USUAL_TRIPS}
     return {name: value for name, value in values.items() if name == "m" or random.randrange(2)}
@@ -78,6 +88,7 @@ PASSES = {
     "unroll": Pass(0.2, _unroll, r"(?!)"),
     "group": Pass(0.15, _group, r"_grouped", {"CUDA's ids": 0.2}, company=0.4),
     "promote": Pass(0.25, _promote, r"_(promoted|ahead)", {"rows": 0.95}, company=0.4),
+    "tile": Pass(0.15, tile_options, r"_tiled", {"rows": 0.9}, company=0.4),
     "privatize": Pass(
         0.1,
         lambda _: {"force": "true"},

@@ -5,14 +5,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cltrans.toolkit import symbols, tree
+from cltrans.toolkit import cost, symbols, tree
 from cltrans.toolkit import types as t
 
 from .lanes import Arguments, Lanes, Mask, Numbers
 
 _BLOCK_BITS = 40  # an address is a block's number, and an offset that may be negative
 _WIDEST_ACCESS = 16
-IDLE = -1
 
 
 @dataclass(eq=False)
@@ -71,7 +70,9 @@ class Trace:
             inside = here & (offsets >= 0) if address.guessed else inside
             if inside.any():
                 site = self.sites.setdefault((node, block), Site(node, block, width))
-                site.patterns[np.where(inside, offsets, IDLE).tobytes()] += max(size // width, 1)
+                site.patterns[np.where(inside, offsets, cost.IDLE).tobytes()] += max(
+                    size // width, 1
+                )
                 site.strides |= address.strides
 
 

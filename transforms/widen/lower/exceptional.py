@@ -11,7 +11,6 @@ from cltrans import toolkit as tk
 from cltrans.toolkit import tree
 from cltrans.toolkit import types as t
 
-from ..forms import open_conversion
 from .codegen import Codegen
 from .support import any_lane
 
@@ -45,7 +44,7 @@ class GuardedForm:
 
 def form_of(expr: tree.Expr, codegen: Codegen) -> GuardedForm | None:
     """None where the plain vector form is right, whatever the lanes hold."""
-    if operand := open_conversion(expr):
+    if operand := tk.conversions.open_conversion(expr):
         is_needed = codegen.conversions_may_overflow
         return _conversion(expr, operand.type, codegen.lanes) if is_needed else None
     if isinstance(expr, tree.Call) and _SATURATING.fullmatch(expr.name):

@@ -3,11 +3,16 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from cltrans import toolkit as tk
-from cltrans.toolkit import Access, tree
-
-from .memory import Memory, buffer_of, is_writable, may_meet
-from .motion import Region, Trips
+from cltrans import cost
+from cltrans.analysis.jumps import body_of, exits
+from cltrans.analysis.obstacle import Obstacle
+from cltrans.analysis.symbolic import places
+from cltrans.analysis.symbolic.accesses import Access
+from cltrans.rewrite.registers.memory import Memory, buffer_of, is_writable, may_meet
+from cltrans.rewrite.registers.motion import Region, Trips
+from cltrans.syntax import tree, visit
+from cltrans.syntax.printer.dump import dump
+from cltrans.syntax.visit import find
 
 _MOST_HOISTED = 12  # each takes a register throughout its loop
 
@@ -36,11 +41,11 @@ class CellFinder:
     memory: Memory
     cells: list[Cell] = field(default_factory=list)
     # For a cell that a loop writes and that must stay in memory: why, and where.
-    obstacles: dict[Access, tk.Obstacle] = field(default_factory=dict)
+    obstacles: dict[Access, Obstacle] = field(default_factory=dict)
     _taken: set[Access] = field(default_factory=set)
 
     def find(self) -> list[Cell]:
-        self._search(tk.body_of(self.memory.kernel.body))
+        self._search(body_of(self.memory.kernel.body))
         return self.cells
 
     def _search(self, statements: Sequence[tree.Stmt]) -> None:
@@ -109,7 +114,7 @@ class CellFinder:
         spellings: dict[str, tuple[tree.Expr, list[Access]]] = {}
         for access in (each for each in same if not writes or is_writable(each)):
             if (place := region.at_start(access.node)) and not region.hides_a_name_of(place):
-                spellings.setdefault(tk.dump(place), (place, []))[1].append(access)
+                spellings.setdefault(dump(place), (place, []))[1].append(access)
         is_in_a_loop = any(_loops_in(each, access) for access in same for each in run)
         for place, alike in spellings.values():
             loops = self._path(run, alike, same)
@@ -133,11 +138,11 @@ class CellFinder:
             if isinstance(statement, tree.Loop | tree.Block) and set(every) <= set(
                 memory.within(body)
             ):
-                inner = self._path(tk.body_of(body), wanted, every)
+                inner = self._path(body_of(body), wanted, every)
                 if isinstance(statement, tree.Loop) and not memory.always_enters(statement):
                     return None if inner is None else [statement, *inner]
                 return inner
-            if tk.exits(statement):
+            if exits(statement):
                 break
         return None
 
@@ -168,11 +173,11 @@ class CellFinder:
         if self.memory.never_changes(cell.accesses[0]):
             return False
         loops = (loop for x in cell.accesses for s in cell.statements for loop in _loops_in(s, x))
-        return not all(tk.cost.likely_trips(each) for each in loops)
+        return not all(cost.likely_trips(each) for each in loops)
 
     def _note(self, access: Access, reason: str, at: tree.Node) -> None:
         message = f"an element of '{buffer_of(access).name}' stays in memory: {reason}"
-        self.obstacles.setdefault(access, tk.Obstacle(message, at))
+        self.obstacles.setdefault(access, Obstacle(message, at))
 
 
 def _why_not(clash: Access) -> str:
@@ -181,15 +186,15 @@ def _why_not(clash: Access) -> str:
     return "another access in its loop may be to the same element"
 
 
-def _loops_in(statement: tree.Stmt, access: Access) -> list[tk.places.Loop]:
+def _loops_in(statement: tree.Stmt, access: Access) -> list[places.Loop]:
     """Those around the access that lie within the statement, but for one that it only starts."""
     inside = _loop_nodes(statement)
     return [each for each in access.place.loops if each.node in inside]
 
 
-@tk.visit.per_node
+@visit.per_node
 def _inner_loops(statement: tree.Stmt) -> frozenset[tree.Loop]:
-    return frozenset(each for each in tk.find(statement, tree.Loop) if each is not statement)
+    return frozenset(each for each in find(statement, tree.Loop) if each is not statement)
 
 
 def _loop_nodes(statement: tree.Stmt) -> frozenset[tree.Node]:
@@ -200,4 +205,4 @@ def statement_lists(statement: tree.Stmt) -> Iterator[Sequence[tree.Stmt]]:
     if isinstance(statement, tree.Block):
         yield statement.statements
     for name in ("then", "otherwise", "body"):
-        yield tk.body_of(getattr(statement, name, None))
+        yield body_of(getattr(statement, name, None))

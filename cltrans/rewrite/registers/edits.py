@@ -3,8 +3,12 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from cltrans import toolkit as tk
-from cltrans.toolkit import symbols, tree
+from cltrans.analysis.jumps import body_of
+from cltrans.rewrite import statements as blocks
+from cltrans.rewrite.templates import declare
+from cltrans.syntax import symbols, tree
+from cltrans.syntax.check import checked
+from cltrans.syntax.visit import copied, map_children, replaced, update
 
 
 @dataclass
@@ -17,14 +21,14 @@ class Edits:
     statements: dict[tree.Stmt, list[tree.Stmt]] = field(default_factory=dict)
 
     def applied(self, kernel: tree.Function) -> tree.Function:
-        return tk.checked(tk.copied(tk.map_children(kernel, self._changed), {}))
+        return checked(copied(map_children(kernel, self._changed), {}))
 
     def _changed(self, node: tree.Node) -> tree.Node:
         if isinstance(node, tree.Expr | tree.Declaration | tree.ExprStmt):
-            return tk.replaced(node, self.expressions)
+            return replaced(node, self.expressions)
         if isinstance(node, tree.Block):
-            return tk.blocks.map_statements(node, self._in_place_of)
-        return tk.map_children(node, lambda child: self._child(node, child))
+            return blocks.map_statements(node, self._in_place_of)
+        return map_children(node, lambda child: self._child(node, child))
 
     def _child(self, parent: tree.Node, child: tree.Node) -> tree.Node:
         if not isinstance(child, tree.Stmt) or child is getattr(parent, "start", None):
@@ -39,8 +43,8 @@ class Edits:
         assert isinstance(new, tree.Stmt)
         if variable := self.declarations.get(statement):
             assert isinstance(new, tree.ExprStmt) and isinstance(new.expr, tree.Assign)
-            declaration = tk.declare(variable, new.expr.value)
-            new = tk.update(declaration, origin=new.origin, comment=new.comment)
+            declaration = declare(variable, new.expr.value)
+            new = update(declaration, origin=new.origin, comment=new.comment)
         own = self.statements.get(statement, [new])
         return [*self.before.get(statement, ()), *own, *_joined(self.after.get(statement, []))]
 
@@ -55,7 +59,7 @@ def _joined(statements: list[tree.Stmt]) -> list[tree.Stmt]:
             and isinstance(last, tree.If)
             and each.condition is last.condition
         ):
-            joined[-1] = tree.If(last.condition, tree.Block((*tk.body_of(last.then), each.then)))
+            joined[-1] = tree.If(last.condition, tree.Block((*body_of(last.then), each.then)))
         else:
             joined.append(each)
     return joined

@@ -11,10 +11,16 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import NamedTuple
 
-from cltrans import toolkit as tk
-from cltrans.toolkit import Effect, symbols, tree, types
-
-from .memory import Memory
+from cltrans.analysis import jumps
+from cltrans.analysis.effects import Effect
+from cltrans.analysis.jumps import body_of, exits
+from cltrans.analysis.variables import assigned, declared, escaping, used
+from cltrans.rewrite.registers.memory import Memory
+from cltrans.rewrite.templates import expression
+from cltrans.syntax import symbols, tree, types
+from cltrans.syntax.check import checked
+from cltrans.syntax.evaluate import integer_value
+from cltrans.syntax.visit import as_written, copied, find, replaced, walk
 
 Replacements = Mapping[tree.Node, tree.Expr]
 _NONE: Replacements = MappingProxyType({})
@@ -33,14 +39,14 @@ class Region:
 
     def __init__(self, statements: Sequence[tree.Stmt], memory: Memory) -> None:
         self.first, self._memory = next(iter(statements), None), memory
-        declarators = [each for s in statements for each in tk.find(s, tree.Declarator)]
+        declarators = [each for s in statements for each in find(s, tree.Declarator)]
         self._initializers = {each.symbol: each.initializer for each in declarators}
-        self._assigned = {variable for each in statements for variable in tk.assigned(each)}
+        self._assigned = {variable for each in statements for variable in assigned(each)}
         # Their names, and those of an enum's constants, mean something else at the start.
         self._defines_types = any(
             each.definition or "typedef" in each.specifiers
             for statement in statements
-            for each in tk.find(statement, tree.Declaration)
+            for each in find(statement, tree.Declaration)
         )
 
     def at_start(self, expr: tree.Expr, given: Replacements = _NONE) -> tree.Expr | None:
@@ -49,16 +55,16 @@ class Region:
         If `expr` is itself an access, that is the same place, whatever it holds.
         """
         moved = None if self._defines_types else self._moved(expr, given, expr)
-        if moved is None or sum(1 for _ in tk.walk(moved)) > _LARGEST:
+        if moved is None or sum(1 for _ in walk(moved)) > _LARGEST:
             return None
-        return tk.checked(tk.copied(moved, {}))
+        return checked(copied(moved, {}))
 
     def hides_a_name_of(self, expr: tree.Expr) -> bool:
         """Then the expression could not be repeated at every place in the region."""
         own = {each.name for each in self._initializers}
         names = (
             x.symbol.name if isinstance(x, tree.Name) else getattr(x, "name", "")
-            for x in tk.walk(expr)
+            for x in walk(expr)
         )
         return not own.isdisjoint(names)
 
@@ -71,23 +77,23 @@ class Region:
         ):
             return None
         new: dict[tree.Node, tree.Expr] = {}
-        for node in tk.walk(expr, lambda each: each is place or each not in given):
-            if isinstance(node, tree.CompoundLiteral | tree.SizeOf) and tk.used(node):
+        for node in walk(expr, lambda each: each is place or each not in given):
+            if isinstance(node, tree.CompoundLiteral | tree.SizeOf) and used(node):
                 return None
             if node in given and node is not place:
                 new[node] = given[node]
             elif isinstance(node, tree.Name) and node.symbol in self._initializers:
                 value = self._initializers[node.symbol]
                 is_fixed = node.symbol not in memory.changing and _is_a_value(node.symbol)
-                if not value or not is_fixed or node.symbol in tk.used(value):
+                if not value or not is_fixed or node.symbol in used(value):
                     return None
                 if not (moved := self._moved(value, given, place)):
                     return None
                 new[node] = converted(moved, node.type)
             elif isinstance(node, tree.Name) and node.symbol in self._assigned:
                 return None
-        moved = tk.replaced(expr, new)
-        return moved if sum(1 for _ in tk.walk(moved)) <= _LARGEST else None
+        moved = replaced(expr, new)
+        return moved if sum(1 for _ in walk(moved)) <= _LARGEST else None
 
 
 class Trips:
@@ -95,8 +101,8 @@ class Trips:
 
     def __init__(self, loop: tree.Loop, memory: Memory) -> None:
         self.loop, self._memory = loop, memory
-        self.body = tk.body_of(loop.body)
-        step = tk.jumps.comma_parts(getattr(loop, "step", None))
+        self.body = body_of(loop.body)
+        step = jumps.comma_parts(getattr(loop, "step", None))
         self._trip = [*self.body, *(tree.ExprStmt(each) for each in step)]
         self._region = Region(self._trip, memory)
 
@@ -110,15 +116,15 @@ class Trips:
         skips = (
             at
             for at, s in enumerate(self.body)
-            if any(isinstance(x, tree.Continue) for x in tk.exits(s))
+            if any(isinstance(x, tree.Continue) for x in exits(s))
         )
         skipped = range(next(skips, len(self.body)), len(self.body))
-        fixed = tk.escaping(self._memory.kernel) | set(tk.declared(self.loop.body))
+        fixed = escaping(self._memory.kernel) | set(declared(self.loop.body))
         for at, statement in enumerate(self._trip):
             is_own = not self._memory.effects.of(statement) & Effect.WRITES  # no helper changes it
             if at not in skipped and is_own and (update := _as_update(statement)):
                 variable, sign, step = update
-                is_alone = sum(variable in tk.assigned(each) for each in self._trip) == 1
+                is_alone = sum(variable in assigned(each) for each in self._trip) == 1
                 moved = self.invariant(step) if is_alone and variable not in fixed else None
                 if moved:
                     found[variable] = Step(at, sign, moved, step)
@@ -134,7 +140,7 @@ class Trips:
     ) -> tree.Expr | None:
         """What it will be so many trips on, as it can stand at the top of the body."""
         new = dict(given)
-        for name in (each for statement in self._trip for each in tk.find(statement, tree.Name)):
+        for name in (each for statement in self._trip for each in find(statement, tree.Name)):
             if name.symbol in self.steps:
                 at, sign, step, _ = self.steps[name.symbol]
                 new[name] = _stepped(name, sign, step, trips, int(at < self.position(name)))
@@ -152,12 +158,12 @@ class Trips:
             case tree.ExprStmt(expr=tree.Expr()) | tree.Declaration():
                 return None
         new = {}
-        for name in (each for each in tk.find(expr, tree.Name) if each.symbol in firsts):
+        for name in (each for each in find(expr, tree.Name) if each.symbol in firsts):
             first = firsts[name.symbol]
             if not first or not self._is_steady(first) or not _is_a_value(name.symbol):
                 return None
             new[name] = converted(first, name.type)
-        return tk.replaced(expr, new)
+        return replaced(expr, new)
 
     def first_test(self) -> tree.Expr | None:
         """Whether there is any trip, as it can stand before the loop."""
@@ -171,12 +177,12 @@ class Trips:
 
     @cached_property
     def _positions(self) -> dict[tree.Node, int]:
-        return {node: at for at, each in enumerate(self._trip) for node in tk.walk(each)}
+        return {node: at for at, each in enumerate(self._trip) for node in walk(each)}
 
 
 def converted(value: tree.Expr, type_: types.Type) -> tree.Expr:
-    value = tk.as_written(tk.checked(value))
-    return value if value.type == type_ else tk.expression("($T)$v", T=type_.plain, v=value)
+    value = as_written(checked(value))
+    return value if value.type == type_ else expression("($T)$v", T=type_.plain, v=value)
 
 
 def _is_a_value(symbol: symbols.Symbol) -> bool:
@@ -192,13 +198,13 @@ def _as_update(statement: tree.Stmt) -> tuple[symbols.Symbol, str, tree.Expr] | 
     ):
         return None
     variable, sign = write.target.symbol, write.op[0]
-    step = write.value if isinstance(write, tree.Assign) else tk.expression("1")
+    step = write.value if isinstance(write, tree.Assign) else expression("1")
     if sign == "=":
-        match tk.as_written(step):
+        match as_written(step):
             case tree.Binary(op="+" | "-" as sign, left=left, right=step):
-                if getattr(tk.as_written(left), "symbol", None) is not variable:
+                if getattr(as_written(left), "symbol", None) is not variable:
                     return None
-    type_, step = variable.type, tk.as_written(step)
+    type_, step = variable.type, as_written(step)
     is_wide = isinstance(type_, types.Pointer) or (types.is_integer(type_) and type_.bits >= 32)
     is_update = sign in "+-" and is_wide and _is_a_value(variable) and types.is_integer(step.type)
     return (variable, sign, step) if is_update else None
@@ -210,11 +216,11 @@ def _stepped(
     if isinstance(trips, int):
         if trips + more == 0:
             return name
-        count = tk.expression(str(trips + more))
+        count = expression(str(trips + more))
     else:
-        count = tk.expression("$u + 1", u=trips) if more else trips
-    if (size := tk.integer_value(step)) != 1:
+        count = expression("$u + 1", u=trips) if more else trips
+    if (size := integer_value(step)) != 1:
         is_small = size is not None and abs(size) < 1 << 16 and step.type == types.INT
         # In 64 bits, which wrap as the variable does and cannot overflow before it does.
-        count = tk.expression("$u * $s" if is_small else "$u * (long)$s", u=count, s=step)
-    return converted(tk.expression(f"$v {sign} $n", v=name, n=count), name.type)
+        count = expression("$u * $s" if is_small else "$u * (long)$s", u=count, s=step)
+    return converted(expression(f"$v {sign} $n", v=name, n=count), name.type)

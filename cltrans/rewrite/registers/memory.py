@@ -3,8 +3,14 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from cltrans import toolkit as tk
-from cltrans.toolkit import Access, Alias, symbols, tree, types
+from cltrans.analysis import Analyses
+from cltrans.analysis.aliases import Alias, alias
+from cltrans.analysis.jumps import body_of, exits
+from cltrans.analysis.symbolic.accesses import Access
+from cltrans.analysis.values import Values
+from cltrans.analysis.variables import assigned, escaping
+from cltrans.syntax import symbols, tree, types, visit
+from cltrans.syntax.visit import find, walk
 
 _OWN_SPACES = ("private", "local")
 
@@ -12,26 +18,26 @@ _OWN_SPACES = ("private", "local")
 class Memory:
     """Everything here takes for granted that a written buffer is apart from all others."""
 
-    def __init__(self, kernel: tree.Function, analyses: tk.Analyses) -> None:
+    def __init__(self, kernel: tree.Function, analyses: Analyses) -> None:
         self.kernel, self.effects = kernel, analyses.effects
-        self.values = tk.Values(kernel, analyses, small_grid=True)
+        self.values = Values(kernel, analyses, small_grid=True)
         self.loops = {loop.node: loop for loop in self.values.loops}
         self.shared = [each for each in self.values.accesses if each.space not in _OWN_SPACES]
         self.written = {each.object for each in self.shared if each.writes}  # None: any buffer
-        self.changing = tk.assigned(kernel) | tk.escaping(kernel)
+        self.changing = assigned(kernel) | escaping(kernel)
         self._by_site: dict[tree.Node, list[Access]] = defaultdict(list)
         self._within: dict[tree.Node, list[Access]] = {}
         self._rank = {access: at for at, access in enumerate(self.values.accesses)}
         for access in self.values.accesses:
             self._by_site[next(iter(access.place.calls), access.node)].append(access)
-        headers = (x for loop in tk.find(kernel, tree.For) for x in (loop.start, loop.step) if x)
+        headers = (x for loop in find(kernel, tree.For) for x in (loop.start, loop.step) if x)
         self._header_writes = {a for each in headers for a in self.within(each) if a.writes}
 
     def within(self, *code: tree.Node) -> list[Access]:
         """In the order in which they run, those of helpers included."""
         for root in code:
             if root not in self._within:
-                found = (each for node in tk.walk(root) for each in self._by_site.get(node, ()))
+                found = (each for node in walk(root) for each in self._by_site.get(node, ()))
                 self._within[root] = sorted(found, key=self._rank.__getitem__)
         return [access for root in code for access in self._within[root]]
 
@@ -76,7 +82,7 @@ class Memory:
         for statement in statements:
             if self._surely_reaches(statement, nodes):
                 return True
-            if tk.exits(statement):
+            if exits(statement):
                 break
         return False
 
@@ -97,15 +103,15 @@ class Memory:
                 first = [statement.subject]
         if any(node in nodes for each in first if each for node in _always_evaluated(each)):
             return True
-        return bool(bodies) and all(self._is_sure(tk.body_of(each), nodes) for each in bodies)
+        return bool(bodies) and all(self._is_sure(body_of(each), nodes) for each in bodies)
 
 
 def may_meet(cell: Access, other: Access) -> bool:
     """For a cell whose address stays the same while the other access runs."""
     if other.synchronizes:
         return other.space != "private"
-    there = tk.Access(cell.node, cell.address, cell.size, cell.declared_space, other.place)
-    return tk.alias(there, other) in (Alias.ALWAYS, Alias.MAYBE)
+    there = Access(cell.node, cell.address, cell.size, cell.declared_space, other.place)
+    return alias(there, other) in (Alias.ALWAYS, Alias.MAYBE)
 
 
 def is_writable(access: Access) -> bool:
@@ -127,6 +133,12 @@ def name_of(access: Access, role: str) -> str:
     )
 
 
+def line_of(node: tree.Node) -> str:
+    """For a remark, as in ` (line 8)`."""
+    location = next((each.location for each in walk(node) if each.location), None)
+    return f" (line {location.line})" if location else ""
+
+
 def _always_evaluated(code: tree.Node) -> Iterator[tree.Node]:
     pending = [code]
     while pending:
@@ -136,4 +148,4 @@ def _always_evaluated(code: tree.Node) -> Iterator[tree.Node]:
         elif isinstance(node, tree.Binary) and node.op in ("&&", "||"):
             pending.append(node.left)
         else:
-            pending += tk.visit.children(node)
+            pending += visit.children(node)

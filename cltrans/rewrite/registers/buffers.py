@@ -1,12 +1,16 @@
-"""The new entry's parameters, and what its launch must meet."""
+"""What a launch's buffers must meet, and the qualifiers that are then true of them."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 
-from cltrans import toolkit as tk
-from cltrans.toolkit import Access, formula, requirements, symbols, tree, types
-
-from .memory import Memory, buffer_of
+from cltrans.analysis.symbolic.accesses import Access
+from cltrans.plan import requirements
+from cltrans.plan.formula import Value
+from cltrans.plan.formula import apply as formula
+from cltrans.rewrite.clone import with_signature
+from cltrans.rewrite.registers.memory import Memory, buffer_of
+from cltrans.syntax import symbols, tree, types
+from cltrans.syntax.visit import as_written, copied, find, walk
 
 _ANY_SIZE = 1 << 62
 
@@ -15,7 +19,7 @@ def position(kernel: tree.Function, buffer: symbols.Symbol) -> int:
     return next(at for at, each in enumerate(kernel.parameters) if each.symbol is buffer)
 
 
-def buffers_apart(memory: Memory) -> list[tk.Value]:
+def buffers_apart(memory: Memory) -> list[Value]:
     """Each written buffer from every other. Two that are only read may overlap."""
     kernel, used = (
         memory.kernel,
@@ -35,7 +39,7 @@ def buffers_apart(memory: Memory) -> list[tk.Value]:
     return [requirements.IDS_FIT_AN_INT, *pairs]
 
 
-def no_subscript_wraps(kernel: tree.Function, accesses: Iterable[Access]) -> list[tk.Value]:
+def no_subscript_wraps(kernel: tree.Function, accesses: Iterable[Access]) -> list[Value]:
     """Neighbouring subscripts are neighbouring elements, unless the buffer is huge."""
     limits: dict[int, int] = {}
     for each in accesses:
@@ -66,18 +70,18 @@ def with_true_qualifiers(kernel: tree.Function, memory: Memory) -> tree.Function
             type_ = replace(type_, target=type_.target.qualified(types.Qualifiers(const=True)))
         new[buffer] = replace(buffer, type=type_.qualified(types.Qualifiers(restrict=True)))
     parameters = [new.get(each.symbol, each.symbol) for each in kernel.parameters]
-    return tk.with_signature(tk.copied(kernel, new), parameters=parameters)
+    return with_signature(copied(kernel, new), parameters=parameters)
 
 
 def _is_only_subscripted(buffer: symbols.Symbol, kernel: tree.Function) -> bool:
     """Then `const` changes the type of no other pointer."""
     fixed = {
-        tk.as_written(x.base)
-        for x in tk.find(kernel, tree.Index)
+        as_written(x.base)
+        for x in find(kernel, tree.Index)
         if not isinstance(x.type, types.Array | types.Record)
     }
-    for node in tk.walk(kernel):
+    for node in walk(kernel):
         inner = node.operand if isinstance(node, tree.AddressOf) else getattr(node, "target", None)
         while isinstance(inner, tree.Member | tree.Index):
-            fixed.discard(inner := tk.as_written(inner.base))
-    return all(each in fixed for each in tk.find(kernel, tree.Name) if each.symbol is buffer)
+            fixed.discard(inner := as_written(inner.base))
+    return all(each in fixed for each in find(kernel, tree.Name) if each.symbol is buffer)

@@ -1,0 +1,1 @@
+"""What a block of work-items can stage, and for which launches that is right."""

@@ -1,0 +1,1 @@
+"""Writing the kernel in which a group does a block of the original work-items."""

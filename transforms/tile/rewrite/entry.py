@@ -1,0 +1,232 @@
+"""The new kernel: an outline's parts in one shape, with the tiles filled between them."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from cltrans import toolkit as tk
+from cltrans.toolkit import (
+    Variable,
+    expression,
+    places,
+    polynomials,
+    statement,
+    tree,
+    types,
+)
+
+from ..analyse.operands import Axis, Form
+from ..analyse.ranges import Atom
+from .filling import Filling, loaded
+from .frame import Frame
+from .outline import Branch, Part, Phase, Together
+from .storage import Storage, has_a_zero
+from .tiles import RUN, Tile, array, subscripted, zeroed
+
+_MOST_UNROLLED = 32  # trips of a strip
+_Around = Callable[[list[tree.Stmt]], list[tree.Stmt]]
+
+
+class Entry:
+    def __init__(self, frame: Frame, storage: Storage) -> None:
+        self._frame, self._storage, self._outline = frame, storage, frame.outline
+        self._tiling, self._shape = frame.tiling, frame.shape
+        self._tiles = [Tile(each, frame) for each in self._tiling.tiled]
+        self._row, self._column = frame.variable("r"), frame.variable("c")
+        self._step = frame.variable("at")
+        self._slots = self._places_in_the_block()
+        self._arrays: dict[Variable, Variable] = {}
+        self._stand_ins: dict[tk.symbols.Symbol, tree.Expr] = {
+            self._outline.loaded[each.operand]: each.element(
+                {x: self._position(x) for x in each.operand.axes}
+            )
+            for each in self._tiles
+        }
+        for variable, spans in storage.kept.items():
+            self._keep(variable, spans)
+
+    def body(self) -> list[tree.Stmt]:
+        code = [*self._fill(None), *self._parts(self._outline.parts)]
+        return [*(each.declaration() for each in self._tiles), *self._frame.prologue, *code]
+
+    def _places_in_the_block(self) -> dict[int, tree.Expr]:
+        """Neighbouring lanes take neighbouring columns, and each takes neighbouring rows."""
+        frame, (columns, rows) = self._frame, self._shape.results
+        column, row = (expression("$v", v=each) for each in (self._column, self._row))
+        if not frame.is_alone:
+            run = min(RUN, columns) if self._tiling.form is Form.PRODUCT else 1
+            if run > 1:
+                column = expression(
+                    "$x * $run + $c % $run + $c / $run * $n",
+                    run=run,
+                    x=frame.lx,
+                    c=column,
+                    n=self._shape.group[0] * run,
+                )
+            else:
+                column = expression("$x + $c * $n", x=frame.lx, c=column, n=self._shape.group[0])
+            row = expression("$y * $n + $r", y=frame.ly, n=rows, r=row)
+        return dict(zip(frame.sides, (column, row), strict=False))
+
+    def _position(self, axis: Axis) -> tree.Expr:
+        if axis.dimension is None:
+            return expression("$v", v=self._step)
+        slot = self._slots[axis.dimension]
+        if not axis.loop:
+            return slot
+        trip = axis.loop.trip
+        last = self._frame.domain.trips[trip] - 1
+        way = trip.value if axis.sign > 0 else last - trip.value
+        return expression("$a + $b", a=slot, b=self._frame.spelled(way))
+
+    def _keep(self, variable: Variable, spans: tuple[bool, bool]) -> None:
+        counters = zip((self._row, self._column), reversed(self._shape.results), spans, strict=True)
+        used = [(counter, count) for counter, count, differs in counters if differs and count > 1]
+        is_volatile = variable.type.qualifiers.volatile
+        element = variable.type.plain.qualified(types.Qualifiers(volatile=is_volatile))
+        own = self._arrays[variable] = Variable(
+            variable.name, array(element, *(n for _, n in used))
+        )
+        self._stand_ins[variable] = subscripted(own, (counter for counter, _ in used))
+
+    def _parts(self, parts: list[Part]) -> list[tree.Stmt]:
+        code: list[tree.Stmt] = []
+        for each in parts:
+            if isinstance(each, Phase):
+                code += [*self._declarations(each), *self._phase(each)]
+            elif isinstance(each, Branch):
+                code += self._branch(each)
+            elif self._tiling.form.has_strips and self._staged_at(each.loop):
+                code += self._strips(each)
+            else:
+                trip, count = self._outline.variables[each.loop.trip], self._frame.trips(each.loop)
+                code += self._fill(each.loop)
+                code += self._trips(each, lambda body: self._frame.counted(trip, count, body, None))  # noqa: B023
+        return code
+
+    def _branch(self, branch: Branch) -> list[tree.Stmt]:
+        """The test is asked of the corner of the block in which it is likeliest to hold."""
+        frame, corner = self._frame, dict[Atom, tree.Expr]()
+        bound = polynomials.operation_of(branch.test, "<=")
+        for along, side in frame.sides.items() if bound else ():
+            id_, first = frame.domain.ids[along], frame.firsts[along]
+            rises = bound and (bound.operands[1].split(id_)[0].constant or 0) > 0
+            text = "min($first + $side, $end) - 1" if rises else "$first"
+            corner[id_] = expression(text, first=first, side=side, end=frame.end(along))
+        # Variables that the parts declare serve only those parts.
+        body = tree.Block(tuple(self._parts(branch.parts)))
+        return [tree.If(frame.spelled(branch.test, corner), body)]
+
+    def _staged_at(self, loop: places.Loop | None) -> list[Tile]:
+        return [each for each in self._tiles if each.operand.stage is loop]
+
+    def _fill(self, loop: places.Loop | None) -> list[tree.Stmt]:
+        if not (tiles := self._staged_at(loop)):
+            return []
+        barrier = self._frame.barrier
+        is_in_use = any(each.operand.loops[:1] not in ((), (loop,)) for each in tiles)
+        return [
+            *(barrier() if is_in_use else []),
+            *(x for t in tiles for x in Filling(t, self._frame).at_once()),
+            *barrier(),
+        ]
+
+    def _strips(self, together: Together) -> list[tree.Stmt]:
+        frame, loop, depth = self._frame, together.loop, self._shape.depth
+        trip, count = self._outline.variables[loop.trip], frame.trips(loop)
+        start, steps = (
+            frame.variable(f"{self._outline.labels[loop.trip]}0"),
+            frame.variable("steps"),
+        )
+        holes: dict[str, tk.Hole] = {"start": start, "count": count, "depth": depth, "steps": steps}
+
+        def around(body: list[tree.Stmt]) -> list[tree.Stmt]:
+            first = tk.declare(trip, expression("$a + $b", a=start, b=self._step))
+            unroll = str(min(depth, _MOST_UNROLLED))
+            return frame.counted(self._step, expression("$v", v=steps), [first, *body], unroll)
+
+        work, tiles = self._trips(together, around), self._staged_at(loop)
+        if frame.is_alone:
+            first = expression("$v", v=start)
+            fills = [x for each in tiles for x in Filling(each, frame, first).at_once()]
+            return tk.statements(
+                """for (int $start = 0; $start < $count; $start += $depth) {
+                       $fills; int $steps = min($depth, $count - $start); $work; }""",
+                fills=fills, work=work, **holes,
+            )  # fmt: skip
+        following = expression("$start + $depth", **holes)
+        ahead = [Filling(each, frame, following).in_halves() for each in tiles]
+        loads = [x for each in ahead for x in each.loads]
+        loads[0] = replace(loads[0], comment="The next strip is on its way while this one is used.")
+        return tk.statements(
+            """for (int $start = -$depth; $start < $count; $start += $depth) {
+                   $registers; $loads;
+                   int $steps = $start < 0 ? 0 : min($depth, $count - $start);
+                   $work;
+                   barrier(CLK_LOCAL_MEM_FENCE); $stores; barrier(CLK_LOCAL_MEM_FENCE); }""",
+            registers=[each.declaration for each in ahead], loads=loads, work=work,
+            stores=[x for each in ahead for x in each.stores], **holes,
+        )  # fmt: skip
+
+    def _trips(self, together: Together, around: _Around) -> list[tree.Stmt]:
+        """`around` puts one trip's code into the loop."""
+        direct = (x for x in self._tiling.operands if not x.axes and x.loops[-1] is together.loop)
+        first = [
+            tk.declare(self._outline.loaded[x], loaded(x, self._frame, {}, [])) for x in direct
+        ]
+        match together.parts:
+            case [Phase() as only] if only not in self._storage.homes.values():
+                return self._phase(only, lambda body: around([*first, *body]))
+        return around([*first, *self._parts(together.parts)])
+
+    def _declarations(self, phase: Phase) -> list[tree.Stmt]:
+        own = (v for v, home in self._storage.homes.items() if home is phase)
+        return [(zeroed if has_a_zero(v.type) else tk.declare)(self._arrays[v]) for v in own]
+
+    def _phase(self, phase: Phase, around: _Around | None = None) -> list[tree.Stmt]:
+        """For each item. A CPU keeps a row of them in registers through the loop `around`."""
+        frame, storage, (columns, rows) = self._frame, self._storage, self._shape.results
+        if not (work := storage.work(phase)):
+            return []
+        ids = self._outline.variables
+        is_harmless = storage.is_harmless(phase)
+        spans = [(along, ids[frame.domain.ids[along]]) for along in frame.sides]
+        tests = [each.test for each in storage.masks(phase)]
+        if not is_harmless and not frame.is_alone:
+            tests[:0] = [expression("$v < $end", v=id_, end=frame.end(d)) for d, id_ in spans]
+        work = (
+            [statement("if ($c) $body;", c=tk.blocks.conjunction(tests), body=work)]
+            if tests
+            else work
+        )
+        own = [
+            tk.declare(id_, expression("$a + $b", a=frame.firsts[d], b=self._slots[d]))
+            for d, id_ in spans
+        ]
+        item = tree.Block((*own, *storage.needed(work), *work))
+        names = (each for each in tk.find(item, tree.Name) if each.symbol in self._stand_ins)
+        item = tk.replaced(item, {each: self._stand_ins[each.symbol] for each in names})
+        item = tk.copied(item, {each: replace(each) for each in tk.declared(item)})
+        if frame.is_alone:
+            across, *down = (
+                expression("min($n, $end - $first)", n=n, end=frame.end(d), first=frame.firsts[d])
+                for d, n in frame.sides.items()
+            )
+            row = frame.counted(self._column, columns if is_harmless else across, item.statements)
+            if is_harmless and columns > 1 and around and _is_plain_arithmetic(work):
+                row = [replace(row[0], hints=("#pragma unroll",))]  # type: ignore[call-arg]
+            return frame.counted(self._row, down[0] if down else 1, around(row) if around else row)
+        code = frame.counted(self._row, rows, frame.counted(self._column, columns, item.statements))
+        code = around(code) if around else code
+        if self._tiling.y is None and self._shape.group[1] > 1:
+            return [statement("if ($y == 0) $body;", y=frame.ly, body=code)]
+        return code
+
+
+def _is_plain_arithmetic(work: list[tree.Stmt]) -> bool:
+    """A CPU's compiler puts that on vectors even when unrolled, and then keeps it in registers."""
+    for node in (node for each in work for node in tk.walk(each)):
+        if isinstance(node, tree.If | tree.Conditional | tree.Call | tree.Switch):
+            return False
+        if isinstance(node, tree.Assign) and not types.is_float(node.type):
+            return False
+    return True

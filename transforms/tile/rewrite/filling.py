@@ -1,0 +1,150 @@
+"""How a group fills a tile. It loads along the grain, and only what some work-item would have."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from cltrans import toolkit as tk
+from cltrans.toolkit import Variable, expression, registers, statement, tree, types
+
+from ..analyse.operands import Axis, Form, Operand
+from ..analyse.ranges import Atom
+from .frame import Frame
+from .tiles import Position, Tile, array, subscripted
+
+_Step = Callable[[Position, list[Variable]], list[tree.Stmt]]  # also gets a work-item's counters
+
+
+class Halves(NamedTuple):
+    """A filling by way of registers, so that other work can stand between its halves."""
+
+    declaration: tree.Stmt
+    loads: list[tree.Stmt]
+    stores: list[tree.Stmt]
+
+
+class _Span(NamedTuple):
+    """Along one axis: the id or trip of a tile's first element, and those that may be loaded."""
+
+    atom: Atom
+    first: tree.Expr
+    begin: tree.Expr | None
+    end: tree.Expr
+
+
+class Filling:
+    def __init__(self, tile: Tile, frame: Frame, start: tree.Expr | None = None) -> None:
+        """`start` is the first trip of a strip."""
+        self._tile, self._frame, self._start = tile, frame, start
+        self._spans = {axis: self._span(axis) for axis in tile.walk}
+        *rows, _ = (tile.extents[each] for each in tile.walk)
+        self._lanes = [min(frame.shape.lanes // tile.width, each) for each in rows] + [tile.width]
+
+    def at_once(self) -> list[tree.Stmt]:
+        def step(at: Position, _: list[Variable]) -> list[tree.Stmt]:
+            return self._loading(self._tile.element(at), at)
+
+        is_ragged = self._frame.tiling.form is Form.WINDOW or self._frame.is_alone
+        return self._strided(step) if is_ragged else self._shared_out(step)
+
+    def in_halves(self) -> Halves:
+        tile, counts = self._tile, [each for each in self._counts() if each > 1]
+        held = self._frame.fresh(f"{tile.operand.name}_next", array(tile.operand.element, *counts))
+
+        def store(at: Position, counters: list[Variable]) -> list[tree.Stmt]:
+            return [statement("$to = $v;", to=tile.element(at), v=subscripted(held, counters))]
+
+        loads = self._shared_out(lambda at, n: self._loading(subscripted(held, n), at))
+        return Halves(tk.declare(held), loads, self._shared_out(store))
+
+    def _counts(self) -> list[int]:
+        """The elements that one work-item loads, along each axis."""
+        tile = self._tile
+        return [tile.extents[x] // n for x, n in zip(tile.walk, self._lanes, strict=True)]
+
+    def _shared_out(self, step: _Step) -> list[tree.Stmt]:
+        """In loops of a fixed length, whose loads are all in flight together."""
+        frame, width = self._frame, self._tile.width
+        if width == frame.shape.group[0]:
+            starts = [expression("$v", v=frame.ly), expression("$v", v=frame.lx)]
+        else:
+            starts = [expression(f"$v {op} $n", v=frame.lane, n=width) for op in "/%"]
+        at, counters = dict[Axis, tree.Expr](), dict[Variable, int]()
+        own = zip(
+            self._tile.walk, starts[-len(self._lanes) :], self._lanes, self._counts(), strict=True
+        )
+        for axis, start, lanes, count in own:
+            at[axis] = start
+            if count > 1:
+                counters[n := frame.variable("nm"[len(counters)])] = count
+                at[axis] = expression("$start + $n * $lanes", start=start, n=n, lanes=lanes)
+        code = step(at, list(counters))
+        for counter, count in reversed(counters.items()):
+            code = frame.counted(counter, count, code)
+        if (busy := width * max(self._lanes[:-1], default=1)) < frame.shape.lanes:
+            return [statement("if ($lane < $n) $body;", lane=frame.lane, n=busy, body=code)]
+        return code if counters else frame.scoped(code)
+
+    def _strided(self, step: _Step) -> list[tree.Stmt]:
+        """Over as much of the tile as the launch needs."""
+        frame, walk = self._frame, self._tile.walk
+        counters = [frame.variable(each) for each in "nm"[: len(walk)]]
+        code = step({x: expression("$n", n=n) for x, n in zip(walk, counters, strict=True)}, [])
+        lanes = [(frame.ly, frame.shape.group[1]), (frame.lx, frame.shape.group[0])]
+        lanes = lanes if len(walk) > 1 else [(frame.lane, frame.shape.lanes)]
+        for axis, n, (first, stride) in reversed([*zip(walk, counters, lanes, strict=True)]):
+            end, span = expression(str(self._tile.extents[axis])), self._spans[axis]
+            if axis.dimension is not None and axis.loop:
+                end = frame.trips(axis.loop, frame.sides[axis.dimension] - 1)
+            if frame.is_alone:
+                end = expression("min($n, $end - $first)", n=end, end=span.end, first=span.first)
+                code = frame.counted(n, end, code)
+            else:
+                text = "for (int $n = $first; $n < $end; $n += $stride) $body;"
+                code = [statement(text, n=n, first=first, end=end, stride=stride, body=code)]
+        return code
+
+    def _span(self, axis: Axis) -> _Span:
+        frame, box, (along, loop, sign) = self._frame, self._tile.operand.box, axis
+        if along is None:
+            assert loop and self._start
+            return _Span(loop.trip, self._start, None, frame.trips(loop))
+        border = frame.trips(loop, -1) if loop else expression("0")
+        before, after = (border, 0) if sign < 0 else (0, border)
+        begin = None
+        if box.begins[along] != frame.domain.box.begins[along]:
+            begin = frame.passed("begin", along, box.begins[along])
+        return _Span(
+            frame.domain.ids[along],
+            expression("$v - $n", v=frame.firsts[along], n=before),
+            begin and expression("$v - $n", v=begin, n=before),
+            expression("$v + $n", v=frame.passed("end", along, box.ends[along]), n=after),
+        )
+
+    def _loading(self, to: tree.Expr, at: Position) -> list[tree.Stmt]:
+        """What no work-item would have loaded is 0, and no result that is stored depends on it."""
+        frame = self._frame
+        given: dict[Atom, Variable | None] = {}
+        code, tests = list[tree.Stmt](), list[tree.Expr]()
+        for axis, span in self._spans.items():
+            # In a window, the id stands for its sum with the trip.
+            given |= {axis.loop.trip: None} if axis.loop else {}
+            own = given[span.atom] = Variable(frame.outline.labels[span.atom], types.INT)
+            code.append(tk.declare(own, expression("$a + $b", a=span.first, b=at[axis])))
+            tests += [expression("$v >= $n", v=own, n=span.begin)] if span.begin else []
+            tests += [] if frame.is_alone else [expression("$v < $n", v=own, n=span.end)]
+        value = loaded(self._tile.operand, frame, given, tests)
+        return [*code, statement("$to = $v;", to=to, v=value)]
+
+
+def loaded(
+    operand: Operand, frame: Frame, given: Mapping[Atom, Variable | None], tests: list[tree.Expr]
+) -> tree.Expr:
+    buffer = registers.buffer_of(operand.accesses[0])
+    assert isinstance(buffer.type, types.Pointer)
+    pointer = expression("$p", p=buffer)
+    if buffer.type.target != operand.element:
+        element = operand.element.qualified(types.Qualifiers(buffer.type.space, const=True))
+        pointer = expression("($T)$p", T=types.Pointer(element), p=buffer)
+    place = expression("$p[$at]", p=pointer, at=frame.spelled(operand.index, given))
+    tests = [*tests, *(frame.spelled(each, given) for each in operand.tests)]
+    return registers.load_if(tk.blocks.conjunction(tests) if tests else None, place)

@@ -44,7 +44,7 @@ from cltrans.plan.formula import apply as formula
 from cltrans.plan.polynomials import as_formula, is_known_to_host
 from cltrans.plan.upper_bounds import upper_bound
 from cltrans.plan.variants import Grid, HiddenArgument, Limit, Stage, Variant
-from cltrans.rewrite import registers, regrid
+from cltrans.rewrite import boxes, registers, regrid
 from cltrans.rewrite import statements as blocks
 from cltrans.rewrite.clone import Clone, clone_helper, copy_of, with_signature
 from cltrans.rewrite.entry import new_entry, with_prologue
@@ -97,10 +97,10 @@ __all__ = [
     "PassContext", "Polynomial", "Rewrite", "Rows", "SearchSpace", "SourceError", "Stage", "Target",
     "Transformation", "UsageError", "Value", "Values", "Variable", "Variant", "addresses", "alias",
     "answer", "arithmetic", "array_bytes", "as_formula", "as_text", "as_written", "assigned",
-    "blocks", "body_of", "builtins", "call", "checked", "clone_helper", "constants", "conversions",
-    "copied", "copy_of", "cost", "declaration_parts", "declare", "declared", "dump", "effects",
-    "escaping", "exits", "expression", "find", "fold", "formula", "formulas", "function", "groups",
-    "initializers", "integer_value", "is_known_to_host", "is_type_only", "jumps",
+    "blocks", "body_of", "boxes", "builtins", "call", "checked", "clone_helper", "constants",
+    "conversions", "copied", "copy_of", "cost", "declaration_parts", "declare", "declared", "dump",
+    "effects", "escaping", "exits", "expression", "find", "fold", "formula", "formulas", "function",
+    "groups", "initializers", "integer_value", "is_known_to_host", "is_type_only", "jumps",
     "kernel_by_kernel", "literal", "map_children", "map_grid", "names_option", "new_entry",
     "normalised", "operators", "placed", "places", "pointers", "polynomials", "predicable",
     "ranges", "registers", "regrid", "replaced", "require_choices", "require_copyable",

@@ -59,6 +59,14 @@ def conjunction(tests: Sequence[tree.Expr]) -> tree.Expr:
     return reduce(lambda a, b: expression("$a && $b", a=a, b=b), tests)
 
 
+def conjuncts(test: tree.Expr) -> list[tree.Expr]:
+    """`a`, `b` and `c` of `a && b && c`."""
+    test = as_written(test)
+    if isinstance(test, tree.Binary) and test.op == "&&":
+        return [*conjuncts(test.left), *conjuncts(test.right)]
+    return [test]
+
+
 def negated(condition: tree.Expr) -> tree.Expr:
     """The opposite of a scalar condition: `i < n && j < m` for `i >= n || j >= m`."""
     match as_written(condition):

@@ -1,5 +1,6 @@
 """How the source uses a region of local memory, and so which layouts can reach every access."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from math import gcd, prod
@@ -13,7 +14,6 @@ from .subscripts import Subscript
 _FORBIDDING = {
     pointers.Use.ESCAPES: "a pointer to it is stored in memory or cannot be followed",
     pointers.Use.NUMBERED: "its address is read as a number",
-    pointers.Use.RANGE_BUILTIN: "a built-in takes several of its elements at once",
     pointers.Use.ENTERED: "a pointer leads into one of its elements",
 }
 
@@ -78,6 +78,8 @@ class _Examiner:
     ) -> None:
         self._version, self._analyses, self._values = version, analyses, values
         self._consumed: set[tree.Expr] = set()  # the parts of an access or of a larger sum
+        self._statements: set[tree.Expr | None] = set()
+        self._headers: set[tree.Expr | None] = set()
 
     def visit(self, node: tree.Node) -> None:
         version = self._version
@@ -85,9 +87,14 @@ class _Examiner:
             for block in tk.variables.used(each.bound) if each.bound else ():
                 if usage := version.home_of(block):
                     usage.obstacle = Obstacle("another array's length is taken from it", node)
+        if isinstance(node, tree.ExprStmt):
+            self._statements.add(node.expr)
+        if isinstance(node, tree.For):
+            self._headers.add(getattr(node.start, "expr", None))
         if isinstance(node, tree.Call) and not node.callee:
             for argument in node.arguments:
                 if usage := version.pointed_into(argument):
+                    self._check_range(usage, node)
                     self._access(
                         usage, node, addresses.pointee(argument), addresses.of_pointer(argument)
                     )
@@ -123,6 +130,24 @@ class _Examiner:
         usage.accesses.add(node)
         usage.elements.add(type_.plain)
         usage.is_laid_out |= _is_mapped([each.node for each in address.terms], self._analyses)
+
+    def _check_range(self, usage: Usage, call: tree.Call) -> None:
+        """`vloadN` and `vstoreN` become one access for each element."""
+        if not call.name.startswith(("vload", "vstore", "async_work_group")):
+            return
+        usage.shape, place = None, call.arguments[-2:]
+        is_plain = vector_length(call) and not any(
+            self._analyses.effects.of(each) & (Effect.ASSIGNS | Effect.WRITES) for each in place
+        )
+        if call.name.startswith("vstore"):
+            is_plain = is_plain and call in self._statements - self._headers
+            nodes = (node for each in place for node in find(each, tree.Expr))
+            is_plain = is_plain and not any(  # the first store must not move the others
+                getattr(x, "callee", None) or (addresses.is_element(x) and self._version.home_of(x))
+                for x in nodes
+            )
+        if not is_plain:
+            usage.obstacle = Obstacle("a built-in takes several of its elements at once", call)
 
     def _form(self, usage: Usage, access: tree.Expr) -> None:
         """Longer rows reach an access only if it picks a row, and then an element of that."""
@@ -160,6 +185,13 @@ class _Examiner:
             offset = size * _power_of_two_in(count, self._values) if count and size else 1
             usage.alignment = gcd(usage.alignment, offset)
             usage.elements |= {t.innermost(addresses.pointee(written)).plain} - {t.VOID}
+
+
+def vector_length(call: tree.Expr | None) -> int:
+    """The N of `vloadN` and `vstoreN`, and 0 for all else."""
+    is_builtin = isinstance(call, tree.Call) and not call.callee
+    found = re.fullmatch(r"v(?:load|store)(\d+)", getattr(call, "name", "") * is_builtin)
+    return int(found[1]) if found else 0
 
 
 def _is_in_member(step: tree.Index) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 
 from cltrans import toolkit as tk
 from cltrans.toolkit import Access, Obstacle, find, symbols, tree, types
@@ -14,6 +15,7 @@ _FORMS = {
     **{name: (name, "$v") for name in ("add", "min", "max", "and", "or", "xor")},
 }
 CELL_BYTES = 4
+_MOST_UNTESTED = 1024
 
 
 @dataclass
@@ -47,11 +49,24 @@ class Counter:
         """About how many one work-item makes."""
         return sum(tk.cost.repeats(each.place.loops) for each in self.accesses)
 
-    @property
+    @cached_property
     def most_cells(self) -> int:
         """As far as its subscripts tell."""
-        ends = (each.place.facts.range(each.offset)[1] for each in self.accesses)
-        return max(int(min(max(ends), 1 << 40)) // CELL_BYTES + 1, 1)
+        return max(min(self._bytes[1], 1 << 40) // CELL_BYTES + 1, 1)
+
+    @property
+    def is_bounded(self) -> bool:
+        """Whether there can be a total for every subscript, so that none needs a test."""
+        return self._bytes[0] >= 0 and self.most_cells <= _MOST_UNTESTED
+
+    @cached_property
+    def _bytes(self) -> tuple[int, int]:
+        ends: list[int] = []
+        for each in self.accesses:
+            start = tk.polynomials.start_of(each.address)
+            assert start
+            ends += each.place.facts.range(each.address - start.value)
+        return min(ends), max(ends)
 
 
 def operand(call: tree.Call) -> tree.Expr:

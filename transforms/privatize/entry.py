@@ -11,9 +11,9 @@ from .counters import Counter, operand
 # An element beyond the totals takes the original's way, so any subscript keeps its meaning.
 _GATHER = """void $name($Cell cell, $U value, $Cell start, $Totals totals, ulong count) {{
     size_t at = cell - start;
-    if (at < count) {gather};
-    else atomic_{operation}(cell, {cast}value);
+    {gather};
 }}"""
+_TESTED = "if (at < count) {gather}; else atomic_{operation}(cell, {cast}value)"
 _PLAIN = {
     **{name: f"totals[at] = {name}(totals[at], value)" for name in ("min", "max")},
     **{
@@ -21,9 +21,16 @@ _PLAIN = {
         for name, op in {"add": "+", "and": "&", "or": "|", "xor": "^"}.items()
     },
 }
+_SHORT_NODES = 150
 _EACH_TOTAL = "for (size_t $at = $first; $at < $count; $at += $step) {body};"
-_STRIDING = """for (size_t $id = get_global_id($d); $id - get_global_offset($d) < $size;
-                    $id += get_global_size($d)) $body;"""
+# Counted first, so that unrolled rounds have their loads in flight together.
+_STRIDING = """
+    uint $end = (uint)(get_global_offset($d) + $size + get_global_size($d) - 1 - get_global_id($d))
+                / (uint)get_global_size($d);
+    for (uint $round = 0; $round < $end; $round++) {
+        size_t $id = get_global_id($d) + $round * get_global_size($d);
+        $body;
+    }"""
 _IN_SHARES = """
     size_t $id = get_global_offset($d) + get_group_id($d) * $size / get_num_groups($d);
     size_t $end = get_global_offset($d) + (get_group_id($d) + 1) * $size / get_num_groups($d);
@@ -61,10 +68,17 @@ class Entry:
         }
         self.totals = [self._totals(each) for each in counters]
         self.sizes = {d: self._variable(f"size_{'xyz'[d]}", types.ULONG) for d in dimensions}
+        # Those that do anything, from the grid's offset on.
+        self.items = {d: self._variable(f"items_{'xyz'[d]}", types.ULONG) for d in dimensions}
         self._ids = {d: self._variable(f"id_{'xyz'[d]}", tk.builtins.SIZE_T) for d in dimensions}
 
-    def functions(self, analyses: tk.Analyses, names: tk.Names) -> list[tree.Function]:
-        """Callees first. The entry's hidden arguments are the `totals`, then the `sizes`."""
+    def functions(
+        self, analyses: tk.Analyses, names: tk.Names, implied: set[tree.Expr]
+    ) -> list[tree.Function]:
+        """Callees first. The entry's hidden arguments are the `totals`, `sizes` and `items`.
+
+        The `implied` tests hold for all the items.
+        """
         kernel, own = self._kernel, [v for each in self.totals for v in (each.memory, each.count)]
         answers = {
             f"get_global_{what}({d})": expression("$v", v=variable)
@@ -77,7 +91,7 @@ class Entry:
             for totals, gather in zip(self.totals, gathers, strict=True)
             for call in totals.counter.calls
         }
-        changed = tk.replaced(kernel, calls)
+        changed = tk.replaced(kernel, {**calls, **{each: expression("1") for each in implied}})
         *helpers, changed = tk.map_grid(changed, answers, analyses, names, "at")
         passed = [*self._ids.values(), *self.sizes.values(), *self._starts.values(), *own]
         comment = f"{kernel.name}, as one of the original work-items runs it."
@@ -85,19 +99,27 @@ class Entry:
         given = [*(each.symbol for each in kernel.parameters), *item.extra]
         work = tk.call(item.function, *(expression("$v", v=each) for each in given))
         entry = tk.new_entry(
-            replace(kernel, body=tree.Block(tuple(self._body([tree.ExprStmt(work)])))),
+            replace(kernel, body=tree.Block(tuple(self._body([tree.ExprStmt(work)], analyses)))),
             names.fresh(f"{kernel.name}_private"),
             f"{kernel.name}, with totals for each group. A smaller grid loops over the original.",
-            hidden=[*own, *self.sizes.values()],
+            hidden=[*own, *self.sizes.values(), *self.items.values()],
             dimensions=None,
         )
         return [*helpers, *gathers, item.function, entry]
 
-    def _body(self, work: list[tree.Stmt]) -> list[tree.Stmt]:
-        for d, id_ in self._ids.items():
-            end = self._variable(f"end_{'xyz'[d]}", id_.type)
-            loop = _IN_SHARES if self._is_alone else _STRIDING
-            work = tk.statements(loop, id=id_, end=end, d=d, size=self.sizes[d], body=work)
+    def _body(self, work: list[tree.Stmt], analyses: tk.Analyses) -> list[tree.Stmt]:
+        is_short = sum(1 for _ in tk.walk(self._kernel)) <= _SHORT_NODES
+        is_short &= not analyses.effects.of(self._kernel) & tk.Effect.LOOPS
+        # A GPU's groups span the first dimensions, so the last has the most rounds.
+        for n, d in enumerate(self._ids if self._is_alone else reversed(self._ids)):
+            type_ = tk.builtins.SIZE_T if self._is_alone else types.UINT
+            end, round_ = (self._variable(f"{x}_{'xyz'[d]}", type_) for x in ("end", "round"))
+            work = tk.statements(
+                _IN_SHARES if self._is_alone else _STRIDING,
+                id=self._ids[d], end=end, round=round_, d=d, size=self.items[d], body=work,
+            )  # fmt: skip
+            if is_short and not n and not self._is_alone:
+                work[-1] = tk.update(work[-1], hints=("#pragma unroll 8",))
         starts = [tk.declare(v, expression("$v", v=given)) for given, v in self._starts.items()]
         at = self._variable("at", tk.builtins.SIZE_T)
         clear = self._for_each_total(at, "$totals[$at] = {neutral}")
@@ -130,6 +152,7 @@ class Entry:
     def _gather(self, totals: Totals, names: tk.Names) -> tree.Function:
         counter, operation = totals.counter, totals.counter.operation
         gather = _PLAIN[operation] if self._is_alone else f"atomic_{operation}(totals + at, value)"
+        gather = gather if counter.is_bounded else _TESTED.format(gather=gather, **_words(counter))
         text, own = _GATHER.format(gather=gather, **_words(counter)), names.fork()
         # The user's macros and types may have any of these names.
         fresh = {

@@ -13,7 +13,12 @@ _UPDATES_PER_TOTAL = 8  # in each group, to pay for clearing and applying it
 
 
 def stage(
-    kernel: tree.Function, entry: Entry, requires: list[Value], target: tk.Target, force: bool
+    kernel: tree.Function,
+    entry: Entry,
+    box: tk.boxes.Box,
+    requires: list[Value],
+    target: tk.Target,
+    force: bool,
 ) -> tk.Stage:
     positions: dict[tk.symbols.Symbol, int] = {
         each.symbol: at for at, each in enumerate(kernel.parameters)
@@ -26,8 +31,10 @@ def stage(
         at = positions[totals.counter.buffer]
         cells = fold("min", formula("buffer_size", at) // CELL_BYTES, totals.counter.most_cells)
         count = formulas.labelled(totals.count.name, fold("max", fold("min", cells, room), 1))
+        held = totals.counter.most_cells if totals.counter.is_bounded else count
+        requires += [fold("<=", held, room)] * totals.counter.is_bounded
         arguments += [
-            tk.HiddenArgument(totals.memory.name, fold("*", count, CELL_BYTES), "local"),
+            tk.HiddenArgument(totals.memory.name, fold("*", held, CELL_BYTES), "local"),
             tk.HiddenArgument(totals.count.name, count),
         ]
         others = (n for each, n in positions.items() if n != at and requirements.is_memory(each))
@@ -39,16 +46,20 @@ def stage(
     affordable = fold("/", updates, fold("*", fold("+", 0, *counts), _UPDATES_PER_TOTAL))
     requires += [] if force else [fold("<=", _FEWEST_GROUPS * target.compute_units, affordable)]
     groups = fold("max", fold("min", affordable, _MOST_GROUPS * target.compute_units), 2)
-    sizes = requirements.SIZES
+    sizes, busy = requirements.SIZES, (box.size(0), box.size(1), box.size(2))
     arguments += [tk.HiddenArgument(each.name, sizes[d]) for d, each in entry.sizes.items()]
+    arguments += [tk.HiddenArgument(each.name, busy[d]) for d, each in entry.items.items()]
     requires += [formula("==", sizes[d], 1) for d in range(3) if d not in entry.sizes]
-    grid, group = _grid(list(entry.sizes), groups, target)
+    requires += [fold("<", 0, each) for each in busy if each not in sizes]
+    grid, group = _grid(list(entry.sizes), busy, groups, target)
     return tk.Stage(tuple(dict.fromkeys(requires)), tuple(arguments), grid, group)
 
 
-def _grid(dimensions: list[int], groups: Value, target: tk.Target) -> tuple[tk.Grid, tk.Grid]:
+def _grid(
+    dimensions: list[int], sizes: tk.Grid, groups: Value, target: tk.Target
+) -> tuple[tk.Grid, tk.Grid]:
     """A CPU's threads take whole rows, and a GPU's groups work side by side along one."""
-    sizes, in_turn = requirements.SIZES, target.runs_groups_on_one_thread
+    in_turn = target.runs_groups_on_one_thread
     shape = (1, 1, 1) if in_turn else cost.group_shape(target, sizes, target.simd_width)
     x, y, z = group = [shape[d] if d in dimensions else 1 for d in range(3)]
     grid: list[Value] = [1, 1, 1]

@@ -1,6 +1,6 @@
 """The pass: find the counters, ask whether they bound the kernel, and give each group its own."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cltrans import toolkit as tk
 from cltrans.toolkit import Obstacle, cost, tree
@@ -37,7 +37,11 @@ class Privatize(tk.KernelPass):
         free = tk.normalised(
             free, effects, own_names, lambda _, helper: tk.Effect.ATOMIC in effects.of(helper)
         )
-        free = tk.copy_of(free, kernel.name)
+        pragmas, body = tk.blocks.split_pragmas(free)
+        body = tk.without_returns(body, own_names)
+        free = tk.copy_of(
+            tk.checked(replace(free, body=tree.Block((*pragmas, *body)))), kernel.name
+        )
         values = tk.Values(free, analyses, small_grid=True)
         counters, obstacles = find_counters(free, values)
         if not counters:
@@ -45,9 +49,13 @@ class Privatize(tk.KernelPass):
         if not self.force:
             _require_profit(counters, values, target)
         dimensions = sorted({0} | values.used_dimensions)
+        box, implied = tk.boxes.working_box(free, values, effects, keeps_begins=True)
         entry = Entry(free, counters, dimensions, target.runs_groups_on_one_thread, own_names)
-        functions = entry.functions(analyses, names)
-        stage = launch.stage(free, entry, requires, target, self.force)
+        functions = entry.functions(analyses, names, implied)
+        memory = tk.registers.Memory(free, analyses)
+        if memory.written <= {each.buffer for each in counters}:
+            functions[-1] = tk.registers.with_true_qualifiers(functions[-1], memory)
+        stage = launch.stage(free, entry, box, requires, target, self.force)
         listed = ", ".join(f"{each.buffer.name} ({each.operation})" for each in counters)
         message = f"each group keeps its own totals for {listed}, where that buffer is apart"
         message += "" if self.force else ", fits local memory and is small beside the grid"

@@ -58,13 +58,12 @@ MOST_PADDING = 16  # bytes, after each row of a tile
 _GPU = {
     Form.PRODUCT: (
         Shape((16, 16), (8, 8), 16),
-        Shape((16, 16), (4, 8), 16, 88),
         Shape((16, 16), (4, 4), 16, 75),
         Shape((16, 16), (2, 2), 32, 42),
     ),
-    Form.WINDOW: (Shape((32, 8), (2, 4), 32), Shape((32, 8), (1, 2), 32)),
+    Form.WINDOW: (Shape((32, 8), (4, 4), 32), Shape((32, 8), (1, 2), 32)),
     Form.STREAM: (Shape((32, 8), (1, 1), 256), Shape((128, 2), (1, 1), 64)),
-    Form.TURN: (Shape((32, 8), (2, 8), 0), Shape((32, 8), (1, 4), 0)),
+    Form.TURN: (Shape((32, 8), (2, 4), 0), Shape((32, 8), (1, 4), 0)),
 }
 _CPU = {
     Form.PRODUCT: Shape((1, 1), (64, 64), 64),

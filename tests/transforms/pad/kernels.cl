@@ -265,12 +265,27 @@ FIXED(skew, only_in_later_groups)
     OUT = tile[LX * 32 + LY] + tile[LX ^ (n & 1)];
 }
 
-DECLINED(several, vector_loads)
+FIXED(skew, vector_loads_and_stores)
 {
     __local int tile[1024];
     FILL(tile[k], 1024);
     SYNC;
-    OUT = vload4(0, tile + LX * 32).y + tile[LX * 32];
+    int4 own = vload4(LID * 2, tile) + vload3(1, tile + LID * 8).xyzz;
+    SYNC;
+    vstore4(own + vload4(0, tile + LID * 8 + 1), 0, tile + LID * 8 + 2);
+    SYNC;
+    OUT = vload4(0, tile + LX * 32 + 3).y + vload2(15, tile + LX * 32).x + tile[LX * 32];
+}
+
+DECLINED(several, a_vector_store_that_may_move_itself)
+{
+    __local int tile[1024];
+    FILL(tile[k], 1024);
+    SYNC;
+    if (LID == 0)
+        vstore2((int2)(1, 2), tile[0] & 0, tile);
+    SYNC;
+    OUT = tile[LX * 32];
 }
 
 DECLINED(several, asynchronous_copies)

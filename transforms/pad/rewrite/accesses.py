@@ -10,6 +10,7 @@ from cltrans.toolkit import types as t
 
 from ..candidates import Scheme
 from ..layouts import RowPadding, Skew, Swizzle
+from ..usage import vector_length
 from .declarations import laid_out
 from .maps import times
 from .rows import stretched
@@ -29,6 +30,7 @@ class Surroundings:
     copies: dict[tk.versions.Version[Home], tk.Clone]
     homes: dict[Variable, Home]  # by their `start`
     map_for: Callable[[Skew | Swizzle, int], tree.Function]
+    names: tk.Names
 
 
 class Accesses:
@@ -56,6 +58,9 @@ class Accesses:
     def _node(self, node: tree.Node) -> tree.Node:
         if isinstance(node, tree.Expr):
             return self._expr(node)
+        if isinstance(node, tree.ExprStmt) and (elements := self._elements(node.expr, "vstore")):
+            assert isinstance(node.expr, tree.Call)
+            return tk.blocks.carrying(node, [self._stored(node.expr.arguments[0], elements)])[0]
         node = tk.map_children(node, self._node)
         if isinstance(node, tree.Declarator | tree.Parameter):
             return tk.update(node, symbol=self._symbols.get(node.symbol, node.symbol))
@@ -67,6 +72,8 @@ class Accesses:
             return tk.typed(tk.update(expr, symbol=self._symbols.get(expr.symbol, expr.symbol)))
         if isinstance(expr, tree.SizeOf):
             return self._size(expr)
+        if elements := self._elements(expr, "vload"):
+            return tree.VectorLiteral(tuple(elements), type=expr.type)
         if addresses.is_element(expr) and (home := version.home_of(expr)):
             if home.scheme.through != "subscripts":
                 return self._access(expr, home)
@@ -87,6 +94,26 @@ class Accesses:
             self._call(expr) if isinstance(expr, tree.Call) else tk.map_children(expr, self._expr)
         )
         return expr if changed is expr else tk.typed(changed)
+
+    def _elements(self, call: tree.Expr | None, stem: str) -> list[tree.Expr]:
+        """Those of a `vloadN` or `vstoreN` in memory that is laid out anew."""
+        if not isinstance(call, tree.Call) or not call.name.startswith(stem):
+            return []
+        length = vector_length(call)
+        if not length or not (home := self._version.pointed_into(pointer := call.arguments[-1])):
+            return []
+        type_, address = addresses.pointee(pointer), addresses.of_pointer(pointer)
+        whole = addresses.Term(tk.as_written(call.arguments[-2]), t.Array(type_, length))
+        each = ([whole, addresses.Term(expression(str(n)), type_)] for n in range(length))
+        places = (replace(address, terms=[*address.terms, *more]) for more in each)
+        return [tk.copied(self._element(place, type_, home), {}) for place in places]
+
+    def _stored(self, value: tree.Expr, elements: list[tree.Expr]) -> tree.Stmt:
+        held = Variable(self._around.names.fork().fresh("stored"), value.type.plain)
+        stores = (
+            tk.statement(f"$to = $v.s{n:x};", to=each, v=held) for n, each in enumerate(elements)
+        )
+        return tree.Block((tk.declare(held, self._expr(value)), *stores))
 
     def _size(self, expr: tree.SizeOf) -> tree.Expr:
         """An array's size stays what the source says."""

@@ -31,7 +31,7 @@ class Assembler:
         in_place = set() if stage else self._exclusive(all_versions)
         starts = {home.start: home for home in homes.values() if home and home.start}
         map_for = partial(self._maps.function, names=self._names)
-        around = Surroundings(analyses, decision.values, {}, starts, map_for)
+        around = Surroundings(analyses, decision.values, {}, starts, map_for, self._names)
         made: dict[str, list[tree.Function]] = {}
         for version in all_versions:
             original, new = version.function, self._rewritten(version, around)

@@ -1,18 +1,16 @@
 """What the host can tell of a launch: the work-items that do anything, and the loops' trips."""
 
 from cltrans import toolkit as tk
-from cltrans.toolkit import Effect, Polynomial, fold, places, polynomials, registers, tree
+from cltrans.toolkit import Polynomial, fold, places, polynomials, registers, tree
 
-from .ranges import Atom, Box, Conditions, Ranges, is_followed
+from .ranges import Atom, Conditions, Ranges, is_followed
 
 
 class Domain:
     def __init__(self, memory: registers.Memory) -> None:
         self.memory, self.values = memory, memory.values
         self.ids = {along: self.values.grid.neighbours(along)[0] for along in range(3)}
-        self.box = Box()
-        self.implied: set[tree.Expr] = set()  # the tests that hold throughout the box
-        self._narrow(tk.body_of(memory.kernel.body))
+        self.box, self.implied = tk.boxes.working_box(memory.kernel, self.values, memory.effects)
         self.trips: dict[Atom, Polynomial] = {}  # by a loop's `trip`
         self._conditions: dict[Atom, Conditions] = {}
         for loop in self.values.loops:
@@ -28,7 +26,7 @@ class Domain:
         """Under which its count is right, and not 0."""
         return self._conditions[loop.trip]
 
-    def ranges(self, box: Box | None = None, last: Atom | None = None) -> Ranges:
+    def ranges(self, box: tk.boxes.Box | None = None, last: Atom | None = None) -> Ranges:
         """Within the loops. The `last` also takes the value with which its loop ends."""
         box = box or self.box
         ids = {id_: (box.begins[d], fold("-", box.ends[d], 1)) for d, id_ in self.ids.items()}
@@ -37,21 +35,6 @@ class Domain:
             for trip, count in self.trips.items()
         }
         return Ranges({**ids, **trips})
-
-    def _narrow(self, statements: tuple[tree.Stmt, ...]) -> None:
-        """Follows the tests that stand around everything that the kernel writes."""
-        *before, last = statements or [None]
-        if any(self.memory.effects.of(each) & Effect.WRITES for each in before if each):
-            return
-        if isinstance(last, tree.Block):
-            self._narrow(last.statements)
-        elif isinstance(last, tree.If) and not last.otherwise:
-            for test in written_conjuncts(last.condition):
-                value = self.values.of(test)
-                if value and (box := self.box.where(value, self.ids)):
-                    self.box = box
-                    self.implied.add(test)
-            self._narrow(tk.body_of(last.then))
 
     def _count(self, loop: places.Loop) -> None:
         test = polynomials.operation_of(loop.test, "<=", "!=")
@@ -77,10 +60,3 @@ class Domain:
         ranges.of(test.operands[1])
         ranges.require(1, ranges.of(count)[0])
         self._conditions[loop.trip] = ranges.conditions
-
-
-def written_conjuncts(test: tree.Expr) -> list[tree.Expr]:
-    test = tk.as_written(test)
-    if isinstance(test, tree.Binary) and test.op == "&&":
-        return [*written_conjuncts(test.left), *written_conjuncts(test.right)]
-    return [test]

@@ -18,7 +18,7 @@ from cltrans import toolkit as tk
 from cltrans.toolkit import Access, Polynomial, cost, places, registers, types
 
 from .domain import Domain
-from .ranges import Atom, Box, Conditions, Operation, conjuncts
+from .ranges import Atom, Conditions, Operation, conjuncts
 
 _MOST_TILES = 8
 
@@ -45,7 +45,7 @@ class Operand:
     index: Polynomial  # in elements
     axes: tuple[Axis, ...]  # with none, all work-items load it where they need it
     grain: Axis | None  # along which it lies in memory
-    box: Box  # the work-items that load it
+    box: tk.boxes.Box  # the work-items that load it
     tests: list[Polynomial] = field(default_factory=list)  # that must hold besides
     hidden: list[Polynomial] = field(default_factory=list)  # those that a tile cannot repeat
     conditions: Conditions = field(default_factory=dict)

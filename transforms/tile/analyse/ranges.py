@@ -5,11 +5,10 @@ that both are right for the whole launch.
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
 from functools import partial, reduce
 
 from cltrans import toolkit as tk
-from cltrans.toolkit import Polynomial, Value, fold, polynomials, requirements
+from cltrans.toolkit import Polynomial, Value, fold, polynomials
 
 Atom = polynomials.Atom
 Operation = polynomials.Operation
@@ -20,45 +19,6 @@ WRAPS = ("signed", "unsigned")
 TESTS = ("<=", "==", "!=")
 _FOLLOWED = (*WRAPS, *TESTS, "min", "max", "select", "quotient", "remainder", "&", "|")
 _LARGEST = 2**31 - 2**16  # leaves room to step past the end
-
-
-@dataclass(frozen=True)
-class Box:
-    """The ids from `begins` up to but without `ends`, in each dimension."""
-
-    begins: tuple[Value, ...] = requirements.OFFSETS
-    ends: tuple[Value, ...] = tuple(map(partial(fold, "+"), begins, requirements.SIZES))
-
-    def size(self, dimension: int) -> Value:
-        if (self.begins[dimension], self.ends[dimension]) == (
-            Box.begins[dimension],
-            Box.ends[dimension],
-        ):
-            return requirements.SIZES[dimension]
-        return fold("-", self.ends[dimension], self.begins[dimension])
-
-    def where(self, test: Polynomial, ids: Mapping[int, Atom]) -> "Box | None":
-        """The part in which a test holds, if it only bounds one of these ids."""
-        found = polynomials.operation_of(test, "<=", "!=")
-        for along, id_ in ids.items() if found else ():
-            assert found
-            room = found.operands[1]
-            if found.op == "!=":
-                if room not in (id_.value, -id_.value):
-                    continue
-                room = id_.value - 1
-            factor, rest = room.split(id_)
-            if not factor.constant or not tk.is_known_to_host(rest):
-                continue
-            begins, ends = list(self.begins), list(self.ends)
-            if factor.constant > 0:
-                first = fold("ceil_div", tk.as_formula(-rest), factor.constant)
-                begins[along] = fold("max", begins[along], first)
-            else:
-                end = fold("/", tk.as_formula(rest - factor), -factor.constant)
-                ends[along] = fold("min", ends[along], end)
-            return replace(self, begins=tuple(begins), ends=tuple(ends))
-        return None
 
 
 def conjuncts(test: Polynomial) -> Iterator[Polynomial]:

@@ -20,9 +20,10 @@ from .filling import Filling, loaded
 from .frame import Frame
 from .outline import Branch, Part, Phase, Together
 from .storage import Storage, has_a_zero
-from .tiles import RUN, Tile, array, subscripted, zeroed
+from .tiles import Tile, array, subscripted, zeroed
 
 _MOST_UNROLLED = 32  # trips of a strip
+_RUN = 4
 _Around = Callable[[list[tree.Stmt]], list[tree.Stmt]]
 
 
@@ -33,6 +34,7 @@ class Entry:
         self._tiles = [Tile(each, frame) for each in self._tiling.tiled]
         self._row, self._column = frame.variable("r"), frame.variable("c")
         self._step = frame.variable("at")
+        self._ids = {d: self._outline.variables[frame.domain.ids[d]] for d in frame.sides}
         self._slots = self._places_in_the_block()
         self._arrays: dict[Variable, Variable] = {}
         self._stand_ins: dict[tk.symbols.Symbol, tree.Expr] = {
@@ -49,21 +51,17 @@ class Entry:
         return [*(each.declaration() for each in self._tiles), *self._frame.prologue, *code]
 
     def _places_in_the_block(self) -> dict[int, tree.Expr]:
-        """Neighbouring lanes take neighbouring columns, and each takes neighbouring rows."""
-        frame, (columns, rows) = self._frame, self._shape.results
+        """A lane takes neighbouring rows, and lanes side by side take neighbouring columns.
+
+        In a product, those come in runs, which one wide read of a tile serves.
+        """
+        frame, (columns, rows), across = self._frame, self._shape.results, self._shape.group[0]
         column, row = (expression("$v", v=each) for each in (self._column, self._row))
         if not frame.is_alone:
-            run = min(RUN, columns) if self._tiling.form is Form.PRODUCT else 1
-            if run > 1:
-                column = expression(
-                    "$x * $run + $c % $run + $c / $run * $n",
-                    run=run,
-                    x=frame.lx,
-                    c=column,
-                    n=self._shape.group[0] * run,
-                )
-            else:
-                column = expression("$x + $c * $n", x=frame.lx, c=column, n=self._shape.group[0])
+            run = min(_RUN, columns) if self._tiling.form is Form.PRODUCT else 1
+            text = "$c / $run * $n + $x * $run + $c % $run" if run > 1 else "$c * $n + $x"
+            text = "$x * $run + $c" if run == columns else text
+            column = expression(text, c=column, x=frame.lx, run=run, n=across * run)
             row = expression("$y * $n + $r", y=frame.ly, n=rows, r=row)
         return dict(zip(frame.sides, (column, row), strict=False))
 
@@ -187,39 +185,41 @@ class Entry:
         frame, storage, (columns, rows) = self._frame, self._storage, self._shape.results
         if not (work := storage.work(phase)):
             return []
-        ids = self._outline.variables
-        is_harmless = storage.is_harmless(phase)
-        spans = [(along, ids[frame.domain.ids[along]]) for along in frame.sides]
-        tests = [each.test for each in storage.masks(phase)]
-        if not is_harmless and not frame.is_alone:
-            tests[:0] = [expression("$v < $end", v=id_, end=frame.end(d)) for d, id_ in spans]
-        work = (
-            [statement("if ($c) $body;", c=tk.blocks.conjunction(tests), body=work)]
-            if tests
-            else work
-        )
-        own = [
-            tk.declare(id_, expression("$a + $b", a=frame.firsts[d], b=self._slots[d]))
-            for d, id_ in spans
-        ]
-        item = tree.Block((*own, *storage.needed(work), *work))
-        names = (each for each in tk.find(item, tree.Name) if each.symbol in self._stand_ins)
-        item = tk.replaced(item, {each: self._stand_ins[each.symbol] for each in names})
-        item = tk.copied(item, {each: replace(each) for each in tk.declared(item)})
+        is_harmless, tests = storage.is_harmless(phase), [x.test for x in storage.masks(phase)]
         if frame.is_alone:
             across, *down = (
                 expression("min($n, $end - $first)", n=n, end=frame.end(d), first=frame.firsts[d])
                 for d, n in frame.sides.items()
             )
-            row = frame.counted(self._column, columns if is_harmless else across, item.statements)
+            item = self._item(work, tests)
+            row = frame.counted(self._column, columns if is_harmless else across, item)
             if is_harmless and columns > 1 and around and _is_plain_arithmetic(work):
                 row = [replace(row[0], hints=("#pragma unroll",))]  # type: ignore[call-arg]
             return frame.counted(self._row, down[0] if down else 1, around(row) if around else row)
-        code = frame.counted(self._row, rows, frame.counted(self._column, columns, item.statements))
+        if not is_harmless:
+            tests[:0] = [expression("$v < $n", v=v, n=frame.end(d)) for d, v in self._ids.items()]
+        if around and columns == rows == 1:  # with its tests outside, its trips can overlap
+            work, around = around(self._item(work, [])), None
+        code = frame.counted(self._column, columns, self._item(work, tests))
+        code = frame.counted(self._row, rows, code)
         code = around(code) if around else code
         if self._tiling.y is None and self._shape.group[1] > 1:
             return [statement("if ($y == 0) $body;", y=frame.ly, body=code)]
         return code
+
+    def _item(self, work: list[tree.Stmt], tests: list[tree.Expr]) -> list[tree.Stmt]:
+        """The work of the item in row `r` and column `c`, after the variables that it needs."""
+        if tests:
+            work = [statement("if ($c) $body;", c=tk.blocks.conjunction(tests), body=work)]
+        ids = [
+            tk.declare(id_, expression("$a + $b", a=self._frame.firsts[d], b=self._slots[d]))
+            for d, id_ in self._ids.items()
+        ]
+        item = tree.Block((*ids, *self._storage.needed(work), *work))
+        names = (each for each in tk.find(item, tree.Name) if each.symbol in self._stand_ins)
+        item = tk.replaced(item, {each: self._stand_ins[each.symbol] for each in names})
+        own = {each: replace(each) for each in tk.declared(item)}
+        return list(tk.copied(item, dict(own.items())).statements)
 
 
 def _is_plain_arithmetic(work: list[tree.Stmt]) -> bool:

@@ -112,11 +112,12 @@ class Filling:
         before, after = (border, 0) if sign < 0 else (0, border)
         begin = None
         if box.begins[along] != frame.domain.box.begins[along]:
-            begin = frame.passed("begin", along, box.begins[along])
+            passed = frame.passed("begin", along, box.begins[along])
+            begin = expression("$v - $n", v=passed, n=before)
         return _Span(
             frame.domain.ids[along],
             expression("$v - $n", v=frame.firsts[along], n=before),
-            begin and expression("$v - $n", v=begin, n=before),
+            begin,
             expression("$v + $n", v=frame.passed("end", along, box.ends[along]), n=after),
         )
 

@@ -17,7 +17,7 @@ from typing import NamedTuple
 from cltrans import toolkit as tk
 from cltrans.toolkit import Polynomial, Variable, expression, places, polynomials, tree, types
 
-from ..analyse.domain import Domain, written_conjuncts
+from ..analyse.domain import Domain
 from ..analyse.operands import Operand, Tiling
 from ..analyse.ranges import Atom, conjuncts
 from .spelling import spelled
@@ -163,7 +163,7 @@ class Outline:
         return self._parts(tk.body_of(node), masks)
 
     def _branches(self, node: tree.If, masks: tuple[Mask, ...]) -> list[Part]:
-        tests = [x for x in written_conjuncts(node.condition) if x not in self.domain.implied]
+        tests = [x for x in tk.blocks.conjuncts(node.condition) if x not in self.domain.implied]
         if not tests:
             return self._parts(tk.body_of(node.then), masks)
         flag = Variable(self.names.fresh("holds"), types.BOOL)

@@ -15,8 +15,6 @@ from .frame import Frame
 Position = Mapping[Axis, tree.Expr]  # in a tile
 _WIDE_BYTES, _LINE_BYTES = 16, 64
 
-RUN = 1
-
 
 class Tile:
     def __init__(self, operand: Operand, frame: Frame) -> None:
@@ -62,10 +60,7 @@ class Tile:
             return int(banks.cycles(offsets[None], size)[0])
 
         # From rows at aligned addresses, a work-item reads its neighbouring items at once.
-        is_wide = frame.tiling.form is Form.PRODUCT and (
-            self.operand.spans(frame.tiling.y) or RUN > 1
-        )
-        step = max(_WIDE_BYTES // size, 1) if is_wide else 1
+        step = max(_WIDE_BYTES // size, 1) if frame.tiling.form is Form.PRODUCT else 1
         return min(range(0, MOST_PADDING // size + 1, step), key=cycles)
 
 

@@ -41,6 +41,7 @@ ULPS = {
 } | {"sincos": 4}
 HALF_ULPS = 8192  # for `half_`, and here for `native_` too, where OpenCL sets no limit
 RANDOM_VALUES = 16384
+LEFT_ALONE = "left alone, as "
 
 
 @dataclass(frozen=True)
@@ -107,11 +108,10 @@ def source(element, chosen):
     lines = []
     for row, operation in enumerate(chosen):
         result = operation.result
-        is_float = result in FLOATS
-        bits = f"as_{'u' * (result == 'float')}{'int' if result == 'float' else 'long'}(r)"
         extra = f"{element} second; " * ("&second" in operation.code)
         extra += "int exponent; " * ("&exponent" in operation.code)
-        store = f"out[{row} * n + i] = {bits if is_float else 'r'}"
+        held = result if result in FLOATS else "long"
+        store = f"((global {held} *)(out + {row} * n))[i] = r"
         lines.append(f"{{ {result} r; {extra}{operation.code}; {store}; }}")
     body = "\n".join(lines)
     return f"""
@@ -170,8 +170,7 @@ def as_result(operation, row):
     """Integers stay as they were stored, since a driver may leave stray bits above their type."""
     if operation.result in INTEGERS:
         return row
-    dtype = np.dtype(FLOATS[operation.result])
-    return row.astype(f"u{dtype.itemsize}").view(dtype)
+    return row.view(FLOATS[operation.result])[: len(row)]
 
 
 def batches(element, chosen):
@@ -187,7 +186,7 @@ def batches(element, chosen):
 
 
 def sweep(queue, element, chosen, width=8, target=None):
-    """A line for each operation whose widened form differs from the original."""
+    """A line for each operation that is left alone, or whose widened form differs."""
     parts = batches(element, chosen)
     return [line for batch in parts for line in _compare(queue, element, batch, width, target)]
 
@@ -196,10 +195,14 @@ def _compare(queue, element, chosen, width, target):
     text, values = source(element, chosen), inputs(element)
     count, rng = values.shape[1], np.random.default_rng(1)
     ks = rng.choice([0, 1, 2, 3, -1, -2, 5, 31, 32, 65, 200, -200, 2**31 - 1, -(2**31)], count)
-    original = cl.Program(queue.context, text).build("-w").sweep
     passes = [f"widen:width={width}"]
     program = cltrans.Program(queue.context, text, passes, target=target).build("-w")
-    assert program.result.remarks[0].applied, program.result.remarks[0]
+    if not (remark := program.result.remarks[0]).applied:
+        if len(chosen) == 1:
+            return [f"{element}: {chosen[0].result} {chosen[0].code}: {LEFT_ALONE}{remark.message}"]
+        halves = chosen[: len(chosen) // 2], chosen[len(chosen) // 2 :]
+        return [line for each in halves for line in _compare(queue, element, each, width, target)]
+    original = cl.Program(queue.context, text).build("-w").sweep
     found = {}
     for on in (np.ones(count), rng.random(count) < 0.7):
         arrays = values, ks.astype("i4"), on.astype("i4"), np.zeros((len(chosen), count), "i8")
@@ -240,8 +243,9 @@ def main():
     for element in options.types:
         chosen = operations(element)
         lines = sweep(queue, element, chosen, options.width, options.target)
-        print(*lines, f"{element}: {len(lines)} of {len(chosen)} operations differ", sep="\n")
-        failures += len(lines)
+        count = sum(LEFT_ALONE not in each for each in lines)
+        print(*lines, f"{element}: {count} of {len(chosen)} operations differ", sep="\n")
+        failures += count
     sys.exit(bool(failures))
 
 

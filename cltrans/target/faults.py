@@ -35,6 +35,10 @@ class Fault(Flag):
     NEGATED_SHORT = auto()
     # Only the low 32 bits of a `double` from `fmin` or `fmax` are used. They are the wrong side's.
     HALF_OF_A_DOUBLE = auto()
+    # The bits of an integer that was turned into a float. Widened, they are the integer's own.
+    BITS_OF_A_CONVERSION = auto()
+    # A float out of the range of a byte. In scalar code the byte keeps bits above its eight.
+    WIDE_BYTES = auto()
 
 
 NO_FAULTS = Fault(0)
@@ -71,6 +75,8 @@ KNOWN_FAULTS = (
     KnownFault(Fault.CONSTANT_ADDRESSES, Driver.NVIDIA, "tests/workarounds/test_constants.py"),
     KnownFault(Fault.NEGATED_SHORT, Driver.NVIDIA, "tests/workarounds/test_narrowing.py"),
     KnownFault(Fault.HALF_OF_A_DOUBLE, Driver.NVIDIA, "tests/workarounds/test_narrowing.py"),
+    KnownFault(Fault.BITS_OF_A_CONVERSION, Driver.NVIDIA, "tests/workarounds/test_narrowing.py"),
+    KnownFault(Fault.WIDE_BYTES, Driver.NVIDIA, "tests/workarounds/test_narrowing.py"),
 )
 
 

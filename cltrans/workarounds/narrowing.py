@@ -1,12 +1,14 @@
-"""Shapes in which a compiler may go wrong once it sees that only a value's low bits are kept."""
+"""Shapes in which a compiler may go wrong once it reasons about a value's bits."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from cltrans.analysis import Analyses
+from cltrans.analysis.variables import root_variable
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.evaluate import integer_value
-from cltrans.syntax.visit import as_written, walk
+from cltrans.syntax.visit import as_written, children, find, walk
 
 _KEEP_LOW_BITS = ("+", "-", "*", "&", "|", "^")
 
@@ -25,6 +27,55 @@ def keeps_half_of_a_double(functions: list[tree.Function], _: Analyses) -> bool:
         and type_.bits <= 32
         and any(map(_is_extreme_as_bits, _low_parts(value)))
         for type_, _is_variable, value in _writes(functions)
+    )
+
+
+def reads_bits_of_a_conversion(functions: list[tree.Function], _: Analyses) -> bool:
+    """As in `as_uint((float)(a != b))`, also by way of variables and helpers."""
+    nodes = [node for function in functions for node in walk(function)]
+    calls = [each for each in nodes if isinstance(each, tree.Call)]
+    read = [x.arguments[0] for x in calls if x.name.startswith("as_") and _is_to_bits(x)]
+    sources: dict[object, list[tree.Expr]] = defaultdict(list)  # by variable, or function's name
+    for node in nodes if read else ():
+        if isinstance(node, tree.Assign):
+            sources[root_variable(node.target)].append(node.value)
+        elif isinstance(node, tree.Declarator) and node.initializer:
+            sources[node.symbol].append(node.initializer)
+        elif isinstance(node, tree.Function):
+            sources[node.name] += [x.value for x in find(node, tree.Return) if x.value]
+            for call in (each for each in calls if each.name == node.name):
+                for parameter, argument in zip(node.parameters, call.arguments, strict=False):
+                    sources[parameter.symbol].append(argument)
+    while read:
+        for part in walk(read.pop(), _hands_a_float_on):
+            if _is_from_an_integer(part):
+                return True
+            if isinstance(part, tree.Name | tree.Call):
+                read += sources.pop(part.symbol if isinstance(part, tree.Name) else part.name, [])
+    return False
+
+
+def _is_to_bits(call: tree.Call) -> bool:
+    is_of_floats = t.element_of(call.arguments[0].type) == t.FLOAT if call.arguments else False
+    return is_of_floats and t.is_integer(t.element_of(call.type))
+
+
+def _hands_a_float_on(node: tree.Node) -> bool:
+    """Unchanged, so that a compiler may see through it."""
+    if isinstance(node, tree.Call):
+        return node.name == "select" or node.name.startswith(("convert_", "as_"))
+    is_arithmetic = isinstance(node, tree.Binary) and node.op != ","
+    return isinstance(node, tree.Expr) and not is_arithmetic and not t.is_integer(node.type)
+
+
+def _is_from_an_integer(node: tree.Node) -> bool:
+    if not isinstance(node, tree.Convert | tree.Cast | tree.Call | tree.VectorLiteral):
+        return False
+    if isinstance(node, tree.Call) and not node.name.startswith("convert_"):
+        return False
+    operands = (each for each in children(node) if isinstance(each, tree.Expr))
+    return t.element_of(node.type) == t.FLOAT and any(
+        t.is_integer(t.element_of(each.type)) and integer_value(each) is None for each in operands
     )
 
 

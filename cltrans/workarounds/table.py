@@ -25,6 +25,11 @@ WORKAROUNDS = (
         narrowing.keeps_half_of_a_double,
     ),
     Workaround(
+        Fault.BITS_OF_A_CONVERSION,
+        "get the bits of an integer wrong that was turned into a float",
+        narrowing.reads_bits_of_a_conversion,
+    ),
+    Workaround(
         Fault.EIGHT_DOUBLES,
         "get powers and remainders of eight doubles wrong",
         shapes.has_eight_doubles,

@@ -1,6 +1,7 @@
-"""NVIDIA's compiler got these wrong once `promote` had put their sums into registers."""
+"""Shapes in which NVIDIA's compiler gives other bits once a pass has changed the code."""
 
 import numpy as np
+import pyopencl as cl
 import pytest
 from harness import launch
 
@@ -40,3 +41,38 @@ def test_the_results_are_right(queue, body, output):
     kernel = cltrans.Program(queue.context, SOURCE.replace("BODY", body)).build().k
     expected = -32768 if body is NEGATED else d.view(np.uint64).sum() % 2**32
     assert set(launch(queue, kernel, (32,), args)[output]) == {expected}
+
+
+BITS = """
+float same(float v) { return v; }
+__kernel void k(__global const float *a, __global long *out) {
+    int i = get_global_id(0);
+    float x = a[i], y = a[i + 1];
+    BODY
+}"""
+WIDENED = [
+    ("out[i] = as_uint((float)(x != y));", False),
+    ("float r; r = x && y; float s = i ? r : x; out[i] = as_uint(s);", False),
+    ("out[i] = as_uint(same(x < y));", False),
+    ("out[i] = as_uint(x * (x != y));", True),
+    ("out[i] = as_uint(y) + (float)i;", True),
+    ("uchar r = x * 300; out[i] = r;", False),
+    ("uchar r = clamp(x * 300, 0.0f, 255.0f); out[i] = r;", True),
+    ("((__global uchar *)out)[i] = (uchar)(x * 300);", True),
+]
+
+
+@pytest.mark.parametrize(("body", "is_widened"), WIDENED)
+def test_stray_bits_keep_a_kernel_as_it_is_for_that_driver(body, is_widened):
+    source = BITS.replace("BODY", body)
+    result = cltrans.transform(source, ["widen:width=4"], target="nvidia")
+    assert (result.source != source) == is_widened, result.remarks
+
+
+@pytest.mark.parametrize("body", [WIDENED[0][0], WIDENED[5][0]])
+def test_stray_bits_are_the_originals(queue, body):
+    source = BITS.replace("BODY", body)
+    args = [np.arange(65, dtype=np.float32) // 2, np.zeros(64, np.int64)]
+    ours = cltrans.Program(queue.context, source, ["widen:width=4"]).build().k
+    plain = cl.Program(queue.context, source).build().k
+    np.testing.assert_array_equal(*(launch(queue, each, (64,), args)[1] for each in (ours, plain)))

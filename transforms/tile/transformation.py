@@ -9,6 +9,7 @@ from . import profit
 from .analyse.domain import Domain
 from .analyse.operands import Form, Tiling, tilings
 from .analyse.prepare import prepared
+from .launches import worthwhile
 from .rewrite.entry import Entry
 from .rewrite.frame import Frame
 from .rewrite.outline import Outline
@@ -86,13 +87,12 @@ class Tile(tk.KernelPass):
             *(x for o in tiling.operands for x in o.conditions),
         ]
         requires += [fold("<=", 1, domain.box.size(each)) for each in range(3)]
-        worthwhile = [[]] if is_asked else profit.launches(shapes, tiling, domain, target)
         functions, variants = list[tree.Function](), []
-        for shape, suits in zip(shapes, worthwhile, strict=True):
+        for at, shape in enumerate(shapes):
+            suits = [] if is_asked else worthwhile(shapes[at:], tiling, domain, target)
             entry, stage = _entry(kernel.name, outline, storage, shape, context, names)
-            stage = replace(
-                stage, requires=tuple(dict.fromkeys([*suits, *stage.requires, *requires]))
-            )
+            needed = dict.fromkeys(x for x in (*suits, *stage.requires, *requires) if x != 1)
+            stage = replace(stage, requires=tuple(needed))
             functions.append(entry)
             variants.append(tk.Variant(entry.name, (stage,), is_final=True))
         return tk.Rewrite(
@@ -181,7 +181,7 @@ def _entry(
     ):
         assert axis.loop
         requires.append(fold("<=", tk.as_formula(domain.trips[axis.loop.trip]), shape.depth + 1))
-    return entry, replace(stage, requires=(*stage.requires, *(x for x in requires if x != 1)))
+    return entry, replace(stage, requires=(*stage.requires, *requires))
 
 
 def _summary(tiling: Tiling, shapes: list[Shape], is_asked: bool) -> str:

@@ -26,13 +26,29 @@ def may_overflow(kernel: tree.Function, analyses: tk.Analyses, target: tk.Target
     values = cache(lambda: tk.Values(kernel, analyses))
     found = tk.conversions.unbounded(functions, values)
     has_two_results = found and tk.Fault.VECTOR_CONVERSIONS in target.faults
-    if has_two_results and not _stays_scalar(found, kernel, analyses, values()):
+    has_two_results = has_two_results and not _stays_scalar(found, kernel, analyses, values())
+    if tk.Fault.WIDE_BYTES in target.faults and (held := _held_bytes(found, functions)):
+        found, has_two_results = held, True
+    if has_two_results:
         raise Obstacle(
             "this float may not fit its integer type, and what the driver then gives depends on "
             "how it compiles the kernel; clamp it, or use a convert_ function with _sat",
             found[0],
         )
     return bool(found)
+
+
+def _held_bytes(conversions: list[tree.Expr], functions: list[tree.Function]) -> list[tree.Expr]:
+    """The conversions to a byte that do not go straight to memory, which drops stray bits."""
+    writes = (x for each in functions for x in find(each, tree.Assign))
+    stores = (x for x in writes if x.target.type.qualifiers.space in ("global", "local"))
+    stored = {
+        part
+        for each in stores
+        if t.element_of(each.target.type).size == 1
+        for part in (each, each.value, tk.as_written(each.value))
+    }
+    return [x for x in conversions if t.element_of(x.type).size == 1 and x not in stored]
 
 
 def _stays_scalar(

@@ -1,0 +1,125 @@
+from pathlib import Path
+
+import numpy as np
+import pyopencl as cl
+import pytest
+import tile_cases
+from harness import Pair, assert_clean
+from tile_cases import COLUMNS, PRELUDE, ROWS, SMALL, arguments
+
+import cltrans
+
+DRAFTS = Path(__file__).parents[3] / "benchmarks" / "drafts"
+
+
+def kernel(body):
+    return f"{PRELUDE} KERNEL(k) {{ INSIDE {{ float sum = 0; {body} OUT = sum; }} }}"
+
+
+def test_traps_give_the_same_bits(queue):
+    pair = tile_cases.check_traps(queue, None)
+    grid = COLUMNS, ROWS
+    pair.check("sum_in_memory", grid, arguments(0), local=(1, 1), falls_back=True)
+    a, b, image, _, *sizes = arguments(COLUMNS)
+    pair.check("turn", (1, 1), [a, b, image, image, *sizes], falls_back=True)
+
+
+def test_traps_are_clean_under_oclgrind(tool):
+    assert_clean(tool("oclgrind"), tile_cases.__file__)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "EACH if (image[y * columns + x] > 2) sum += a[y * n + k + 1000] * B;",
+        "EACH sum += a[(uint)(k - n) % 5u + y] * B;",
+        "for (int d = -n; d <= n; d++) sum += PIXEL(y, clamp(x + d, 0, columns - 1));",
+    ],
+)
+def test_a_launch_that_the_host_cannot_vouch_for_runs_the_original(queue, body):
+    pair = Pair(queue, kernel(body), [SMALL])
+    pair.check("k", (COLUMNS, ROWS), arguments(), local=(1, 1), falls_back=True)
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ("sum = a[y];", "share no load"),
+("sum = PIXEL(y, x);", "save little"),
+        ("for (int k = 0; k <= y; k++) sum += A * B;", "do not follow from the arguments"),
+        ("EACH { if (A > 0) break; sum += B; }", "left early"),
+        ("EACH sum += out[k];", "also writes"),
+        ("EACH sum += ((volatile __global float *)a)[y * n + k];", "volatile"),
+        ("EACH sum += A * B; barrier(0);", "work-groups"),
+        ("typedef float real; EACH sum += (real)A * B;", "file scope"),
+        ("float v[2] = {1, 2}; EACH v[k & 1] += A * B; sum = v[0];", "'v' could not be kept"),
+        ("if (PIXEL(y, x) > 0) EACH sum += A * B;", "few work-items"),
+        ("EACH sum += A * B * image[(int)B];", "still wait"),
+        ("EACH sum += A * B; while (sum > 1) sum /= 2;", "nothing to stage"),
+        ("EACH sum += sin(A) * cos(B) * tan(A * B) * exp(A) / log(B);", "small part"),
+        ("EACH sum += PIXEL(y, x + k);", "vectors serve them better"),
+    ],
+)
+def test_it_says_why_not(body, reason):
+    (remark,) = cltrans.transform(kernel(body), ["tile"], target="nvidia").remarks
+    assert (remark.applied, reason in remark.message) == (False, True), remark
+
+
+@pytest.mark.parametrize(
+    ("sizes", "entry"),
+    [
+        ((2048, 2048, 2048), "_tiled_128x128"),
+        ((1024, 1024, 64), "_tiled_64x64"),
+        ((24, 4096, 4096), "_tiled_32x32"),
+        ((2048, 2048, 8), ""),
+        ((4, 4096, 4096), ""),
+        ((64, 64, 4096), ""),
+    ],
+)
+def test_the_launch_chooses_the_block(queue, sizes, entry):
+    source = kernel("EACH sum += A * B;")
+    program = cltrans.Program(queue.context, source, ["tile"], target="nvidia").build()
+    buffers = [cl.Buffer(queue.context, 0, 4) for _ in range(4)]
+    chosen = program.k.choose(queue, sizes[1::-1], None, [*buffers, *np.int32(sizes)]).variant.entry
+    assert chosen.removesuffix("_phased") == f"k{entry}"
+
+
+@pytest.mark.parametrize(
+    ("target", "tiled"),
+    [
+        (
+            "nvidia",
+            "box_blur column_totals dense_layer pair_distances quarter_turn row_scores",
+        ),
+        ("cpu", "box_blur erode pair_distances quarter_turn"),
+    ],
+)
+def test_the_drafts_that_it_takes(target, tiled):
+    paths = sorted((DRAFTS / "kernels").glob("*.cl"))
+    results = {
+        path.stem: cltrans.transform(path, ["reorder", "tile"], target=target) for path in paths
+    }
+    assert [name for name, each in results.items() if each.remarks[1].applied] == tiled.split()
+
+
+def test_a_tiled_product_is_short_and_keeps_the_users_names():
+    result = cltrans.transform(
+        DRAFTS / "kernels/dense_layer.cl", ["tile:results=8x8"], target="nvidia"
+    )
+    tiled = result.source[result.source.index("// dense_layer, with a block") :]
+    assert len(tiled.splitlines()) < 80
+    assert "x[sample * inputs + k]" in tiled and "weights[k * outputs + unit]" in tiled
+
+
+def test_later_passes_leave_a_tiled_entry_alone():
+    source = kernel("EACH sum += A * B;")
+    result = cltrans.transform(source, [SMALL, "promote:force=true", "widen:width=2"], target="gpu")
+    assert [each.entry for each in result.plans["k"].variants if "tiled" in each.entry] == [
+        "k_tiled_8x4"
+    ]
+
+
+@pytest.mark.parametrize("options", ["results=3x4", "group=2x2x2", "depth=24", "results=0"])
+def test_bad_options_are_refused(options):
+    with pytest.raises(cltrans.UsageError, match="tile:"):
+        cltrans.transform("", [f"tile:{options}"])

@@ -1,7 +1,6 @@
 """Run published packages' own tests with and without cltrans: `python hosts.py [SUITE...]`.
 
-The packages are installed unedited into an environment under `.cache/`. `workflow` records, tunes
-and runs a program that uses silx.
+The packages are installed unedited into an environment under `.cache/`.
 """
 
 import os
@@ -22,9 +21,11 @@ FOLDER = HERE.parent / ".cache" / "hosts"
 PYTHON = FOLDER / "venv" / "bin" / "python"
 PYOPENCL = "pyopencl==2026.1.5"
 PACKAGES = ["silx==3.1.3", "pyFAI==2026.9.0", "netcl==0.4.4", PYOPENCL, "pytest", "mako", "scipy"]
-# Forced, since on a CPU and on small inputs the automatic choices would leave much alone.
+PACKAGES += ["opencv-python-headless==5.1.0.95"]
+# The standard passes, or with `--forced` ones that leave little alone on small inputs.
 PASSES = ["-p", "pool", "-p", "pad:banks=32", "-p", "widen:width=4", "-p", "unroll"]
-SWAPPED = ["-m", "cltrans", "run", *PASSES]
+CLTRANS = [sys.executable, "-m", "cltrans"]
+SWAPPED = [*CLTRANS, "run", *(PASSES if "--forced" in sys.argv else ["--auto"]), "--"]
 PYOPENCL_TESTS = ["wrapper", "arrays_in_structs", "clmath", "clrandom", "enqueue_copy"]
 SUITES = {
     "silx": ["-p", "offline_images", "--pyargs", "silx.opencl"],
@@ -44,17 +45,20 @@ def install():
         with tarfile.open(next(FOLDER.glob("*.tar.gz"))) as archive:
             archive.extractall(FOLDER, filter="data")
         shutil.move(next(FOLDER.glob("pyopencl-*/test")), FOLDER)
-    subprocess.run([*pip, "install", HERE.parent], check=True, stderr=subprocess.DEVNULL)
 
 
-def python(folder, *words):
-    """With a home of its own, where netcl keeps binaries that would bypass the swap."""
+def python(folder, swap, *words):
+    """With a home of its own, where netcl keeps binaries."""
     cache = os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")
     settings = {"HOME": tempfile.mkdtemp(dir=folder), "XDG_CACHE_HOME": str(cache)}
     settings["PYTHONPATH"] = str(HERE / "apps")
     settings["PYOPENCL_TEST"] = os.environ.get("PYOPENCL_CTX", "0")
     done = subprocess.run(
-        [PYTHON, *words], cwd=folder, env=os.environ | settings, capture_output=True, text=True
+        [*swap, PYTHON, *words],
+        cwd=folder,
+        env=os.environ | settings,
+        capture_output=True,
+        text=True,
     )
     for line in re.findall(r"(?m)^cltrans: .*", done.stderr):
         print(f"  {line[:200]}")
@@ -67,7 +71,7 @@ def outcomes(folder, name, swap):
     report = FOLDER / f"{name}-{'swapped' if swap else 'plain'}.xml"
     report.unlink(missing_ok=True)
     options = ["-c", os.devnull, "-p", "no:cacheprovider", "--rootdir", FOLDER, "-q"]
-    python(folder, *swap, "-m", "pytest", *options, f"--junitxml={report}", *SUITES[name])
+    python(folder, swap, "-m", "pytest", *options, f"--junitxml={report}", *SUITES[name])
     return {
         f"{case.get('classname')}.{re.sub(r' at 0x[0-9a-f]+', '', case.get('name'))}": next(
             (child.tag for child in case if child.tag in ("failure", "error", "skipped")), "passed"
@@ -95,36 +99,25 @@ def compare_arrays(first, second):
 
 
 def netcl(folder):
-    """Training magnifies a last bit of `exp` on vectors, so one run spares the kernels with it."""
-    (folder / "cltrans.toml").write_text(f'passes = {PASSES[1::2]}\n[kernels]\n"ce_fused_*" = []')
-    swaps = {"plain": [], "again": [], "swapped": SWAPPED, "exp-spared": [*SWAPPED[:3], "--auto"]}
-    for name, swap in swaps.items():
-        done = python(folder, *swap, HERE / "apps" / "netcl_examples.py", f"{name}.npz")
+    """Training magnifies a last bit of `exp` on vectors, so one run keeps those bits."""
+    exact = [*CLTRANS, "run", "-p", "widen:width=4,exact=true", "--"]
+    for name, swap in {"plain": [], "again": [], "swapped": SWAPPED, "exact": exact}.items():
+        done = python(folder, swap, HERE / "apps" / "netcl_examples.py", f"{name}.npz")
         print("".join(re.findall(r"(?m)^  example .*\n", done.stdout)), end="")
         if name != "plain":
             compare_arrays(folder / "plain.npz", folder / f"{name}.npz")
 
 
-def workflow(folder):
-    app, cltrans = HERE / "apps" / "silx_images.py", ["-m", "cltrans"]
-    python(folder, *cltrans, "record", "-o", "launches", app, "recorded.npz", "1")
-    print(python(folder, *cltrans, "tune", "launches", "--budget", "30").stdout)
-    for _ in range(3):
-        for swap, name in (([], "plain.npz"), ([*cltrans, "run"], "tuned.npz")):
-            print(f"  {name[:5]}: {python(folder, *swap, app, name, '9').stdout}", end="")
-    compare_arrays(folder / "plain.npz", folder / "tuned.npz")
-
-
 def main(names):
     install()
-    for name in names or [*SUITES, "netcl", "workflow"]:
+    for name in names or [*SUITES, "netcl"]:
         print(name, flush=True)
         with tempfile.TemporaryDirectory() as folder:
             if name in SUITES:
                 suite(Path(folder), name)
             else:
-                {"netcl": netcl, "workflow": workflow}[name](Path(folder))
+                netcl(Path(folder))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main([each for each in sys.argv[1:] if each != "--forced"])

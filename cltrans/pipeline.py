@@ -21,11 +21,15 @@ from cltrans.passes.plan_editor import PlanEditor
 from cltrans.passes.remark import Remark
 from cltrans.passes.specs import as_transformation
 from cltrans.passes.transformation import Transformation
+from cltrans.plan.formula import Value
 from cltrans.plan.parameters import Parameter
-from cltrans.plan.variants import LaunchPlan, Variant
+from cltrans.plan.variants import LaunchPlan, Stage, Variant
+from cltrans.rewrite.clone import copy_of
+from cltrans.rewrite.placement import placed
 from cltrans.rewrite.tidy import tidied
 from cltrans.suggest import unknown
 from cltrans.syntax.depth import deep_recursion
+from cltrans.syntax.names import Names
 from cltrans.syntax.tree import Function, Module
 from cltrans.target.properties import Target
 from cltrans.workarounds.step import Work, Workarounds
@@ -35,6 +39,13 @@ _EXPANDED = "; the whole file is printed expanded, since a macro would change th
 Pass = Transformation | str
 Passes = Pass | Iterable[Pass] | Mapping[str, Pass | Iterable[Pass]]
 Pipelines = dict[str, list[Transformation]]  # by kernel name pattern
+
+
+class Alternative(NamedTuple):
+    """Other passes for a kernel, for the launches that meet a condition."""
+
+    condition: Value
+    passes: list[Transformation]
 
 
 class Trees(NamedTuple):
@@ -93,11 +104,17 @@ def read(file: SourceFile, options: Options, target: Target) -> Unit:
     return parse(file, BuildOptions.read(options), dict(target.macros))
 
 
-def run(unit: Unit, by_pattern: Pipelines, target: Target) -> Result:
+def run(
+    unit: Unit,
+    by_pattern: Pipelines,
+    target: Target,
+    alternatives: Mapping[str, list[Alternative]] | None = None,
+) -> Result:
     with collector_paused():
         state = _State(unit, target)
     with deep_recursion():
         waiting = list(state.plans)
+        others = {k: [state.variants(k, x) for x in own] for k, own in (alternatives or {}).items()}
         for pattern, pipeline in by_pattern.items():
             selected = [name for name in waiting if fnmatchcase(name, pattern)]
             waiting = [name for name in waiting if not fnmatchcase(name, pattern)]
@@ -108,6 +125,8 @@ def run(unit: Unit, by_pattern: Pipelines, target: Target) -> Result:
                     state.remarks.append(Remark(each.name, pattern, False, None, message))
                 elif selected or pattern == "*":
                     state.run(each, selected)
+        for kernel, found in others.items():
+            state.prefer(kernel, [variant for each in found for variant in each])
     return state.result()
 
 
@@ -191,6 +210,31 @@ class _State:
         unit, plans = self._unit, dict(self.plans)
         trees, headers = Trees(unit, self.analyses.module, self._target), unit.preprocessed.headers
         return Result(self.text, plans, self.remarks, unit.file, headers, lambda: trees)
+
+    def variants(self, kernel: str, alternative: Alternative) -> list[Variant]:
+        """The passes work on a copy of the kernel, which has a plan of its own until `prefer`."""
+        module, stage = self.analyses.module, Stage((alternative.condition,))
+        if not alternative.passes:
+            return [Variant(kernel, (stage,))]
+        original, name = module.functions[kernel], Names.of(module).fresh(f"{kernel}_other")
+        try:
+            module = placed(module, [original], [copy_of(original, name)])
+        except Obstacle:
+            return []
+        module, self.text = self._output.checked(module)
+        self.analyses, known = Analyses(module), len(self.remarks)
+        self.plans[name] = replace(self.plans[kernel], kernel=name, variants=(Variant(name),))
+        for each in alternative.passes:
+            self.run(each, [name])
+        self.remarks[known:] = [replace(each, kernel=kernel) for each in self.remarks[known:]]
+        return [Variant(each.entry, (stage, *each.stages)) for each in self.plans[name].variants]
+
+    def prefer(self, kernel: str, variants: list[Variant]) -> None:
+        for each in variants:
+            if each.entry != kernel:
+                self.plans.pop(each.entry, None)
+        plan = self.plans[kernel]
+        self.plans[kernel] = replace(plan, variants=(*variants, *plan.variants))
 
     def _keep_clear_of_faults(self) -> None:
         work = Work(self.analyses.module, self.plans, self.remarks)

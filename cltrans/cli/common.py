@@ -2,6 +2,7 @@
 
 import inspect
 import sys
+from collections.abc import Iterable
 from dataclasses import fields
 from pathlib import Path
 from typing import Annotated
@@ -10,9 +11,7 @@ import typer
 
 from cltrans.errors import Error, SourceError, UsageError
 from cltrans.files import write_whole
-from cltrans.frontend.options import driver_words
 from cltrans.location import printable
-from cltrans.passes.registry import registered
 
 CHECK_FAILED, BAD_INPUT = 1, 2
 
@@ -36,7 +35,8 @@ DeviceOption = Annotated[
     typer.Option(metavar="NAME", help="Part of a name, where the tuning file has several devices."),
 ]
 ProgramArgument = Annotated[
-    list[str], typer.Argument(metavar="APP.py [ARGS]...", help="The program, and its arguments.")
+    list[str],
+    typer.Argument(metavar="COMMAND...", help="A program or a Python script, and its arguments."),
 ]
 ModuleOption = Annotated[bool, typer.Option("-m", help="The program is a module, as for python.")]
 DefineOption = Annotated[
@@ -56,6 +56,8 @@ MoreOptions = Annotated[
 def build_options(
     defines: list[str] | None, undefines: list[str] | None, includes: list[str] | None, more: str
 ) -> list[str]:
+    from cltrans.frontend.options import driver_words  # slow to load, and `run` must start fast
+
     words = []
     for flag, values in (("-D", defines), ("-U", undefines), ("-I", includes)):
         for value in values or ():
@@ -67,11 +69,19 @@ def say(text: str, *, error: bool = False) -> None:
     typer.echo(printable(text), err=error)
 
 
+def tell(lines: Iterable[str]) -> None:
+    """Beside a program's own output."""
+    for line in lines:
+        say(f"cltrans: {line}", error=True)
+
+
 def complain(error: Error) -> None:
     say(str(error) if isinstance(error, SourceError) else f"error: {error}", error=True)
 
 
 def passes_help() -> str:
+    from cltrans.passes.registry import registered
+
     lines = ["Passes:"]
     for name, point in sorted(registered().items()):
         kind = point.load()

@@ -65,7 +65,7 @@ def compare(
     if html:
         require_writable(html)
     with driver_errors_as_usage():
-        name, keywords = launch.on_default_device()
+        name, keywords = launch.on_device()
         several = [{name: each} for each in chosen or [[]]]
         report = comparison.compare(
             launch.source,

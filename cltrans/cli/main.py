@@ -1,33 +1,32 @@
 """The `cltrans` command."""
 
 import sys
-from importlib.metadata import version
-from importlib.resources import files
+from importlib import import_module
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from cltrans.cli.apply import apply
-from cltrans.cli.characterize import characterize
 from cltrans.cli.common import BAD_INPUT, complain, passes_help, say
-from cltrans.cli.compare import compare
-from cltrans.cli.doctor import doctor
-from cltrans.cli.explain import explain
-from cltrans.cli.record import record
-from cltrans.cli.run import run
-from cltrans.cli.tune import tune
 from cltrans.errors import Error
+
+# Each is a module with a function of its name.
+_WITH_PASSES = "apply", "explain", "compare"
+_WITH_A_PROGRAM = "profile", "optimize", "record", "run"
+_COMMANDS = (*_WITH_PASSES, "tune", *_WITH_A_PROGRAM, "characterize", "doctor")
 
 
 def _show_version(asked: bool) -> None:
     if asked:
+        from importlib.metadata import version
+
         say(f"cltrans {version('cltrans')}")
         raise typer.Exit
 
 
 def _show_cmake_folder(asked: bool) -> None:
     if asked:
-        say(str(files("cltrans.hosts") / "cmake"))
+        say(str(Path(__file__).parents[1] / "hosts" / "cmake"))
         raise typer.Exit
 
 
@@ -52,14 +51,13 @@ def main() -> None:
     )
     epilog = passes_help() if "--help" in sys.argv else None
     app.callback(epilog=epilog)(_root)
-    for command in (apply, explain, compare):
-        app.command(epilog=epilog)(command)
-    app.command()(tune)
-    for host in (record, run):
-        # What follows the program's name is the program's.
-        app.command(context_settings={"allow_interspersed_args": False})(host)
-    for tool in (characterize, doctor):
-        app.command()(tool)
+    # Only the one that is wanted is loaded, since the others take a third of a second.
+    for name in [each for each in sys.argv[1:2] if each in _COMMANDS] or _COMMANDS:
+        app.command(
+            epilog=epilog if name in _WITH_PASSES else None,
+            # What follows a program's name is the program's.
+            context_settings={"allow_interspersed_args": name not in _WITH_A_PROGRAM},
+        )(getattr(import_module(f"cltrans.cli.{name}"), name))
     try:
         app(prog_name="cltrans")
     except Error as error:

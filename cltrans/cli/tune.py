@@ -66,7 +66,7 @@ def tune(
             common.say(f"[{number}/{len(launches)}] {file}", error=True)
         try:
             with driver_errors_as_usage():
-                name, keywords = launch.on_default_device()
+                name, keywords = launch.on_device()
                 keywords |= {"budget": budget, "timeout": timeout, "tuning": output}
                 results.append(tuner.tune(launch.source, name, **keywords))
         except Error as error:  # one launch's fault must not cost the others

@@ -46,7 +46,7 @@ def loop_work(values: Values, target: Target) -> LoopWork:
 def arithmetic(values: Values, in_loops: bool = False) -> int:
     """A work-item's operations on data, as opposed to subscripts and counters."""
     return sum(
-        _operations(node) * repeats(place.loops)
+        operations_in(node) * repeats(place.loops)
         for node, evaluations in values.evaluations.items()
         for value, place in evaluations
         if (place.loops or not in_loops) and any(isinstance(x, Unknown) for x in value.leaves())
@@ -60,7 +60,7 @@ def _is_uneven(loop: Loop) -> bool:
     return any(isinstance(atom, Unknown) and atom.value.dimensions for atom in atoms)
 
 
-def _operations(node: tree.Expr) -> int:
+def operations_in(node: tree.Expr) -> int:
     if isinstance(node, tree.Call) and not node.callee:
         return 1 if node.name.startswith(_CHEAP_CALLS) else _COSTLY
     if isinstance(node, tree.Binary | tree.Assign) and node.op not in ("=", ","):

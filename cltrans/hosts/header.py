@@ -8,7 +8,7 @@ from textwrap import fill
 from cltrans.errors import UsageError
 from cltrans.hosts.c_runtime import runtime_text
 from cltrans.hosts.embedding import self_contained
-from cltrans.hosts.steps import steps_of
+from cltrans.hosts.steps import kinds_of, most_arguments, steps_of
 from cltrans.location import encode
 from cltrans.pipeline import Result, for_any_driver
 from cltrans.plan.parameters import Parameter
@@ -17,7 +17,6 @@ from cltrans.plan.variants import LaunchPlan
 _NOTICE = "/* Written by cltrans. Edit the OpenCL C, not this. */"
 _LONGEST_LITERAL = 1000  # bytes; compilers need take no more than 4,095
 _ESCAPES = {ord(c): "\\" + c for c in '"\\?'} | {ord("\n"): "\\n", ord("\t"): "\\t"}
-_KINDS = {"value": "v", "local": "l"}
 
 _PROGRAM = """\
 /* Options come after those that the source was transformed with. A null device means all. */
@@ -114,17 +113,13 @@ def _kernel(prefix: str, plan: LaunchPlan, unfit_for: dict[str, set[str]]) -> st
         )
         lengths.append(len(steps))
     tables.append(f"    static const cltrans_variant variants[] = {{\n{''.join(variants)}    }};")
-    arguments = len(plan.parameters) + max(len(variant.hidden) for variant in plan.variants)
     typed = list(_typed(plan.parameters))
     return _KERNEL.format(
         prefix=prefix,
         kernel=_c_name(plan.kernel),
         tables="\n".join(tables),
-        kinds="".join(
-            "m" if at in plan.buffers_read else _KINDS.get(each.kind, "o")
-            for at, each in enumerate(plan.parameters)
-        ),
-        sizes=f"{len(variants)}, {arguments}, {max(lengths)}",
+        kinds=kinds_of(plan),
+        sizes=f"{len(variants)}, {most_arguments(plan)}, {max(lengths)}",
         parameters="".join(f"        {declared},\n" for declared, _ in typed),
         settings="".join(
             f"    status = status ? status : cltrans_set_arg(kernel, {at}, {passed});\n"

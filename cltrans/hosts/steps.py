@@ -1,5 +1,6 @@
 """Lowering a plan's variant to the list of steps that `c/interpreter.h` runs."""
 
+import struct
 from functools import reduce
 from typing import NamedTuple
 
@@ -8,6 +9,12 @@ from cltrans.plan.operations import OPERATIONS, VARIADIC
 from cltrans.plan.variants import LaunchPlan, Stage, Variant
 
 _LARGEST = 2**63 - 1
+# As `cltrans_op` numbers them.
+_OPS = [
+    "NUMBER", "BYTES", *(each.c_name for each in OPERATIONS.values()), "REQUIRE", "SET_ULONG",
+    "SET_LOCAL", "SET_SCRATCH", "SET_STATUS", "SET_GLOBAL_SIZE", "SET_LOCAL_SIZE",
+    "SET_GLOBAL_OFFSET", "END_STAGE",
+]  # fmt: skip
 
 
 class Step(NamedTuple):
@@ -20,6 +27,27 @@ class Step(NamedTuple):
 
     def __str__(self) -> str:
         return f"{{CLTRANS_{self.op}, {self.a}, {self.b}, {self.c}}}"
+
+    def packed(self) -> bytes:
+        """As four `int64_t`."""
+        a = -_LARGEST - 1 if isinstance(self.a, str) else self.a
+        return struct.pack("4q", _OPS.index(self.op), a, self.b, self.c)
+
+
+def kinds_of(plan: LaunchPlan) -> str:
+    """The `kinds` of a `cltrans_plan`."""
+    is_any_read = any(not isinstance(each, int) for each in plan.arguments_read)
+
+    def kind(at: int, own: str) -> str:
+        if own == "value":
+            return "v" if is_any_read or at in plan.arguments_read else "o"
+        return "l" if own == "local" else "m" if at in plan.buffers_read else "o"
+
+    return "".join(kind(at, each.kind) for at, each in enumerate(plan.parameters))
+
+
+def most_arguments(plan: LaunchPlan) -> int:
+    return len(plan.parameters) + max(len(variant.hidden) for variant in plan.variants)
 
 
 def steps_of(plan: LaunchPlan, variant: Variant) -> list[Step]:

@@ -1,1 +1,1 @@
-"""Running an unmodified PyOpenCL program with our classes in the place of pyopencl's."""
+"""A way into any OpenCL program: a layer in its process, and a server beside it."""

@@ -1,129 +1,120 @@
-"""Capturing the launches of a running program as launch files."""
+"""The service of `record`, and what the command makes of its files afterwards."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from functools import partial
 from math import prod
 from pathlib import Path
-from threading import Lock
-from typing import Any
 
+import numpy as np
 import pyopencl as cl
 
-from cltrans.errors import Error
-from cltrans.frontend.options import option_words
-from cltrans.launches.file import include_words
-from cltrans.launches.host import HostLaunch, Snapshot
-from cltrans.launches.saving import save_launch
-from cltrans.plan.variants import LaunchPlan
-from cltrans.runtime.kernel import Kernel
-from cltrans.runtime.planner import grid_in_items
-from cltrans.runtime.program import Program
-from cltrans.runtime.scratch import is_over
+from cltrans.errors import Error, UsageError
+from cltrans.intercept.news import LeftAlone, Saved, Shape
+from cltrans.intercept.reading import options_of
+from cltrans.intercept.server import Tell
+from cltrans.intercept.session import Run, run_under_layer
+from cltrans.intercept.shapes import Argument, Known, Shapes
+from cltrans.intercept.times import Total, by_shape, commands_in
+from cltrans.launches.host import HostArgument, HostLaunch, LocalBytes, as_the_kernel_sees
+from cltrans.launches.images import HostImage, HostSampler
+from cltrans.launches.overlaps import Extent
+from cltrans.launches.saving import note_use, remove_launches, save_launch
+from cltrans.plan.parameters import Parameter
 
-_GROWTH = 2  # a later launch takes an earlier one's place if it is this much larger
-
-
-@dataclass(frozen=True)
-class _Capture:
-    plan: LaunchPlan
-    text: str
-    options: tuple[str, ...]
-    launch: HostLaunch
-    events: list[cl.Event]
+_FIRST_SHAPES = 8  # of a kernel; a later one must be twice as large as these in some respect
+_MOST_KEPT = 4
+_LEAST_SHARE = 0.02  # of its kernel's time
+_NEGLIGIBLE_SECONDS = 1e-3
 
 
-class Recorder:
-    """Saves one launch of each kernel in `folder`.
+class Recording(Shapes):
+    def __init__(self, folder: Path, tell: Tell) -> None:
+        super().__init__(tell)
+        self._folder = folder
+        self._taken: dict[str, dict[str, list[int]]] = defaultdict(dict)  # sizes, by id and shape
 
-    The copies of its arguments are enqueued just before the launch, so the program never waits.
-    """
+    def wants(self, shape: Shape) -> bool:
+        taken, sizes = self._taken[shape.id], [prod(shape.global_size), *shape.steering.values()]
+        largest = map(max, zip(*taken.values(), strict=True))
+        is_larger = any(size >= 2 * most > 0 for size, most in zip(sizes, largest, strict=False))
+        if shape.shape in taken or not sizes[0] or (len(taken) >= _FIRST_SHAPES and not is_larger):
+            return False
+        taken[shape.shape] = sizes
+        return True
 
-    def __init__(self, folder: Path) -> None:
-        self.written: set[Path] = set()
-        self.skipped: dict[str, str] = {}  # why, by kernel
-        self._folder, self._lock = folder, Lock()
-        self._items: dict[object, int] = {}
-        self._pending: list[_Capture] = []
-
-    def classes(self) -> tuple[type[Program], type[Kernel]]:
-        """The `Program` and `Kernel` to put in the place of pyopencl's."""
-        recorder = self
-
-        class RecordedKernel(Kernel):
-            def _set(self, given: tuple[Any, ...], first: int, dtypes: Any) -> None:
-                super()._set(given, first, dtypes)
-                held = vars(self).setdefault("_held", {})
-                held |= enumerate(self._converted(given, first, dtypes)[0], first)
-
-            def _enqueue(self, queue: Any, sizes: Any, wait_for: Any, may_be_empty: bool) -> Any:
-                waits = [
-                    *(wait_for or ()),
-                    *(e for u in self._arrays.values() for e in u.array.events),
-                ]
-                capture = recorder._capture(self, queue, sizes, waits)
-                copies = capture.events if capture else []
-                event = super()._enqueue(queue, sizes, [*waits, *copies], may_be_empty)
-                if capture:  # only now, since the driver may have refused the launch
-                    recorder._keep(capture)
-                return event
-
-        class RecordedProgram(Program):
-            _kernel_class = RecordedKernel
-
-            def __init__(self, context: Any, source: Any = None, binaries: Any = ()) -> None:
-                super().__init__(context, source, binaries)
-
-            def build(self, options: Any = None, devices: Any = None, cache_dir: Any = None) -> Any:
-                super().build(options, devices, cache_dir)
-                has_headers = self._result and any(self._result.headers.values())
-                here = include_words(Path.cwd()) if has_headers else []
-                vars(self)["_words"] = (*option_words(options), *here)
-                return self
-
-        return RecordedProgram, RecordedKernel
-
-    def finish(self) -> None:
-        """Wait for the copies that are still under way, and save their launches."""
-        with self._lock:
-            self._write(self._pending)
-
-    def _capture(
-        self, kernel: Kernel, queue: cl.CommandQueue, sizes: Any, waits: Sequence[cl.Event]
-    ) -> _Capture | None:
-        """Start to copy this launch's arguments, unless one as large is already kept."""
-        program, plan, held = kernel.program, kernel._planner.plan, vars(kernel).get("_held", {})
-        if not (isinstance(program, Program) and program._file and plan.kernel in program._plans):
-            self.skipped[plan.kernel] = "cltrans has no source for it that it can read"
-            return None
-        text, options = program._file.text, vars(program)["_words"]
-        with self._lock:
-            self._write([each for each in self._pending if all(map(is_over, each.events))])
-        snapshot = Snapshot(queue, waits)
+    def save(self, known: Known, shape: Shape, arguments: list[Argument]) -> None:
         try:
-            least = max(1, _GROWTH * self._items.get((plan.kernel, text, options), 0))
-            if prod(grid_in_items(*sizes)[0]) < least or len(held) < kernel.num_args:
-                return None
-            launch = snapshot.launch(plan, sizes, [held[at] for at in sorted(held)])
-        except (Error, cl.Error, TypeError, ValueError) as error:
-            self.skipped[plan.kernel] = str(error)
-            return None
-        return _Capture(plan, text, options, launch, snapshot.events)
+            launch, kernel = _host_launch(known, shape, arguments), known.kernel
+            path = save_launch(
+                launch, known.plan, kernel.source, options_of(kernel), self._folder, shape.shape
+            )
+        except (Error, TypeError, ValueError) as error:
+            self.tell(LeftAlone(shape.id, str(error)))
+        else:
+            self.tell(Saved(shape.id, shape.shape, path))
 
-    def _keep(self, capture: _Capture) -> None:
-        key = capture.plan.kernel, capture.text, capture.options
-        with self._lock:
-            self._items[key] = prod(capture.launch.global_size)
-            self._pending.append(capture)
 
-    def _write(self, captures: list[_Capture]) -> None:
-        for capture in list(captures):
-            self._pending.remove(capture)
-            try:
-                for event in capture.events:
-                    event.wait()
-                path = save_launch(
-                    capture.launch, capture.plan, capture.text, capture.options, self._folder
-                )
-                self.written.add(path)
-            except (Error, cl.Error) as error:
-                self.skipped[capture.plan.kernel] = str(error)
+def recorded(command: list[str], folder: Path) -> tuple[Run, dict[Path, Total]]:
+    """The run, and each launch file with the count and time of the launches that it stands for."""
+    run = run_under_layer(command, partial(Recording, folder), is_timed=True)
+    return run, _settled(run.news, by_shape(commands_in(run.times)))
+
+
+def _settled(news: list[object], totals: dict[tuple[str, str], Total]) -> dict[Path, Total]:
+    """Keep the launches that matter, each with its count and its time, and delete the others."""
+    items = {(x.id, x.shape): prod(x.global_size) for x in news if isinstance(x, Shape)}
+    by_kernel: dict[str, list[Saved]] = defaultdict(list)
+    for each in news:
+        if isinstance(each, Saved):
+            by_kernel[each.id].append(each)
+    kept: dict[Path, Total] = {}
+    for saved in by_kernel.values():
+        own = {each: totals.get(each[:2], Total()) for each in saved}
+        whole, most = sum(x.seconds for x in own.values()), max(items[x[:2]] for x in saved)
+        worthy = [
+            each
+            for each, total in own.items()
+            if total.seconds >= _LEAST_SHARE * whole
+            and (total.seconds >= _NEGLIGIBLE_SECONDS or items[each[:2]] == most)
+        ]
+        for each in sorted(worthy or saved, key=lambda each: -own[each].seconds)[:_MOST_KEPT]:
+            kept[each.path] = own[each]
+    remove_launches({each.path for saved in by_kernel.values() for each in saved} - kept.keys())
+    for path, total in kept.items():
+        note_use(path, total.count, total.seconds)
+    return kept
+
+
+def _host_launch(known: Known, shape: Shape, arguments: list[Argument]) -> HostLaunch:
+    copies: dict[str, HostArgument] = {}
+    extents: dict[str, Extent] = {}
+    firsts: dict[object, HostArgument] = {}
+    contents: dict[int, bytes] = {}
+    for parameter, each in zip(known.plan.parameters, arguments, strict=True):
+        if each.role == "s":
+            copies[parameter.name] = HostSampler.of_numbers(*each.facts)
+        elif each.role not in "bi":
+            copies[parameter.name] = LocalBytes(*each.facts) if each.role == "l" else each.content
+        elif not (handle := each.facts[0]):
+            copies[parameter.name] = None
+        else:
+            _, memory, start, size = each.facts[:4]
+            if not (content := contents.setdefault(handle, each.content)):
+                raise UsageError(f"'{parameter.name}' could not be copied")
+            key = handle, each.role == "b" and parameter.element
+            copies[parameter.name] = firsts.setdefault(key, _memory(parameter, each, content))
+            is_placed = size > 0
+            extents[parameter.name] = Extent(
+                memory if is_placed else -handle, start, start + max(size, 1)
+            )
+    grids = shape.global_size, shape.local_size, shape.global_offset
+    return HostLaunch.of(grids, copies, extents)
+
+
+def _memory(parameter: Parameter, argument: Argument, content: bytes) -> HostArgument:
+    if argument.role == "i":
+        order, channel_type, kind, *region = argument.facts[4:]
+        return HostImage.of_bytes(cl.ImageFormat(order, channel_type), kind, region, content)
+    dtype = np.dtype(parameter.dtype or "u1")
+    array = np.frombuffer(content, "u1" if len(content) % dtype.itemsize else dtype)
+    return as_the_kernel_sees(array, parameter)

@@ -1,59 +1,61 @@
-"""A `Program` class with fixed choices, for a program that knows nothing of cltrans."""
+"""Transforming one kernel of a running program, into the answer that `c/shadows.c` reads."""
 
-from typing import Any
-
-from cltrans.pipeline import Passes
-from cltrans.runtime.program import Program
-from cltrans.storage.tuning_file import Tuning
-
-
-class ProgramTransformer:
-    """Makes the `Program` that `cltrans run` installs, and counts the transformed kernels."""
-
-    def __init__(self, passes: Passes | None, tuning: Tuning | None) -> None:
-        self.kernels: dict[tuple[str, int], bool] = {}  # whether each was transformed
-        self.complaints: dict[str, None] = {}
-        self._passes, self._tuning = passes, tuning
-
-    @property
-    def summary(self) -> str:
-        changed = sum(self.kernels.values())
-        return f"transformed {changed} of the {len(self.kernels)} kernels that it read"
-
-    def program_class(self) -> type[Program]:
-        transformer, names = (
-            self,
-            {e.kernel for e in self._tuning.entries} if self._tuning else None,
-        )
-
-        class ChosenProgram(Program):
-            def __init__(self, context: Any, source: Any = None, binaries: Any = None) -> None:
-                passes = transformer._passes if binaries is None else binaries
-                super().__init__(context, source, passes, tuning=transformer._tuning)
-                text = self._file.text if self._file else ""
-                # Most of a program's sources have no result, and need not be read.
-                if (
-                    passes is None
-                    and names is not None
-                    and "##" not in text
-                    and "#include" not in text
-                ):
-                    self._file = self._file if any(name in text for name in names) else None
-
-            def _warn(self, message: str, category: type[Warning], depth: int) -> None:
-                first = message.partition("\n")[0].replace("tune again", "record and tune again")
-                transformer.complaints[first + _first_error(message)] = None
-
-            def build(self, options: Any = None, devices: Any = None, cache_dir: Any = None) -> Any:
-                super().build(options, devices, cache_dir)
-                if self._result:
-                    applied = {remark.kernel for remark in self._result.remarks if remark.applied}
-                    program = hash((self._source, str(options)))
-                    transformer.kernels |= {(k, program): k in applied for k in self._result.plans}
-                return self
-
-        return ChosenProgram
+from cltrans.analysis import Analyses
+from cltrans.errors import SourceError
+from cltrans.hosts.embedding import self_contained
+from cltrans.hosts.steps import kinds_of, most_arguments, steps_of
+from cltrans.intercept.choices import Choices
+from cltrans.intercept.news import Launched
+from cltrans.intercept.reading import source_of
+from cltrans.intercept.service import UnusableError
+from cltrans.location import encode
+from cltrans.pipeline import plan_of
+from cltrans.runtime.devices import device_name
+from cltrans.storage.selection import select
+from cltrans.syntax import tree
+from cltrans.syntax.depth import deep_recursion
+from cltrans.syntax.visit import find
 
 
-def _first_error(message: str) -> str:
-    return next((f" {line}" for line in message.splitlines()[1:] if "error" in line), "")
+def transformed(kernel: Launched, choices: Choices) -> tuple[list[str], list[str], list[str]]:
+    """The fields in Latin-1, the paths that an `#include` tried, and any warnings."""
+    passes, tuning, _ = choices.loaded
+    is_untuned = tuning and all(each.kernel != kernel.name for each in tuning.entries)
+    if is_untuned and passes is None and not choices.auto:
+        return [], [], []
+    source = source_of(kernel)
+    selection = select(passes, tuning, device_name(source.device), source.choices, choices.auto)
+    try:
+        result = source.transformed(selection, kernel.name)
+    except SourceError as error:
+        place = f" at line {error.location.line}" if error.location else ""
+        raise UnusableError(f"cltrans cannot read its source{place}: {error.message}") from None
+    fields: list[bytes] = []
+    plan = plan_of(result, kernel.name)
+    if any(each.applied and each.kernel == kernel.name for each in result.remarks):
+        unit, module, _ = result.trees()
+        _require_no_state(module, kernel.name)
+        text = self_contained(unit.reread(result.source)) if result.headers else result.source
+        fields += encode(text), kinds_of(plan).encode(), str(most_arguments(plan)).encode()
+        for each in plan.variants:
+            fields += encode(each.entry), b"".join(step.packed() for step in steps_of(plan, each))
+    headers = [str(each.absolute()) for each in result.headers]
+    return [each.decode("latin-1") for each in fields], headers, list(result.tuning_warnings)
+
+
+def _require_no_state(module: tree.Module, name: str) -> None:
+    """The shadow's program would have a copy of its own."""
+    with deep_recursion():
+        functions = Analyses(module).call_graph.reachable(module.functions[name])
+    declarations = [each for each in module.items if isinstance(each, tree.Declaration)]
+    declarations += (
+        each for f in functions for each in find(f, tree.Declaration) if "static" in each.specifiers
+    )
+    lasting = {
+        each.symbol
+        for declaration in declarations
+        for each in declaration.declarators
+        if each.symbol.type.qualifiers.space != "constant" and not each.symbol.type.qualifiers.const
+    }
+    for each in (each for f in functions for each in find(f, tree.Name) if each.symbol in lasting):
+        raise UnusableError(f"it uses '{each.symbol.name}', which lasts from launch to launch")

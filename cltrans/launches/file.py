@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
 
+import pyopencl as cl
 import tomli_w
 from msgspec import Meta
 
@@ -19,7 +20,7 @@ from cltrans.runtime.devices import default_queue
 from cltrans.runtime.transforming import SourceOnDevices
 from cltrans.storage.selection import Selection
 
-_FORMAT, _VERSION = "cltrans-launch", 1
+_FORMAT, _VERSION = "cltrans-launch", 2
 _GRIDS = ("global_size", "local_size", "global_offset")
 
 Grid = tuple[int, ...] | None
@@ -35,6 +36,8 @@ class _File(Document):
     include_dirs: list[Text] = []
     tolerance: Annotated[float, Meta(ge=0, description="a number of at least 0")] | None = None
     arguments: dict[str, Any] = {}
+    launches: int = 0  # these two only inform people who read the file
+    seconds: float = 0
 
 
 @dataclass(frozen=True)
@@ -60,15 +63,18 @@ class LaunchFile:
             raise UsageError(f"choose a kernel with -k from: {', '.join(result.plans) or 'none'}")
         return plan_of(result, self.kernel or next(iter(result.plans)))
 
-    def on_default_device(self) -> tuple[str, dict[str, Any]]:
+    def on_device(self, queue: cl.CommandQueue | None = None) -> tuple[str, dict[str, Any]]:
         """The kernel's name, and the keywords that `compare` and `tune` share."""
-        queue = default_queue()
+        queue = queue or default_queue()
         source = SourceOnDevices(load(self.source), self.options, queue.context, [queue.device])
         plan = self.plan_in(source.transformed(Selection({})))
         if self.global_size is None:
             raise UsageError("give the grid with -g, or write a launch file with compare --draft")
         keys = (*_GRIDS, "options", "tolerance")
-        return plan.kernel, {key: getattr(self, key) for key in keys} | {"args": self.values(plan)}
+        return plan.kernel, {key: getattr(self, key) for key in keys} | {
+            "args": self.values(plan),
+            "queue": queue,
+        }
 
     def values(self, plan: LaunchPlan) -> list[Any]:
         if self.path is None:
@@ -114,10 +120,10 @@ def _grid(given: list[int] | int | None, key: str, least: int) -> Grid:
 def launch_text(launch: LaunchFile, folder: Path, plan: LaunchPlan, heading: str) -> str:
     """The text of a launch file in `folder`. An argument that is not given gets a guess."""
     grid = launch.global_size or (1,)
-    options, folders = _without_folders(launch.options)
+    options, folders = split_folders(launch.options)
     head = {
         "format": _FORMAT,
-        "version": _VERSION,
+        "version": 1,
         "source": _seen_from(folder, launch.source),
         "kernel": plan.kernel,
         "options": options or None,
@@ -138,6 +144,13 @@ def launch_text(launch: LaunchFile, folder: Path, plan: LaunchPlan, heading: str
     return "\n".join(lines) + "\n"
 
 
+def with_use(text: str, launches: int, seconds: float) -> str:
+    """A `launch_text`, with how often a program made such a launch and how long they all took."""
+    head, rest = text.split("\n\n[arguments]\n", 1)
+    head = head.replace("\nversion = 1\n", f"\nversion = {_VERSION}\n", 1)
+    return f"{head}\nlaunches = {launches}\nseconds = {seconds:.6f}\n\n[arguments]\n{rest}"
+
+
 def _seen_from(folder: Path, path: Path) -> str:
     """A relative path, so that a project can be moved with its launch files."""
     return Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
@@ -152,7 +165,7 @@ def _inline(value: object) -> str:
     return tomli_w.dumps({"_": value}).removeprefix("_ = ").rstrip("\n")
 
 
-def _without_folders(options: tuple[str, ...]) -> tuple[list[str], list[Path]]:
+def split_folders(options: tuple[str, ...]) -> tuple[list[str], list[Path]]:
     rest, folders, words = [], [], iter(options)
     for word in words:
         if word.startswith("-I"):

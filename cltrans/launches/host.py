@@ -1,7 +1,7 @@
 """A launch whose arguments all lie on the host, so that it can be stored or sent to a process."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,6 +29,7 @@ class LocalBytes:
 
 # An array is a buffer, and bytes are a value.
 HostArgument = NDArray[Any] | HostImage | HostSampler | LocalBytes | bytes | None
+Grids = tuple[tuple[int, ...], tuple[int, ...] | None, tuple[int, ...] | None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +41,20 @@ class HostLaunch:
     global_offset: tuple[int, ...] | None
     arguments: dict[str, HostArgument]  # in the parameters' order
     blocks: list[Block]  # every buffer and image, grouped by the memory that they share
+
+    @classmethod
+    def of(
+        cls, grids: Grids, arguments: dict[str, HostArgument], extents: Mapping[str, Extent]
+    ) -> "HostLaunch":
+        blocks = blocks_of(extents)
+        for block in blocks:
+            copies = [arguments[name] for name in block]
+            if any(isinstance(c, HostImage) for c in copies) and len(set(map(id, copies))) > 1:
+                raise UsageError(
+                    f"{' and '.join(block)} share memory, which cannot be copied for an image; "
+                    "pass copies"
+                )
+        return cls(*grids, arguments, blocks)
 
     def __str__(self) -> str:
         grids = {"global": self.global_size, "local": self.local_size, "offset": self.global_offset}
@@ -76,15 +91,7 @@ class Snapshot:
                 raise binding.argument_error(plan.kernel, parameter, error) from None
             if isinstance(copy, HostImage) or (isinstance(copy, np.ndarray) and copy.size):
                 extents[name] = extent_of(given)
-        blocks = blocks_of(extents)
-        for block in blocks:
-            copies = [arguments[name] for name in block]
-            if any(isinstance(c, HostImage) for c in copies) and len(set(map(id, copies))) > 1:
-                raise UsageError(
-                    f"{' and '.join(block)} share memory, which cannot be copied for an image; "
-                    "pass copies"
-                )
-        return HostLaunch(*grids, arguments, blocks)
+        return HostLaunch.of(grids, arguments, extents)
 
     def _argument(self, plan: LaunchPlan, parameter: Parameter, given: Any) -> HostArgument:
         if isinstance(given, HostImage | HostSampler | LocalBytes | None):
@@ -108,7 +115,7 @@ class Snapshot:
                 raise TypeError("the array holds Python objects")
             if parameter.kind == "image":
                 return HostImage.of_array(given, parameter)
-            return _as_the_kernel_sees(given if given.flags.forc else given.copy(), parameter)
+            return as_the_kernel_sees(given if given.flags.forc else given.copy(), parameter)
         if isinstance(given, Array):
             return self._memory(parameter, given.get(self._queue))
         copy: Any = cl.enqueue_copy
@@ -123,10 +130,10 @@ class Snapshot:
         dtype = np.dtype("u1") if given.size % dtype.itemsize else dtype
         array = np.empty(given.size // dtype.itemsize, dtype)
         self.events.append(copy(self._queue, array, given, **options))
-        return _as_the_kernel_sees(array, parameter)
+        return as_the_kernel_sees(array, parameter)
 
 
-def _as_the_kernel_sees(array: NDArray[Any], parameter: Parameter) -> NDArray[Any]:
+def as_the_kernel_sees(array: NDArray[Any], parameter: Parameter) -> NDArray[Any]:
     """A view with the parameter's type: integers get no tolerance, and padding is not compared."""
     if parameter.dtype and array.dtype.kind in "biufc":
         given, wanted = array.real.dtype, np.dtype(parameter.dtype)

@@ -60,6 +60,18 @@ class HostImage:
         return cls(pixels, _name(cl.channel_order, layout.channel_order), channel_type, kind)
 
     @classmethod
+    def of_bytes(
+        cls, layout: cl.ImageFormat, type_: int, region: list[int], content: bytes
+    ) -> "HostImage":
+        """As `clEnqueueReadImage` gives that region."""
+        if (kind := _name(cl.mem_object_type, type_)) not in _RANKS:
+            raise TypeError(f"an {kind} cannot be copied")
+        channel_type = _name(cl.channel_type, layout.channel_data_type)
+        pixels = np.frombuffer(content, channel_dtype(channel_type))
+        pixels = pixels.reshape(*region[: _RANKS[kind]][::-1], -1)
+        return cls(pixels, _name(cl.channel_order, layout.channel_order), channel_type, kind)
+
+    @classmethod
     def of_array(
         cls,
         array: NDArray[Any],
@@ -118,12 +130,14 @@ class HostSampler:
 
     @classmethod
     def of(cls, sampler: cl.Sampler) -> "HostSampler":
-        addressing = _name(cl.addressing_mode, sampler.addressing_mode)
-        return cls(
-            bool(sampler.normalized_coords),
-            addressing,
-            _name(cl.filter_mode, sampler.filter_mode),
+        return cls.of_numbers(
+            sampler.normalized_coords, sampler.addressing_mode, sampler.filter_mode
         )
+
+    @classmethod
+    def of_numbers(cls, normalized: int, addressing: int, filter_: int) -> "HostSampler":
+        names = _name(cl.addressing_mode, addressing), _name(cl.filter_mode, filter_)
+        return cls(bool(normalized), *names)
 
     def on(self, context: cl.Context) -> cl.Sampler:
         modes = constant(cl.addressing_mode, self.addressing), constant(cl.filter_mode, self.filter)

@@ -50,5 +50,9 @@ class Parameter:
             return None
         return {"signed": "i", "unsigned": "u"}.get(scalar.kind, "f") + str(scalar.size)
 
+    def number(self, content: bytes) -> int:
+        """An integer's value, from its bytes."""
+        return int.from_bytes(content, "little", signed=(self.dtype or "").startswith("i"))
+
     def __str__(self) -> str:
         return f"{self.type}{' ' * (not self.type.endswith('*'))}{self.name}"

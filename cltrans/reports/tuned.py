@@ -9,6 +9,7 @@ from typing import Any
 
 from cltrans.errors import UsageError
 from cltrans.pipeline import Pass
+from cltrans.plan.shapes import LaunchShape
 from cltrans.reports import page
 from cltrans.reports.comparison import Comparison, Report
 from cltrans.reports.display import Displayable, duration, table
@@ -40,6 +41,7 @@ class Tuned(Displayable):
     launch: str
     baseline: str
     _key: Key = field(repr=False)
+    _shape: LaunchShape = field(repr=False)
     _target: Target = field(repr=False)
     _path: Path | None = field(repr=False)
 
@@ -74,6 +76,7 @@ class Tuned(Displayable):
             self.kernel,
             self._key,
             tuple(map(str, self.passes)),
+            self._shape,
             name.replace(os.sep, "/"),
             self.launch,
             self.report.driver,

@@ -65,6 +65,15 @@ def default_queue() -> cl.CommandQueue:
     return cl.CommandQueue(_default_context())
 
 
+def queue_on(device: cl.Device) -> cl.CommandQueue:
+    return cl.CommandQueue(_context_of(device))
+
+
+@cache
+def _context_of(device: cl.Device) -> cl.Context:
+    return cl.Context([device])
+
+
 @cache
 def _default_context() -> cl.Context:
     """One context for the whole process: on Intel's driver a queue does not keep it usable."""

@@ -83,9 +83,7 @@ class Kernel(ArgumentSetter):
     ) -> None:
         """The script that this writes runs the original, with plain pyopencl."""
         if not self._planner.original:
-            raise UsageError(
-                f"pyopencl alone cannot run '{self.function_name}'; use cltrans record"
-            )
+            raise UsageError(f"pyopencl alone cannot run '{self.function_name}'")
         plain = self._converted(self._flattened(args), 0, self._dtypes)[0]
         super().capture_call(output_file, queue, global_size, local_size, *plain, **rest)
 

@@ -39,7 +39,7 @@ def with_driver_macros(
     target: Target,
     file: SourceFile,
     options: BuildOptions,
-    context: cl.Context,
+    context: cl.Context | None,
     device: cl.Device,
 ) -> Target:
     """The target, with each of the driver's macros that the file depends on.
@@ -53,8 +53,10 @@ def with_driver_macros(
         names = {name for name in used if _RESERVED_FOR_DRIVERS.fullmatch(name) or builtin(name)}
         if not names.isdisjoint(LANGUAGE_MACROS):
             names.update(LANGUAGE_MACROS)
-        found = _probe(sorted(names), options.flags, context, device) if names else {}
-        if not found:
+        if not names:
+            break
+        context = context or cl.Context([device])
+        if not (found := _probe(sorted(names), options.flags, context, device)):
             break
         asked |= names
         target = _with_macros(target, found)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import pyopencl as cl
 from pyopencl import Kernel as PlainKernel
@@ -23,7 +23,6 @@ class PlannedProgram(PlainProgram):
     `_adopt` gives it the plans, after the build.
     """
 
-    _kernel_class: ClassVar[type[Kernel]] = Kernel
     _plans: Mapping[str, LaunchPlan] = {}
 
     def build(self, options: Any = None, devices: Any = None, cache_dir: Any = None) -> Self:
@@ -50,12 +49,12 @@ class PlannedProgram(PlainProgram):
         if name.endswith("__") or name == "_source" or "_prg" not in vars(self):
             raise AttributeError(name)
         try:
-            return self._kernel_class(self, name)
+            return Kernel(self, name)
         except cl.LogicError as error:
             raise AttributeError(f"the program has no attribute or kernel '{name}'") from error
 
     def all_kernels(self) -> list[cl.Kernel]:
-        return [self._kernel_class(self, name) for name in self._kernel_names()]
+        return [Kernel(self, name) for name in self._kernel_names()]
 
     def get_info(self, arg: Any) -> Any:
         names = {getattr(cl.program_info, name.upper()): name for name in _OWN_INFO}

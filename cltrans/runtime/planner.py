@@ -20,7 +20,7 @@ from cltrans.runtime.binding import Binding
 from cltrans.runtime.regions import region_of
 from cltrans.runtime.scratch import Scratch
 
-# Bound now, since `cltrans run` replaces pyopencl's. Its type stub has the wrong parameters.
+# Its type stub has the wrong parameters.
 plain_enqueue: Callable[..., cl.Event] = cl.enqueue_nd_range_kernel
 _INFO = cl.kernel_work_group_info
 _REMEMBERED_LAUNCHES = 1024

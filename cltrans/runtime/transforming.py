@@ -25,13 +25,14 @@ class SourceOnDevices:
     """A source file and its options, read as the devices' driver will read them.
 
     `target` steers the passes' choices. The devices' own limits and macros always hold.
+    Without a `context`, one is made if the driver must be asked.
     """
 
     def __init__(
         self,
         file: SourceFile,
         options: Options,
-        context: cl.Context,
+        context: cl.Context | None,
         devices: Sequence[cl.Device],
         target: Any = None,
     ) -> None:
@@ -60,15 +61,18 @@ class SourceOnDevices:
         self.is_read = True
         return unit
 
-    def transformed(self, selection: Selection) -> Result:
-        """Run the selected passes. A hit in the cache needs neither a parse nor the driver."""
+    def transformed(self, selection: Selection, kernel: str | None = None) -> Result:
+        """Run the passes, on one `kernel` or on all. A hit in the cache needs no parse."""
         options = self._build_options
         settings = (
             (options.directives, options.include_dirs, sorted(options.flags), self.file.path),
-            (self.choices, driver_name(self.device), selection.tuning, selection.device),
+            (self.choices, driver_name(self.device), selection.tuning, selection.device, kernel),
         )
         result = cached(
-            self.file, selection.passes, settings, lambda: selection.apply(self.unit, self.target)
+            self.file,
+            selection.passes,
+            settings,
+            lambda: selection.apply(self.unit, self.target, kernel),
         )
         _require_unambiguous(result.headers, options.include_dirs)
         return result

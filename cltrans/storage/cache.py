@@ -1,20 +1,14 @@
 """Transform results on disk. Whatever goes wrong here costs time and nothing else."""
 
 import json
-import os
-import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import fields
 from functools import cache, partial
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-import platformdirs
-
 from cltrans.errors import UsageError
-from cltrans.files import make_folder, write_whole
 from cltrans.frontend.preprocess import header_text
 from cltrans.frontend.unit import collector_paused
 from cltrans.location import Location, SourceFile
@@ -24,8 +18,8 @@ from cltrans.passes.transformation import Transformation
 from cltrans.pipeline import Pipelines, Result
 from cltrans.plan.variants import LaunchPlan
 from cltrans.storage.plan_file import plan_data, plan_from
+from cltrans.storage.shelf import cache_folder, digest, package_digest, seal, unsealed
 
-_MOST_ENTRIES = 2000
 _PLAIN = (type(None), bool, int, float, str)
 
 
@@ -36,18 +30,18 @@ def cached(
 
     `settings` is all else that the result depends on. Its `repr` becomes part of the key.
     """
-    folder = os.environ.get("CLTRANS_CACHE_DIR", platformdirs.user_cache_dir("cltrans"))
+    folder = cache_folder()
     passes = [each for pipeline in pipelines.values() for each in pipeline]
     if not folder or not all(map(_is_cacheable, passes)):
         return compute()
     packages = sorted({"cltrans", *(type(each).__module__ for each in passes)})
-    key = ascii((list(map(_package_digest, packages)), file.name, file.text, pipelines, settings))
-    path = Path(folder, f"{_digest(key)}.result")
+    key = ascii((list(map(package_digest, packages)), file.name, file.text, pipelines, settings))
+    path = Path(folder, f"{digest(key)}.result")
     with collector_paused():
         if found := _load(path, file, compute):
             return found
     result = compute()
-    with suppress(UsageError, OSError):
+    with suppress(UsageError):
         _store(path, result)
     return result
 
@@ -62,36 +56,10 @@ def _is_plain(value: object) -> bool:
     return all(map(_is_plain, value)) if isinstance(value, tuple) else isinstance(value, _PLAIN)
 
 
-@cache
-def _package_digest(module: str) -> str:
-    """A digest of the sizes and times of a package's files, which changes with any edit."""
-    root = ".".join(module.split(".")[: 2 if module.startswith("cltrans.transforms") else 1])
-    if root != module:
-        return _package_digest(root)
-    package = sys.modules[root]
-    paths = [
-        os.path.join(folder, name)  # noqa: PTH118 (pathlib takes three times as long)
-        for top in getattr(package, "__path__", ())
-        for folder, _, names in os.walk(top)
-        for name in names
-        if name.endswith(".py")
-    ]
-    stats = map(os.stat, sorted(paths) or [str(package.__file__)])
-    return _digest(str([(each.st_size, each.st_mtime_ns) for each in stats]))
-
-
-def _digest(text: str) -> str:
-    return sha256(text.encode("utf-8", "surrogatepass")).hexdigest()
-
-
-def _checksum(path: Path, body: bytes) -> bytes:
-    return sha256(path.name.encode() + body).hexdigest().encode()
-
-
 def _store(path: Path, result: Result) -> None:
     """A line of JSON, one for each plan, and the source, so that little need be decoded."""
     head = {
-        "headers": {str(at): text and _digest(text) for at, text in result.headers.items()},
+        "headers": {str(at): text and digest(text) for at, text in result.headers.items()},
         "kernels": list(result.plans),
         "remarks": [
             [r.transformation, r.kernel, r.applied, r.location and vars(r.location), r.message]
@@ -101,25 +69,19 @@ def _store(path: Path, result: Result) -> None:
     }
     lines = map(json.dumps, (head, *map(plan_data, result.plans.values())))
     body = "\n".join([*lines, result.source]).encode("utf-8", "surrogatepass")
-    make_folder(path.parent)
-    write_whole(path, _checksum(path, body) + b"\n" + body)
-    entries = list(path.parent.glob("?" * 64 + ".result"))
-    if len(entries) > _MOST_ENTRIES:
-        for old in sorted(entries, key=lambda each: each.stat().st_mtime)[: _MOST_ENTRIES // 2]:
-            old.unlink(missing_ok=True)
+    seal(path, body)
 
 
 def _load(path: Path, file: SourceFile, compute: Callable[[], Result]) -> Result | None:
     try:
-        checksum, _, body = path.read_bytes().partition(b"\n")
-        if checksum != _checksum(path, body):
+        if not (body := unsealed(path)):
             return None
         head, _, rest = body.decode("utf-8", "surrogatepass").partition("\n")
         entry = json.loads(head)
         headers = {Path(at): header_text(Path(at)) for at in entry["headers"]}
     except (OSError, ValueError, UsageError):
         return None
-    if [text and _digest(text) for text in headers.values()] != list(entry["headers"].values()):
+    if [text and digest(text) for text in headers.values()] != list(entry["headers"].values()):
         return None
     whole = cache(compute)  # for the few who ask for what only the tree can give
 

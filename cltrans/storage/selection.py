@@ -1,11 +1,16 @@
 """Which passes each kernel gets: a tuned winner, what was asked for, or the standard ones."""
 
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 
+from cltrans.frontend.narrowing import narrowed
 from cltrans.frontend.unit import Unit
-from cltrans.pipeline import Pipelines, Result, pipelines, run
+from cltrans.pipeline import Alternative, Pipelines, Result, pipelines, run
+from cltrans.plan.formula import fold
+from cltrans.plan.parameters import Parameter
 from cltrans.presets import ONLY_WHAT_IS_NEEDED, standard_passes
-from cltrans.storage.tuning_file import Key, Tuning
+from cltrans.storage.tuning_file import Entry, Key, Tuning
+from cltrans.syntax import tree
 from cltrans.target.properties import Target
 
 
@@ -16,29 +21,57 @@ class Selection:
     passes: Pipelines
     tuning: Tuning | None = None
     device: str = ""  # the one whose tuning results apply
+    is_asked: bool = True  # or else a kernel whose results are stale gets the standard passes
 
-    def apply(self, unit: Unit, target: Target) -> Result:
-        if self.tuning is None:
-            return run(unit, self.passes, target)
-        key = Key.of(unit, self.device)
-        winners = pipelines(self.tuning.winners(key))
-        others = {pattern: each for pattern, each in self.passes.items() if pattern not in winners}
-        result = run(unit, winners | others, target)
-        stale = self.tuning.staleness(key, result.plans)
+    def apply(self, unit: Unit, target: Target, kernel: str | None = None) -> Result:
+        """With a `kernel`, the result is of that one, and of little else of the source."""
+        tuned: Pipelines = {}
+        alternatives, stale = dict[str, list[Alternative]](), list[str]()
+        names = {each.kernel for each in self.tuning.entries} if self.tuning else set()
+        for each in (
+            x for x in unit.module.kernels if x.name in names and kernel in (None, x.name)
+        ):
+            assert self.tuning
+            key = Key.of(unit, each.name, self.device)
+            if winners := self.tuning.winners(each.name, key):
+                tuned[each.name] = pipelines(winners[-1].passes)["*"]
+                alternatives[each.name] = _alternatives(winners, each)
+            elif complaint := self.tuning.staleness(each.name, key):
+                stale.append(complaint)
+                tuned |= {} if self.is_asked else {each.name: standard_passes(target)["*"]}
+        passes = tuned | {k: own for k, own in self.passes.items() if k not in tuned}
+        if kernel:
+            own = next((x for pattern, x in passes.items() if fnmatchcase(kernel, pattern)), [])
+            unit, passes = narrowed(unit, kernel), {kernel: own}
+        result = run(unit, passes, target, alternatives)
         message = f"the tuning file is stale, so tune again: {'; '.join(stale)}"
         return replace(result, tuning_warnings=(message,) if stale else ())
 
 
+def _alternatives(winners: list[Entry], kernel: tree.Function) -> list[Alternative]:
+    """Each winner but the last, for launches that are nearer to its own than to a later one's."""
+    parameters, found = [Parameter.of(each.symbol) for each in kernel.parameters], []
+    for at, each in enumerate(winners):
+        if any(other.passes != each.passes for other in winners[at + 1 :]):
+            tests = [each.shape.is_nearer(other.shape, parameters) for other in winners[at + 1 :]]
+            found.append(Alternative(fold("min", *tests), pipelines(each.passes)["*"]))
+    return found
+
+
 def select(
-    asked: Pipelines | None, tuning: Tuning | None, device: str, target: Target | None
+    asked: Pipelines | None,
+    tuning: Tuning | None,
+    device: str,
+    target: Target | None,
+    adds_standard_passes: bool = False,
 ) -> Selection:
     """Choose between the passes that were `asked` for, a tuning file and the standard passes.
 
-    The standard passes need a `target`, and apply only without the other two. A kernel that a
-    tuning file leaves out stays as it is, since only what was measured is sure not to be slower.
+    The standard passes need a `target`. A kernel that a tuning file leaves out stays as it is,
+    since only what was measured is sure not to be slower, unless it `adds_standard_passes`.
     """
     if asked is not None:
         return Selection(asked, tuning, device)
-    if tuning:
-        return Selection(pipelines(ONLY_WHAT_IS_NEEDED), tuning, device)
-    return Selection(standard_passes(target) if target else {})
+    if tuning and not adds_standard_passes:
+        return Selection(pipelines(ONLY_WHAT_IS_NEEDED), tuning, device, is_asked=False)
+    return Selection(standard_passes(target) if target else {}, tuning, device)

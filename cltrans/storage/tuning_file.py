@@ -1,7 +1,7 @@
 """What `tune` found, in a file that can be committed. docs/formats.md describes it."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass, field, replace
 from hashlib import sha256
 from pathlib import Path
@@ -10,22 +10,27 @@ from typing import Any
 from cltrans.documents import Document, Table, Text, convert_document, json_text, read_json, within
 from cltrans.errors import UsageError
 from cltrans.files import locked, require_writable, write_whole
+from cltrans.frontend.narrowing import items_behind
 from cltrans.frontend.unit import Unit
 from cltrans.location import LINE_BREAK
 from cltrans.passes.specs import as_transformation
+from cltrans.plan.shapes import LaunchShape
 from cltrans.target.file import target_data, target_fields
 from cltrans.target.properties import Target
 
 DEFAULT_NAME = "cltrans-tuning.json"
-_FORMAT, _VERSION = "cltrans-tuning", 1
+_FORMAT, _VERSION = "cltrans-tuning", 2
 
 
 class _Result(Table):
     kernel: Text
-    source: Text
     options: Text
     device: Text
     passes: list[Text]
+    code: Text = ""
+    source: Text = ""  # in a result of version 1, in the place of `code`
+    work_items: int = 0
+    steering: dict[str, int] = {}
     file: Text = ""
     launch: Text = ""
     driver: Text = ""
@@ -40,29 +45,43 @@ class _File(Document):
 
 @dataclass(frozen=True)
 class Key:
-    """The source, build options and device for which a tuning result is valid."""
+    """What a result was found for, with a digest of the kernel's `code` or of its `source`."""
 
-    source: str  # a digest of the text and of its headers
+    code: str
+    source: str
     options: str
     device: str
 
     @classmethod
-    def of(cls, unit: Unit, device: str) -> "Key":
-        """Paths and line endings are left out, so that another checkout gives the same key."""
-        texts = [unit.file.text, *filter(None, unit.preprocessed.headers.values())]
-        whole = "\0".join(LINE_BREAK.sub("\n", text.removeprefix("\ufeff")) for text in texts)
-        digest = sha256(whole.encode("utf-8", "surrogatepass")).hexdigest()
-        options = " ".join([*unit.options.macro_words, *sorted(unit.options.flags)])
-        return cls(digest[:32], options, device)
+    def of(cls, unit: Unit, kernel: str, device: str) -> "Key":
+        """With both digests. Paths and line endings do not count, so all checkouts agree."""
+        origins = (each.origin for each in items_behind(unit.module, kernel) if each.origin)
+        flags = sorted(unit.options.flags)
+        code = _digest([*(token.text for each in origins for token in each.tokens), *flags])
+        return cls(
+            code, _source_digest(unit), " ".join([*unit.options.macro_words, *flags]), device
+        )
+
+    def changes(self, now: "Key") -> list[str]:
+        """Empty while the result holds."""
+        is_same = self.code == now.code if self.code else self.source == now.source
+        has_other_options = self.options != now.options and not (self.code and is_same)
+        told = {
+            "another text of the source": not is_same and not (self.code and has_other_options),
+            f"the options '{self.options}'": has_other_options,
+            f"the device {self.device}": self.device != now.device,
+        }
+        return [text for text, differs in told.items() if differs]
 
 
 @dataclass(frozen=True)
 class Entry:
-    """The passes that won for one kernel."""
+    """The passes that won for one kernel, on one shape of launch."""
 
     kernel: str
     key: Key
     passes: tuple[str, ...]
+    shape: LaunchShape = field(default_factory=LaunchShape)
     # The rest only informs people who read the file.
     file: str = ""
     launch: str = ""
@@ -78,42 +97,46 @@ class Tuning:
     entries: tuple[Entry, ...] = ()
     targets: dict[str, Target] = field(default_factory=dict)  # by device
 
-    def entry(self, kernel: str, key: Key) -> Entry | None:
-        return next((e for e in self.entries if (e.kernel, e.key) == (kernel, key)), None)
+    def winners(self, kernel: str, key: Key) -> list[Entry]:
+        return [
+            each for each in self.entries if each.kernel == kernel and not each.key.changes(key)
+        ]
 
-    def winners(self, key: Key) -> dict[str, tuple[str, ...]]:
-        return {each.kernel: each.passes for each in self.entries if each.key == key}
-
-    def staleness(self, key: Key, kernels: Collection[str]) -> list[str]:
-        """For each kernel that has results, but none for this key: what has changed."""
-        complaints = []
-        for kernel in (name for name in kernels if name not in self.winners(key)):
-            changes = [_changes(each.key, key) for each in self.entries if each.kernel == kernel]
-            if changes:
-                fewest = min(changes, key=len)
-                complaints.append(f"'{kernel}' was tuned for {' and '.join(fewest)}")
-        return complaints
+    def staleness(self, kernel: str, key: Key) -> str | None:
+        """What has changed, if the kernel has results and none of them holds."""
+        changes = [each.key.changes(key) for each in self.entries if each.kernel == kernel]
+        fewest = min(changes, key=len, default=None)
+        return f"'{kernel}' was tuned for {' and '.join(fewest)}" if fewest else None
 
     def with_entry(self, entry: Entry, target: Target) -> "Tuning":
-        """A copy with `entry`, which replaces any for its key or an older text of its file."""
+        """With `entry`, which replaces any for such a launch or for older code of its file."""
 
         def is_replaced(old: Entry) -> bool:
-            is_same_file = bool(entry.file) and old.file == entry.file
-            key = replace(old.key, source=entry.key.source) if is_same_file else old.key
-            return (old.kernel, key) == (entry.kernel, entry.key)
+            if not old.key.changes(entry.key):
+                return old.shape.is_like(entry.shape)
+            is_same_build = (old.key.options, old.key.device) == (
+                entry.key.options,
+                entry.key.device,
+            )
+            return is_same_build and bool(entry.file) and old.file == entry.file
 
-        entries = [*(each for each in self.entries if not is_replaced(each)), entry]
-        entries.sort(key=lambda each: (each.kernel, each.file, *vars(each.key).values()))
+        entries = [x for x in self.entries if x.kernel != entry.kernel or not is_replaced(x)]
+        entries.append(
+            replace(entry, key=replace(entry.key, source="")) if entry.key.code else entry
+        )
+        entries.sort(
+            key=lambda each: (each.kernel, each.file, *vars(each.key).values(), each.shape)
+        )
         return Tuning(tuple(entries), self.targets | {entry.key.device: target})
 
 
-def _changes(old: Key, new: Key) -> list[str]:
-    told = {
-        "another text of the source": old.source != new.source,
-        f"the options '{old.options}'": old.options != new.options,
-        f"the device {old.device}": old.device != new.device,
-    }
-    return [text for text, differs in told.items() if differs]
+def _source_digest(unit: Unit) -> str:
+    texts = [unit.file.text, *filter(None, unit.preprocessed.headers.values())]
+    return _digest(LINE_BREAK.sub("\n", text.removeprefix("\ufeff")) for text in texts)
+
+
+def _digest(texts: Iterable[str]) -> str:
+    return sha256("\0".join(texts).encode("utf-8", "surrogatepass")).hexdigest()[:32]
 
 
 def read_tuning(path: str | os.PathLike[str]) -> Tuning:
@@ -133,11 +156,13 @@ def read_tuning(path: str | os.PathLike[str]) -> Tuning:
 def _entry(row: _Result, devices: Collection[str]) -> Entry:
     if row.device not in devices:
         raise UsageError(f"'devices' does not describe {row.device!r}")
-    key = Key(row.source, row.options, row.device)
+    if not (row.code or row.source):
+        raise UsageError("it has no 'code'")
+    key = Key(row.code, row.source, row.options, row.device)
     passes = tuple(str(as_transformation(spec)) for spec in row.passes)
-    return Entry(
-        row.kernel, key, passes, row.file, row.launch, row.driver, row.speedup, tuple(row.interval)
-    )
+    shape = LaunchShape(row.work_items, tuple(row.steering.items()))
+    about = row.file, row.launch, row.driver, row.speedup, tuple(row.interval)
+    return Entry(row.kernel, key, passes, shape, *about)
 
 
 def existing_tuning(path: Path) -> Tuning:
@@ -154,11 +179,18 @@ def add_to_file(path: Path, entry: Entry, target: Target) -> None:
 
 
 def _text(tuning: Tuning) -> str:
-    results = [asdict(each) for each in tuning.entries]
     content = {
         "format": _FORMAT,
         "version": _VERSION,
-        "results": [{"kernel": row.pop("kernel"), **row.pop("key"), **row} for row in results],
+        "results": [_row(each) for each in tuning.entries],
         "devices": {name: target_data(each) for name, each in tuning.targets.items()},
     }
     return json_text(content)
+
+
+def _row(entry: Entry) -> dict[str, Any]:
+    row, shape = asdict(entry), entry.shape
+    key = {name: text for name, text in row.pop("key").items() if text or name == "options"}
+    del row["shape"]
+    launch = {"work_items": shape.work_items, "steering": dict(shape.steering)}
+    return {"kernel": row.pop("kernel"), **key, **(launch if shape.work_items else {}), **row}

@@ -2,10 +2,12 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from math import prod
 
 from cltrans.analysis import Analyses
 from cltrans.analysis.obstacle import Obstacle
 from cltrans.analysis.readable import require_readable
+from cltrans.analysis.steering import steering_arguments
 from cltrans.emit.output import expanded
 from cltrans.errors import SourceError
 from cltrans.frontend.unit import Unit
@@ -13,6 +15,7 @@ from cltrans.launches.host import HostLaunch
 from cltrans.passes.specs import as_transformation
 from cltrans.pipeline import pipelines, plan_of, run
 from cltrans.plan.formula import Launch
+from cltrans.plan.shapes import LaunchShape
 from cltrans.presets import ONLY_WHAT_IS_NEEDED, STURDY, standard_passes
 from cltrans.reports.comparison import Report
 from cltrans.reports.progress import Progress
@@ -68,6 +71,12 @@ class TuningProblem:
             self.start = start
             self.notes.append(f"{str(error).partition(';')[0]}, so the baseline is {sturdy.label}")
             return session
+
+    def shape_of(self, launch: HostLaunch) -> LaunchShape:
+        given = list(zip(self._parameters, launch.arguments.values(), strict=True))
+        own = (given[at] for at in steering_arguments(self.source.unit.module, self._kernel))
+        numbers = ((each.name, each.number(x)) for each, x in own if isinstance(x, bytes))
+        return LaunchShape(prod(launch.global_size), tuple(numbers))
 
     def plan_search(self, launch: HostLaunch) -> tuple[list[Pipeline], Space]:
         """The pipelines to try first, and the options to vary."""

@@ -66,10 +66,11 @@ def tune(
     problem = TuningProblem(
         SourceOnDevices(load(source), options, queue.context, [queue.device]), kernel
     )
-    key = Key.of(problem.source.unit, device_name(queue.device))
-    earlier = stored.entry(kernel, key)
+    key = Key.of(problem.source.unit, kernel, device_name(queue.device))
     sizes = global_size, local_size, global_offset
     launch = host_launch(queue, problem.contender(problem.start).version, sizes, args)
+    shape, winners = problem.shape_of(launch), stored.winners(kernel, key)
+    earlier = next((each for each in winners if each.shape.is_like(shape)), None)
     with (
         Worker(queue.device, launch, tolerance, max(timeout, budget / 3)) as worker,
         progress_bar(kernel, progress) as show,
@@ -81,16 +82,12 @@ def tune(
         try:
             if not session.doubts:
                 seeds, space = problem.plan_search(launch) if given is None else (given, {})
-                search(
-                    races, [_candidate(earlier.passes, kernel), *seeds] if earlier else seeds, space
-                )
+                search(races, [*(_candidate(x.passes, kernel) for x in winners), *seeds], space)
             winner, report, notes = problem.confirm(worker, races.leaders[1:], _FINAL_SECONDS, show)
             is_interrupted = False
         except KeyboardInterrupt:
             winner, report, notes = problem.confirm(worker, races.leaders[1:], 1.0, show)
             is_interrupted = True
-    if earlier and earlier.launch != str(launch):
-        notes.append(f"the tuning file holds one launch a kernel, and had {earlier.launch}")
     tuned = Tuned(
         kernel=kernel,
         passes=[str(x) if is_installed(type(x)) else x for x in problem.with_needed_passes(winner)],
@@ -101,6 +98,7 @@ def tune(
         launch=str(launch),
         baseline=session.baseline.label,
         _key=key,
+        _shape=shape,
         _target=problem.source.target,
         _path=problem.source.file.path,
     )

@@ -48,7 +48,7 @@ def test_doctor_tests_each_device():
     ("sabotage", "told"),
     [
         ("cl.get_platforms = lambda: []", "pip install 'pyopencl[pocl]'"),
-        ("cl.Context = lambda *_: os.abort()", "FAILED: it crashed"),
+        ("cl.Context = type('', (), {'__init__': lambda *_: os.abort()})", "FAILED: it crashed"),
         ("cl.enqueue_copy = lambda *_: None", "FAILED: wrong results from a plain kernel"),
     ],
 )

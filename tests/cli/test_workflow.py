@@ -67,7 +67,10 @@ def test_record_tune_and_run():
     Path("cltrans-tuning.json").write_text(json.dumps(tuning))
     done = run("run", "app.py", "-o", "--help")
     assert (done.returncode, done.stdout) == (3, PRINTED)
-    assert done.stderr == "cltrans: transformed 1 of the 2 kernels that it read\n"
+    assert done.stderr.splitlines() == [
+        "cltrans: left shade alone: no pass changed it",
+        "cltrans: transformed 1 of the 2 kernels that the program launched",
+    ]
     Path("include/step.h").write_text("#define STEP (BASE)\n")
     assert "stale" in run("run", "-m", "app").stderr
 
@@ -112,7 +115,7 @@ def test_a_draft_runs_as_it_is():
         (["record", "-o", "out", "missing.py"], "there is no file missing.py"),
         (["characterize", "--measure", "-o", "no/t.json"], "there is no such folder"),
         (["compare", SAXPY, "-p", "widen", "--html", "."], "it is a folder"),
-        (["run", SAXPY], "record and tune first"),
+        (["run", SAXPY], "run optimize first"),
         (["tune", "."], "holds no launch file"),
         (["tune", SAXPY], "give the grid with -g"),
     ],

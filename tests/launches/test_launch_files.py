@@ -46,7 +46,7 @@ def test_a_draft_can_be_read(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("version = 1", "version = 2", "reads version 1, not 2"),
+        ("version = 1", "version = 3", "reads version 2, not 3"),
         ("global_size", "global_sise", "did you mean 'global_size'"),
         ("[8, 4]", "[8, 0]", "one to three numbers of at least 1"),
         ("[8, 4]", '"8"', "must be a list"),

@@ -12,7 +12,7 @@ from harness import launch
 
 import cltrans
 from cltrans.runtime import transforming
-from cltrans.storage import cache
+from cltrans.storage import cache, shelf
 
 SOURCE = """#include "step.h"
 __kernel void k(__global int *a) { int t[40], i = get_global_id(0); t[i] = STEP; a[i] = t[i] + MORE; }"""
@@ -75,7 +75,7 @@ def test_everything_that_matters_is_in_the_key(project, monkeypatch):
     assert project.run() == (4, True)
     (project.folder / "near" / "step.h").write_text("#define STEP 5")
     assert [project.run(), project.run()] == [(5, True), (5, False)]
-    monkeypatch.setattr(cache, "_package_digest", lambda _: "another version")
+    monkeypatch.setattr(cache, "package_digest", lambda _: "another version")
     assert project.run() == (5, True)
 
 
@@ -104,7 +104,7 @@ def test_a_cache_that_cannot_be_written_costs_only_time(project):
 
 
 def test_old_entries_make_room(project, monkeypatch):
-    monkeypatch.setattr(cache, "_MOST_ENTRIES", 2)
+    monkeypatch.setattr(shelf, "_MOST_ENTRIES", 2)
     for width in (2, 4, 8):
         project.run(passes=[f"widen:width={width}"])
     assert len(list((project.folder / "cache").iterdir())) == 2

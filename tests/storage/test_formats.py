@@ -8,6 +8,7 @@ import pytest
 
 import cltrans
 from cltrans.plan.formula import Launch
+from cltrans.plan.shapes import LaunchShape
 from cltrans.plan.variants import LaunchPlan, Variant
 from cltrans.storage.config import read_config
 from cltrans.storage.plan_file import plans_text
@@ -75,11 +76,10 @@ def test_a_plan_may_have_its_keys_sorted(tmp_path):
 
 def test_a_version_1_tuning_file():
     tuning = read_tuning(TUNING)
-    key = Key("830d7af207a73348dad517f0618145c5", "-DN=4", "A GPU (A platform)")
+    key = Key("", "830d7af207a73348dad517f0618145c5", "-DN=4", "A GPU (A platform)")
     passes = ("widen:width=8", "group:size=64")
-    assert tuning.entries == (
-        Entry("scale", key, passes, "tuned.cl", "global 1048576", "A driver", 1.5, (1.4, 1.6)),
-    )
+    about = "tuned.cl", "global 1048576", "A driver", 1.5, (1.4, 1.6)
+    assert tuning.entries == (Entry("scale", key, passes, LaunchShape(), *about),)
     assert tuning.targets[key.device].local_memory_bytes == 48 << 10
     assert tuning.targets[key.device].faults == cltrans.Target.of("gpu").faults
 
@@ -97,7 +97,7 @@ def test_a_version_1_configuration():
 
 def test_results_that_are_saved_at_once_are_all_kept(tmp_path):
     path, target = tmp_path / "tuning.json", cltrans.Target.of("cpu")
-    entries = [Entry(f"k{n}", Key("text", "", "cpu"), ()) for n in range(8)]
+    entries = [Entry(f"k{n}", Key("text", "", "", "cpu"), ()) for n in range(8)]
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda entry: add_to_file(path, entry, target), entries))
     assert (list(read_tuning(path).entries), list(tmp_path.iterdir())) == (entries, [path])
@@ -106,16 +106,16 @@ def test_results_that_are_saved_at_once_are_all_kept(tmp_path):
 def test_a_new_result_replaces_only_what_it_outdates(tmp_path):
     path, target = tmp_path / "tuning.json", cltrans.Target.of("cpu")
     keys = [
-        Key("old", "", "cpu"),
-        Key("old", "-DN=1", "cpu"),
-        Key("old", "", "gpu"),
-        Key("new", "", "cpu"),
+        Key("old", "", "", "cpu"),
+        Key("old", "", "-DN=1", "cpu"),
+        Key("old", "", "", "gpu"),
+        Key("new", "", "", "cpu"),
     ]
-    add_to_file(path, Entry("k", Key("other", "", "cpu"), (), "other.cl"), target)
+    add_to_file(path, Entry("k", Key("other", "", "", "cpu"), (), file="other.cl"), target)
     for key in keys:
-        add_to_file(path, Entry("k", key, ("widen",), "k.cl"), target)
+        add_to_file(path, Entry("k", key, ("widen",), file="k.cl"), target)
     assert {entry.key for entry in read_tuning(path).entries} == {
-        Key("other", "", "cpu"),
+        Key("other", "", "", "cpu"),
         *keys[1:],
     }
 

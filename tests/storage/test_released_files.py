@@ -29,9 +29,11 @@ def test_a_target():
 def test_a_tuning_file_is_still_valid_for_its_source(tmp_path):
     tuning, copy = read_tuning(FOLDER / "tuning.json"), tmp_path / "tuning.json"
     ((device, target),) = tuning.targets.items()
-    key = Key.of(read(load(FOLDER / "mix.cl"), None, target), device)
-    add_to_file(copy, tuning.entry("scale", key), target)
-    assert holds(json.loads(copy.read_text()), json.loads((FOLDER / "tuning.json").read_text()))
+    key = Key.of(read(load(FOLDER / "mix.cl"), None, target), "scale", device)
+    (winner,) = tuning.winners("scale", key)
+    add_to_file(copy, winner, target)
+    released = json.loads((FOLDER / "tuning.json").read_text())
+    assert holds(json.loads(copy.read_text()), released | {"version": 2})
 
 
 def test_a_plan_chooses_as_it_did():

@@ -73,14 +73,12 @@ def test_the_search_finds_the_best_option_and_program_uses_the_file(times, tmp_p
         launch(queue, k, (256,), LAUNCH["args"]) for k in (program.stir, cl.Kernel(program, "stir"))
     ]
     np.testing.assert_array_equal(*results)
-    for source, options, why in (
-        (SOURCE + " ", "", "another text"),
-        (SOURCE, "-DX", "the options ''"),
-    ):
-        with pytest.warns(cltrans.StaleTuningWarning, match=f"'stir' was tuned for {why}"):
-            assert (
-                cltrans.Program(context, source, tuning=file).build(options).result.source == source
-            )
+    with pytest.warns(cltrans.StaleTuningWarning, match="'stir' was tuned for another text"):
+        stale = cltrans.Program(context, SOURCE.replace("= h;", "= h + 1;"), tuning=file).build()
+    assert {r.transformation for r in stale.result.remarks if r.kernel == "stir"} >= {
+        "promote",
+        "pad",
+    }
 
 
 def test_wrong_crashing_and_hanging_candidates_cost_only_themselves(times):

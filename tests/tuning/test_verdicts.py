@@ -9,8 +9,6 @@ from bad_passes import Recount
 
 import cltrans
 from cltrans.frontend.unit import load
-from cltrans.intercept.recording import Recorder
-from cltrans.launches.file import read_launch
 from cltrans.runtime.transforming import SourceOnDevices
 from cltrans.testing import check_pass
 from cltrans.tuning.bench.process import InProcessWorker
@@ -187,17 +185,6 @@ def test_arguments_overlap_as_they_do_for_the_user(queue, kind, shift):
 def test_arguments_that_only_touch_stay_apart(queue, kind):
     launch = launch_of(queue, KERNEL % ("", "float", ""), sharing(queue, kind, N))
     assert [list(block) for block in launch.blocks] == [["a"], ["o"]]
-
-
-def test_a_recording_keeps_overlaps(queue, tmp_path):
-    text, recorder = KERNEL % ("", "float", "o[i] = a[i];"), Recorder(tmp_path)
-    program = recorder.classes()[0](queue.context, text).build()
-    program.k(queue, (1,), None, *sharing(queue, "sub-buffers", 1024))
-    recorder.finish()
-    (path,) = recorder.written
-    a, o = read_launch(path).values(cltrans.transform(text).plans["k"])
-    assert (o.ctypes.data - a.ctypes.data, a.tolist()) == (4096, A.tolist())
-    assert o.tolist() == np.roll(A, -1024).tolist()
 
 
 def test_a_comparison_that_shows_nothing_says_so(queue):

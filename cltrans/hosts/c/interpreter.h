@@ -24,7 +24,7 @@ typedef struct {
     const char *unfit_for; /* words of platforms that may get it wrong, each ended by a null */
 } cltrans_variant;
 typedef struct {
-    const char *kinds; /* a letter a parameter: value, local, memory that the plan reads, or other */
+    const char *kinds; /* a letter a parameter: local, a value or memory that the plan reads, or other */
     const cltrans_variant *variants;
     size_t count, most_arguments, most_steps;
 } cltrans_plan;
@@ -39,8 +39,9 @@ typedef struct {
 typedef struct {
     /* As the user set it. */
     int is_set;
-    size_t size;          /* of a value or of local memory */
-    unsigned char *bytes; /* of a value */
+    size_t size;
+    unsigned char *bytes; /* null for local memory */
+    uint64_t changed_at;
     cltrans_region region;
     /* As the variant needs it. */
     cltrans_op kind; /* the effect that sets it, or CLTRANS_NUMBER for none */
@@ -144,8 +145,8 @@ static inline void cltrans_reset_arguments(cltrans_launch *launch, const char *k
         cltrans_argument *argument = &launch->arguments[at];
         int kind = at < count ? kinds[at] : 'o';
         argument->kind = kind == 'l' ? CLTRANS_SET_LOCAL : CLTRANS_NUMBER;
-        argument->value = cltrans_wrapped(kind == 'l' ? argument->size : cltrans_bytes(argument, 0), 64, 0);
-        for (byte = 8; argument->bytes && byte < argument->size; byte++)
+        argument->value = cltrans_wrapped(kind == 'v' ? cltrans_bytes(argument, 0) : kind == 'l' ? argument->size : 0, 64, 0);
+        for (byte = 8; kind == 'v' && argument->bytes && byte < argument->size; byte++)
             if (argument->bytes[byte])
                 argument->value = CLTRANS_UNKNOWN;
         if (kind == 'l')

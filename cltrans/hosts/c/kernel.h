@@ -28,6 +28,11 @@ typedef struct {
     int64_t *values;
     cltrans_scratch *scratch; /* by argument */
     cl_event scratch_use;
+    uint64_t changes; /* of arguments; the clock for `changed_at` and `set_at` */
+    /* The last launch, while the plan would make the same of its grid again. */
+    int is_repeatable;
+    size_t which;
+    cltrans_grid given, real;
 } cltrans_kernel;
 
 /* As memcpy, which linters flag in a user's build. */
@@ -44,6 +49,7 @@ static inline cl_int cltrans_learn_limits(cltrans_kernel *k, cl_command_queue qu
     cl_int status = clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &id, NULL);
     if (status || id == k->device.id)
         return status;
+    k->is_repeatable = 0;
     status = cltrans_ask_device(id, &k->device);
     for (n = 0; n < k->plan->count && !status; n++)
         if (k->entries[n].kernel)
@@ -110,6 +116,7 @@ static inline size_t cltrans_next(cltrans_kernel *k, size_t which, const cltrans
     cltrans_report nothing = {NULL, 0, 0, 0};
     size_t at;
     k->last = nothing;
+    k->is_repeatable = 0;
     for (; which < k->plan->count; which++) {
         const cltrans_variant *variant = &k->plan->variants[which];
         if (!cltrans_may_run(k, which)
@@ -194,26 +201,47 @@ static inline cl_int cltrans_set_hidden(cltrans_kernel *k, cl_kernel entry, cl_m
     return status;
 }
 
-static inline cl_int cltrans_launch_entry(cl_command_queue queue, cltrans_kernel *k, cl_kernel entry,
+/* Only the last entry gets each argument at once. Most others never run. */
+static inline cl_int cltrans_catch_up(cltrans_kernel *k, size_t which)
+{
+    cltrans_entry *entry = &k->entries[which];
+    cl_int status = CL_SUCCESS;
+    cl_uint at;
+    for (at = 0; which + 1 < k->plan->count && k->plan->kinds[at] && !status; at++)
+        if (k->arguments[at].changed_at > entry->set_at)
+            status = clSetKernelArg(entry->kernel, at, k->arguments[at].size, k->arguments[at].bytes);
+    entry->set_at = status ? 0 : k->changes;
+    return status;
+}
+
+static inline cl_int cltrans_enqueue_grid(cl_command_queue queue, cl_kernel entry,
                                           const cltrans_grid *grid, cl_uint wait_count,
                                           const cl_event *wait_list, cl_event *event)
 {
     size_t at, size[3], group[3], offset[3];
-    cl_mem overflow = NULL;
-    cl_event own = NULL;
-    cl_uint needed = 0;
-    cl_int status;
     for (at = 0; at < 3; at++) {
         size[at] = (size_t)grid->size[at];
         group[at] = (size_t)grid->group[at];
         offset[at] = (size_t)grid->offset[at];
     }
+    return clEnqueueNDRangeKernel(queue, entry, (cl_uint)grid->rank, offset, size,
+                                  grid->has_group ? group : NULL, wait_count, wait_list, event);
+}
+
+static inline cl_int cltrans_launch_entry(cl_command_queue queue, cltrans_kernel *k, cl_kernel entry,
+                                          const cltrans_grid *grid, cl_uint wait_count,
+                                          const cl_event *wait_list, cl_event *event)
+{
+    cl_mem overflow = NULL;
+    cl_event own = NULL;
+    cl_uint needed = 0;
+    cl_int status;
     if (k->last.scratch_bytes)
         cltrans_drop_scratch(k, queue);
     status = cltrans_set_hidden(k, entry, &overflow);
+    k->is_repeatable = !status && !overflow && !k->last.scratch_bytes;
     if (!status)
-        status = clEnqueueNDRangeKernel(queue, entry, (cl_uint)grid->rank, offset, size,
-                                        grid->has_group ? group : NULL, wait_count, wait_list, &own);
+        status = cltrans_enqueue_grid(queue, entry, grid, wait_count, wait_list, &own);
     if (!status && k->last.scratch_bytes) {
         if (k->scratch_use)
             clReleaseEvent(k->scratch_use);
@@ -231,6 +259,12 @@ static inline cl_int cltrans_launch_entry(cl_command_queue queue, cltrans_kernel
     else if (own)
         clReleaseEvent(own);
     return status;
+}
+
+static inline int cltrans_is_same_grid(const cltrans_grid *a, const cltrans_grid *b)
+{
+    return a->rank == b->rank && a->has_group == b->has_group && !memcmp(a->size, b->size, sizeof a->size)
+        && !memcmp(a->group, b->group, sizeof a->group) && !memcmp(a->offset, b->offset, sizeof a->offset);
 }
 
 /* ---- The interface. ---- */
@@ -284,28 +318,34 @@ static inline cltrans_kernel *cltrans_create_kernel(cl_program program, const cl
 static inline cl_int cltrans_set_arg(cltrans_kernel *k, cl_uint index, size_t size, const void *value)
 {
     cltrans_argument *argument;
-    cl_int status = CL_SUCCESS;
-    size_t at;
+    cl_int status;
+    char kind;
     if (!k || index >= strlen(k->plan->kinds))
         return k ? CL_INVALID_ARG_INDEX : CL_INVALID_KERNEL;
     argument = &k->arguments[index];
+    kind = k->plan->kinds[index];
     argument->is_set = 0;
-    for (at = k->plan->count; at-- && !status;)
-        if (k->entries[at].kernel)
-            status = clSetKernelArg(k->entries[at].kernel, index, size, value);
-    if (status)
-        return status;
-    if (k->plan->kinds[index] == 'm')
-        argument->region = cltrans_ask_region(value ? *(const cl_mem *)value : NULL);
-    if (k->plan->kinds[index] == 'v') {
-        if (!argument->bytes || argument->size != size) {
-            free(argument->bytes);
-            argument->bytes = (unsigned char *)malloc(size + 1);
-        }
-        if (!argument->bytes || !value)
-            return value ? CL_OUT_OF_HOST_MEMORY : CL_INVALID_ARG_VALUE;
-        cltrans_copy(argument->bytes, value, size);
+    status = clSetKernelArg(k->entries[k->plan->count - 1].kernel, index, size, value);
+    if (status || (kind == 'v' && !value))
+        return status ? status : CL_INVALID_ARG_VALUE;
+    if (kind == 'm') {
+        cltrans_region region = cltrans_ask_region(value ? *(const cl_mem *)value : NULL);
+        k->is_repeatable &= region.memory == argument->region.memory && region.start == argument->region.start
+            && region.size == argument->region.size && region.alignment == argument->region.alignment;
+        argument->region = region;
     }
+    if (!value || argument->size != size) {
+        free(argument->bytes);
+        argument->bytes = NULL;
+    }
+    if (kind == 'l' || (kind == 'v' && !(argument->bytes && !memcmp(argument->bytes, value, size))))
+        k->is_repeatable = 0;
+    if (value && !argument->bytes)
+        argument->bytes = (unsigned char *)malloc(size + 1);
+    if (value && !argument->bytes)
+        return CL_OUT_OF_HOST_MEMORY;
+    cltrans_copy(argument->bytes, value, value ? size : 0);
+    argument->changed_at = ++k->changes;
     argument->size = size;
     argument->is_set = 1;
     return CL_SUCCESS;
@@ -329,22 +369,39 @@ static inline cl_int cltrans_enqueue(cl_command_queue queue, cltrans_kernel *k, 
                                      const size_t *offset, const size_t *size, const size_t *group,
                                      cl_uint wait_count, const cl_event *wait_list, cl_event *event)
 {
-    cltrans_grid given, real = {0, {0}, {0}, {0}, 0};
+    cltrans_grid given = {0, {0}, {0}, {0}, 0}, real = given;
     const cltrans_grid *grid;
     size_t which = 0;
     cl_int status = k ? cltrans_learn_limits(k, queue) : CL_INVALID_KERNEL;
     if (status)
         return status;
     grid = cltrans_read_grid(k, &given, rank, offset, size, group) ? &given : NULL;
+    if (grid && k->is_repeatable && cltrans_is_same_grid(grid, &k->given) && !cltrans_catch_up(k, k->which)) {
+        status = cltrans_enqueue_grid(queue, k->entries[k->which].kernel, &k->real, wait_count, wait_list, event);
+        if (!cltrans_is_refusal(status))
+            return status;
+    }
     status = CLTRANS_NO_VARIANT;
     for (; (which = cltrans_next(k, which, grid, &real)) < k->plan->count; which++) {
         cl_kernel entry = k->entries[which].kernel;
-        if (!k->plan->variants[which].length)
-            return clEnqueueNDRangeKernel(queue, entry, rank, offset, size, group, wait_count,
-                                          wait_list, event);
-        status = cltrans_launch_entry(queue, k, entry, &real, wait_count, wait_list, event);
-        if (!cltrans_is_refusal(status))
+        status = cltrans_catch_up(k, which);
+        if (status)
+            continue;
+        if (k->plan->variants[which].length) {
+            status = cltrans_launch_entry(queue, k, entry, &real, wait_count, wait_list, event);
+        } else {
+            status = clEnqueueNDRangeKernel(queue, entry, rank, offset, size, group, wait_count, wait_list, event);
+            k->is_repeatable = grid != NULL;
+            real = grid ? given : real;
+        }
+        k->is_repeatable &= !status;
+        if (!cltrans_is_refusal(status) || !k->plan->variants[which].length)
             break;
+    }
+    if (k->is_repeatable) {
+        k->which = which;
+        k->given = given;
+        k->real = real;
     }
     return status;
 }

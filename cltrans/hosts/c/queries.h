@@ -12,6 +12,7 @@ typedef struct {
     cl_kernel kernel; /* NULL where the program lacks it */
     size_t required_group[3], group_limit;
     cl_ulong local_memory;
+    uint64_t set_at; /* it has the arguments that had changed by then */
 } cltrans_entry;
 
 static inline cl_int cltrans_ask_device(cl_device_id id, cltrans_device *d)

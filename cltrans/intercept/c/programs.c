@@ -1,0 +1,169 @@
+/* Following each program's source and options, also through a binary that the program cached. */
+#include "layer.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+enum { MOST_DEVICES = 64 };
+
+static program *new_program(cl_program handle)
+{
+    program *p = handle ? allocated(sizeof *p) : NULL;
+    if (p) {
+        pthread_mutex_init(&p->lock, NULL);
+        add_object(PROGRAM, &p->object, handle);
+    }
+    return p;
+}
+
+static void set_text(char **text, char *owned)
+{
+    free(*text);
+    *text = owned;
+}
+
+void release_program(cl_program handle)
+{
+    program *p = release_object(PROGRAM, handle);
+    if (!p)
+        return;
+    free_shadows(p->shadows);
+    pthread_mutex_destroy(&p->lock);
+    free(p->source);
+    free(p->options);
+    free(p->folder);
+    free(p->built_at);
+    free(p);
+}
+
+static cl_program on_clCreateProgramWithSource(cl_context context, cl_uint count, const char **strings,
+                                               const size_t *lengths, cl_int *status)
+{
+    cl_program handle = clCreateProgramWithSource(context, count, strings, lengths, status);
+    program *p = new_program(handle);
+    size_t total = 0, end = 0;
+    for (cl_uint at = 0; p && at < count; at++)
+        total += lengths && lengths[at] ? lengths[at] : strlen(strings[at]);
+    if (p)
+        p->source = allocated(total);
+    for (cl_uint at = 0; p && p->source && at < count; at++) {
+        size_t length = lengths && lengths[at] ? lengths[at] : strlen(strings[at]);
+        cltrans_copy(p->source + end, strings[at], length);
+        end += length;
+    }
+    /* Drivers differ on whether anything after a null counts. */
+    if (p && p->source && strlen(p->source) + 1 < total)
+        set_text(&p->source, NULL);
+    return handle;
+}
+
+static cl_program on_clCreateProgramWithBinary(cl_context context, cl_uint count, const cl_device_id *devices,
+                                               const size_t *sizes, const unsigned char **binaries,
+                                               cl_int *statuses, cl_int *status)
+{
+    cl_program handle = clCreateProgramWithBinary(context, count, devices, sizes, binaries, statuses, status);
+    program *p = new_program(handle);
+    field question[1 + MOST_DEVICES] = {text_field("source")};
+    if (!p)
+        return handle;
+    p->is_binary = true;
+    for (cl_uint at = 0; at < count && at < MOST_DEVICES; at++)
+        question[1 + at] = (field){binaries[at], sizes[at]};
+    message answer = count <= MOST_DEVICES ? ask_server(question, 1 + count) : (message){0, NULL};
+    char **texts[] = {&p->source, &p->options, &p->folder, &p->built_at};
+    for (size_t at = 0; answer.count == 4 && at < 4; at++)
+        *texts[at] = strdup(answer.fields[at].bytes);
+    free_message(&answer);
+    return handle;
+}
+
+/* These two get a record with no source, so that their launches are timed and reported. */
+static cl_program on_clLinkProgram(cl_context context, cl_uint count, const cl_device_id *devices,
+                                   const char *options, cl_uint input_count, const cl_program *inputs,
+                                   void (*notify)(cl_program, void *), void *data, cl_int *status)
+{
+    cl_program handle = clLinkProgram(context, count, devices, options, input_count, inputs, notify, data, status);
+    if (!notify) /* which may have taken references that we did not count */
+        new_program(handle);
+    return handle;
+}
+
+static cl_program on_clCreateProgramWithIL(cl_context context, const void *code, size_t size, cl_int *status)
+{
+    cl_program handle = clCreateProgramWithIL(context, code, size, status);
+    new_program(handle);
+    return handle;
+}
+
+static cl_int on_clRetainProgram(cl_program handle)
+{
+    retain_object(PROGRAM, handle);
+    return clRetainProgram(handle);
+}
+
+static cl_int on_clReleaseProgram(cl_program handle)
+{
+    release_program(handle);
+    return clReleaseProgram(handle);
+}
+
+/* Before the build, whose callback may already launch. A program with kernels cannot be built. */
+static void note_build(program *p, bool is_for_all_devices, const char *options)
+{
+    pthread_mutex_lock(&p->lock);
+    if (!p->is_binary && !p->kernels) {
+        if (p->options && !is_for_all_devices && strcmp(p->options, options) != 0)
+            set_text(&p->source, NULL); /* its devices may now have different options */
+        set_text(&p->options, strdup(options));
+        set_text(&p->folder, getcwd(NULL, 0));
+        set_text(&p->built_at, formatted("%" PRIu64, nanoseconds()));
+        free_shadows(p->shadows);
+        p->shadows = NULL;
+    }
+    pthread_mutex_unlock(&p->lock);
+}
+
+static cl_int on_clBuildProgram(cl_program handle, cl_uint count, const cl_device_id *devices,
+                                const char *options, void (*notify)(cl_program, void *), void *data)
+{
+    program *p = find_object(PROGRAM, handle);
+    uint64_t start = nanoseconds();
+    size_t bytes = 0;
+    if (p && !clGetProgramInfo(handle, CL_PROGRAM_DEVICES, 0, NULL, &bytes))
+        note_build(p, !devices || count * sizeof(cl_device_id) == bytes, options ? options : "");
+    cl_int status = clBuildProgram(handle, count, devices, options, notify, data);
+    if (is_timing)
+        log_build(start);
+    return status;
+}
+
+static cl_int on_clGetProgramInfo(cl_program handle, QUERY)
+{
+    cl_int status = clGetProgramInfo(handle, name, room, answer, length);
+    program *p = !status && answer && name == CL_PROGRAM_BINARIES ? find_object(PROGRAM, handle) : NULL;
+    size_t sizes[MOST_DEVICES], bytes = 0;
+    if (!p || clGetProgramInfo(handle, CL_PROGRAM_BINARY_SIZES, sizeof sizes, sizes, &bytes))
+        return status;
+    pthread_mutex_lock(&p->lock);
+    for (size_t at = 0; p->source && p->options && at < bytes / sizeof(size_t); at++) {
+        field binary = {((void **)answer)[at], sizes[at]};
+        field news[] = {text_field("binary"), binary, text_field(p->source), text_field(p->options),
+                        text_field(p->folder), text_field(p->built_at)};
+        message nothing = binary.bytes && binary.size ? ask_server(news, 6) : (message){0, NULL};
+        free_message(&nothing);
+    }
+    pthread_mutex_unlock(&p->lock);
+    return status;
+}
+
+void install_programs(dispatch *table)
+{
+    HOOK(table, clCreateProgramWithSource);
+    HOOK(table, clCreateProgramWithBinary);
+    HOOK(table, clLinkProgram);
+    HOOK(table, clCreateProgramWithIL);
+    HOOK(table, clRetainProgram);
+    HOOK(table, clReleaseProgram);
+    HOOK(table, clBuildProgram);
+    HOOK(table, clGetProgramInfo);
+}

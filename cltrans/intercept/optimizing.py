@@ -1,0 +1,99 @@
+"""Record a program, tune where its time is, and time it before and after."""
+
+import os
+import shlex
+import tempfile
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from cltrans.errors import Error
+from cltrans.intercept import times
+from cltrans.intercept.choices import Choices
+from cltrans.intercept.news import Launched, Saved, Seen
+from cltrans.intercept.reading import device_of
+from cltrans.intercept.recording import recorded
+from cltrans.intercept.running import Running
+from cltrans.intercept.server import Answer, Tell
+from cltrans.intercept.service import Service
+from cltrans.intercept.session import Run, run_under_layer
+from cltrans.intercept.summary import complaints, outcome
+from cltrans.launches.file import read_launch
+from cltrans.reports.program import Optimized, Timings
+from cltrans.reports.tuned import Tuned
+from cltrans.runtime.devices import driver_errors_as_usage, queue_on
+from cltrans.tuning.tuner import tune
+
+Say = Callable[[Iterable[str]], None]
+_LEAST_SHARE = 0.02  # of the kernels' time
+_LEAST_SECONDS = 5  # in which a search can try anything
+
+
+def optimized(command: list[str], tuning: Path, budget: float, say: Say) -> Optimized:
+    """Where the program fails, this exits as it did."""
+    say(["the program runs up to four times: to record, to warm up, and to time before and after"])
+    with tempfile.TemporaryDirectory(prefix="cltrans-") as folder:
+        run, launches = recorded(command, Path(folder))
+        say(complaints(run))
+        _require_success(run, say)
+        seen = {each.id: each.kernel for each in run.news if isinstance(each, Seen)}
+        kernels = {each.path: seen[each.id] for each in run.news if isinstance(each, Saved)}
+        whole = sum(each.seconds for each in times.by_shape(times.commands_in(run.times)).values())
+        shares = {path: total.seconds / (whole or 1) for path, total in launches.items()}
+        tuned = _tuned(shares, kernels, tuning, budget, say)
+    if not any(each.report.is_different for each in tuned):
+        return Optimized(
+            tuned, None, None, "Nothing that was tried beats the program's own kernels."
+        )
+    winning = partial(Running, Choices(tuning=tuning))
+    say(outcome(_again(command, winning, "warming up with the winners", say)))
+    before = _timings(_again(command, Service, "timing it as it was", say))
+    after = _timings(_again(command, winning, "timing it with the winners", say))
+    advice = shlex.join(["cltrans", "run", "--tuning", str(tuning), "--", *command])
+    return Optimized(tuned, before, after, f"To keep the gain, start it as: {advice}")
+
+
+def _tuned(
+    shares: dict[Path, float], kernels: dict[Path, Launched], tuning: Path, budget: float, say: Say
+) -> list[Tuned]:
+    """Each launch gets its share of the time that is left."""
+    waiting = sorted((x for x in shares if shares[x] >= _LEAST_SHARE), key=shares.__getitem__)
+    found, end = list[Tuned](), time.monotonic() + budget
+    while waiting and (not found or end - time.monotonic() >= _LEAST_SECONDS):
+        left, path = max(end - time.monotonic(), 0), waiting.pop()
+        seconds = left * shares[path] / (shares[path] + sum(shares[each] for each in waiting))
+        seconds, kernel = min(max(seconds, _LEAST_SECONDS), left), kernels[path]
+        say([f"tuning {kernel.name}, {shares[path]:.0%} of the kernels' time, for {seconds:.0f} s"])
+        try:
+            with driver_errors_as_usage():
+                launch = read_launch(path)
+                name, keywords = launch.on_device(queue_on(device_of(kernel)))
+                found.append(tune(kernel.source, name, budget=seconds, tuning=tuning, **keywords))
+        except Error as error:  # one launch's fault must not cost the others
+            say([f"left {kernel.name} alone: {error}"])
+        if found and found[-1].interrupted:
+            break
+    if names := dict.fromkeys(kernels[each].name for each in reversed(waiting)):
+        say([f"no time was left for {', '.join(names)}"])
+    return found
+
+
+def _again(command: list[str], start: Callable[[Tell], Answer], purpose: str, say: Say) -> Run:
+    say([purpose])
+    with suppress(OSError):
+        os.lseek(0, 0, os.SEEK_SET)  # where its input is a file
+    _require_success(run := run_under_layer(command, start, is_timed=True), say)
+    return run
+
+
+def _timings(run: Run) -> Timings:
+    commands = (each for each in times.commands_in(run.times) if each.kind != "build")
+    return Timings(run.seconds, sum(each.length for each in commands) * 1e-9)
+
+
+def _require_success(run: Run, say: Say) -> None:
+    if run.status:
+        say(["the program failed, so it is not run again"])
+        run.exit()

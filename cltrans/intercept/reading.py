@@ -1,0 +1,46 @@
+"""Reading a launched kernel's source as its driver did."""
+
+import os
+from functools import cache, lru_cache
+from pathlib import Path
+
+import pyopencl as cl
+
+from cltrans.frontend.options import driver_words
+from cltrans.frontend.unit import load
+from cltrans.intercept.news import Launched
+from cltrans.intercept.service import UnusableError
+from cltrans.launches.file import include_words, split_folders
+from cltrans.runtime.transforming import SourceOnDevices
+
+
+def source_of(kernel: Launched) -> SourceOnDevices:
+    return _source(kernel._replace(name=""))
+
+
+def options_of(kernel: Launched) -> tuple[str, ...]:
+    """With folders that hold from anywhere. Drivers look in the working folder too."""
+    rest, folders = split_folders(tuple(driver_words(kernel.options)))
+    folders += [Path()] * ("include" in kernel.source)
+    return (*rest, *(word for each in folders for word in include_words(kernel.folder / each)))
+
+
+def device_of(kernel: Launched) -> cl.Device:
+    return _device(kernel.platform, kernel.device, kernel.driver)
+
+
+@lru_cache(maxsize=32)
+def _source(program: Launched) -> SourceOnDevices:
+    device = device_of(program)
+    if os.path.isdir(program.folder):  # noqa: PTH112
+        os.chdir(program.folder)  # where some drivers look first
+    return SourceOnDevices(load(program.source), options_of(program), None, [device])
+
+
+@cache
+def _device(platform: str, name: str, driver: str) -> cl.Device:
+    for each in (each for each in cl.get_platforms() if each.name == platform):
+        for device in each.get_devices():
+            if (device.name, device.driver_version) == (name, driver):
+                return device
+    raise UnusableError(f"pyopencl does not find its device, {name} ({platform})")

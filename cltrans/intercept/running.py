@@ -1,0 +1,33 @@
+"""The service of `run`: each kernel's transformed source and plan, kept on the shelf."""
+
+from pathlib import Path
+from typing import Any
+
+from cltrans.intercept.choices import Choices
+from cltrans.intercept.news import Launched, Remark
+from cltrans.intercept.server import Fields, Tell
+from cltrans.intercept.service import Service, require_unchanged
+from cltrans.storage import shelf
+
+
+class Running(Service):
+    needs_sources = True
+
+    def __init__(self, choices: Choices, tell: Tell) -> None:
+        super().__init__(tell)
+        self._choices = choices
+        self._known: dict[Launched, Any] = {}
+
+    def prepared(self, id_: str, kernel: Launched, built_at: int) -> Fields:
+        key = "kernel", self._choices.fingerprint, kernel
+        if not (found := self._known.get(kernel) or shelf.taken(key)):
+            with self.working:
+                from cltrans.intercept.transforming import transformed
+
+                found = self._known.get(kernel) or transformed(kernel, self._choices)
+            shelf.put(key, found, map(Path, found[1]))
+        fields, headers, warnings = self._known[kernel] = found
+        require_unchanged(list(map(Path, headers)), built_at)
+        for each in warnings:
+            self.tell(Remark(each))
+        return [b"", *(each.encode("latin-1") for each in fields)]

@@ -1,0 +1,157 @@
+"""Running a command with the layer in it and a server beside it."""
+
+import os
+import pickle
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from importlib.machinery import PathFinder
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NoReturn
+
+from cltrans.errors import UsageError
+from cltrans.intercept import loaders
+from cltrans.intercept.library import layer_library
+from cltrans.intercept.server import Answer, Tell, serve
+from cltrans.storage.shelf import cache_folder
+
+_LONGEST_FOLDER = 60  # a socket's path has about 100 bytes
+
+
+@dataclass
+class Run:
+    """How it went."""
+
+    status: int = 0  # negative for a signal
+    seconds: float = 0
+    news: list[object] = field(default_factory=list)  # from the server
+    times: str = ""  # the lines of `c/timing.c`
+    lost_its_server: bool = False
+
+    def exit(self) -> NoReturn:
+        """As the program did."""
+        if self.status < 0:
+            with suppress(OSError):
+                signal.signal(-self.status, signal.SIG_DFL)
+            os.kill(os.getpid(), -self.status)
+        sys.exit(self.status if self.status >= 0 else 128 - self.status)
+
+
+def command_line(words: Sequence[str], is_module: bool) -> list[str]:
+    """A Python script or module runs under this Python."""
+    name = words[0]
+    if is_module:
+        package = name.partition(".")[0] or "?"
+        if not (PathFinder.find_spec(package, ["."]) or find_spec(package)):
+            raise UsageError(f"there is no module {name}")
+        return [sys.executable, "-m", *words]
+    is_file, found = os.path.isfile(name), shutil.which(name)  # noqa: PTH113
+    if is_file and os.access(name, os.X_OK) and not name.endswith(".py"):
+        return [os.path.join(".", name), *words[1:]]  # noqa: PTH118 (pathlib drops the dot)
+    if found and not is_file and not name.endswith(".py"):
+        return list(words)
+    if not os.path.exists(name):  # noqa: PTH110
+        raise UsageError(f"there is no file {name}, and no such command")
+    with suppress(OSError), open(name, "rb") as file:  # noqa: PTH123
+        if file.read(4) == b"\x7fELF":
+            raise UsageError(f"{name} may not be executed; run: chmod +x {name}")
+    return [sys.executable, *words]
+
+
+def run_under_layer(command: list[str], start: Callable[[Tell], Answer], is_timed: bool) -> Run:
+    """`start` runs in the server, and gives the function that answers the layer."""
+    if sys.platform != "linux":
+        raise UsageError("this command needs Linux; elsewhere, use cltrans.Program or a header")
+    run = Run()
+    with _private_folder() as folder:
+        settings = loaders.environment(layer_library(folder), command[0], folder)
+        settings["CLTRANS_SESSION"] = str(folder)
+        variables = {k: v for k, v in os.environ.items() if k != "CLTRANS_TIMING"} | settings
+        if is_timed:
+            variables["CLTRANS_TIMING"] = "1"
+            (folder / "times").touch()
+        if cache := cache_folder():
+            # The binaries that OpenCV cached earlier would hide their sources.
+            variables.setdefault("OPENCV_OPENCL_CACHE_DIR", str(cache / "opencv"))
+        with _server(folder, start, run):
+            began = time.monotonic()
+            run.status = _status_of(command, variables)
+            run.seconds = time.monotonic() - began
+        run.times = (folder / "times").read_text(errors="replace") if is_timed else ""
+    return run
+
+
+@contextmanager
+def _private_folder() -> Iterator[Path]:
+    """Only this user can enter it, and so reach the socket."""
+    try:
+        parent = tempfile.gettempdir()
+        is_fit = len(os.fsencode(parent)) < _LONGEST_FOLDER and not {":", " "} & set(parent)
+        made = tempfile.mkdtemp(prefix="cltrans-", dir=parent if is_fit else "/tmp")
+    except OSError as error:
+        raise UsageError(f"cannot make a temporary folder: {error.strerror}") from None
+    try:
+        yield Path(made)
+    finally:
+        shutil.rmtree(made, ignore_errors=True)
+
+
+@contextmanager
+def _server(folder: Path, start: Callable[[Tell], Answer], run: Run) -> Iterator[None]:
+    own, theirs = socket.socketpair()
+    with socket.socket(socket.AF_UNIX) as listener, theirs:
+        listener.bind(str(folder / "socket"))
+        listener.listen(socket.SOMAXCONN)
+        if not (server := os.fork()):
+            own.close()
+            serve(listener, theirs, start)
+
+    def listen() -> None:
+        with suppress(EOFError, OSError, pickle.UnpicklingError), own.makefile("rb") as stream:
+            while True:
+                run.news.append(pickle.load(stream))  # from our own fork
+
+    (listening := threading.Thread(target=listen)).start()
+    try:
+        yield
+    finally:
+        run.lost_its_server = not listening.is_alive()
+        os.kill(server, signal.SIGKILL)
+        listening.join()
+        own.close()
+        os.waitpid(server, 0)
+
+
+def _status_of(command: list[str], variables: dict[str, str]) -> int:
+    try:
+        program = subprocess.Popen(command, env=variables, close_fds=False)
+    except OSError as error:
+        raise UsageError(f"cannot run {command[0]}: {error.strerror}") from None
+
+    def pass_on(number: int, _: object) -> None:
+        # A terminal sends these two to the program as well.
+        if number not in (signal.SIGINT, signal.SIGQUIT) or not _has_terminal():
+            program.send_signal(number)
+
+    numbers = signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGHUP
+    before = {each: signal.signal(each, pass_on) for each in numbers}
+    try:
+        return program.wait()
+    finally:
+        for each, handler in before.items():
+            signal.signal(each, handler)
+
+
+def _has_terminal() -> bool:
+    with suppress(OSError), open("/dev/tty") as terminal:  # noqa: PTH123
+        return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
+    return False

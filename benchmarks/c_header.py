@@ -8,6 +8,7 @@ from pathlib import Path
 import pyopencl as cl
 
 import cltrans
+from cltrans.hosts.builds import Build
 from cltrans.hosts.header import header_text
 
 _SHIM = """
@@ -45,7 +46,7 @@ class HeaderKernel:
 
     def __init__(self, queue: cl.CommandQueue, result: cltrans.Result, name: str) -> None:
         with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "bench.h").write_text(header_text(result, "bench"))
+            Path(folder, "bench.h").write_text(header_text([Build.of(result)], "bench"))
             Path(folder, "shim.c").write_text(_SHIM.replace("NAME", name))
             command = "cc -O2 -shared -fPIC shim.c -o shim.so -l:libOpenCL.so.1".split()
             subprocess.run(command, cwd=folder, check=True)

@@ -208,7 +208,7 @@ class _State:
         with deep_recursion():
             self._keep_clear_of_faults()
         unit, plans = self._unit, dict(self.plans)
-        trees, headers = Trees(unit, self.analyses.module, self._target), unit.preprocessed.headers
+        trees, headers = Trees(unit, self.analyses.module, self._target), unit.files[1]
         return Result(self.text, plans, self.remarks, unit.file, headers, lambda: trees)
 
     def variants(self, kernel: str, alternative: Alternative) -> list[Variant]:

@@ -53,6 +53,7 @@ from cltrans.rewrite.normalise import normalised
 from cltrans.rewrite.outermost import is_type_only, split_outermost
 from cltrans.rewrite.placement import placed
 from cltrans.rewrite.predication import predicable
+from cltrans.rewrite.redefining import redefined
 from cltrans.rewrite.returns import without_returns
 from cltrans.rewrite.rows import Rows
 from cltrans.rewrite.scalarise.splitting import scalarised
@@ -103,7 +104,7 @@ __all__ = [
     "groups", "initializers", "integer_value", "is_known_to_host", "is_type_only", "jumps",
     "kernel_by_kernel", "literal", "map_children", "map_grid", "names_option", "new_entry",
     "normalised", "operators", "placed", "places", "pointers", "polynomials", "predicable",
-    "ranges", "registers", "regrid", "replaced", "require_choices", "require_copyable",
+    "ranges", "redefined", "registers", "regrid", "replaced", "require_choices", "require_copyable",
     "require_readable", "requirements", "requires_a_size", "rewrite", "scalarised",
     "scheduling_hazard", "sees_groups", "shape_option", "shapes", "sides_of", "split_outermost",
     "statement", "statements", "symbols", "tree", "typed", "types", "uniformity", "unknown",

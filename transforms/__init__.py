@@ -2,6 +2,7 @@
 
 from .constants import Constants
 from .group import GroupSize
+from .macros import Macros
 from .pad import BankPadding, BankReport, LineConflicts
 from .pool import PoolAllocator, StackSize, StackSizes
 from .privatize import Privatize
@@ -17,6 +18,7 @@ __all__ = [
     "Constants",
     "GroupSize",
     "LineConflicts",
+    "Macros",
     "PoolAllocator",
     "Privatize",
     "Promote",

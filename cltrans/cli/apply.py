@@ -1,19 +1,23 @@
 """`cltrans apply`."""
 
 import os
+from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from cltrans.cli import common
-from cltrans.cli.request import STANDARD_INPUT, Answer, Request
+from cltrans.cli.jobs import Done, done
+from cltrans.cli.request import STANDARD_INPUT, Request
 from cltrans.cli.requirements import unmet
 from cltrans.errors import UsageError
 from cltrans.files import make_folder
 from cltrans.hosts.products import Outputs, headers_of, products
 from cltrans.location import encode
 from cltrans.passes.registry import registered
+from cltrans.pipeline import Result
 
 _File = Path | None
 
@@ -44,10 +48,14 @@ def apply(
     auto: Annotated[
         bool, typer.Option("--auto", help="Use the standard passes where nothing names any.")
     ] = False,
-    target: common.TargetOption = None,
+    targets: Annotated[
+        list[str] | None, typer.Option("--target", help=f"{common.TARGETS} A header takes several.")
+    ] = None,
     config: common.ConfigOption = None,
     tuning: common.TuningOption = None,
-    device: common.DeviceOption = None,
+    devices: Annotated[
+        list[str] | None, typer.Option("--device", metavar="NAME", help=common.DEVICES)
+    ] = None,
     defines: common.DefineOption = None,
     undefines: common.UndefineOption = None,
     includes: common.IncludeOption = None,
@@ -58,19 +66,21 @@ def apply(
     if several and (prints_source or prefix):
         raise UsageError("with several files, give a folder with -o or --header, and no --prefix")
     options = common.build_options(defines, undefines, includes, more)
-    request = Request(passes, options, target, config, tuning, device, auto)
-    answers = [_told(request.answer(source)) for source in sources]
-    results = [answer.result for answer in answers]
+    request = Request(passes, options, targets or (), config, tuning, devices or (), auto)
+    needs_one = bool(output or plan or diff or not header)
+    jobs = [request.jobs(source, bool(header), needs_one) for source in sources]
+    finished = iter(done([job for own in jobs for job in own], bool(header)))
+    groups = [_told([next(finished) for _ in own]) for own in jobs]
+    results = [_joined(each) for each in groups]
     _fail_on([line for each in require or () for line in unmet(each, results, list(registered()))])
 
     outputs, files = Outputs(output, header, plan, depfile), list[tuple[Path, bytes]]()
-    for source, (result, settings, _) in zip(sources, answers, strict=True):
+    for source, result, group in zip(sources, results, groups, strict=True):
         own = outputs.for_file(None if source == STANDARD_INPUT else source.name, several)
-        files += products(result, own, prefix, settings, absolute_paths)
-    inputs = [
-        *sources,
-        *(p for each in answers for p in (*each.settings, *headers_of(each.result))),
-    ]
+        builds = [each.build for each in group if each.build]
+        files += products(result, builds, own, prefix, group[0].job.settings, absolute_paths)
+    inputs = [*sources, *(p for own in jobs for p in own[0].settings)]
+    inputs += (path for each in results for path in headers_of(each))
     _refuse_clashes([path for path, _ in files], inputs, None if several else (output, sources[0]))
     if diff or prints_source:
         common.write(None, encode("".join(r.diff() if diff else r.source for r in results)))
@@ -86,14 +96,25 @@ def apply(
         common.write(path, data)
 
 
-def _told(answer: Answer) -> Answer:
-    lines = [
-        *map(str, answer.result.remarks),
-        *(f"warning: {s}" for s in answer.result.tuning_warnings),
-    ]
-    for line in lines if answer.has_passes else ["no pass given with -p, so nothing changes"]:
-        common.say(line, error=True)
-    return answer
+def _told(group: list[Done]) -> list[Done]:
+    """What all targets agree on is said once."""
+    labels: dict[str, list[str]] = defaultdict(list)
+    for job, result, _ in group:
+        lines = [*map(str, result.remarks), *(f"warning: {x}" for x in result.tuning_warnings)]
+        for line in (
+            lines if job.selection.passes else ["no pass given with -p, so nothing changes"]
+        ):
+            labels[line].append(job.tuned_device or job.target.name)
+    for line, own in labels.items():
+        common.say(line + f" [{', '.join(own)}]" * (len(own) < len(group)), error=True)
+    return group
+
+
+def _joined(group: list[Done]) -> Result:
+    """The first target's result, with the remarks and headers of all."""
+    remarks = [remark for each in group for remark in each.result.remarks]
+    headers = {path: text for each in group for path, text in each.result.headers.items()}
+    return replace(group[0].result, remarks=remarks, headers=headers)
 
 
 def _fail_on(complaints: list[str]) -> None:

@@ -14,26 +14,22 @@ from cltrans.files import write_whole
 from cltrans.location import printable
 
 CHECK_FAILED, BAD_INPUT = 1, 2
+TARGETS = "gpu (the default), nvidia, amd, intel-gpu, cpu, or a characterize file."
+DEVICES = "Part of a name, where the tuning file has several devices."
 
 SourceArgument = Annotated[Path, typer.Argument(metavar="IN.cl", help="The OpenCL C file.")]
 PassOption = Annotated[
     list[str] | None,
     typer.Option("--pass", "-p", metavar="SPEC", help="A pass, such as widen:width=8. Repeatable."),
 ]
-TargetOption = Annotated[
-    str | None,
-    typer.Option(help="gpu (the default), nvidia, amd, intel-gpu, cpu, or a characterize file."),
-]
+TargetOption = Annotated[str | None, typer.Option(help=TARGETS)]
 ConfigOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Default: the one nearest to the source.")
 ]
 TuningOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Use the winners that tune found.")
 ]
-DeviceOption = Annotated[
-    str | None,
-    typer.Option(metavar="NAME", help="Part of a name, where the tuning file has several devices."),
-]
+DeviceOption = Annotated[str | None, typer.Option(metavar="NAME", help=DEVICES)]
 ProgramArgument = Annotated[
     list[str],
     typer.Argument(metavar="COMMAND...", help="A program or a Python script, and its arguments."),

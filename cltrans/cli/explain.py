@@ -21,7 +21,9 @@ def explain(
 ) -> None:
     """Say what each pass decides for each kernel, and how it is launched."""
     options = common.build_options(defines, undefines, includes, more)
-    result = Request(passes, options, target, config, tuning, device, True).answer(source).result
+    targets, devices = ([*filter(None, [each])] for each in (target, device))
+    (job,) = Request(passes, options, targets, config, tuning, devices, True).jobs(source)
+    result = job.result()
     for complaint in result.tuning_warnings:
         common.say(f"warning: {complaint}", error=True)
     if not result.plans:

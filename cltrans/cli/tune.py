@@ -27,6 +27,10 @@ def tune(
     budget: Annotated[
         float, typer.Option(min=0, metavar="SECONDS", help="For each kernel.")
     ] = 60.0,
+    vary: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=8,16", help="Also try these values of a macro. Repeatable."),
+    ] = None,
     timeout: launch_options.Timeout = 20.0,
     kernel: launch_options.Kernel = None,
     global_size: launch_options.GlobalSize = None,
@@ -49,6 +53,7 @@ def tune(
 
     options = common.build_options(defines, undefines, includes, more)
     sizes, files = (global_size, local_size, global_offset), [f for p in paths for f in _files(p)]
+    macros = dict(map(_macro_values, vary or ()))
     existing_tuning(output)
     if html:
         require_writable(html)
@@ -67,7 +72,7 @@ def tune(
         try:
             with driver_errors_as_usage():
                 name, keywords = launch.on_device()
-                keywords |= {"budget": budget, "timeout": timeout, "tuning": output}
+                keywords |= {"budget": budget, "timeout": timeout, "tuning": output, "vary": macros}
                 results.append(tuner.tune(launch.source, name, **keywords))
         except Error as error:  # one launch's fault must not cost the others
             if isinstance(error, tuner.NotSavedError):
@@ -82,6 +87,14 @@ def tune(
     if results:
         launch_options.show(TunedKernels(results), as_json, html)
     raise typer.Exit(status)
+
+
+def _macro_values(text: str) -> tuple[str, list[int]]:
+    name, _, values = text.partition("=")
+    try:
+        return name, [int(each, 0) for each in values.split(",")]
+    except ValueError:
+        raise UsageError(f"--vary takes whole numbers, as in TILE=8,16,32, not '{text}'") from None
 
 
 def _files(path: Path) -> list[Path]:

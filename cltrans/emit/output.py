@@ -36,7 +36,7 @@ class Output:
         self, unit: Unit, tidy: Callable[[tree.Module, set[tree.Stmt]], tree.Module]
     ) -> None:
         """`tidy` gets each changed module, and the items in it that it has seen before."""
-        self._unit, self._tidy = unit, tidy
+        self.unit, self._tidy = unit, tidy
         self.is_expanded = False  # the last text could not keep the user's
         self._items, self._module, self._text = unit.module.items, unit.module, unit.file.text
 
@@ -47,7 +47,7 @@ class Output:
             items = tuple(item if item in known else checked(item) for item in module.items)
             _require_declared_callees(items, known)
             typed = self._tidy(replace(module, items=items), known)
-            self._text, self.is_expanded = _source_text(self._unit, typed)
+            self._text, self.is_expanded = _source_text(self.unit, typed)
             self._items, self._module = module.items, typed
         return self._module, self._text
 

@@ -1,41 +1,89 @@
-"""One kernel of a large source, so that transforming and building it cost no more than it needs."""
+"""One kernel of a large source, so that reading, transforming and building it cost little."""
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
 
 from cltrans.errors import SourceError
-from cltrans.frontend.unit import Unit
-from cltrans.location import LINE_BREAK
+from cltrans.frontend.inlining import inlined
+from cltrans.frontend.options import BuildOptions
+from cltrans.frontend.preprocess import preprocess
+from cltrans.frontend.unit import Unit, collector_paused, parse
+from cltrans.location import SourceFile, Span
 from cltrans.syntax import tree
+from cltrans.syntax.depth import deep_recursion
 from cltrans.syntax.names import declared_names
+from cltrans.syntax.tokens import Origin, Token
 from cltrans.syntax.visit import find
 
-_DIRECTIVE = re.compile(r"(?m)^\s*(#|%:|\?\?=)|_Pragma|__COUNTER__")
+_DIRECTIVE = re.compile(r"#|%:|\?\?=")
+_DEPTHS = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
 
 
-def narrowed(unit: Unit, kernel: str) -> Unit:
-    """Without the functions that it never names, where they are written out in the file itself.
+class WholeSource:
+    """A source that is preprocessed once, and parsed only a kernel at a time."""
 
-    The lines keep their numbers, and all directives stay.
-    """
-    text, pieces, at = unit.file.text, list[str](), 0
-    needed = {*items_behind(unit.module, kernel, with_all_declarations=True)}
-    for function in (each for each in unit.module.items if each not in needed):
-        origin = function.origin
-        if origin and origin.exact and origin.span.file is unit.file and origin.span.start >= at:
-            span = origin.span
-            if not _DIRECTIVE.search(span.text):
-                pieces += text[at : span.start], *LINE_BREAK.findall(span.text), " "
-                at = span.end
-    try:
-        return unit.reread("".join([*pieces, text[at:]])) if pieces else unit
-    except SourceError:  # a type that one of them defines may be needed
-        return unit
+    def __init__(self, file: SourceFile, options: BuildOptions, macros: Mapping[str, str]) -> None:
+        self._file, self._options, self._macros = file, options, macros
+        with deep_recursion(), collector_paused():
+            self.state = preprocess(file, options.environment(macros))
+
+    def unit_of(self, kernel: str) -> Unit:
+        """Without the functions that it never names. The file's own lines keep their numbers."""
+        cut, pending = dict(self._functions), [kernel]
+        while pending:
+            pending += (x.text for each in cut.pop(pending.pop(), ()) for x in each.tokens)
+        gone = [x for origins in cut.values() for x in origins if _may_go(x)]
+        kept: list[str | None] = [each.text for each in self.state.tokens]
+        for each in gone:
+            kept[each.first : each.last + 1] = [None] * len(each.tokens)
+        text = inlined(self._file, self.state, (span for each in gone for span in _spans(each)))
+        with suppress(SourceError):  # which must be told with the user's own places
+            unit = parse(replace(self._file, text=text), self._options, self._macros)
+            if [x.text for x in unit.preprocessed.tokens] == [x for x in kept if x is not None]:
+                return replace(unit, cut_from=(self._file, self.state.headers))
+        return parse(self._file, self._options, self._macros)
+
+    @cached_property
+    def _functions(self) -> dict[str, list[Origin]]:
+        found = defaultdict(list)
+        for name, origin in _definitions(self.state.tokens):
+            found[name].append(origin)
+        return found
 
 
-def items_behind(
-    module: tree.Module, kernel: str, with_all_declarations: bool = False
-) -> list[tree.Stmt]:
+def _definitions(tokens: Sequence[Token]) -> Iterator[tuple[str, Origin]]:
+    """Those that look like `... name(...) {...}`, with no other braces and no `=` before."""
+    first, depth, name, is_function = 0, 0, "", True
+    for at, token in enumerate(tokens):
+        text = token.text if token.kind == "punct" else ""
+        if not depth and text == "(" and not tokens[at - 1].text.startswith("__attribute"):
+            name = name or tokens[at - 1].text
+        elif not depth and text in ("=", "{"):
+            is_function &= text == "{" and bool(name) and tokens[at - 1].text == ")"
+        depth += _DEPTHS.get(text, 0)
+        if not depth and text == "}" and is_function:
+            yield name, Origin(tokens, first, at)
+        if not depth and (text == ";" or token.kind == "pragma" or (text == "}" and is_function)):
+            first, name, is_function = at + 1, "", True
+
+
+def _may_go(function: Origin) -> bool:
+    """Other pragmas than a loop's may reach past it."""
+    return function.exact and all("unroll" in x.text for x in function.tokens if x.kind == "pragma")
+
+
+def _spans(function: Origin) -> list[Span]:
+    """Its directives stay."""
+    if not _DIRECTIVE.search(function.span.text):
+        return [function.span]
+    return list(dict.fromkeys(each.site for each in function.tokens))
+
+
+def items_behind(module: tree.Module, kernel: str) -> list[tree.Stmt]:
     """The kernel, the pragmas, and all that they name, in the source's order.
 
     It goes by their words, so that code which cltrans cannot read keeps what it uses.
@@ -43,7 +91,7 @@ def items_behind(
     by_name: dict[str, list[tree.Stmt]] = defaultdict(list)
     for item in module.items:
         names = {item.name} if isinstance(item, tree.Function) else {""}
-        if isinstance(item, tree.Declaration) and not with_all_declarations:
+        if isinstance(item, tree.Declaration):
             names = declared_names(item) | {x.tag for x in find(item, tree.Definition) if x.tag}
         for name in names:
             by_name[name].append(item)

@@ -33,6 +33,13 @@ class Unit:
     device_macros: Mapping[str, str]
     preprocessed: Preprocessed
     module: Module
+    # For one kernel of a larger source: that source, and its headers.
+    cut_from: tuple[SourceFile, Mapping[Path, str | None]] | None = None
+
+    @property
+    def files(self) -> tuple[SourceFile, Mapping[Path, str | None]]:
+        """The user's file, and each path that an `#include` tried with the text there."""
+        return self.cut_from or (self.file, self.preprocessed.headers)
 
     def reread(self, text: str) -> "Unit":
         """Parse other text under this file's name, with the same options and macros."""

@@ -1,15 +1,13 @@
 """A source with its headers written in, so that it builds where they are not installed."""
 
-from collections import defaultdict
 from dataclasses import replace
 
 from cltrans.emit.guards import guarded
 from cltrans.emit.output import expanded
 from cltrans.emit.reliance import reliance, with_what_they_name
-from cltrans.frontend.preprocess import Preprocessed
+from cltrans.frontend.inlining import inlined
 from cltrans.frontend.preprocess.conditionals import Condition
 from cltrans.frontend.unit import Unit
-from cltrans.location import SourceFile, Span
 from cltrans.syntax.depth import deep_recursion
 from cltrans.syntax.names import Names
 from cltrans.syntax.types import Pointer
@@ -31,33 +29,9 @@ def self_contained(unit: Unit) -> str:
         every = (each for kernel in module.kernels for each in kernel.parameters)
         values = [each for each in every if not isinstance(each.symbol.type, Pointer)]
         relied_on = reliance(unit, with_what_they_name(module, values))
-        return guarded(
-            _with_headers_inlined(unit.file, unit.preprocessed), unit, relied_on, Names.of(module)
-        )
+        return guarded(inlined(unit.file, unit.preprocessed), unit, relied_on, Names.of(module))
 
 
 def _with_files_settled(test: Condition) -> Condition:
     asked = test.outside & _ASKS_FOR_FILE
     return replace(test, outside=test.outside - asked, inside=test.inside | asked)
-
-
-def _with_headers_inlined(file: SourceFile, state: Preprocessed) -> str:
-    """The file's text, with each active `#include` replaced by the header's text."""
-    edits: dict[SourceFile, list[tuple[Span, SourceFile | None]]] = defaultdict(list)
-    for header in state.included:
-        if header.included_at:
-            edits[header.included_at.file].append((header.included_at, header))
-    for repeat in (span for spans in state.repeats.values() for span in spans):
-        edits[repeat.file].append((repeat, None))
-
-    def written(each: SourceFile) -> str:
-        pieces, at = [], each.start
-        for span, header in sorted(edits[each], key=lambda edit: edit[0].start):
-            pieces.append(each.text[at : span.start])
-            if header:
-                line = Span(each, span.end, span.end).location.line
-                pieces.append(f"#line 1\n{written(header)}\n\n#line {line}\n")
-            at = span.end
-        return "".join([*pieces, each.text[at:]])
-
-    return written(file)

@@ -1,20 +1,20 @@
 """A C99 and C++ header with the source in it, and functions that launch its plans."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from hashlib import sha256
 from textwrap import fill
 
 from cltrans.errors import UsageError
+from cltrans.hosts.builds import Build
 from cltrans.hosts.c_runtime import runtime_text
-from cltrans.hosts.embedding import self_contained
 from cltrans.hosts.steps import kinds_of, most_arguments, steps_of
 from cltrans.location import encode
-from cltrans.pipeline import Result, for_any_driver
 from cltrans.plan.parameters import Parameter
 from cltrans.plan.variants import LaunchPlan
 
 _NOTICE = "/* Written by cltrans. Edit the OpenCL C, not this. */"
+_MARKER = "cltrans_source_"
 _LONGEST_LITERAL = 1000  # bytes; compilers need take no more than 4,095
 _ESCAPES = {ord(c): "\\" + c for c in '"\\?'} | {ord("\n"): "\\n", ord("\t"): "\\t"}
 
@@ -23,7 +23,11 @@ _PROGRAM = """\
 static inline cl_program {prefix}_build(cl_context context, cl_device_id device,
         const char *options, cl_int *error)
 {{
-    return cltrans_build_either(context, device, {prefix}_source, {original},
+    static const cltrans_audience audiences[] = {{
+{audiences}        {{0, 0, "", NULL}}
+    }};
+    const char *const *source = cltrans_source_for(context, device, audiences);
+    return cltrans_build_either(context, device, source ? source : {otherwise}, {original},
                                 {prefix}_options, options, error);
 }}
 """
@@ -31,8 +35,7 @@ _KERNEL = """\
 static inline cltrans_kernel *{prefix}_create_{kernel}(cl_program program, cl_int *error)
 {{
 {tables}
-    static const cltrans_plan plan = {{"{kinds}", variants, {sizes}}};
-    return cltrans_create_kernel(program, &plan, error);
+{choices}    return cltrans_create_kernel(program, &plan_0, error);
 }}
 
 static inline cl_int {prefix}_launch_{kernel}(cl_command_queue queue, cltrans_kernel *kernel,
@@ -52,23 +55,35 @@ def prefix_for(file_name: str) -> str:
     return stem if stem[:1].isalpha() and stem != "cltrans" else f"kernels_{stem}".rstrip("_")
 
 
-def header_text(result: Result, prefix: str) -> str:
+def header_text(builds: Sequence[Build], prefix: str) -> str:
+    """A program that has no marker, such as the original, gets the first build's plans."""
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", prefix):
         raise UsageError(f"the prefix must be a name for C, not {prefix!r}")
-    unit = result.trees().unit
-    source, work = for_any_driver(result)
-    has_original = source != unit.file.text and not any(
-        plan.baseline for plan in result.plans.values()
+    distinct = [each for at, each in enumerate(builds) if builds.index(each) == at]
+    names = [f"{prefix}_source" + f"_{at}" * bool(at) for at in range(len(distinct))]
+    marks = [f"\n__kernel void {_MARKER}{at}(void) {{}}\n" * bool(at) for at in range(len(names))]
+    text = next(filter(None, (each.original for each in builds)), None)
+    original = f"{prefix}_original" if text else "NULL"
+    audiences = "".join(
+        f"        {{{each.audience.type}, {each.audience.vendor:#x}, "
+        f"{_literal(encode(each.audience.name))}, {names[distinct.index(each)]}}},\n"
+        for each in builds
     )
-    original = f"{prefix}_original" if has_original else "NULL"
-    options = _literal(encode(" ".join([*unit.options.macro_words, *unit.options.others])))
     parts = [
         runtime_text(),
-        f"static const char {prefix}_options[] = {options};\n",
-        _lines(f"{prefix}_source", self_contained(unit.reread(source))),
-        *([_lines(original, self_contained(unit))] if has_original else []),
-        _PROGRAM.format(prefix=prefix, original=original),
-        *(_kernel(prefix, plan, work.unfit_for) for plan in work.plans.values()),
+        f"static const char {prefix}_options[] = {_literal(encode(builds[0].options))};\n",
+        *(
+            _lines(name, x.source + mark)
+            for name, x, mark in zip(names, distinct, marks, strict=True)
+        ),
+        *([_lines(original, text)] if text else []),
+        _PROGRAM.format(
+            prefix=prefix,
+            audiences=audiences,
+            original=original,
+            otherwise=original if text else names[0],
+        ),
+        *(_kernel(prefix, name, distinct) for name in builds[0].plans),
     ]
     body = "\n".join(parts)
     # Of two headers with one prefix, the second must clash with the first and not be skipped.
@@ -95,16 +110,16 @@ def _lines(name: str, text: str) -> str:
     )
 
 
-def _kernel(prefix: str, plan: LaunchPlan, unfit_for: dict[str, set[str]]) -> str:
-    tables, variants, lengths = [], [], []
-    for number, variant in enumerate(plan.variants):
-        steps, name = steps_of(plan, variant), f"steps_{number}"
+def _tables(plan: LaunchPlan, unfit_for: dict[str, set[str]], number: int) -> Iterator[str]:
+    variants, lengths = [], []
+    for at, variant in enumerate(plan.variants):
+        steps, name = steps_of(plan, variant), f"steps_{number}_{at}"
         if steps:
             # Lines break between steps only.
             listed = ", ".join(str(step).replace(" ", "~") for step in steps)
             rows = fill(listed, 100, initial_indent=" " * 8, subsequent_indent=" " * 8,
                         break_on_hyphens=False).replace("~", " ")  # fmt: skip
-            tables.append(f"    static const cltrans_step {name}[] = {{\n{rows}\n    }};")
+            yield f"    static const cltrans_step {name}[] = {{\n{rows}\n    }};"
         entry = _literal(encode(variant.entry))
         platforms = sorted(unfit_for.get(variant.entry, ()))
         unfit = _literal(encode("".join(f"{each}\0" for each in platforms)))
@@ -112,14 +127,27 @@ def _kernel(prefix: str, plan: LaunchPlan, unfit_for: dict[str, set[str]]) -> st
             f"        {{{entry}, {name if steps else 'NULL'}, {len(steps)}, {unfit}}},\n"
         )
         lengths.append(len(steps))
-    tables.append(f"    static const cltrans_variant variants[] = {{\n{''.join(variants)}    }};")
-    typed = list(_typed(plan.parameters))
+    yield f"    static const cltrans_variant variants_{number}[] = {{\n{''.join(variants)}    }};"
+    sizes = f"{len(variants)}, {most_arguments(plan)}, {max(lengths)}"
+    fields = f'"{kinds_of(plan)}", variants_{number}, {sizes}'
+    yield f"    static const cltrans_plan plan_{number} = {{{fields}}};"
+
+
+def _kernel(prefix: str, name: str, builds: Sequence[Build]) -> str:
+    having = {at: each for at, each in enumerate(builds) if name in each.plans}
+    if len({each.plans[name].parameters for each in having.values()}) > 1:
+        raise UsageError(f"'{name}' takes other arguments on each target; give only one")
+    typed = list(_typed(builds[0].plans[name].parameters))
+    tables = (_tables(each.plans[name], each.unfit_for, at) for at, each in having.items())
     return _KERNEL.format(
         prefix=prefix,
-        kernel=_c_name(plan.kernel),
-        tables="\n".join(tables),
-        kinds=kinds_of(plan),
-        sizes=f"{len(variants)}, {most_arguments(plan)}, {max(lengths)}",
+        kernel=_c_name(name),
+        tables="\n".join(line for each in tables for line in each),
+        choices="".join(
+            f'    if (cltrans_has_kernel(program, "{_MARKER}{at}"))\n'
+            f"        return cltrans_create_kernel(program, &plan_{at}, error);\n"
+            for at in list(having)[1:]
+        ),
         parameters="".join(f"        {declared},\n" for declared, _ in typed),
         settings="".join(
             f"    status = status ? status : cltrans_set_arg(kernel, {at}, {passed});\n"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cltrans.errors import UsageError
+from cltrans.hosts.builds import Build
 from cltrans.hosts.depfile import depfile_text
 from cltrans.hosts.header import header_text, prefix_for
 from cltrans.location import encode
@@ -36,7 +37,12 @@ class Outputs:
 
 
 def products(
-    result: Result, outputs: Outputs, prefix: str | None, settings: Sequence[Path], absolute: bool
+    result: Result,
+    builds: Sequence[Build],
+    outputs: Outputs,
+    prefix: str | None,
+    settings: Sequence[Path],
+    absolute: bool,
 ) -> Iterator[tuple[Path, bytes]]:
     """The path and contents of each file to write.
 
@@ -45,7 +51,7 @@ def products(
     if outputs.source:
         yield outputs.source, encode(result.source)
     if outputs.header:
-        yield outputs.header, encode(header_text(result, prefix or prefix_for(outputs.header.name)))
+        yield outputs.header, encode(header_text(builds, prefix or prefix_for(outputs.header.name)))
     if outputs.plan:
         yield outputs.plan, encode(plans_text(result.plans))
     if outputs.depfile:

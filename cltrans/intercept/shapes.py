@@ -42,10 +42,10 @@ class Shapes(Service):
         with self.working:
             source = source_of(kernel)
             try:
-                unit = source.unit
+                unit = source.unit_of(kernel.name)
             except SourceError as error:
                 raise UnusableError(f"cltrans cannot read its source: {error.message}") from None
-            require_unchanged(list(unit.preprocessed.headers), built_at)
+            require_unchanged(list(unit.files[1]), built_at)
             if id_ not in self._known:
                 plan = plan_of(run(unit, {}, source.target), kernel.name)
                 steering = steering_arguments(unit.module, kernel.name)

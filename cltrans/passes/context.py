@@ -8,6 +8,7 @@ from functools import cached_property
 from cltrans.analysis import Analyses
 from cltrans.emit.output import Output
 from cltrans.errors import PassError
+from cltrans.frontend.unit import Unit
 from cltrans.passes.plan_editor import PlanEditor
 from cltrans.passes.remark import Remark
 from cltrans.passes.remark_log import LoggedRemark, merged
@@ -33,6 +34,11 @@ class PassContext:
     def check(self, module: Module) -> None:
         """Raise a `SourceError` if the pipeline would reject `module`."""
         self._output.checked(module)
+
+    @property
+    def unit(self) -> Unit:
+        """The source as it was read, before any pass."""
+        return self._output.unit
 
     @property
     def kernels(self) -> list[Function]:

@@ -26,5 +26,9 @@ def is_installed(kind: type) -> bool:
     return point is not None and point.load() is kind
 
 
+def is_built_in(kind: type) -> bool:
+    return kind.__module__.startswith(_BUILT_IN)
+
+
 def spec_name(kind: type, name: str) -> str:
-    return built_in(name) if kind.__module__.startswith(_BUILT_IN) else name
+    return built_in(name) if is_built_in(kind) else name

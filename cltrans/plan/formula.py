@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -12,6 +12,7 @@ from cltrans.plan.launch import Launch as Launch
 from cltrans.plan.operations import ARITHMETIC, INFIX, OPERATIONS, READINGS, VARIADIC
 
 _LONGEST = 2000  # characters of an operand; shared operands may double the text at each level
+_AS_IN_PYTHON = ("+", "-", "*")
 _NEUTRAL = {"+": 0, "*": 1}
 _NEUTRAL_ON_THE_RIGHT = {"-": 0, "<<": 0, ">>": 0, "/": 1, "ceil_div": 1, "quotient": 1}
 
@@ -37,23 +38,8 @@ class Formula:
         return hash((self.op, self.operands, self.label))
 
     @cached_property
-    def _steps(self) -> tuple[list[int], list[tuple[Callable[..., int], list[int]]]]:
-        """The formula as straight-line code for `evaluate`: its constants, and its calls.
-
-        A call names its operands by their index in `[launch, *constants, *earlier results]`.
-        """
-        formulas = list(parts(self))
-        numbers = list({n for each in formulas for n in each.operands if isinstance(n, int)})
-        of_number = {number: at for at, number in enumerate(numbers, 1)}
-        of_formula = {id(each): at for at, each in enumerate(formulas, 1 + len(numbers))}
-        steps = []
-        for each in formulas:
-            places = [
-                of_number[o] if isinstance(o, int) else of_formula[id(o)] for o in each.operands
-            ]
-            function = OPERATIONS[each.op].in_python
-            steps.append((function, [0, *places] if each.op in READINGS else places))
-        return numbers, steps
+    def _compiled(self) -> Callable[[Launch], tuple[int, ...]]:
+        return compiled([self])
 
     def __hash__(self) -> int:
         return self._hash
@@ -176,11 +162,25 @@ def parts(*values: Value) -> Iterator[Formula]:
 
 def evaluate(value: Value, launch: Launch) -> int:
     """The value for one launch. It raises `UnknownFactError` if it needs what is not known."""
-    if isinstance(value, int):
-        return value
-    start, steps = value._steps
-    values = [launch, *start]
-    for function, places in steps:
-        values.append(function(*[values[at] for at in places]))
-    result: Any = values[-1]
-    return int(result)
+    return value if isinstance(value, int) else int(value._compiled(launch)[0])
+
+
+def compiled(values: Sequence[Value]) -> Callable[[Launch], tuple[int, ...]]:
+    """`evaluate` for all at once, as straight-line Python, since each new grid runs it."""
+    names: dict[Value, str] = {}
+    lines = ["def values(launch):"]
+
+    def spelled(value: Value) -> str:
+        return f"({value:#x})" if isinstance(value, int) else names[value]
+
+    for each in (each for each in parts(*values) if each not in names):
+        operands = ["launch"] * (each.op in READINGS) + [*map(spelled, each.operands)]
+        call = f"{OPERATIONS[each.op].c_name}({', '.join(operands)})"
+        names[each] = f"v{len(names)}"
+        is_plain = each.op in _AS_IN_PYTHON and len(operands) > 1
+        lines.append(f" {names[each]} = {f' {each.op} '.join(operands) if is_plain else call}")
+    lines.append(f" return ({''.join(f'{spelled(each)}, ' for each in values)})")
+    scope: dict[str, Any] = {each.c_name: each.in_python for each in OPERATIONS.values()}
+    exec("\n".join(lines), scope)  # numbers, and names of our own
+    made: Callable[[Launch], tuple[int, ...]] = scope["values"]
+    return made

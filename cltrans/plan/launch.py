@@ -55,5 +55,11 @@ class Launch:
     base_alignment: int = LARGEST_ALIGNMENT  # of the buffers that the device allocates
     parameters: tuple[Parameter, ...] = ()  # only in the launch that `search_space` is given
 
+    def but(self, **changes: object) -> "Launch":
+        """As `dataclasses.replace`, in a tenth of the time."""
+        new = object.__new__(Launch)
+        vars(new).update(vars(self), **changes)
+        return new
+
     def region(self, position: int) -> Region:
         return self.regions[position] if 0 <= position < len(self.regions) else UNKNOWN_REGION

@@ -1,12 +1,12 @@
 """Launch plans: plain data that turns the user's launch into the real one."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Literal
 
 from cltrans.errors import LaunchError
-from cltrans.plan.formula import Formula, Value, evaluate, parts
+from cltrans.plan.formula import Formula, Value, compiled, evaluate, parts
 from cltrans.plan.launch import UNKNOWN_REGION, Launch, Region
 from cltrans.plan.operations import BUFFER_READINGS, UnknownFactError
 from cltrans.plan.parameters import Parameter
@@ -81,17 +81,49 @@ class Stage:
             )
         )
 
+    @cached_property
+    def _tests(self) -> Callable[[Launch], tuple[int, ...]]:
+        fits = (Formula("<=", (each.needed, each.available)) for each in self.limits)
+        return compiled([*self.requires, *fits])
+
+    @cached_property
+    def _values(self) -> Callable[[Launch], tuple[int, ...]]:
+        """The size, the offset, the group, the rank, and then the arguments."""
+        size = self.global_size or [Formula("global_size", (d,)) for d in range(3)]
+        offset = self.global_offset or [Formula("global_offset", (d,)) for d in range(3)]
+        group = self.local_size or [Formula("local_size", (d,)) for d in range(3)]
+        arguments = *(size for _, size in self.resized), *(each.value for each in self.arguments)
+        return compiled([*size, *offset, *group, self.rank or 0, *arguments])
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Stage, tuple(getattr(self, each.name) for each in fields(self))
+
     def apply(self, launch: Launch) -> Launch | None:
-        """The new launch, or None if the stage does not suit this one."""
+        """The new launch, or None if the stage does not suit this one.
+
+        `cltrans_end_stage` in the C header follows the same rules.
+        """
         try:
-            if not all(evaluate(requirement, launch) for requirement in self.requires):
+            if not all(self._tests(launch)):
                 return None
-            if any(limit.complaint(launch) for limit in self.limits):
-                return None
-            regridded = self._with_new_grid(launch)
-            return regridded and self._with_new_arguments(launch, regridded)
+            values = self._values(launch)
         except UnknownFactError:
             return None
+        size, offset, group, rank = values[:3], values[3:6], values[6:9], values[9]
+        needed = 3 if size[2] != 1 or offset[2] else 2 if size[1] != 1 or offset[1] else 1
+        if self.rank is None:
+            rank = max(needed, len(launch.global_size))
+        elif not needed <= rank <= 3 or any(side > 1 for side in group[rank:]):
+            return None
+        group = group[:rank]
+        # A local size that was not given reads as 0, and a pass fills up its grid with ones.
+        is_left_open = not self.local_size or (min(group) == 0 and max(group) <= 1)
+        return launch.but(
+            global_size=size[:rank],
+            local_size=None if is_left_open and not launch.local_size else group,
+            global_offset=offset[:rank] if self.global_offset or launch.global_offset else None,
+            **self._new_arguments(launch, values[10:]),
+        )
 
     def complaint(self, launch: Launch) -> str:
         """Why `apply` gives None."""
@@ -104,53 +136,26 @@ class Stage:
             return f"needs to know {error}"
         return "needs a launch with other dimensions or other sizes"
 
-    def _with_new_grid(self, launch: Launch) -> Launch | None:
-        """`cltrans_end_stage` in the C header follows the same rules."""
-
-        def sides(new: Grid | None, old: tuple[int, ...] | None, absent: int) -> tuple[int, ...]:
-            if new:
-                return tuple(evaluate(each, launch) for each in new)
-            return (*(old or ()), absent, absent, absent)[:3]
-
-        size = sides(self.global_size, launch.global_size, 1)
-        offset = sides(self.global_offset, launch.global_offset, 0)
-        group = sides(self.local_size, launch.local_size, 1)
-        needed = max((d + 1 for d in range(3) if size[d] != 1 or offset[d] != 0), default=1)
-        if self.rank is None:
-            rank = max(needed, len(launch.global_size))
-        else:
-            rank = evaluate(self.rank, launch)
-            if not needed <= rank <= 3 or any(side > 1 for side in group[rank:]):
-                return None
-        group = group[:rank]
-        # A local size that was not given reads as 0, and a pass fills up its grid with ones.
-        is_left_open = not self.local_size or (min(group) == 0 and max(group) <= 1)
-        return replace(
-            launch,
-            global_size=size[:rank],
-            local_size=None if is_left_open and not launch.local_size else group,
-            global_offset=offset[:rank] if self.global_offset or launch.global_offset else None,
-        )
-
-    def _with_new_arguments(self, launch: Launch, regridded: Launch) -> Launch:
-        values, left = [*launch.arguments, *launch.hidden], launch.local_memory_left
-        regions = [launch.region(position) for position in range(len(values))]
-        for position, size in self.resized:
-            left += values[position]
-            values[position] = evaluate(size, launch)
-            left -= values[position]
-        for argument in self.arguments:
-            values.append(value := evaluate(argument.value, launch))
-            left -= value if argument.kind == "local" else 0
-            own = {"scratch": value, "status": _STATUS_BYTES}.get(argument.kind)
-            regions.append(UNKNOWN_REGION if own is None else Region(-len(values), 0, own))
-        return replace(
-            regridded,
-            arguments=tuple(values[: len(launch.arguments)]),
-            hidden=tuple(values[len(launch.arguments) :]),
-            local_memory_left=left,
-            regions=(*regions, *launch.regions[len(regions) :]),
-        )
+    def _new_arguments(self, launch: Launch, new: tuple[int, ...]) -> dict[str, object]:
+        count, left = len(launch.arguments), launch.local_memory_left
+        values = [*launch.arguments, *launch.hidden]
+        regions = [*launch.regions, *[UNKNOWN_REGION] * (len(values) + len(new))]
+        for (position, _), size in zip(self.resized, new, strict=False):
+            left += values[position] - size
+            values[position] = size
+        for argument, value in zip(self.arguments, new[len(self.resized) :], strict=True):
+            values.append(value)
+            if argument.kind == "local":
+                left -= value
+            elif argument.kind != "ulong":
+                size = value if argument.kind == "scratch" else _STATUS_BYTES
+                regions[len(values) - 1] = Region(-len(values), 0, size)
+        return {
+            "arguments": tuple(values[:count]),
+            "hidden": tuple(values[count:]),
+            "local_memory_left": left,
+            "regions": tuple(regions[: max(len(values), len(launch.regions))]),
+        }
 
 
 @dataclass(frozen=True)
@@ -233,8 +238,7 @@ class LaunchPlan:
         The callables give the driver's figures for a variant's entry.
         """
         for variant in self.variants:
-            given = replace(
-                launch,
+            given = launch.but(
                 group_limit=group_limit(variant) if group_limit else launch.group_limit,
                 local_memory_left=launch.local_memory_left
                 - (own_local_memory(variant) if own_local_memory else 0),

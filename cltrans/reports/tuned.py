@@ -23,7 +23,7 @@ class Trial:
     """One candidate. Its speed-up is the search's rough estimate."""
 
     label: str
-    status: str  # verified, wrong, failed or declined
+    status: str  # verified, timed (it lost, and was not verified), wrong, failed or declined
     speedup: float | None
     detail: str
 
@@ -37,6 +37,7 @@ class Tuned(Displayable):
     report: Report = field(repr=False)  # the winner, verified and timed afresh
     trials: tuple[Trial, ...] = field(repr=False)
     notes: tuple[str, ...]
+    untried: tuple[str, ...]  # for lack of time
     interrupted: bool
     launch: str
     baseline: str
@@ -65,6 +66,7 @@ class Tuned(Displayable):
         faults = (t for t in self.trials if t.status in ("wrong", "failed"))
         rejected = [f"rejected {t.label}: {t.detail.partition(chr(10))[0]}" for t in faults]
         stopped = ["the search was interrupted"] * self.interrupted
+        stopped += [f"no time was left to try {'; '.join(self.untried)}"] * bool(self.untried)
         return list(dict.fromkeys([*self.notes, *self.report.notes, *rejected, *stopped]))
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -89,7 +91,7 @@ class Tuned(Displayable):
         return str(TunedKernels((self,)))
 
     def as_data(self) -> dict[str, Any]:
-        keys = ("kernel", "launch", "baseline", "speedup", "interval", "interrupted", "notes")
+        keys = "kernel launch baseline speedup interval interrupted notes untried".split()
         return {key: getattr(self, key) for key in keys} | {
             "passes": [str(each) for each in self.passes],
             "report": self.report.as_data(),
@@ -101,7 +103,7 @@ class Tuned(Displayable):
         for trial in sorted(self.trials, key=lambda trial: -(trial.speedup or 0)):
             estimate = f"{trial.speedup:.2f}x" if trial.speedup else ""
             rows.append([trial.label, trial.status, estimate, trial.detail])
-        no_winner = [tag("p", f"Nothing beats the {self.baseline}.")]
+        no_winner = [tag("p", f"Nothing that was tried beats the {self.baseline}.")]
         return tag(
             "section",
             page.heading(report.kernel, report.device, report.driver, self.launch),

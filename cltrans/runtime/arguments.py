@@ -28,7 +28,7 @@ class ArgumentSetter(PlainKernel):
     _set_enqueue_and_set_args: Any
 
     def _adopt(self, program: cl.Program, planner: Planner) -> None:
-        self._owner, self._planner, self._had_svm = program, planner, False
+        self._home, self._planner, self._had_svm = program, planner, False
         try:
             self._entries = planner.spare.pop()
         except IndexError:

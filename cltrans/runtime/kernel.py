@@ -28,14 +28,16 @@ class Kernel(ArgumentSetter):
     """
 
     def __init__(self, program: cl.Program, name: str) -> None:
-        planner_of = getattr(type(program), "_planner_of", None)
-        planner: Planner | None = planner_of and planner_of(program, name)
-        super().__init__(program, planner.plan.variants[-1].entry if planner else name)
+        home_of = getattr(type(program), "_home_of", None)
+        home: Any = home_of(program, name) if home_of else program
+        planner: Planner | None = home._planner_of(name) if home_of else None
+        super().__init__(home, planner.plan.variants[-1].entry if planner else name)
         if planner is None:
             unknown = (Parameter(f"arg{at}", "?", "other") for at in range(super().num_args))
             plan = LaunchPlan(name, (Variant(name),), parameters=tuple(unknown))
             planner = Planner(plan, Scratch())
-        self._adopt(program, planner)
+        self._adopt(home, planner)
+        self._owner = program
         self._set_enqueue_and_set_args(type(self)._call, type(self).set_args)
 
     @property
@@ -176,7 +178,7 @@ class Kernel(ArgumentSetter):
             as_tuples = tuple(tuple(each) if np.iterable(each) else each for each in sizes)
             return self._prepared(queue, as_tuples, readings, after)
         if prepared is None or after:
-            prepared = planner.prepare(self._owner, device, sizes, readings, after)
+            prepared = planner.prepare(self._home, device, sizes, readings, after)
             planner.remember(key, prepared)
         return prepared
 

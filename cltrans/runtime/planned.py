@@ -29,9 +29,13 @@ class PlannedProgram(PlainProgram):
         build_with_retries(partial(super().build, options, devices, cache_dir))
         return self
 
-    def _adopt(self, plans: Mapping[str, LaunchPlan]) -> None:
-        self._plans, self._scratch = plans, Scratch()
+    def _adopt(self, plans: Mapping[str, LaunchPlan], scratch: Scratch | None = None) -> None:
+        self._plans, self._scratch = plans, scratch or Scratch()
         self._planners: dict[str, Planner | None] = {}
+
+    def _home_of(self, name: str) -> "PlannedProgram":
+        """The program that holds a kernel's entries."""
+        return self
 
     def _planner_of(self, name: str) -> Planner | None:
         if name not in self._plans:

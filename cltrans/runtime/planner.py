@@ -1,14 +1,12 @@
 """Choosing the variant for a launch, and remembering the choice."""
 
+import sys
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import replace
-from functools import partial
 from itertools import combinations
 from math import prod
-from operator import index
+from operator import add, gt, index, mod
 from typing import Any, NamedTuple
 
-import numpy as np
 import pyopencl as cl
 from pyopencl import Kernel as PlainKernel
 
@@ -49,16 +47,18 @@ class Prepared:
         self.status: tuple[int, int] | None = None  # the position, and the bytes of a work-item
         if real is None:
             return
-        kinds = [each.kind if each.kind == "local" else "" for each in parameters]
-        kinds = [*kinds[: len(real.arguments)], *(each.kind for each in variant.hidden)]
-        for at, (kind, value) in enumerate(zip(kinds, real.arguments + real.hidden, strict=True)):
-            if kind == "ulong":
-                self.numbers += at, np.uint64(value % 2**64)
-            elif kind == "local":
+        for at, each in enumerate(parameters):
+            if each.kind == "local":
+                self.locals += at, cl.LocalMemory(real.arguments[at])
+        for at, hidden in enumerate(variant.hidden, len(parameters)):
+            value = real.hidden[at - len(parameters)]
+            if hidden.kind == "ulong":
+                self.numbers += at, (value % 2**64).to_bytes(8, sys.byteorder)
+            elif hidden.kind == "local":
                 self.locals += at, cl.LocalMemory(value)
-            elif kind == "scratch":
+            elif hidden.kind == "scratch":
                 self.scratch[at] = value
-            elif kind == "status":
+            else:
                 self.status = at, value
 
 
@@ -80,6 +80,24 @@ class _KernelLimits(NamedTuple):
     local_memory: int
 
 
+class _DeviceLimits(NamedTuple):
+    empty: Launch  # with the device's limits, and nothing else
+    address_bits: int
+    sides: list[int]
+    group_size: int
+
+    @classmethod
+    def of(cls, device: cl.Device) -> "_DeviceLimits":
+        empty = Launch(
+            (),
+            local_memory_left=device.local_mem_size,
+            buffer_limit=device.max_mem_alloc_size,
+            base_alignment=min(device.mem_base_addr_align // 8, LARGEST_ALIGNMENT),
+        )
+        sides = list(device.max_work_item_sizes)
+        return cls(empty, device.address_bits, sides, device.max_work_group_size)
+
+
 class Planner:
     """Chooses the variants of one kernel of a program, for all its `Kernel` objects."""
 
@@ -91,6 +109,7 @@ class Planner:
         self.bindings: dict[Hashable, Binding] = {}
         self.spare: list[Entries] = []  # making them costs as much as many launches
         self._limits: dict[tuple[int, str], _KernelLimits] = {}
+        self._devices: dict[int, _DeviceLimits] = {}
         # For each argument that the plan reads, the function that gives its reading.
         self.readers: dict[int, Callable[[Any], int | Region]] = {}
         for at, each in enumerate(plan.parameters):
@@ -140,39 +159,48 @@ class Planner:
         readings: Readings,
         after: Variant | None,
     ) -> Prepared:
-        variants, facts = self.plan.variants, partial(self._limits_of, program, device)
+        if (handle := device.int_ptr) not in self._devices:
+            self._devices[handle] = _DeviceLimits.of(device)
+        limits, variants = self._devices[handle], self.plan.variants
         try:
-            launch = self._launch(device, sizes, readings)
+            launch = self._launch(limits, sizes, readings)
         except (TypeError, ValueError) as error:
             return self.left_to_original(f"other sizes: {error}")
-        if fault := _grid_problem(launch, facts(variants[-1]).required_group, device):
+        own = self._limits_of(program, device, variants[-1])
+        if fault := _grid_problem(launch, own.required_group, limits):
             return self.left_to_original(fault)
-        while True:
-            rest = variants[variants.index(after) + 1 :] if after else variants
-            variant, real = replace(self.plan, variants=rest).choose(
-                launch, lambda v: facts(v).group_limit, lambda v: facts(v).local_memory
-            )
+        for variant in variants[variants.index(after) + 1 :] if after else variants:
             if not variant.stages:
                 return Prepared(Choice(variant, None), ())
-            if not (fault := _grid_problem(real, facts(variant).required_group, device)):
+            own = self._limits_of(program, device, variant)
+            left = launch.local_memory_left - own.local_memory
+            given = launch.but(group_limit=own.group_limit, local_memory_left=left)
+            real = variant.apply(given)
+            if real and not (fault := _grid_problem(real, own.required_group, limits)):
                 return Prepared(Choice(variant, real), self.plan.parameters)
-            if variant is variants[-1]:
-                return self.left_to_original(fault)
-            after = variant
+        if real and fault:
+            return self.left_to_original(fault)
+        raise LaunchError(f"the kernel '{self.plan.kernel}' {variant.complaint(given)}")
 
-    def _launch(self, device: cl.Device, sizes: GivenSizes, readings: Readings) -> Launch:
-        numbers = {at: each for at, each in readings.items() if isinstance(each, int)}
-        regions = {at: each for at, each in readings.items() if isinstance(each, Region)}
-        local_memory = sum(n for at, n in numbers.items() if self.readers[at] is _local_size)
-        limit, positions = device.max_mem_alloc_size, range(len(self.plan.parameters))
-        return Launch(
-            *grid_in_items(*sizes),
-            max((limit if each.size < 0 else each.size for each in regions.values()), default=0),
-            arguments=tuple(numbers.get(at, 0) for at in positions),
-            local_memory_left=device.local_mem_size - local_memory,
-            buffer_limit=limit,
-            regions=tuple(regions.get(at, UNKNOWN_REGION) for at in positions),
-            base_alignment=min(device.mem_base_addr_align // 8, LARGEST_ALIGNMENT),
+    def _launch(self, limits: _DeviceLimits, sizes: GivenSizes, readings: Readings) -> Launch:
+        count, largest, left = len(self.plan.parameters), 0, limits.empty.local_memory_left
+        numbers, regions = [0] * count, [UNKNOWN_REGION] * count
+        for at, each in readings.items():
+            if isinstance(each, Region):
+                regions[at] = each
+                largest = max(largest, limits.empty.buffer_limit if each.size < 0 else each.size)
+            else:
+                numbers[at] = each
+                left -= each * (self.readers[at] is _local_size)
+        grid, group, offset = grid_in_items(*sizes)
+        return limits.empty.but(
+            global_size=grid,
+            local_size=group,
+            global_offset=offset,
+            largest_buffer=largest,
+            arguments=tuple(numbers),
+            local_memory_left=left,
+            regions=tuple(regions),
         )
 
     def _limits_of(self, program: cl.Program, device: cl.Device, variant: Variant) -> _KernelLimits:
@@ -191,8 +219,9 @@ def grid_in_items(
     global_size: Sizes, local_size: Sizes, global_offset: Sizes, g_times_l: bool
 ) -> tuple[tuple[int, ...], tuple[int, ...] | None, tuple[int, ...] | None]:
     """The sizes in work-items. With `g_times_l`, the offset counts work-groups too."""
-    given = global_size, local_size, global_offset
-    grid, group, offset = (None if each is None else tuple(map(index, each)) for each in given)
+    grid = None if global_size is None else tuple(map(index, global_size))
+    group = None if local_size is None else tuple(map(index, local_size))
+    offset = None if global_offset is None else tuple(map(index, global_offset))
     if g_times_l and grid and group:
         rank = max(len(grid), len(group))
         grid, group = ((*each, 1, 1)[:rank] for each in (grid, group))
@@ -215,31 +244,37 @@ def _number(argument: Any) -> int:
 def _without_addresses(readings: Readings) -> Hashable:
     """All that formulas can learn from the readings."""
     regions = [each for each in readings.values() if isinstance(each, Region)]
+    if not regions:
+        return tuple(readings.items())
     return (
-        tuple(
+        *[
             (at, (r.size, r.alignment) if isinstance(r, Region) else r)
             for at, r in readings.items()
-        ),
-        tuple(a.is_apart_from(b) for a, b in combinations(regions, 2)),
+        ],
+        *[a.is_apart_from(b) for a, b in combinations(regions, 2)],
     )
 
 
-def _grid_problem(launch: Launch, required: tuple[int, ...], device: cl.Device) -> str | None:
+def _grid_problem(launch: Launch, required: tuple[int, ...], device: _DeviceLimits) -> str | None:
     """What the grid lacks to be valid, or None. `required` is the `reqd_work_group_size`."""
     grid, group, offset = launch.global_size, launch.local_size, launch.global_offset
     if not 1 <= len(grid) <= 3 or min(grid) < 1:
         return "a global size of one to three positive numbers"
     if offset is not None and (len(offset) != len(grid) or min(offset) < 0):
         return "an offset for each dimension"
-    if max(map(sum, zip(grid, offset or (0, 0, 0), strict=False))) >> device.address_bits:
+    if max(map(add, grid, offset) if offset else grid) >> device.address_bits:
         return "ids that fit in the device's size_t"
     if any(required) and (*(group or (0,)), 1, 1)[:3] != required:
         return f"the local size {required}"
     if group is None:
         return None
     # Not the kernel's own limit: NVIDIA says 256 for kernels that run in groups of 1024.
-    limits = zip(grid, group, device.max_work_item_sizes, strict=False)
-    fits = all(0 < size <= limit and whole % size == 0 for whole, size, limit in limits)
-    if not fits or len(group) != len(grid) or prod(group) > device.max_work_group_size:
+    fits = not any(map(gt, group, device.sides)) and min(group, default=0) > 0
+    if (
+        not fits
+        or any(map(mod, grid, group))
+        or len(group) != len(grid)
+        or prod(group) > device.group_size
+    ):
         return "a local size that divides the global size and suits the device"
     return None

@@ -9,6 +9,8 @@ from typing import Any
 import pyopencl as cl
 
 from cltrans.errors import SourceError
+from cltrans.frontend.inlining import inlined
+from cltrans.frontend.narrowing import WholeSource
 from cltrans.frontend.options import BuildOptions, Options
 from cltrans.frontend.preprocess import header_text
 from cltrans.frontend.unit import Unit, parse
@@ -16,6 +18,7 @@ from cltrans.location import SourceFile
 from cltrans.pipeline import Result
 from cltrans.runtime.devices import described, driver_name
 from cltrans.runtime.macros import with_driver_macros
+from cltrans.storage import shelf
 from cltrans.storage.cache import cached
 from cltrans.storage.selection import Selection
 from cltrans.target.properties import Target
@@ -61,20 +64,45 @@ class SourceOnDevices:
         self.is_read = True
         return unit
 
-    def transformed(self, selection: Selection, kernel: str | None = None) -> Result:
-        """Run the passes, on one `kernel` or on all. A hit in the cache needs no parse."""
+    @cached_property
+    def _whole(self) -> WholeSource:
+        return WholeSource(self.file, self._build_options, dict(self.target.macros))
+
+    def unit_of(self, kernel: str) -> Unit:
+        """With little else of the source."""
+        return self._whole.unit_of(kernel)
+
+    def without_includes(self) -> "SourceOnDevices":
+        if "include" not in self.file.text:
+            return self
+        key = "inlined", shelf.package_digest(), Path.cwd(), self.file.text, self._settings
+        if not (text := shelf.taken(key)):
+            state = self._whole.state
+            _require_unambiguous(state.headers, self._build_options.include_dirs)
+            places = (name for path in state.headers for name in (path, Path(path.name)))
+            shelf.put(key, text := inlined(self.file, state), places)
+        file = SourceFile(self.file.name, text)
+        return SourceOnDevices(file, self.options, self._context, [self.device], self.choices)
+
+    @property
+    def _settings(self) -> object:
+        """All but the text that reading it depends on."""
         options = self._build_options
-        settings = (
-            (options.directives, options.include_dirs, sorted(options.flags), self.file.path),
-            (self.choices, driver_name(self.device), selection.tuning, selection.device, kernel),
-        )
-        result = cached(
-            self.file,
-            selection.passes,
-            settings,
-            lambda: selection.apply(self.unit, self.target, kernel),
-        )
-        _require_unambiguous(result.headers, options.include_dirs)
+        build = options.directives, options.include_dirs, sorted(options.flags), self.file.path
+        return build, self.choices, driver_name(self.device)
+
+    def transformed(
+        self, selection: Selection, kernel: str | None = None, is_apart: bool = False
+    ) -> Result:
+        """As `Selection.apply`. A hit in the cache needs no parse."""
+
+        def compute() -> Result:
+            unit = self.unit_of(kernel) if kernel else self.unit
+            return selection.apply(unit, self.target, kernel, is_apart)
+
+        settings = self._settings, selection.tuning, selection.device, kernel, is_apart
+        result = cached(self.file, selection.passes, settings, compute)
+        _require_unambiguous(result.headers, self._build_options.include_dirs)
         return result
 
 

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
-from cltrans.frontend.narrowing import narrowed
+from cltrans.analysis.lasting import lasting_use
 from cltrans.frontend.unit import Unit
+from cltrans.passes.remark import Remark
 from cltrans.pipeline import Alternative, Pipelines, Result, pipelines, run
 from cltrans.plan.formula import fold
 from cltrans.plan.parameters import Parameter
@@ -12,6 +13,8 @@ from cltrans.presets import ONLY_WHAT_IS_NEEDED, standard_passes
 from cltrans.storage.tuning_file import Entry, Key, Tuning
 from cltrans.syntax import tree
 from cltrans.target.properties import Target
+
+_LASTS = "lasts from launch to launch, and a second program would have its own"
 
 
 @dataclass(frozen=True)
@@ -23,8 +26,10 @@ class Selection:
     device: str = ""  # the one whose tuning results apply
     is_asked: bool = True  # or else a kernel whose results are stale gets the standard passes
 
-    def apply(self, unit: Unit, target: Target, kernel: str | None = None) -> Result:
-        """With a `kernel`, the result is of that one, and of little else of the source."""
+    def apply(
+        self, unit: Unit, target: Target, kernel: str | None = None, is_apart: bool = False
+    ) -> Result:
+        """To one `kernel`, or to all. `is_apart` says that the original program stays in use."""
         tuned: Pipelines = {}
         alternatives, stale = dict[str, list[Alternative]](), list[str]()
         names = {each.kernel for each in self.tuning.entries} if self.tuning else set()
@@ -40,10 +45,22 @@ class Selection:
                 stale.append(complaint)
                 tuned |= {} if self.is_asked else {each.name: standard_passes(target)["*"]}
         passes = tuned | {k: own for k, own in self.passes.items() if k not in tuned}
-        if kernel:
-            own = next((x for pattern, x in passes.items() if fnmatchcase(kernel, pattern)), [])
-            unit, passes = narrowed(unit, kernel), {kernel: own}
-        result = run(unit, passes, target, alternatives)
+        wanted = [each.name for each in unit.module.kernels if kernel in (None, each.name)]
+        uses = {name: lasting_use(unit.module, name) for name in wanted if is_apart}
+        bound = {name: use for name, use in uses.items() if use}
+        if kernel or bound:
+            passes = {
+                name: next((x for key, x in passes.items() if fnmatchcase(name, key)), [])
+                for name in wanted
+                if name not in bound
+            }
+        result = run(
+            unit, passes, target, {k: x for k, x in alternatives.items() if k not in bound}
+        )
+        result.remarks.extend(
+            Remark("cltrans", name, False, use.location, f"'{use.symbol.name}' {_LASTS}")
+            for name, use in bound.items()
+        )
         message = f"the tuning file is stale, so tune again: {'; '.join(stale)}"
         return replace(result, tuning_warnings=(message,) if stale else ())
 

@@ -131,7 +131,8 @@ class Tuning:
 
 
 def _source_digest(unit: Unit) -> str:
-    texts = [unit.file.text, *filter(None, unit.preprocessed.headers.values())]
+    file, headers = unit.files
+    texts = [file.text, *filter(None, headers.values())]
     return _digest(LINE_BREAK.sub("\n", text.removeprefix("\ufeff")) for text in texts)
 
 

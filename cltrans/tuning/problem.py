@@ -1,18 +1,16 @@
 """The kernel that is being tuned: its baseline, its candidates, and the final check of a winner."""
 
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import replace
 from math import prod
 
-from cltrans.analysis import Analyses
-from cltrans.analysis.obstacle import Obstacle
-from cltrans.analysis.readable import require_readable
 from cltrans.analysis.steering import steering_arguments
-from cltrans.emit.output import expanded
-from cltrans.errors import SourceError
+from cltrans.errors import UsageError
 from cltrans.frontend.unit import Unit
 from cltrans.launches.host import HostLaunch
+from cltrans.passes.registry import built_in
 from cltrans.passes.specs import as_transformation
+from cltrans.passes.transformation import SearchSpace, Transformation
 from cltrans.pipeline import pipelines, plan_of, run
 from cltrans.plan.formula import Launch
 from cltrans.plan.shapes import LaunchShape
@@ -20,8 +18,6 @@ from cltrans.presets import ONLY_WHAT_IS_NEEDED, STURDY, standard_passes
 from cltrans.reports.comparison import Report
 from cltrans.reports.progress import Progress
 from cltrans.runtime.transforming import SourceOnDevices
-from cltrans.syntax.depth import deep_recursion
-from cltrans.syntax.tree import Function
 from cltrans.tuning.bench.process import Worker, WorkerLostError
 from cltrans.tuning.contender import Contender
 from cltrans.tuning.measuring import verify_and_time
@@ -46,7 +42,7 @@ class TuningProblem:
         spec, self._parameters = (plan := plan_of(whole, kernel)).baseline, plan.parameters
         self.start: Pipeline = (as_transformation(spec),) if spec else ()
         self._others_need = any(p.baseline for p in whole.plans.values() if p.kernel != kernel)
-        self._alone = _without_other_kernels(source.unit, kernel)
+        self._alone = source.unit_of(kernel)  # building all others each time wastes the budget
 
     def contender(self, pipeline: Pipeline, unit: Unit | None = None) -> Contender:
         by_pattern = {self._kernel: list(pipeline)} | (self._needed if self._others_need else {})
@@ -78,7 +74,7 @@ class TuningProblem:
         numbers = ((each.name, each.number(x)) for each, x in own if isinstance(x, bytes))
         return LaunchShape(prod(launch.global_size), tuple(numbers))
 
-    def plan_search(self, launch: HostLaunch) -> tuple[list[Pipeline], Space]:
+    def plan_search(self, launch: HostLaunch, vary: SearchSpace) -> tuple[list[Pipeline], Space]:
         """The pipelines to try first, and the options to vary."""
         target = self.source.target
         values = launch.arguments.values()
@@ -86,11 +82,23 @@ class TuningProblem:
         given = Launch(launch.global_size, launch.local_size, arguments=numbers)
         space = search_space(target, replace(given, parameters=self._parameters))
         standard = standard_passes(target)["*"]
-        remarks = self.contender(tuple(standard)).result.remarks
-        used = {r.transformation for r in remarks if r.applied and r.kernel == self._kernel}
-        seed = tuple(each for each in standard if each.name in used)
+        seed = self._applying(standard)
         alone = [(each,) for each in seed if not self.start]
-        return [*alone, seed], space
+        rest = [tuple(x for x in standard if x is not each) for each in seed[:-1]]
+        if not vary:
+            return [seed, *map(self._applying, rest), *alone], space
+        (macros,) = pipelines(built_in("macros"))["*"]
+        if unknown := vary.keys() - self.source.unit.module.reserved:
+            raise UsageError(f"the source has no macro {min(unknown)} to vary")
+        specs = (built_in(f"macros:{name}={x}") for name, own in vary.items() for x in own)
+        varied = [(as_transformation(each), *self.start) for each in specs]
+        return [*varied, seed, *alone], {macros: vary, **space}
+
+    def _applying(self, passes: Sequence[Transformation]) -> Pipeline:
+        """Those of them that change the kernel."""
+        remarks = self.contender(tuple(passes)).result.remarks
+        used = {r.transformation for r in remarks if r.applied and r.kernel == self._kernel}
+        return tuple(each for each in passes if each.name in used)
 
     def confirm(
         self, worker: Worker, leaders: list[Pipeline], seconds: float, show: Progress
@@ -115,15 +123,3 @@ class TuningProblem:
         (needed,) = self._needed["*"]
         has_it = any(each.name == needed.name for each in pipeline)
         return (needed, *pipeline) if self._others_need and not has_it else pipeline
-
-
-def _without_other_kernels(unit: Unit, kernel: str) -> Unit:
-    """The kernel and what it calls. Building all others for each candidate wastes the budget."""
-    module, analyses = unit.module, Analyses(unit.module)
-    with suppress(Obstacle, SourceError), deep_recursion():
-        require_readable(module.functions[kernel], analyses)
-        needed = {each.name for each in analyses.call_graph.reachable(module.functions[kernel])}
-        if module.functions.keys() - needed:
-            items = (i for i in module.items if not isinstance(i, Function) or i.name in needed)
-            return unit.reread(expanded(replace(module, items=tuple(items))))
-    return unit

@@ -13,16 +13,16 @@ from cltrans.errors import Error, LaunchError
 from cltrans.passes.transformation import Transformation
 from cltrans.reports.progress import Progress
 from cltrans.reports.tuned import Trial
-from cltrans.tuning.contender import Contender
+from cltrans.tuning.bench.bench import Outcome
+from cltrans.tuning.contender import Contender, code_of
 from cltrans.tuning.session import Session
 from cltrans.tuning.timing import one_round
 
 Pipeline = tuple[Transformation, ...]
 
 _LEAST_GAIN = 1.015  # a smaller one is not worth a longer pipeline, and may be noise
-_TOO_SLOW = 1.6  # times the best time: such a candidate is not timed further
-_FEWEST_ROUNDS, _MOST_ROUNDS, _RACE_SECONDS = 5, 40, 0.4
-_MOST_DECLINES = 2  # a pass that declines this many values of an option would decline the rest
+_TOO_SLOW = 1.2  # times the best time: such a candidate is not timed further
+_FEWEST_ROUNDS, _MOST_ROUNDS, _RACE_SECONDS = 3, 12, 0.1
 
 
 class OutOfTimeError(Exception):
@@ -35,16 +35,17 @@ class _Candidate:
     status: str  # as a `Trial`'s, or "same"
     detail: str = ""
     duplicate_of: "_Candidate | None" = None  # an earlier one with the same code and launch
-    contender: Contender | None = None  # None unless it runs and is right
+    contender: Contender | None = None  # None unless it runs, and is not known to be wrong
     seconds: float = inf
     speedup: float = 0.0
-    explicit: Pipeline = ()  # see `Races.explicit`
+    explicit: Pipeline = ()  # with the options that a pass chose: `widen:width=8` for `widen`
 
 
 class Races:
     """Keeps every candidate of a search, and which of them is the fastest so far: the leader.
 
-    In one race, new candidates are built, verified and then timed in turns with the leader.
+    In one race, new candidates are built and launched. Those that come near the leader are timed
+    in turns with it, and one must be verified to take its place.
     `make` turns a pipeline into a version of the kernel, and `start` is the baseline's.
     """
 
@@ -63,7 +64,7 @@ class Races:
         self._candidates, self._leaders = {start: first}, [first]
         self._by_code: dict[object, _Candidate] = {
             (version.file.text, version.plan.variants): first,
-            (version.file.text, reference.entry, reference.real): first,
+            _ran(session.baseline, reference): first,
         }
 
     @property
@@ -76,89 +77,107 @@ class Races:
         return tuple(
             Trial(_label(c.pipeline), c.status, c.speedup if c.contender else None, c.detail)
             for c in self._candidates.values()
-            if c.status != "same"
+            if c.status not in ("same", "untried")
         )
 
-    def explicit(self, pipeline: Pipeline) -> Pipeline:
-        """With the options that a pass chose by itself, if known: `widen:width=8` for `widen`."""
-        return self._candidates[pipeline].explicit or pipeline
+    def has_tried(self, pipeline: Pipeline) -> bool:
+        return pipeline in self._candidates
 
-    def ranked(self, pipelines: Sequence[Pipeline]) -> list[Pipeline]:
-        """Those that gave the right results, the fastest first."""
-        sound = [c for each in dict.fromkeys(pipelines) if (c := self._candidates[each]).contender]
-        return [each.pipeline for each in sorted(sound, key=lambda each: -each.speedup)]
+    def was_declined(self, pipeline: Pipeline) -> bool:
+        return self._candidates[pipeline].status == "declined"
 
-    def run(
-        self, known: Sequence[Pipeline], new: Sequence[Pipeline], stop_if_declined: bool = False
-    ) -> list[Pipeline]:
-        """Race the `new` pipelines and some `known` ones. Gives those that took part."""
-        entrants = dict.fromkeys(
-            c.duplicate_of or c for c in map(self._candidates.__getitem__, known)
+    def speedup(self, pipeline: Pipeline) -> float:
+        """0 if it failed."""
+        candidate = self._candidates[pipeline].duplicate_of or self._candidates[pipeline]
+        return candidate.speedup if candidate.contender else 0.0
+
+    def fastest(self, count: int) -> dict[Pipeline, float]:
+        """The leader, the baseline, and the best of other sets of passes, with their speed-ups."""
+        sound = sorted(
+            (c for c in self._candidates.values() if c.contender), key=lambda c: c.speedup
         )
-        declines = 0
+        by_names = {tuple(x.name for x in c.pipeline): c for c in [*sound, self._leaders[-1]]}
+        best = sorted(by_names.values(), key=lambda c: -c.speedup)[:count]
+        found = {c.explicit or c.pipeline: c.speedup for c in (self._leaders[-1], *best)}
+        return {self._leaders[0].pipeline: 1.0} | found
+
+    def run(self, pipelines: Sequence[Pipeline], verifies_all: bool = False) -> None:
+        """Race those that are new."""
+        entrants: list[_Candidate] = []
         try:
-            for candidate in map(self._tried, new):
-                if candidate.status != "declined":
-                    entrants[candidate.duplicate_of or candidate] = None
-                elif (
-                    (declines := declines + 1) == _MOST_DECLINES
-                    and stop_if_declined
-                    and len(entrants) == len(known)
-                ):
-                    break
-        except (OutOfTimeError, KeyboardInterrupt):
-            self._time(list(entrants))
+            for pipeline in pipelines:
+                if pipeline not in self._candidates:
+                    entrants.append(self._made(pipeline))
+                    if entrants[-1].contender and verifies_all:
+                        self._examine(entrants[-1], verifies=True)
+                    elif contender := entrants[-1].contender:
+                        self._session.worker.build_ahead(contender.version)
+        except OutOfTimeError:
+            self._race(entrants)
             raise
-        self._time(list(entrants))
-        return [each.pipeline for each in entrants]
+        except KeyboardInterrupt:
+            self._time([each for each in entrants if each.status == "verified"])
+            raise
+        self._race(entrants)
 
     @property
     def _spent(self) -> float:
         return (time.monotonic() - self._began) / self._seconds if self._seconds else 1.0
 
-    def _tried(self, pipeline: Pipeline) -> _Candidate:
-        if pipeline not in self._candidates:
-            if self._spent >= 1:
-                raise OutOfTimeError
-            doing = f"{self._leaders[-1].speedup:.2f}x, trying {_label(pipeline)}"
-            self._progress(self._spent, doing)
-            self._candidates[pipeline] = candidate = self._examined(pipeline)
-            earlier = candidate.duplicate_of
-            if earlier and candidate.status == "same" and len(pipeline) == len(earlier.pipeline):
-                earlier.explicit = max(
-                    pipeline, earlier.explicit or earlier.pipeline, key=_settings
-                )
-        return self._candidates[pipeline]
-
-    def _examined(self, pipeline: Pipeline) -> _Candidate:
-        """Build and verify it, unless an earlier one gave the same."""
+    def _made(self, pipeline: Pipeline) -> _Candidate:
+        """Transformed, with a contender unless an earlier one gave the same."""
+        if self._spent >= 1:
+            raise OutOfTimeError
+        self._progress(self._spent, f"{self._leaders[-1].speedup:.2f}x, trying {_label(pipeline)}")
+        self._candidates[pipeline] = own = _Candidate(pipeline, "failed")
         try:
             contender = self._make(pipeline)
         except Error as error:
-            return _Candidate(pipeline, "failed", str(error))
-        version, own = contender.version, _Candidate(pipeline, "failed")
+            own.detail = str(error)
+            return own
+        version = contender.version
         earlier = self._by_code.setdefault((version.file.text, version.plan.variants), own)
-        if earlier is not own:
-            remarks = (r for r in contender.result.remarks if r.kernel == version.plan.kernel)
-            reason = next((r.message for r in reversed(list(remarks)) if not r.applied), "")
-            return _Candidate(
-                pipeline, "declined" if reason else "same", reason, earlier.duplicate_of or earlier
+        if earlier is own:
+            own.status, own.contender = "untried", contender
+            return own
+        remarks = (r for r in contender.result.remarks if r.kernel == version.plan.kernel)
+        own.detail = next((r.message for r in reversed(list(remarks)) if not r.applied), "")
+        self._note_duplicate(own, earlier.duplicate_of or earlier)
+        return own
+
+    def _note_duplicate(self, own: _Candidate, earlier: _Candidate) -> None:
+        own.status, own.duplicate_of = "declined" if own.detail else "same", earlier
+        own.contender = None
+        if not own.detail and len(own.pipeline) == len(earlier.pipeline):
+            earlier.explicit = max(
+                own.pipeline, earlier.explicit or earlier.pipeline, key=_settings
             )
-        outcome = self._session.verify(contender)
+            self._candidates.setdefault(earlier.explicit, own)
+
+    def _race(self, entrants: list[_Candidate]) -> None:
+        for each in entrants:
+            if each.status == "untried":
+                self._examine(each, verifies=False)
+        self._time(entrants)
+
+    def _examine(self, own: _Candidate, verifies: bool) -> None:
+        """Launch it. Comparing large buffers takes long, so a loser is spared that."""
+        assert own.contender
+        contender, own.contender, is_first = own.contender, None, own.status == "untried"
+        own.status = "failed"
+        outcome = (self._session.verify if verifies else self._session.attempt)(contender)
         if isinstance(outcome, str):
             own.detail = outcome
         elif outcome.mismatches:
             own.status, own.detail = "wrong", str(outcome.mismatches[0])
-        elif alike := self._by_code.get((version.file.text, outcome.entry, outcome.real)):
-            self._session.worker.drop(version)
-            own.status, own.duplicate_of = "same", alike
+        elif (alike := self._by_code.setdefault(_ran(contender, outcome), own)) is not own:
+            self._session.worker.drop(contender.version)
+            self._note_duplicate(own, alike)
         else:
-            self._by_code[version.file.text, outcome.entry, outcome.real] = own
-            own.status, own.contender, leader = "verified", contender, self._leaders[-1]
-            # A first launch may pay for what later ones find ready.
-            own.seconds = min(outcome.seconds, self._launch(own))
-            own.speedup = leader.speedup * leader.seconds / own.seconds
-        return own
+            own.status, own.contender = "verified" if verifies else "timed", contender
+            if is_first:  # whose launch may pay for what later ones find ready
+                own.seconds, leader = min(outcome.seconds, self._launch(own)), self._leaders[-1]
+                own.speedup = leader.speedup * leader.seconds / own.seconds
 
     def _launch(self, candidate: _Candidate) -> float:
         try:
@@ -183,12 +202,16 @@ class Races:
                 if rival.contender:
                     gain = median(each[0] / each[at] for each in rounds)
                     rival.seconds, rival.speedup = leader.seconds / gain, leader.speedup * gain
-            best = max((c for c in rivals if c.contender), key=lambda c: c.speedup, default=leader)
-            is_simpler = len(best.pipeline) < len(leader.pipeline)
-            if best.speedup > leader.speedup * (1 if is_simpler else _LEAST_GAIN):
-                self._leaders.append(best)
+            for best in sorted(rivals, key=lambda each: -each.speedup):
+                is_simpler = len(best.pipeline) < len(leader.pipeline)
+                if best.speedup > leader.speedup * (1 if is_simpler else _LEAST_GAIN):
+                    if best.contender and best.status != "verified":
+                        self._examine(best, verifies=True)
+                    if best.contender:
+                        self._leaders.append(best)
+                        break
         for each in others:
-            if each.contender and each not in rivals:
+            if each.contender and each is not self._leaders[-1]:
                 self._session.worker.drop(each.contender.version)
 
     def _rounds(self, runners: Sequence[_Candidate]) -> list[list[float]]:
@@ -200,6 +223,11 @@ class Races:
             if is_enough and time.monotonic() > deadline:
                 break
         return rounds
+
+
+def _ran(contender: Contender, outcome: Outcome) -> object:
+    """The same for two versions if this launch cannot tell them apart."""
+    return frozenset(code_of(contender, outcome.entry)), outcome.entry, outcome.real
 
 
 def _label(pipeline: Pipeline) -> str:

@@ -86,6 +86,14 @@ class Session:
             self.worker.stop()  # it may have written anywhere
         return outcome
 
+    def attempt(self, contender: Contender) -> Outcome | str:
+        """As `verify`, but with no comparison."""
+        try:
+            return self.worker.attempt(contender.version)
+        except (LaunchError, cl.Error):
+            self.worker.stop()
+            return self.verify(contender)  # alone, since another's build may be to blame
+
     def _measure_rounding(self) -> bool:
         """Gives whether it worked. It takes a build and some launches, so it is done on demand."""
         if self._can_measure_rounding:

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,7 @@ from cltrans.tuning.problem import TuningProblem
 from cltrans.tuning.races import Pipeline, Races
 from cltrans.tuning.search import search
 
-_SEARCH_SHARE, _FINAL_SECONDS = 0.85, 3.0
+_SEARCH_SHARE, _FINAL_SECONDS = 0.85, 1.5
 
 
 class NotSavedError(UsageError):
@@ -48,6 +48,7 @@ def tune(
     options: Options = None,
     tolerance: float | None = None,
     candidates: Sequence[Passes] | None = None,
+    vary: Mapping[str, Sequence[int]] | None = None,
     budget: float = 60.0,
     timeout: float = 20.0,
     tuning: str | os.PathLike[str] | None = None,
@@ -55,7 +56,8 @@ def tune(
 ) -> Tuned:
     """Find the passes that make this launch fastest, within about `budget` seconds.
 
-    `candidates` are pipelines to choose from in place of a search. `timeout` is the seconds that
+    `candidates` are pipelines to choose from in place of a search. `vary` adds values of your own
+    macros to the search. `timeout` is the seconds that
     one may take beyond ten launches of the original. The result is added to the file `tuning`.
     Ctrl-C ends the search and gives the best so far. The rest is as for `compare`.
     """
@@ -79,10 +81,14 @@ def tune(
         worker.patience = timeout + 10 * session.reference.seconds
         seconds = budget * _SEARCH_SHARE - (time.monotonic() - began)
         races = Races(session, problem.contender, problem.start, max(seconds, budget / 3), show)
+        untried: list[str] = []
         try:
             if not session.doubts:
-                seeds, space = problem.plan_search(launch) if given is None else (given, {})
-                search(races, [*(_candidate(x.passes, kernel) for x in winners), *seeds], space)
+                seeds, space = (
+                    problem.plan_search(launch, vary or {}) if given is None else (given, {})
+                )
+                stored_winners = [_candidate(each.passes, kernel) for each in winners]
+                untried = search(races, [*stored_winners, *seeds], space)
             winner, report, notes = problem.confirm(worker, races.leaders[1:], _FINAL_SECONDS, show)
             is_interrupted = False
         except KeyboardInterrupt:
@@ -94,6 +100,7 @@ def tune(
         report=report,
         trials=races.trials,
         notes=(*problem.notes, *session.doubts.values(), *notes),
+        untried=tuple(untried),
         interrupted=is_interrupted,
         launch=str(launch),
         baseline=session.baseline.label,

@@ -16,6 +16,7 @@ from pyopencl.array import Array
 
 import cltrans
 from cltrans import toolkit as tk
+from cltrans.hosts.builds import Build
 from cltrans.hosts.header import header_text
 from cltrans.toolkit import HiddenArgument, Stage, formula
 
@@ -244,7 +245,9 @@ class CHost:
     def __init__(self, queue):
         self.temporary = TemporaryDirectory()
         folder = Path(self.temporary.name)
-        (folder / "k.h").write_text(header_text(cltrans.transform(SOURCE, [Probe()]), "k"))
+        (folder / "k.h").write_text(
+            header_text([Build.of(cltrans.transform(SOURCE, [Probe()]))], "k")
+        )
         names = [*SECOND, *STAGES]
         create = "".join(f'if (!strcmp(name, "{n}")) return k_create_{n}(p, NULL);' for n in names)
         (folder / "k.c").write_text(WRAPPER.replace("CREATE", create))

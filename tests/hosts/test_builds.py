@@ -11,7 +11,6 @@ import pytest
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "c_host"
 PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-# The padded kernel has a barrier, so on PoCL the header launches the original.
 PRINTED = """\
 saxpy_x4 matches, with no scratch
 low_sum_global matches, with scratch

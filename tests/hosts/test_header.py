@@ -11,6 +11,7 @@ import pytest
 from pyopencl import cltypes
 
 import cltrans
+from cltrans.hosts.builds import Build
 from cltrans.hosts.embedding import self_contained
 from cltrans.hosts.header import header_text, prefix_for
 from cltrans.plan.formula import Formula, Launch, evaluate
@@ -85,7 +86,7 @@ def library(folder, source, passes, *flags):
     (folder / "inner" / "outer.h").write_text('\ufeff#include "once.h" /* two\nlines */\n')
     (path := folder / "k.cl").write_text(source)
     result = cltrans.transform(path, passes, options=["-D", 'BASE="1 + 1"'])
-    (folder / "k.h").write_text(header_text(result, "k"), "ascii")
+    (folder / "k.h").write_text(header_text([Build.of(result)], "k"), "ascii")
     ops = ", ".join(f"CLTRANS_{each.c_name}" for each in ARITHMETIC.values())
     (folder / "wrapper.cpp").write_text(WRAPPER.replace("OPS", ops))
     strict = ["-Wall", "-Wextra", "-pedantic", "-Wshadow", "-Werror"]
@@ -234,7 +235,9 @@ int count_builds(cl_context context, const char *log, int failing, cl_int *statu
 def test_a_build_that_loses_the_race_for_pocls_cache_is_tried_again(
     queue, tmp_path, opencl_headers
 ):
-    (tmp_path / "k.h").write_text(header_text(cltrans.transform("kernel void k(void) {}", []), "k"))
+    (tmp_path / "k.h").write_text(
+        header_text([Build.of(cltrans.transform("kernel void k(void) {}", []))], "k")
+    )
     (tmp_path / "k.c").write_text(FAILING_BUILDS)
     subprocess.run("gcc -shared -fPIC k.c -o k.so -lOpenCL".split(), cwd=tmp_path, check=True)
     count_builds = ctypes.CDLL(str(tmp_path / "k.so")).count_builds
@@ -286,7 +289,7 @@ def test_has_include_keeps_its_answer(tmp_path):
 
 def test_two_headers_with_one_prefix_clash(tmp_path, opencl_headers):
     results = (cltrans.transform(f"__kernel void k(__global int *a) {{ *a = {n}; }}") for n in "12")
-    text = "".join(header_text(each, "k") for each in results)
+    text = "".join(header_text([Build.of(each)], "k") for each in results)
     done = subprocess.run(
         ["gcc", "-fsyntax-only", "-xc", "-"], input=text, text=True, capture_output=True
     )

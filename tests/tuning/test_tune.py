@@ -49,6 +49,7 @@ def times(monkeypatch):
 
     monkeypatch.setattr(Worker, "seconds", seconds)
     monkeypatch.setattr(Worker, "verify", verify)
+    monkeypatch.setattr(Worker, "attempt", verify)
     monkeypatch.setattr(Worker, "take_as_reference", reference)
     return by_word
 
@@ -99,7 +100,7 @@ def test_where_nothing_wins_the_original_stays(times):
 
 def test_a_lucky_leader_must_win_again(times, monkeypatch):
     times["stir_x4"], search = 0.5, tuner.search
-    monkeypatch.setattr(tuner, "search", lambda *given: search(*given) or times.clear())
+    monkeypatch.setattr(tuner, "search", lambda *given: [search(*given), times.clear()][0])
     best = cltrans.tune(SOURCE, "stir", **LAUNCH, candidates=[["widen:width=4"]])
     assert best.passes == []
     assert "measured afresh: no measurable difference" in str(best)
@@ -191,7 +192,35 @@ def test_a_file_that_cannot_be_written_is_refused_before_the_search(tmp_path):
 
 def test_a_late_failure_to_save_still_gives_the_winner(times, monkeypatch, tmp_path):
     times["stir_x4"], search, file = 0.5, tuner.search, tmp_path / "tuning.json"
-    monkeypatch.setattr(tuner, "search", lambda *given: search(*given) or file.mkdir())
+    monkeypatch.setattr(tuner, "search", lambda *given: [search(*given), file.mkdir()][0])
     with pytest.raises(cltrans.UsageError, match="winner for 'stir' is: widen:width=4") as raised:
         cltrans.tune(SOURCE, "stir", **LAUNCH, candidates=[["widen:width=4"]], tuning=file)
     assert raised.value.tuned.speedup == 2
+
+
+def test_losing_widths_do_not_keep_the_search_from_other_passes(times, monkeypatch):
+    times |= {"stir_x": 2.0}
+    widths = {"width": (2, 4, 8, 16, 32, 64)}
+    space = {cltrans.transforms.Widen(): widths, cltrans.transforms.Unroll(): {"factor": (4,)}}
+    monkeypatch.setattr("cltrans.tuning.problem.search_space", lambda *_: space)
+    labels = [each.label for each in cltrans.tune(SOURCE, "stir", **LAUNCH).trials]
+    assert labels.index("unroll:factor=4") < 4
+    assert "no time was left to try" in str(cltrans.tune(SOURCE, "stir", **LAUNCH, budget=0))
+
+
+def test_each_value_of_a_macro_is_verified(times, monkeypatch, tmp_path):
+    source = "#define STEP 1 // 40 must be a multiple\n" + SOURCE.replace(
+        "k++)", "k += STEP) for (int j = 0; j < STEP; j++)"
+    ).replace("5 + k", "5 + k + j")
+    times |= {"k += 4": 0.5, "k += 7": 0.1}
+    monkeypatch.setattr("cltrans.tuning.problem.search_space", lambda *_: {})
+    best = cltrans.tune(
+        source, "stir", **LAUNCH, vary={"STEP": (1, 2, 4, 7)}, tuning=(file := tmp_path / "t.json")
+    )
+    assert (best.passes[0], "rejected macros:STEP=7" in str(best)) == ("macros:STEP=4", True)
+    program = cltrans.Program(
+        cl.create_some_context(interactive=False), source, tuning=file
+    ).build()
+    assert program.result.plans["stir"].variants[0].entry.startswith("stir_varied")
+    with pytest.raises(cltrans.UsageError, match="no macro STEPS"):
+        cltrans.tune(source, "stir", **LAUNCH, vary={"STEPS": (1, 2)})

@@ -23,5 +23,6 @@
 #include "queries.h"
 #include "kernel.h"
 #include "program.h"
+#include "devices.h"
 
 #endif

@@ -1,7 +1,7 @@
 # find_package(cltrans) gives:
 #
 #   cltrans_add_kernels(<target> <file.cl>...
-#                       [PASSES <spec>...] [REQUIRE <pass>...] [DEVICE <name or file>]
+#                       [PASSES <spec>...] [REQUIRE <pass>...] [DEVICE <name or file>...]
 #                       [DEFINES <NAME[=VALUE]>...] [INCLUDE_DIRS <folder>...] [OPTIONS <option>...]
 #                       [CONFIG <file>] [TUNING <file>] [PREFIX <name>])
 #
@@ -28,8 +28,8 @@ cmake_policy(PUSH)
 cmake_policy(VERSION 3.20)
 
 function(cltrans_add_kernels target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "DEVICE;CONFIG;TUNING;PREFIX"
-                        "SOURCES;PASSES;REQUIRE;DEFINES;INCLUDE_DIRS;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "CONFIG;TUNING;PREFIX"
+                        "SOURCES;DEVICE;PASSES;REQUIRE;DEFINES;INCLUDE_DIRS;OPTIONS")
   set(sources ${arg_UNPARSED_ARGUMENTS} ${arg_SOURCES})
   if(NOT TARGET "${target}" OR NOT sources)
     message(FATAL_ERROR "cltrans_add_kernels needs a target, and then the OpenCL C files")

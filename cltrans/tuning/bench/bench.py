@@ -1,6 +1,7 @@
 """What the worker process does: build versions of one kernel, verify them and time them."""
 
 from collections.abc import Collection
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -75,16 +76,21 @@ class Bench:
         self._queue = cl.CommandQueue(context, device, profiling)
         self._launch, self._tolerance = launch, tolerance
         self._values, self._memories = on_device(self._queue, launch)
-        self._kernels: dict[int, Kernel] = {}
+        self._kernels: dict[int, Future[Kernel]] = {}
+        self._builders = ThreadPoolExecutor()
         self._cases: list[_Case] = []  # the user's inputs, and then those with refilled outputs
         self._unread: set[str] = set()  # arguments whose first contents do not matter
 
     def add(self, number: int, version: Version) -> None:
+        """It is built beside the others, and its first launch raises any error."""
+        self._kernels[number] = self._builders.submit(self._built, version)
+
+    def _built(self, version: Version) -> Kernel:
         program = PlannedProgram(self._context, driver_text(version.file.text))
         with driver_options(version.file, version.options) as words:
             program.build(words)
         program._adopt({version.plan.kernel: version.plan})
-        self._kernels[number] = Kernel(program, version.plan.kernel)
+        return Kernel(program, version.plan.kernel)
 
     def drop(self, number: int) -> None:
         """Free a version and its scratch memory."""
@@ -151,12 +157,20 @@ class Bench:
         found, seconds = self._mismatches(number, first)
         for case in others:
             found = found or self._mismatches(number, case)[0]
-        launch = self._launch
-        variant, real = self._kernels[number].choose(
+        may_vanish = bool(found) and all(each.may_be_rounding for each in found)
+        return Outcome(*self._choice(number), found, seconds, may_vanish and first.rounding is None)
+
+    def attempt(self, number: int) -> Outcome:
+        seconds = self.seconds(number)
+        self._require_no_overrun()
+        return Outcome(*self._choice(number), (), seconds)
+
+    def _choice(self, number: int) -> tuple[str, Launch | None]:
+        launch, kernel = self._launch, self._kernels[number].result()
+        variant, real = kernel.choose(
             self._queue, launch.global_size, launch.local_size, self._values, launch.global_offset
         )
-        may_vanish = bool(found) and all(each.may_be_rounding for each in found)
-        return Outcome(variant.entry, real, found, seconds, may_vanish and first.rounding is None)
+        return variant.entry, real
 
     def seconds(self, number: int) -> float:
         """Restore the inputs, launch once, and give the device's time."""
@@ -168,7 +182,7 @@ class Bench:
         for memory in written:
             memory.holds = None
         launch = self._launch
-        event = self._kernels[number](
+        event = self._kernels[number].result()(
             self._queue,
             launch.global_size,
             launch.local_size,

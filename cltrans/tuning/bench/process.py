@@ -73,6 +73,15 @@ class Worker:
         outcome: Outcome = self._on("verify", version, self.patience)
         return outcome
 
+    def build_ahead(self, version: Version) -> None:
+        """Start its build, and do not wait. Whatever fails will fail again when it is launched."""
+        with suppress(LaunchError, cl.Error):
+            self._number_of(version, self.patience)
+
+    def attempt(self, version: Version) -> Outcome:
+        outcome: Outcome = self._on("attempt", version, self.patience)
+        return outcome
+
     def seconds(self, version: Version) -> float:
         return float(self._on("seconds", version, self.patience))
 
@@ -94,13 +103,16 @@ class Worker:
                 pass
 
     def _on(self, method: str, version: Version, patience: float, *args: object) -> Any:
+        return self._call(patience, method, self._number_of(version, patience), *args)
+
+    def _number_of(self, version: Version, patience: float) -> int:
         if self._process is None:
             self._start()
         if version not in self._numbers:
             self._count += 1
             self._call(patience, "add", self._count, version)
             self._numbers[version] = self._count
-        return self._call(patience, method, self._numbers[version], *args)
+        return self._numbers[version]
 
     def _start(self) -> None:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (`stop` closes it)

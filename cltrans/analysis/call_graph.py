@@ -12,7 +12,7 @@ class CallGraph:
     def __init__(self, module: Module) -> None:
         import networkx as nx  # slow to load, so only on use
 
-        self._functions = module.functions
+        self._functions, self._sizes = module.functions, dict[str, int]()
         self.graph: nx.DiGraph[str] = nx.DiGraph()
         self.graph.add_nodes_from(self._functions)
         for function in self._functions.values():
@@ -39,6 +39,15 @@ class CallGraph:
         rest = nx.subgraph_view(self.graph, filter_node=lambda name: name not in known)
         names = () if function.name in known else nx.dfs_postorder_nodes(rest, function.name)
         return [self._functions[name] for name in names]
+
+    def written_out_size(self, function: Function) -> int:
+        """Its nodes, if each call were replaced by its function."""
+        for each in self.reachable_beyond(function, self._sizes):
+            self._sizes[each.name] = sum(
+                self._sizes.get(node.name, 1) if isinstance(node, Call) and node.callee else 1
+                for node in walk_with_bounds(each)
+            )
+        return self._sizes[function.name]
 
     def callees_of(self, names: Iterable[str]) -> set[str]:
         """These functions and all that they may call."""

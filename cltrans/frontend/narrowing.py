@@ -2,25 +2,24 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
 
 from cltrans.errors import SourceError
 from cltrans.frontend.inlining import inlined
 from cltrans.frontend.options import BuildOptions
+from cltrans.frontend.outline import Outline
 from cltrans.frontend.preprocess import preprocess
 from cltrans.frontend.unit import Unit, collector_paused, parse
 from cltrans.location import SourceFile, Span
 from cltrans.syntax import tree
 from cltrans.syntax.depth import deep_recursion
 from cltrans.syntax.names import declared_names
-from cltrans.syntax.tokens import Origin, Token
+from cltrans.syntax.tokens import Origin
 from cltrans.syntax.visit import find
 
 _DIRECTIVE = re.compile(r"#|%:|\?\?=")
-_DEPTHS = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
 
 
 class WholeSource:
@@ -30,13 +29,11 @@ class WholeSource:
         self._file, self._options, self._macros = file, options, macros
         with deep_recursion(), collector_paused():
             self.state = preprocess(file, options.environment(macros))
+        self._outline = Outline(self.state.tokens)
 
     def unit_of(self, kernel: str) -> Unit:
         """Without the functions that it never names. The file's own lines keep their numbers."""
-        cut, pending = dict(self._functions), [kernel]
-        while pending:
-            pending += (x.text for each in cut.pop(pending.pop(), ()) for x in each.tokens)
-        gone = [x for origins in cut.values() for x in origins if _may_go(x)]
+        gone = [x for own in self._outline.unnamed_by([kernel]).values() for x in own if _may_go(x)]
         kept: list[str | None] = [each.text for each in self.state.tokens]
         for each in gone:
             kept[each.first : each.last + 1] = [None] * len(each.tokens)
@@ -46,29 +43,6 @@ class WholeSource:
             if [x.text for x in unit.preprocessed.tokens] == [x for x in kept if x is not None]:
                 return replace(unit, cut_from=(self._file, self.state.headers))
         return parse(self._file, self._options, self._macros)
-
-    @cached_property
-    def _functions(self) -> dict[str, list[Origin]]:
-        found = defaultdict(list)
-        for name, origin in _definitions(self.state.tokens):
-            found[name].append(origin)
-        return found
-
-
-def _definitions(tokens: Sequence[Token]) -> Iterator[tuple[str, Origin]]:
-    """Those that look like `... name(...) {...}`, with no other braces and no `=` before."""
-    first, depth, name, is_function = 0, 0, "", True
-    for at, token in enumerate(tokens):
-        text = token.text if token.kind == "punct" else ""
-        if not depth and text == "(" and not tokens[at - 1].text.startswith("__attribute"):
-            name = name or tokens[at - 1].text
-        elif not depth and text in ("=", "{"):
-            is_function &= text == "{" and bool(name) and tokens[at - 1].text == ")"
-        depth += _DEPTHS.get(text, 0)
-        if not depth and text == "}" and is_function:
-            yield name, Origin(tokens, first, at)
-        if not depth and (text == ";" or token.kind == "pragma" or (text == "}" and is_function)):
-            first, name, is_function = at + 1, "", True
 
 
 def _may_go(function: Origin) -> bool:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from cltrans.errors import UsageError
 from cltrans.frontend.options import BuildOptions
+from cltrans.frontend.outline import Outline
 from cltrans.frontend.parser.grammar import Grammar
 from cltrans.frontend.parser.scope import Dialect
 from cltrans.frontend.parser.statements import Reader
@@ -20,6 +21,8 @@ from cltrans.syntax.builtins import TYPE_NAMES
 from cltrans.syntax.depth import deep_recursion
 from cltrans.syntax.tokens import Token
 from cltrans.syntax.tree import Module, Stmt
+
+_HUGE = 100_000  # tokens
 
 Source = str | bytes | os.PathLike[str]
 
@@ -33,6 +36,7 @@ class Unit:
     device_macros: Mapping[str, str]
     preprocessed: Preprocessed
     module: Module
+    unread: frozenset[str] = frozenset()  # functions of a huge source that no kernel calls
     # For one kernel of a larger source: that source, and its headers.
     cut_from: tuple[SourceFile, Mapping[Path, str | None]] | None = None
 
@@ -44,7 +48,10 @@ class Unit:
     def reread(self, text: str) -> "Unit":
         """Parse other text under this file's name, with the same options and macros."""
         return parse(
-            SourceFile(self.file.name, text, self.file.path), self.options, self.device_macros
+            SourceFile(self.file.name, text, self.file.path),
+            self.options,
+            self.device_macros,
+            self.unread,
         )
 
 
@@ -63,20 +70,32 @@ def load(source: Source) -> SourceFile:
         raise UsageError(f"cannot read {str(path)!r}: {error}") from None
 
 
-def parse(file: SourceFile, options: BuildOptions, device_macros: Mapping[str, str]) -> Unit:
+def parse(
+    file: SourceFile,
+    options: BuildOptions,
+    device_macros: Mapping[str, str],
+    unread: frozenset[str] | None = None,
+) -> Unit:
     single = "-cl-single-precision-constant" in options.flags or "cl_khr_fp64" not in device_macros
     environment = options.environment(device_macros)
     dialect = Dialect(environment.standard, t.FLOAT if single else t.DOUBLE)
     with deep_recursion(), collector_paused():
         preprocessed = preprocess(file, environment)
-        items = _items(preprocessed.tokens, dialect)
+        tokens = preprocessed.tokens
+        limits.check_brackets(tokens)
+        is_huge = unread is None and len(tokens) > _HUGE
+        outline = Outline(tokens if unread or is_huge else ())
+        unread = unread or frozenset(outline.unnamed_by(outline.kernels))
+        items = _items(
+            tokens, dialect, {x.last for name in unread for x in outline.functions[name]}
+        )
     module = Module(tuple(items), preprocessed.words, preprocessed.macros)
-    return Unit(file, options, device_macros, preprocessed, module)
+    return Unit(file, options, device_macros, preprocessed, module, unread)
 
 
-def _items(tokens: list[Token], dialect: Dialect) -> list[Stmt]:
-    limits.check_brackets(tokens)
+def _items(tokens: list[Token], dialect: Dialect, unread_ends: set[int]) -> list[Stmt]:
     grammar = Grammar(tokens, TYPE_NAMES, dialect.standard)
+    grammar.unread_ends = unread_ends
     reader = Reader(grammar, tokens, dialect)
     items: list[Stmt] = []
     start = 0

@@ -78,9 +78,12 @@ class KernelPass(Transformation):
     """A pass that gives each kernel new entries, and shares nothing between kernels but names."""
 
     def apply(self, module: Module, context: PassContext) -> Module:
-        return kernel_by_kernel(
-            module, context, lambda: partial(self.rewrite_kernel, context, Names.of(module))
-        )
+        def step(names: Names, module: Module, kernel: Function) -> Rewrite:
+            if hasattr(self, "force"):
+                self.require_modest_size(kernel, context)
+            return self.rewrite_kernel(context, names, module, kernel)
+
+        return kernel_by_kernel(module, context, lambda: partial(step, Names.of(module)))
 
     def rewrite_kernel(
         self, context: PassContext, names: Names, module: Module, kernel: Function

@@ -14,6 +14,8 @@ from cltrans.target.properties import Target
 
 __all__ = ["Functions", "PassContext", "SearchSpace", "Transformation"]
 
+_MOST_NODES = 20_000  # some 2,000 lines
+
 Functions = Function | Sequence[Function]
 SearchSpace = Mapping[str, Sequence[object]]  # by option, the likeliest value first
 
@@ -54,6 +56,12 @@ class Transformation:
     def search_space(cls, target: Target, launch: Launch) -> SearchSpace | None:
         """What `tune` tries. With None it leaves the pass out, and with {} it tries it as it is."""
         return None
+
+    def require_modest_size(self, kernel: Function, context: PassContext) -> None:
+        """Decline a huge kernel, which takes minutes to analyse, unless an option was given."""
+        is_automatic = ":" not in str(self)
+        if is_automatic and context.analyses.call_graph.written_out_size(kernel) > _MOST_NODES:
+            raise Obstacle("with its helpers it is huge; give the pass an option to wait for it")
 
     def __str__(self) -> str:
         """The spec string."""

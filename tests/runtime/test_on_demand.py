@@ -60,13 +60,12 @@ def test_a_header_counts_as_it_was_at_the_build(queue, tmp_path):
     assert check(queue, program, 3) == "k3_x4"
 
 
-def test_one_unreadable_kernel_costs_only_itself(queue):
-    source = (
-        SOURCE
-        + "__kernel void k8(__global int *a, int by) { a[get_global_id(0)] += by * __extension__ 9; }"
-    )
-    program = cltrans.Program(queue.context, source, ["widen:width=4"]).build()
-    assert check(queue, program, 3) == "k3_x4"
+def test_a_huge_source_is_read_only_as_far_as_kernels_reach(monkeypatch):
+    monkeypatch.setattr("cltrans.frontend.unit._HUGE", 10)
+    helpers = "int unused(int x) { return x + 1; }\nint step(int n) { return n + 1; }\n"
+    result = cltrans.transform(helpers + KERNELS, ["widen:width=4"])
+    assert (result.trees().unit.unread, result.source.startswith(helpers)) == ({"unused"}, True)
+    assert all(each.applied for each in result.remarks)
 
 
 def test_kernels_that_share_a_variable_stay_in_one_program(queue):

@@ -50,12 +50,14 @@ class _Run:
 
     def __init__(self, options: PoolAllocator, context: tk.PassContext) -> None:
         self._options, self._analyses, self._target = options, context.analyses, context.target
-        module = context.analyses.module
+        module, self._context = context.analyses.module, context
         self._elements = Elements(module)
         self._support = Support(options, tk.Names.of(module), module.macros)
 
     def step(self, module: tree.Module, kernel: tree.Function) -> tk.Rewrite:
         options, analyses, target = self._options, self._analyses, self._target
+        if has_original(kernel, analyses):
+            options.require_modest_size(kernel, self._context)
         support = self._support.fork()
         decision = decide(kernel, analyses, target, options, self._elements, support.names)
         entries = [build_entry(decision, s, support, analyses, target) for s in decision.spaces]

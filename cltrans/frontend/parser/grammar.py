@@ -3,8 +3,10 @@
 This overrides private methods, which change between releases, so pycparser is pinned.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, NoReturn
 
 from pycparser import c_ast, c_lexer, c_parser
@@ -43,6 +45,7 @@ class Grammar(c_parser.CParser):  # type: ignore[misc]
         self._source = tokens
         self._buffer: list[Any] = [*retag(tokens, standard), None, None]
         self._at = 0
+        self.unread_ends: set[int] = set()  # the closing braces of functions to pass over
         self._scope_stack = [dict.fromkeys(type_names, True), {}]
         self.attributes: dict[Any, list[str]] = {}  # after a declarator or around a struct
         self.extents: dict[Any, tuple[int, int]] = {}  # of declarators, parameters and bodies
@@ -79,8 +82,10 @@ class Grammar(c_parser.CParser):  # type: ignore[misc]
         return words == ["(", "void", ")", "__asm__"]
 
     def _skipped(self, first: int, last: int, inner: Any) -> Piece:
-        while self._advance().column < last:
-            pass
+        self._at = bisect_left(
+            self._buffer, last, hi=len(self._buffer) - 2, key=attrgetter("column")
+        )
+        self._advance()
         return self._piece("opaque", first, inner)
 
     def statements(self) -> list[Any]:
@@ -266,8 +271,10 @@ class Grammar(c_parser.CParser):  # type: ignore[misc]
 
     def _unread_construct(self, brace: int) -> str | None:
         """What keeps a function's body from being parsed, if anything."""
-        before = ""
-        for token in self._source[brace : closing_bracket(self._source, brace)]:
+        before, end = "", closing_bracket(self._source, brace)
+        if end in self.unread_ends:
+            return "no caller"
+        for token in self._source[brace:end]:
             if token.text in _UNREAD:
                 return _UNREAD[token.text]
             if token.text == "^" and before in ("(", ",", "="):

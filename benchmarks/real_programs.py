@@ -13,15 +13,18 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import warnings
 from pathlib import Path
 from statistics import geometric_mean
 
 import hosts
 import numpy as np
+import pyopencl as cl
 from measure import profiling_queue
 
 import cltrans
 from cltrans.launches.file import read_launch
+from cltrans.presets import standard_passes
 
 APPS, LAUNCHES = hosts.HERE / "apps", Path(os.environ.get("LAUNCHES", hosts.FOLDER / "launches"))
 CLTRANS = hosts.CLTRANS
@@ -84,6 +87,8 @@ def record(name: str) -> None:
 
 def time(names: list[str]) -> None:
     queue, gains = profiling_queue(), dict[str, float]()
+    passes = standard_passes(cltrans.Target.of(queue.device))
+    warnings.simplefilter("ignore", cl.CompilerWarning)
     print(queue.device.name, "|", queue.device.platform.version)
     for path in (path for name in names for path in sorted(LAUNCHES.glob(f"{name}*.toml"))):
         launch, label = read_launch(path), f"{path.parent.name} {path.stem}"
@@ -92,7 +97,7 @@ def time(names: list[str]) -> None:
         grid = launch.global_size, launch.local_size, keywords["args"], launch.global_offset
         gains[label], verdict = 1.0, "unchanged"
         if cltrans.Kernel(program, kernel).choose(queue, *grid).variant.stages:
-            report = cltrans.compare(launch.source, kernel, budget=1, **keywords)
+            report = cltrans.compare(launch.source, kernel, passes, budget=1, **keywords)
             gains[label], verdict = report.speedup, f"{report.entry}: {report.verdict}"
         print(f"{label:48}{gains[label]:6.2f}x  {verdict}", flush=True)
     worst = ", ".join(f"{x} {gains[x]:.2f}x" for x in sorted(gains, key=gains.__getitem__)[:5])

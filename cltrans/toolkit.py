@@ -20,7 +20,7 @@ from cltrans.analysis.aliases import Alias, alias
 from cltrans.analysis.effects import Effect
 from cltrans.analysis.groups import array_bytes, requires_a_size, sees_groups
 from cltrans.analysis.jumps import body_of, exits
-from cltrans.analysis.obstacle import Obstacle
+from cltrans.analysis.obstacle import NothingToDo, Obstacle
 from cltrans.analysis.readable import require_copyable, require_readable
 from cltrans.analysis.symbolic import places, polynomials, ranges
 from cltrans.analysis.symbolic.accesses import Access
@@ -71,7 +71,7 @@ from cltrans.rewrite.tidy import without_dead_code
 from cltrans.rewrite.ungroup import without_groups
 from cltrans.suggest import unknown
 from cltrans.syntax import arithmetic, builtins, symbols, tree, types, visit
-from cltrans.syntax.check import checked, initializers, operators, typed
+from cltrans.syntax.check import checked, components, initializers, operators, typed
 from cltrans.syntax.evaluate import integer_value
 from cltrans.syntax.names import Names
 from cltrans.syntax.printer.declarators import declaration_parts
@@ -94,21 +94,21 @@ from cltrans.target.properties import CPU_GROUP_STACK_BYTES, Target
 __all__ = [
     "CPU_GROUP_STACK_BYTES", "GRID_FUNCTIONS", "LARGEST_GROUP", "Access", "Algebra", "Alias",
     "Analyses", "BankPicture", "Clone", "Effect", "Fault", "Formula", "Functions", "Grid",
-    "HiddenArgument", "Hole", "KernelPass", "Launch", "Limit", "Location", "Names", "Obstacle",
-    "PassContext", "Polynomial", "Rewrite", "Rows", "SearchSpace", "SourceError", "Stage", "Target",
-    "Transformation", "UsageError", "Value", "Values", "Variable", "Variant", "addresses", "alias",
-    "answer", "arithmetic", "array_bytes", "as_formula", "as_text", "as_written", "assigned",
-    "blocks", "body_of", "boxes", "builtins", "call", "checked", "clone_helper", "constants",
-    "conversions", "copied", "copy_of", "cost", "declaration_parts", "declare", "declared", "dump",
-    "effects", "escaping", "exits", "expression", "find", "fold", "formula", "formulas", "function",
-    "groups", "initializers", "integer_value", "is_known_to_host", "is_type_only", "jumps",
-    "kernel_by_kernel", "literal", "map_children", "map_grid", "names_option", "new_entry",
-    "normalised", "operators", "placed", "places", "pointers", "polynomials", "predicable",
-    "ranges", "redefined", "registers", "regrid", "replaced", "require_choices", "require_copyable",
-    "require_readable", "requirements", "requires_a_size", "rewrite", "scalarised",
-    "scheduling_hazard", "sees_groups", "shape_option", "shapes", "sides_of", "split_outermost",
-    "statement", "statements", "symbols", "tree", "typed", "types", "uniformity", "unknown",
-    "unwrapped", "update", "upper_bound", "used", "variables", "versions", "visit", "waiting",
-    "walk", "with_prologue", "with_signature", "without_dead_code", "without_groups",
-    "without_returns", "written_type",
+    "HiddenArgument", "Hole", "KernelPass", "Launch", "Limit", "Location", "Names", "NothingToDo",
+    "Obstacle", "PassContext", "Polynomial", "Rewrite", "Rows", "SearchSpace", "SourceError",
+    "Stage", "Target", "Transformation", "UsageError", "Value", "Values", "Variable", "Variant",
+    "addresses", "alias", "answer", "arithmetic", "array_bytes", "as_formula", "as_text",
+    "as_written", "assigned", "blocks", "body_of", "boxes", "builtins", "call", "checked",
+    "clone_helper", "components", "constants", "conversions", "copied", "copy_of", "cost",
+    "declaration_parts", "declare", "declared", "dump", "effects", "escaping", "exits",
+    "expression", "find", "fold", "formula", "formulas", "function", "groups", "initializers",
+    "integer_value", "is_known_to_host", "is_type_only", "jumps", "kernel_by_kernel", "literal",
+    "map_children", "map_grid", "names_option", "new_entry", "normalised", "operators", "placed",
+    "places", "pointers", "polynomials", "predicable", "ranges", "redefined", "registers", "regrid",
+    "replaced", "require_choices", "require_copyable", "require_readable", "requirements",
+    "requires_a_size", "rewrite", "scalarised", "scheduling_hazard", "sees_groups", "shape_option",
+    "shapes", "sides_of", "split_outermost", "statement", "statements", "symbols", "tree", "typed",
+    "types", "uniformity", "unknown", "unwrapped", "update", "upper_bound", "used", "variables",
+    "versions", "visit", "waiting", "walk", "with_prologue", "with_signature", "without_dead_code",
+    "without_groups", "without_returns", "written_type",
 ]  # fmt: skip

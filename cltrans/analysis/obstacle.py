@@ -15,3 +15,7 @@ class Obstacle(Exception):  # noqa: N818
         super().__init__(message)
         # A node that a pass made has no place, but a part of it may.
         self.at = at and next((node for node in walk(at) if node.origin), at)
+
+
+class NothingToDo(Obstacle):
+    """The kernel has none of what the pass works on. Commands say so only when asked."""

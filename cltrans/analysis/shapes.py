@@ -56,7 +56,10 @@ def converted(shape: Shape, source: t.Type, target: t.Type) -> Shape:
     if not shape.is_affine or source == target:
         return shape
     if isinstance(source, t.Pointer) and isinstance(target, t.Pointer):
-        return shape if source.target == target.target else VARYING
+        if source.target == target.target:
+            return shape
+        step, size = (shape.stride or 0) * (source.target.size or 0), target.target.size
+        return Shape(step // size) if step and size and not step % size else VARYING
     if not (t.is_integer(source) and t.is_integer(target) and is_index_type(target)):
         return VARYING
     if shape.bounded:

@@ -122,6 +122,10 @@ class Uniformity:
             return self._call(expr, tuple(operands))
         if all(shape.is_uniform for shape in operands):
             return UNIFORM
+        if isinstance(expr, tree.AddressOf) and isinstance(cell := expr.operand, tree.Index):
+            is_pointer = isinstance(cell.base.type, t.Pointer)
+            base, index = self.of(cell.base), self.of(cell.index)
+            return shapes.offset(base, index, cell.index.type) if is_pointer else VARYING
         if any(shape.is_varying for shape in operands):
             return VARYING
         match expr:
@@ -135,13 +139,6 @@ class Uniformity:
                 return _binary(expr, *operands)
             case tree.Conditional() if operands[0].is_uniform:
                 return operands[1] | operands[2]
-            case tree.AddressOf(operand=tree.Index(base=base, index=index)):
-                is_pointer = isinstance(base.type, t.Pointer)
-                return (
-                    shapes.offset(self.of(base), self.of(index), index.type)
-                    if is_pointer
-                    else VARYING
-                )
         return VARYING
 
     def _call(self, call: tree.Call, arguments: tuple[Shape, ...]) -> Shape:

@@ -100,7 +100,8 @@ def _told(group: list[Done]) -> list[Done]:
     """What all targets agree on is said once."""
     labels: dict[str, list[str]] = defaultdict(list)
     for job, result, _ in group:
-        lines = [*map(str, result.remarks), *(f"warning: {x}" for x in result.tuning_warnings)]
+        told = (each for each in result.remarks if job.has_given_passes or not each.is_routine)
+        lines = [*map(str, told), *(f"warning: {x}" for x in result.tuning_warnings)]
         for line in (
             lines if job.selection.passes else ["no pass given with -p, so nothing changes"]
         ):

@@ -1,15 +1,23 @@
 """`cltrans explain`."""
 
 from collections.abc import Iterable, Iterator
+from typing import Annotated
+
+import typer
 
 from cltrans.cli import common
 from cltrans.cli.request import Request
 from cltrans.plan.variants import LaunchPlan, Stage
+from cltrans.reports.advice import advice
 
 
 def explain(
     source: common.SourceArgument,
     passes: common.PassOption = None,
+    says_all: Annotated[
+        bool,
+        typer.Option("--all", help="Also the passes with nothing to do, and the plan's formulas."),
+    ] = False,
     target: common.TargetOption = None,
     config: common.ConfigOption = None,
     tuning: common.TuningOption = None,
@@ -19,7 +27,7 @@ def explain(
     includes: common.IncludeOption = None,
     more: common.MoreOptions = "",
 ) -> None:
-    """Say what each pass decides for each kernel, and how it is launched."""
+    """Say what holds each kernel back, what the passes do about it, and what you could."""
     options = common.build_options(defines, undefines, includes, more)
     targets, devices = ([*filter(None, [each])] for each in (target, device))
     (job,) = Request(passes, options, targets, config, tuning, devices, True).jobs(source)
@@ -29,18 +37,20 @@ def explain(
     if not result.plans:
         common.say(f"{source} has no kernel")
     for name, plan in result.plans.items():
-        lines = [name]
-        for remark in (remark for remark in result.remarks if remark.kernel == name):
+        remarks = [each for each in result.remarks if each.kernel == name]
+        is_mended = any(each.applied and each.transformation != "group" for each in remarks)
+        lines = [name, *advice(result.trees().unit.module, name, job.target, is_mended)]
+        for remark in (each for each in remarks if says_all or passes or not each.is_routine):
             details = str(remark.details or "").splitlines()
             lines += [str(remark), *(f"  {line}".rstrip() for line in details)]
-        common.say("\n  ".join([*lines, *_described(plan)]))
+        common.say("\n  ".join([*lines, *_described(plan, says_all)]))
 
 
-def _described(plan: LaunchPlan) -> Iterator[str]:
+def _described(plan: LaunchPlan, with_formulas: bool) -> Iterator[str]:
     for variant in plan.variants:
         otherwise = "otherwise " * (variant is not plan.variants[0])
         yield f"{otherwise}launches {variant.entry}{' as given' * (not variant.stages)}"
-        for stage in variant.stages:
+        for stage in variant.stages if with_formulas else ():
             for label, values in _rows(stage).items():
                 for position, value in enumerate(values or ()):
                     yield f"  {'' if position else label:16}{value}"

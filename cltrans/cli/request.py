@@ -28,6 +28,7 @@ class Job:
     selection: Selection
     tuned_device: str  # if the target is that of a tuning file
     settings: list[Path]  # the files that steered it
+    has_given_passes: bool
 
     def result(self) -> Result:
         return self.selection.apply(read(self.file, self.options, self.target), self.target)
@@ -57,7 +58,7 @@ class Request:
         asked, tuned = pipelines(self.passes) if self.passes else config.passes, tuning or Tuning()
         devices = [*self.devices, *(x for x in self.targets if _is_device(x, tuned))]
         given = [each for each in self.targets if each not in devices]
-        names = given or ([config.target] if config.target else [])
+        names = given or ([str(config.target)] if config.target else [])
         if needs_one and max(len(given), len(devices)) > 1:
             raise UsageError("only a header takes several targets; give --header alone")
         files = [Path(each) for each in names if each not in NAMED_TARGETS]
@@ -67,7 +68,9 @@ class Request:
             is_standard = self.falls_back_on_standard_passes or bool(tuning and not device)
             own = tuning if device else None
             selection = select(asked, own, device, target if is_standard else None)
-            return Job(file, self.options, target, selection, device * is_its_own, settings)
+            return Job(
+                file, self.options, target, selection, device * is_its_own, settings, bool(asked)
+            )
 
         targets = [Target.of(each) for each in names]
         first = targets[0] if targets else Target.of("gpu")

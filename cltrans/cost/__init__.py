@@ -4,6 +4,8 @@ These are estimates. They choose between rewrites, and never decide whether one 
 """
 
 from cltrans.cost.banks import IDLE, Banks
+from cltrans.cost.calls import is_geometric, is_library_call, is_root
+from cltrans.cost.counting import Counting, Counts, Unit, scaled
 from cltrans.cost.groups import best_width, group_shape, is_small_grid
 from cltrans.cost.memory import (
     Pattern,
@@ -14,26 +16,39 @@ from cltrans.cost.memory import (
     pattern,
     repeats,
     traffic,
+    usual_step,
 )
+from cltrans.cost.prices import WORK_ITEM_CYCLES, cycles, memory_cycles
 from cltrans.cost.samples import guess
 from cltrans.cost.work import LoopWork, arithmetic, loop_work
 
 __all__ = [
     "IDLE",
+    "WORK_ITEM_CYCLES",
     "Banks",
+    "Counting",
+    "Counts",
     "LoopWork",
     "Pattern",
     "Steps",
+    "Unit",
     "arithmetic",
     "best_width",
+    "cycles",
     "fits_a_cache",
     "group_shape",
     "guess",
+    "is_geometric",
+    "is_library_call",
+    "is_root",
     "is_small_grid",
     "likely_trips",
     "loop_work",
     "may_be_rare",
+    "memory_cycles",
     "pattern",
     "repeats",
+    "scaled",
     "traffic",
+    "usual_step",
 ]

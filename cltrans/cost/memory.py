@@ -10,7 +10,14 @@ from math import prod
 from cltrans.analysis.symbolic.accesses import Access
 from cltrans.analysis.symbolic.algebra import unwrapped
 from cltrans.analysis.symbolic.places import Loop
-from cltrans.analysis.symbolic.polynomials import Polynomial, Unknown, operation_of
+from cltrans.analysis.symbolic.polynomials import (
+    Atom,
+    GridValue,
+    Operation,
+    Polynomial,
+    Unknown,
+    operation_of,
+)
 from cltrans.cost.samples import guess
 from cltrans.target.properties import Target
 
@@ -18,6 +25,7 @@ from cltrans.target.properties import Target
 Steps = Sequence[tuple[int, int, int]]
 
 _UNKNOWN_TRIPS = 32
+_PASS_THROUGH = ("min", "max", "select", "remainder", "&", "signed", "unsigned")
 _CACHE_BYTES = 64 << 10
 _STORE_WEIGHT = 1.25  # a scattered store also reads the blocks that it only partly fills
 
@@ -36,6 +44,32 @@ def pattern(access: Access, target: Target) -> Pattern:
         return Pattern.UNIFORM
     blocks = {offset // target.transfer_bytes[-1] for offset in offsets}
     return Pattern.SCATTERED if len(blocks) > 4 else Pattern.DENSE
+
+
+def usual_step(value: Polynomial) -> int | None:
+    """How it changes between neighbours in dimension 0 that are far from any edge. None if not
+    by a constant. `clamp(x + k, 0, last)` and `(x + k) % n` both give 1."""
+    total = 0
+    for factors, number in value.terms.items():
+        if any(0 in each.value.dimensions for each in factors):
+            step = _usual_step_of(factors[0]) if len(factors) == 1 else None
+            if step is None:
+                return None
+            total += number * step
+    return total
+
+
+def _usual_step_of(atom: Atom) -> int | None:
+    if isinstance(atom, GridValue):
+        return int(atom.function in ("get_global_id", "get_local_id"))
+    if not isinstance(atom, Operation) or atom.op not in _PASS_THROUGH:
+        return None
+    steps = [usual_step(each) for each in atom.operands[atom.op == "select" :]]
+    return (
+        None
+        if None in steps
+        else max(each or 0 for each in steps) or min(each or 0 for each in steps)
+    )
 
 
 def traffic(accesses: Iterable[Access], steps: Steps, target: Target) -> float:

@@ -2,18 +2,15 @@
 
 from dataclasses import dataclass
 
-from cltrans.analysis.symbolic.places import Loop
 from cltrans.analysis.symbolic.polynomials import Unknown
 from cltrans.analysis.values import Values
-from cltrans.cost.memory import Pattern, likely_trips, pattern, repeats
+from cltrans.cost.calls import is_geometric, is_library_call, is_root
+from cltrans.cost.memory import Pattern, pattern, repeats
 from cltrans.syntax import tree
+from cltrans.syntax.builtins import Kind, kind_of
 from cltrans.target.properties import Target
 
 _COSTLY = 10  # plain operations, for a division or a function such as `exp`
-_CHEAP_CALLS = (
-    "min", "max", "fmin", "fmax", "clamp", "abs", "fabs", "mad", "fma", "select", "mix",
-    "as_", "convert_", "vload", "vstore",
-)  # fmt: skip
 
 
 @dataclass
@@ -25,12 +22,10 @@ class LoopWork:
     scattered_loads: int = 0  # among those
     scattered_stores: int = 0
     rereads: int = 0  # of a work-item's own run of elements, on each trip of an outer loop
-    has_uneven_trips: bool = False  # each work-item loads the number of its trips
 
 
 def loop_work(values: Values, target: Target) -> LoopWork:
     work = LoopWork(arithmetic(values, in_loops=True))
-    work.has_uneven_trips = any(map(_is_uneven, values.loops))
     for access in values.accesses:
         moves = [loop.trip in access.address.sources for loop in access.place.loops]
         if any(moves) and access.space in ("global", "constant"):
@@ -53,16 +48,11 @@ def arithmetic(values: Values, in_loops: bool = False) -> int:
     )
 
 
-def _is_uneven(loop: Loop) -> bool:
-    """Whether it counts up to a value from memory, which may differ wildly between neighbours."""
-    way = likely_trips(loop)
-    atoms = way[0].leaves() if way else ()
-    return any(isinstance(atom, Unknown) and atom.value.dimensions for atom in atoms)
-
-
 def operations_in(node: tree.Expr) -> int:
     if isinstance(node, tree.Call) and not node.callee:
-        return 1 if node.name.startswith(_CHEAP_CALLS) else _COSTLY
+        is_cheap = kind_of(node) in (Kind.ELEMENTWISE, Kind.PURE) or node.name.startswith("v")
+        is_costly = is_library_call(node) or is_root(node) or is_geometric(node)
+        return 1 if is_cheap and not is_costly else _COSTLY
     if isinstance(node, tree.Binary | tree.Assign) and node.op not in ("=", ","):
         return _COSTLY if node.op[0] in "/%" else 1
     return int(isinstance(node, tree.Conditional))

@@ -33,7 +33,8 @@ class WholeSource:
 
     def unit_of(self, kernel: str) -> Unit:
         """Without the functions that it never names. The file's own lines keep their numbers."""
-        gone = [x for own in self._outline.unnamed_by([kernel]).values() for x in own if _may_go(x)]
+        fixed = (k for k, own in self._outline.functions.items() if not all(map(_may_go, own)))
+        gone = [x for own in self._outline.unnamed_by([kernel, *fixed]).values() for x in own]
         kept: list[str | None] = [each.text for each in self.state.tokens]
         for each in gone:
             kept[each.first : each.last + 1] = [None] * len(each.tokens)
@@ -46,8 +47,10 @@ class WholeSource:
 
 
 def _may_go(function: Origin) -> bool:
-    """Other pragmas than a loop's may reach past it."""
-    return function.exact and all("unroll" in x.text for x in function.tokens if x.kind == "pragma")
+    """A pragma that enables an extension may reach past it."""
+    return function.exact and all(
+        x.kind != "pragma" or "EXTENSION" not in x.text for x in function.tokens
+    )
 
 
 def _spans(function: Origin) -> list[Span]:

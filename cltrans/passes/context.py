@@ -78,11 +78,12 @@ class PassContext:
         applied: bool,
         at: Node | None = None,
         details: object = None,
+        is_routine: bool = False,
     ) -> None:
         """Tell the user what was done, or why not. A helper's remark goes to its kernels."""
         location = (at and at.location) or function.location
         for name in self._served_by(function) or [function.name]:
-            remark = Remark(self._name, name, applied, location, message, details)
+            remark = Remark(self._name, name, applied, location, message, details, is_routine)
             self._log.append(LoggedRemark(remark, function.name))
 
     def add_variant(
@@ -125,7 +126,7 @@ class PassContext:
             applied = kernel.name in affected
             if (self.plan_editor.owners[kernel.name], applied) not in told:
                 message = "rewritten" if applied else "nothing to change"
-                self.remark(kernel, message, applied=applied)
+                self.remark(kernel, message, applied=applied, is_routine=not applied)
 
     def finish(self) -> tuple[list[Remark], set[str]]:
         """The remarks for the user, and the entries that no launch can reach any more."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from cltrans.analysis.obstacle import Obstacle
+from cltrans.analysis.obstacle import NothingToDo, Obstacle
 from cltrans.analysis.versions import TooManyVersionsError
 from cltrans.errors import SourceError
 from cltrans.passes.context import PassContext
@@ -55,6 +55,7 @@ def kernel_by_kernel(
         # Checking each kernel is slow, so it comes second.
         result, outcomes = _attempt(module, context, kernels, start(), check_each=True)
     for kernel, outcome in outcomes.items():
+        is_routine = isinstance(outcome, NothingToDo)
         if isinstance(outcome, Obstacle):
             if is_required(kernel):
                 raise Obstacle(str(outcome), outcome.at or kernel)
@@ -66,6 +67,7 @@ def kernel_by_kernel(
                 applied=outcome.applied,
                 at=outcome.at,
                 details=outcome.details,
+                is_routine=is_routine,
             )
         for variant in outcome.variants:
             context.plan_editor.add(kernel.name, variant, outcome.keep_general)

@@ -41,6 +41,7 @@ class Remark:
     message: str
     # The pass's own typed result. `explain` prints it.
     details: object = field(default=None, compare=False, repr=False)
+    is_routine: bool = field(default=False, compare=False, repr=False)  # see `NothingToDo`
 
     def __getattribute__(self, name: str) -> Any:
         value = object.__getattribute__(self, name)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, dataclass, fields, replace
 from typing import Any, ClassVar, Literal
 
-from cltrans.analysis.obstacle import Obstacle
+from cltrans.analysis.obstacle import NothingToDo, Obstacle
 from cltrans.errors import PassError
 from cltrans.passes.context import PassContext
 from cltrans.passes.registry import spec_name
@@ -82,7 +82,10 @@ class Transformation:
                 if function not in new and function.name in context.protected_functions:
                     raise Obstacle(f"'{function.name}' also serves a kernel with other passes")
         except Obstacle as obstacle:
-            context.remark(function, str(obstacle), applied=False, at=obstacle.at)
+            is_routine = isinstance(obstacle, NothingToDo)
+            context.remark(
+                function, str(obstacle), applied=False, at=obstacle.at, is_routine=is_routine
+            )
             return [function]
         context.record_definitions(new)
         return new

@@ -62,7 +62,14 @@ def _store(path: Path, result: Result) -> None:
         "headers": {str(at): text and digest(text) for at, text in result.headers.items()},
         "kernels": list(result.plans),
         "remarks": [
-            [r.transformation, r.kernel, r.applied, r.location and vars(r.location), r.message]
+            [
+                r.transformation,
+                r.kernel,
+                r.applied,
+                r.location and vars(r.location),
+                r.message,
+                r.is_routine,
+            ]
             for r in result.remarks
         ],
         "stale": result.tuning_warnings,
@@ -89,8 +96,16 @@ def _load(path: Path, file: SourceFile, compute: Callable[[], Result]) -> Result
         return whole().remarks[position].details
 
     remarks = [
-        Remark(name, kernel, applied, at and Location(**at), message, Deferred(partial(details, n)))
-        for n, (name, kernel, applied, at, message) in enumerate(entry["remarks"])
+        Remark(
+            name,
+            kernel,
+            applied,
+            at and Location(**at),
+            message,
+            Deferred(partial(details, n)),
+            is_routine,
+        )
+        for n, (name, kernel, applied, at, message, is_routine) in enumerate(entry["remarks"])
     ]
     *texts, source = rest.split("\n", len(entry["kernels"]))
     plans, stale = (

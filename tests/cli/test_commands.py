@@ -47,7 +47,7 @@ def test_a_source_error_leaves_the_old_output_whole(tmp_path):
 
 
 def test_explain_shows_the_decision_and_the_plan():
-    done = run("explain", SAXPY, "--target", "cpu")
+    done = run("explain", SAXPY, "--target", "cpu", "--all")
     assert done.returncode == 0
     for text in ("widen applied to saxpy: width 16", "launches saxpy_x16", "ulong begin"):
         assert text in done.stdout
@@ -103,3 +103,25 @@ def test_bad_input_exits_with_2(words, message):
     done = run(*words)
     assert done.returncode == 2
     assert message in done.stderr
+
+
+def test_explain_advises_and_keeps_quiet_about_the_rest(tmp_path):
+    (
+        path := tmp_path / "k.cl"
+    ).write_text("""__kernel void k(__global const float *a, __global const int *at, __global float *o)
+{
+    float x = a[at[get_global_id(0)]];
+    o[get_global_id(0)] = pow(x, 2.0f) * 0.5;
+}""")
+    text = run("explain", path).stdout
+    for words in (
+        "bound by memory",
+        "line 3: neighbouring work-items read 'a' far apart",
+        "line 4: a constant with no f",
+        "faster than pow",
+    ):
+        assert words in text
+    assert (
+        "no private array" not in text
+        and "no private array" in run("explain", path, "--all").stdout
+    )

@@ -92,11 +92,12 @@ int unused(int x) {
 #pragma unroll
     for (;;) { return x; }
 }
-#define TWO(a, b) int a(void) { return 1; } int b(void) { return 2; }
+#define TWO(a, b) int a(void) { return 1; } int b(void) { return needed(); }
+int needed(void) { return 2; }
 TWO(one, two)
 __attribute__((noinline)) int used(int x) { return x + one(); }
 __kernel void other(void) { unused(1); }
 __kernel void k(__global cell *a) { a->x = used(LATER) + table[1] + __LINE__; }"""
     unit = WholeSource(load(source), BuildOptions(), {}).unit_of("k")
-    assert set(unit.module.functions) == {"one", "two", "used", "k"}
-    assert "13" in [each.text for each in unit.preprocessed.tokens]
+    assert set(unit.module.functions) == {"needed", "one", "two", "used", "k"}
+    assert "14" in [each.text for each in unit.preprocessed.tokens]

@@ -72,7 +72,7 @@ class GroupSize(tk.Transformation):
         if not self.force and not target.resident_items:
             raise Obstacle("on a CPU, only a measurement can choose; give a size, or run tune")
         if _chooses_groups(kernel, context):
-            raise Obstacle("an earlier pass has chosen its groups")
+            raise tk.NothingToDo("an earlier pass has chosen its groups")
         self.require_modest_size(kernel, context)
         free, requires = tk.without_groups(kernel, analyses, names.fork())
         values = tk.Values(free, analyses, small_grid=True)

@@ -57,12 +57,12 @@ class BankPadding(tk.Transformation):
     ) -> tk.Rewrite:
         target = context.target
         if not local_blocks(kernel) and not any(find(kernel, tree.Opaque)):
-            raise Obstacle("it uses no local memory")
+            raise tk.NothingToDo("it uses no local memory")
         if self.banks:
             lanes = self.banks if target.runs_groups_on_one_thread else target.simd_width
             target = replace(target, banks=self.banks, simd_width=lanes)
         elif not (target.has_fast_local_memory and target.banks):
-            raise Obstacle("the target's local memory has no banks")
+            raise tk.NothingToDo("the target's local memory has no banks")
         if kernel.name + ENTRY_SUFFIX in context.analyses.module.functions:
             raise Obstacle(f"the file has '{kernel.name}{ENTRY_SUFFIX}' already")
         tk.require_readable(kernel, context.analyses)

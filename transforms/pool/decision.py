@@ -59,7 +59,7 @@ def decide(
     """Raises an `Obstacle` where there is nothing to pool."""
     functions = analyses.call_graph.reachable(kernel)
     if not any(_may_declare_array(node) for function in functions for node in walk(function)):
-        raise Obstacle("it has no private array")
+        raise tk.NothingToDo("it has no private array")
     if target.address_bits != 64:
         raise Obstacle("pooling needs a device with 64-bit addresses")
     tk.require_readable(kernel, analyses)
@@ -70,7 +70,7 @@ def decide(
     stacks = Stacks(found.versions)
     if not stacks.all:
         causes = [Obstacle(*note) for note in found.notes.items()]
-        raise causes[0] if causes else Obstacle(_none_chosen(options))
+        raise causes[0] if causes else tk.NothingToDo(_none_chosen(options))
     tk.require_copyable(kernel)
     # A bound that the host finds may be far above the real need, which the option knows better.
     exact_only = options.stack_bytes is not None

@@ -32,7 +32,7 @@ class Privatize(tk.KernelPass):
         effects = analyses.effects
         tk.require_readable(kernel, analyses)
         if not effects.of(kernel) & tk.Effect.ATOMIC:
-            raise Obstacle("it has no atomics")
+            raise tk.NothingToDo("it has no atomics")
         free, requires = tk.without_groups(kernel, analyses, own_names)
         free = tk.normalised(
             free, effects, own_names, lambda _, helper: tk.Effect.ATOMIC in effects.of(helper)

@@ -40,7 +40,7 @@ class Promote(tk.KernelPass):
         if not gains and not blocks:
             raise next(
                 iter(work.obstacles),
-                Obstacle("its loops keep nothing in memory that a register could hold"),
+                tk.NothingToDo("its loops keep nothing in memory that a register could hold"),
             )
         entries = []
         if blocks:
@@ -70,7 +70,7 @@ class _Work:
         self.gains = False
         tk.require_readable(kernel, context.analyses)
         if not context.analyses.effects.of(kernel) & tk.Effect.LOOPS:
-            raise Obstacle("it has no loop")
+            raise tk.NothingToDo("it has no loop")
         self._first = self._memory = registers.prepared(kernel, context.analyses, self._variables)
         self._requires = registers.buffers_apart(self._first)
 

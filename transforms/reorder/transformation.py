@@ -35,10 +35,10 @@ class Reorder(tk.KernelPass):
         free, requires = tk.without_groups(kernel, analyses, names.fork())
         free, values, grid = _grid_of(free, analyses, names.fork())
         if grid.rank == 1:
-            raise Obstacle("its grid has one dimension, which it does not take apart")
+            raise tk.NothingToDo("its grid has one dimension, which it does not take apart")
         order, gain, worst = self._order(grid, values, target)
         if order[0] == 0 and isinstance(grid, GivenGrid):
-            raise Obstacle("dimension 0 already walks along memory as well as any other")
+            raise tk.NothingToDo("dimension 0 already walks along memory as well as any other")
         if order[0] == 0 and not self.force and _divides_by_shifts(grid):
             raise Obstacle(
                 "it takes its id apart with shifts and masks, which cost next to nothing"

@@ -67,7 +67,7 @@ _GPU = {
 }
 _CPU = {
     Form.PRODUCT: Shape((1, 1), (64, 64), 64),
-    Form.WINDOW: Shape((1, 1), (64, 32), 32),
+    Form.WINDOW: Shape((1, 1), (128, 16), 32),
     Form.STREAM: Shape((1, 1), (16, 1), 64),
     Form.TURN: Shape((1, 1), (64, 256), 0),
 }
@@ -88,6 +88,8 @@ def usual_shapes(tiling: Tiling, needs: Needs, target: tk.Target) -> list[Shape]
     is_flat_window = tiling.form is Form.WINDOW and tiling.y is None
     if target.runs_groups_on_one_thread:
         shape = _CPU_FLAT_WINDOW if is_flat_window else _CPU[tiling.form]
+        if shape is _CPU[Form.WINDOW] and all(each.element.size == 1 for each in tiling.tiled):
+            shape = replace(shape, results=(256, 16))
         while shape.results[0] * shape.results[1] * needs.kept_bytes > _CPU_TILE_BYTES and (
             smaller := _halved(shape)
         ):

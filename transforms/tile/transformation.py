@@ -52,7 +52,7 @@ class Tile(tk.KernelPass):
     def search_space(cls, target: tk.Target, launch: tk.Launch) -> tk.SearchSpace:
         if target.runs_groups_on_one_thread:
             return {
-                "results": (None, "64x64", "32x32", "64x16", "128x32", "16x16"),
+                "results": (None, "64x64", "32x32", "64x16", "128x32", "256x16", "16x16"),
                 "depth": (None, 32, 128),
             }
         if len(launch.global_size) == 1:
@@ -75,7 +75,7 @@ class Tile(tk.KernelPass):
         domain = Domain(memory)
         tiling = min(tilings(domain), key=lambda x: profit.traffic(x, domain, target), default=None)
         if not tiling:
-            raise Obstacle(_why_not(domain))
+            raise (tk.NothingToDo if (why := _why_not(domain)) is _NOTHING else Obstacle)(why)
         is_asked = self.force or any((self.results, self.group, self.depth))
         if not is_asked:
             profit.require_profit(tiling, domain, target)
@@ -129,9 +129,9 @@ def _require_a_chance(kernel: tree.Function, analyses: tk.Analyses, target: tk.T
     tk.require_readable(kernel, analyses)
     functions = analyses.call_graph.reachable(kernel)
     if tk.groups.uses_local_memory(functions):
-        raise Obstacle("it uses local memory already")
+        raise tk.NothingToDo("it uses local memory already")
     if not analyses.effects.of(kernel) & tk.Effect.LOOPS and tk.groups.grid_rank(functions) == 1:
-        raise Obstacle(_NOTHING)
+        raise tk.NothingToDo(_NOTHING)
     if tk.Fault.VECTOR_CONVERSIONS in target.faults:
         for each in tk.conversions.unbounded(functions, lambda: tk.Values(kernel, analyses)):
             raise Obstacle(

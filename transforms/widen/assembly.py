@@ -9,6 +9,7 @@ from cltrans.toolkit import Obstacle, find, tree, variables
 from cltrans.toolkit import types as t
 
 from .entry import Tile, build_entry
+from .facts import KernelFacts
 from .lower.codegen import Codegen
 from .scalar_kernel import grid_variables, scalar_kernel
 from .tally import Tally
@@ -23,42 +24,36 @@ class Widened:
     tally: Tally
     tile: Tile
     private_bytes: int  # in the arrays and structs of one widened item
+    usual_path: tree.Function
+    support: frozenset[str]  # functions whose first branch is the usual one
 
 
-def widened(
-    kernel: tree.Function,
-    analyses: tk.Analyses,
-    target: tk.Target,
-    names: tk.Names,
-    overflows: bool,
-    tile: Tile,
-) -> Widened:
+def widened(facts: KernelFacts, names: tk.Names, tile: Tile) -> Widened:
     """With the tile's lanes to a vector, or fewer where the target has no vectors so wide."""
+    most = facts.target.max_vector_bits
     while True:
-        result = _generate(kernel, analyses, target, names.fork(), overflows, tile)
-        if _widest_vector(result.functions) <= target.max_vector_bits:
+        result = _generate(facts, names.fork(), tile)
+        if _widest_vector(result.functions) <= most:
             return result
         if tile.lanes == 2:
-            raise Obstacle(f"it needs vectors past the target's {target.max_vector_bits} bits")
+            raise Obstacle(f"it needs vectors past the target's {most} bits")
         tile = replace(tile, lanes=tile.lanes // 2)
 
 
-def _generate(
-    kernel: tree.Function,
-    analyses: tk.Analyses,
-    target: tk.Target,
-    names: tk.Names,
-    overflows: bool,
-    tile: Tile,
-) -> Widened:
-    local_names = names.fork()
+def _generate(facts: KernelFacts, names: tk.Names, tile: Tile) -> Widened:
+    kernel, analyses, target, local_names = (
+        facts.function,
+        facts.analyses,
+        facts.target,
+        names.fork(),
+    )
     grid = grid_variables(local_names, tile.rows > 1)
-    codegen = Codegen(target, analyses.fork(), names, local_names, tile.lanes, overflows)
+    codegen = Codegen(target, analyses.fork(), names, local_names, tile.lanes, facts)
     item = scalar_kernel(kernel, analyses, names, grid)
     scalar = [*item.helpers, item.clone.function]
     for function in scalar:
         codegen.effects.add(function)
-    entry, tally = build_entry(item, grid, codegen, tile)
+    entry, usual_path, tally = build_entry(item, grid, codegen, tile)
     clones = [clone.function for clone in codegen.clones.values() if clone]
     made = [*scalar, *codegen.support.values(), *clones, entry]
     made = _out_of_line(_called(made), set(codegen.support.values()))
@@ -72,7 +67,8 @@ def _generate(
         v.name for f in analyses.call_graph.reachable(kernel) for v in variables.declared(f)
     }
     made = [_without_stale_hints(function, names_used) for function in made]
-    return Widened(made, tally, tile, private_bytes)
+    support = frozenset(each.name for each in codegen.support.values())
+    return Widened(made, tally, tile, private_bytes, usual_path, support)
 
 
 def _out_of_line(

@@ -37,8 +37,8 @@ class Tile:
 
 def build_entry(
     item: ScalarKernel, grid: dict[str, Variable], codegen: Codegen, tile: Tile
-) -> tuple[tree.Function, Tally]:
-    """The new kernel, and the work in it."""
+) -> tuple[tree.Function, tree.Function, Tally]:
+    """The new kernel, the same with only what runs where all guards hold, and the work in it."""
     names = codegen.local_names.fork()
     first = Variable(names.fresh("first"), tk.builtins.SIZE_T)
     ids = grid["id"], grid["local_id"]
@@ -65,6 +65,10 @@ def build_entry(
     shapes = tk.uniformity.Uniformity(flat, given, codegen.effects)
     lanes = Lanes(flat, shapes, codegen, names, tile.width // codegen.lanes)
     lanes.tally.shares_loads = shares_loads
+    # One guard of the id only keeps it in the grid.
+    lanes.tally.edges = (
+        max(sum(not shapes.of(x).is_uniform for r in regions for x in r.guards) - 1, 0) * 2
+    )
     control = ControlFlow(lanes, call_clone, t.VOID)
     with lanes.collecting() as copies:
         for parameter in item.kernel.parameters:
@@ -95,7 +99,8 @@ def build_entry(
     ]
     code = _dispatch(groups, whole, _scalar_fallback(item, tile, holes), codegen.effects)
     body = tree.Block((*pragmas, *item.outermost, *start, *code))
-    return _kernel(item.kernel, body, grid, codegen, tile), lanes.tally
+    entry = _kernel(item.kernel, body, grid, codegen, tile)
+    return entry, _with_body(entry, [Region(*each) for each in groups]), lanes.tally
 
 
 def _with_body(function: tree.Function, regions: list[Region]) -> tree.Function:

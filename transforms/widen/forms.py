@@ -6,11 +6,6 @@ from cltrans import toolkit as tk
 from cltrans.toolkit import tree
 from cltrans.toolkit import types as t
 
-_CHEAP = frozenset(
-    """fabs fmin fmax min max clamp mad fma abs abs_diff mul24 mad24 rotate bitselect copysign
-    floor ceil trunc rint step mix sign add_sat sub_sat hadd rhadd""".split()
-)
-
 
 def is_truth(expr: tree.Expr) -> bool:
     """Whether it gives 0 or 1, where the same operation on vectors gives 0 or -1."""
@@ -28,8 +23,13 @@ def is_truth(expr: tree.Expr) -> bool:
 
 def is_costly(node: tree.Node) -> bool:
     """Whether it is a built-in such as `exp`, worth many plain operations."""
-    is_elementwise = tk.builtins.kind_of(node) is tk.builtins.Kind.ELEMENTWISE
-    return is_elementwise and isinstance(node, tree.Call) and node.name not in _CHEAP
+    return tk.cost.is_library_call(node) or tk.cost.is_root(node)
+
+
+def is_approximate(node: tree.Expr) -> bool:
+    """Whether OpenCL lets its vector form differ from the scalar one in the last bits."""
+    is_loose = isinstance(node, tree.Call) and node.name in ("mad", "mix", "degrees", "radians")
+    return t.is_float(node.type) and (is_loose or is_costly(node))
 
 
 def is_sum(node: tree.Node) -> bool:

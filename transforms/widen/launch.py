@@ -15,6 +15,9 @@ def conditions(decision: Decision, made: Widened) -> list[tuple[str, tk.Formula]
     """What a launch must have for the widened kernel to run, in words and as a formula."""
     width, sizes = decision.width, tk.requirements.SIZES
     found: list[tuple[str, tk.Formula]] = []
+    if fewest := decision.min_items:
+        is_large = tk.formula("<=", fewest, tk.requirements.WORK_ITEMS)
+        found.append((f"{fewest:,}+ work-items", is_large))
     if made.tile.keeps_groups:
         group = tk.formula("local_size", 0)
         found += [
@@ -25,15 +28,17 @@ def conditions(decision: Decision, made: Widened) -> list[tuple[str, tk.Formula]
             ),
         ]
     else:
-        if fewest := decision.min_items:
+        if decision.min_items:
             row = width * _FEWEST_IN_A_ROW
-            found += [
-                (
-                    f"{fewest:,}+ work-items",
-                    tk.formula("<=", fewest, tk.requirements.WORK_ITEMS),
-                ),
-                (f"{row}+ in dimension 0", tk.formula("<=", row, sizes[0])),
-            ]
+            found.append((f"{row}+ in dimension 0", tk.formula("<=", row, sizes[0])))
+        if decision.min_items and made.tally.row_lengths:
+            shortest, least = (
+                tk.fold("min", *made.tally.row_lengths),
+                _FEWEST_IN_A_ROW * decision.lanes,
+            )
+            found += [(f"{least}+ trips along each row", tk.formula("<=", least, shortest))] * (
+                not isinstance(shortest, int)
+            )
         if decision.whole_rows:
             padded = tk.formula("ceil_div", sizes[0], width) * width
             found.append(

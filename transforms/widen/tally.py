@@ -22,9 +22,7 @@ class Work(Enum):
     PER_LANE = auto()  # other operations that run lane by lane
     UNCOALESCED = auto()  # all of those but plain loads, and indices that put lanes rows apart
     MASKED_ACCESS = auto()  # the wide accesses that are under a mask
-    DATA_MASKED_ACCESS = auto()  # and those of them whose mask depends on data, so is seldom full
     DIVERGENCE = auto()  # loops and costly built-ins that some lanes sit out
-    MASKED_MATHS = auto()  # the built-ins among those
 
 
 @dataclass
@@ -37,9 +35,10 @@ class Tally:
     wrapping_bytes: set[int] = field(default_factory=set)  # of those whose index could wrap
     vector_operations: int = 0  # these two count the source's arithmetic, with no weights
     lane_operations: int = 0
+    row_lengths: list[tk.Value] = field(default_factory=list)  # of the loops that go by squares
     shares_loads: bool = False  # between rows
     has_loops: bool = False
-    source_lanes: float = 1
+    edges: int = 0  # guards that fail at the ends of every row
     has_aligned_loops: bool = False  # written twice, the second time for misaligned data
 
     @property
@@ -56,6 +55,7 @@ class Tally:
         self.access_bytes |= callee.access_bytes
         self.wrapping_bytes |= callee.wrapping_bytes
         self.has_aligned_loops |= callee.has_aligned_loops
+        self.row_lengths += callee.row_lengths
         self.has_loops |= callee.has_loops
 
 
@@ -84,18 +84,6 @@ def count_arithmetic(
             ]
             total += max(tk.operators.lanes(each.type) for each in operands)
     return total
-
-
-def source_lanes(functions: Iterable[tree.Function]) -> float:
-    """The mean length of the vectors that the source's arithmetic on data works on already."""
-    nodes = (node for function in functions for node in tk.walk(function))
-    types = [node.type for node in nodes if isinstance(node, tree.Binary | tree.Conditional)]
-    lengths = [
-        tk.operators.lanes(each)
-        for each in types
-        if isinstance(each, tk.types.Vector) or tk.types.is_float(each)
-    ]
-    return sum(lengths) / len(lengths) if lengths else 1
 
 
 def count_work(

@@ -1,17 +1,17 @@
 """The pass: analyse, decide, rewrite."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 
 from cltrans import toolkit as tk
 from cltrans.toolkit import Obstacle, find, tree
 
-from . import launch, legality
+from . import for_cpu, for_gpu, launch, legality
 from .assembly import Widened, widened
-from .conversions import may_overflow
-from .decision import Decision, as_asked, decide, require_profit, require_vector_work
+from .decision import Decision, as_asked, require_vector_work
 from .entry import Tile
-from .tally import Tally, source_lanes
+from .facts import KernelFacts
 
 WIDTHS = (2, 4, 8, 16, 32, 64)
 ROWS = range(1, 17)
@@ -27,6 +27,7 @@ class Widen(tk.KernelPass):
     width: int | None = None
     rows: int | None = None  # of dimension 1
     force: bool = False
+    exact: bool = False  # keep even the last bit of every built-in
 
     def __post_init__(self) -> None:
         tk.require_choices(self, width=WIDTHS, rows=ROWS)
@@ -45,21 +46,35 @@ class Widen(tk.KernelPass):
         functions = analyses.call_graph.reachable(kernel)
         keeps_groups = tk.sees_groups(functions)
         legality.check(kernel, analyses, keeps_groups)
-        overflows = may_overflow(kernel, analyses, target)
-        generate = partial(widened, kernel, analyses, target, names, overflows)
-        # A width that is given needs no trial.
-        tally = Tally() if self.width else generate(Tile(_TRIAL, _TRIAL, 1, keeps_groups)).tally
-        rows, note = 1, ""
-        if self.rows != 1 and (self.rows or tally.has_loops):
+        facts = KernelFacts(kernel, analyses, target, self.exact)
+        generate, note = cache(partial(widened, facts, names)), ""
+
+        def one_vector(lanes: int) -> Widened:
+            require_vector_work((made := generate(Tile(lanes, lanes, 1, keeps_groups))).tally)
+            return made
+
+        def in_rows() -> Widened:
+            if keeps_groups or not _asks_for_rows(kernel, analyses):
+                raise Obstacle("it depends on its work-groups, or not on dimension 1")
+            return generate(Tile(_TRIAL, _TRIAL, _TRIAL))
+
+        def shares_loads() -> bool:
+            with suppress(Obstacle):
+                has_loops = analyses.effects.of(kernel) & tk.Effect.LOOPS
+                return self.rows != 1 and bool(has_loops) and in_rows().tally.shares_loads
+            return False
+
+        decide = for_cpu.decide if target.has_vector_registers else for_gpu.decide
+        decision = as_asked(self.width) if self.width else decide(facts, one_vector, shares_loads)
+        if self.force:
+            decision = replace(decision, min_items=0, whole_rows=False)
+        elif decision.objection:
+            raise decision.objection
+        if (rows := self.rows or decision.rows) > 1:
             try:
-                if keeps_groups or not _asks_for_rows(kernel, analyses):
-                    raise Obstacle("it depends on its work-groups, or not on dimension 1")
-                tally.shares_loads = generate(Tile(_TRIAL, _TRIAL, _TRIAL)).tally.shares_loads
-                rows = self.rows or 1
+                in_rows()
             except Obstacle as obstacle:
-                note = f"; one row, since {obstacle}" if self.rows else ""
-        decision = as_asked(self.width) if self.width else self._decided(kernel, context, tally)
-        rows = rows if self.rows else decision.rows
+                rows, note = 1, f"; one row, since {obstacle}"
         made = generate(Tile(decision.width, decision.lanes, rows, keeps_groups))
         require_vector_work(made.tally)
         module = tk.placed(module, functions, made.functions)
@@ -67,20 +82,6 @@ class Widen(tk.KernelPass):
             names.fresh(function.name)
         variant = tk.Variant(made.functions[-1].name, (launch.stage(decision, made, target),))
         return tk.Rewrite(module, _summary(decision, made, note), (variant,))
-
-    def _decided(self, kernel: tree.Function, context: tk.PassContext, tally: Tally) -> Decision:
-        analyses, target = context.analyses, context.target
-        functions = analyses.call_graph.reachable(kernel)
-        keeps_groups, tally.source_lanes = tk.sees_groups(functions), source_lanes(functions)
-        require_vector_work(tally)
-        loops = tk.cost.LoopWork()
-        if tally.has_loops:
-            loops = tk.cost.loop_work(tk.Values(kernel, analyses, small_grid=True), target)
-        decision = decide(tally, loops, target, keeps_groups)
-        if self.force:
-            return replace(decision, min_items=0, whole_rows=False)
-        require_profit(tally, loops, target, keeps_groups)
-        return decision
 
 
 def _asks_for_rows(kernel: tree.Function, analyses: tk.Analyses) -> bool:

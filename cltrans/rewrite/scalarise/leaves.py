@@ -2,16 +2,20 @@
 
 import re
 
+from cltrans.analysis.uniformity import Uniformity
 from cltrans.rewrite.templates import call, expression
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.builtins import PREDICATES, Kind, kind_of
 from cltrans.syntax.check import components, initialized, typed
 from cltrans.syntax.check.operators import COMPARISONS, LOGICAL, SHIFTS
+from cltrans.syntax.evaluate import integer_value
 from cltrans.syntax.visit import as_written, children
 
 Leaf = tuple[tuple[str, ...], t.Type]  # the members that lead to it, and its type
 _MOST_LEAVES = 32
+_MOST_CELLS = 4
+_VECTOR_ACCESS = re.compile(r"v(?:load|store)([234])")
 _CONVERSION = re.compile(r"(convert|as)_[a-z]+\d+((?:_sat)?(?:_rt.)?)")
 
 
@@ -64,6 +68,41 @@ def reached(whole: tree.Expr) -> list[tree.Expr]:
             part = typed(tree.Member(part, name))
         found.append(part)
     return found
+
+
+def cells(access: tree.Expr, shapes: Uniformity, is_store: bool) -> list[tree.Expr] | None:
+    """The few scalars of one type that it accesses, where the next lane's come right after them."""
+    if isinstance(access, tree.Call) and (found := _VECTOR_ACCESS.fullmatch(access.name)):
+        *_, index, pointer = access.arguments
+        count, steps = int(found[1]), (shapes.of(index), shapes.of(pointer))
+        index = as_written(index)
+        if (
+            access.callee
+            or steps[0].stride is None
+            or steps[1].stride != count * (1 - steps[0].stride)
+        ):
+            return None
+        first = (
+            pointer
+            if integer_value(index) == 0
+            else expression(f"$p + (size_t)$i * {count}", p=pointer, i=index)
+        )
+        return [expression(f"$p[{at}]", p=first) for at in range(count)]
+    if not isinstance(access, tree.Index | tree.Dereference) or not is_divisible(access.type):
+        return None
+    sizes = [each.size or 0 for _, each in leaves(access.type)]
+    is_small = len(set(sizes)) == 1 and 2 <= len(sizes) <= _MOST_CELLS
+    has_gaps = sum(sizes) != access.type.size or len({each for _, each in leaves(access.type)}) > 1
+    if not is_small or (is_store and has_gaps) or access.type.qualifiers.volatile:
+        return None
+    return (
+        reached(access)
+        if shapes.of(
+            typed(tree.AddressOf(access)) if isinstance(access, tree.Index) else access.pointer
+        ).stride
+        == 1
+        else None
+    )
 
 
 def joined(type_: t.Type, parts: list[tree.Expr]) -> tree.Expr:

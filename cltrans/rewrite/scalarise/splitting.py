@@ -14,6 +14,7 @@ from functools import reduce
 from cltrans.analysis import variables
 from cltrans.analysis.uniformity import Uniformity, new_value
 from cltrans.rewrite.scalarise import leaves
+from cltrans.rewrite.scalarise.geometry import Geometry, can_write_out
 from cltrans.rewrite.scalarise.leaves import as_type, is_divisible
 from cltrans.rewrite.statements import as_one, carrying
 from cltrans.rewrite.templates import declare, expression, statement
@@ -28,12 +29,23 @@ from cltrans.syntax.visit import as_written, children, copied, find, map_childre
 Parts = list[tree.Expr]
 
 
-def scalarised(function: tree.Function, shapes: Uniformity, names: Names) -> tree.Function:
-    """The function must be `predicable`, and `shapes` says what differs in it."""
+def scalarised(
+    function: tree.Function,
+    shapes: Uniformity,
+    names: Names,
+    *,
+    memory: bool = False,
+    geometry: bool = False,
+) -> tree.Function:
+    """The function must be `predicable`, and `shapes` says what differs in it.
+
+    With `memory`, small elements that lie side by side are loaded and stored member by member.
+    With `geometry`, `dot` and its kin are written out, which may change their last bits.
+    """
     if not any(isinstance(e.type, t.Vector | t.Record) for e in find(function, tree.Expr)):
         return function
     assert function.body
-    body = _Splitter(function, shapes, names).sequence(function.body.statements)
+    body = _Splitter(function, shapes, names, memory, geometry).sequence(function.body.statements)
     return checked(replace(function, body=tree.Block(tuple(body))))
 
 
@@ -56,8 +68,16 @@ def _kept_whole(function: tree.Function) -> set[Symbol]:
 
 
 class _Splitter:
-    def __init__(self, function: tree.Function, shapes: Uniformity, names: Names) -> None:
-        self._shapes, self._names = shapes, names
+    def __init__(
+        self,
+        function: tree.Function,
+        shapes: Uniformity,
+        names: Names,
+        memory: bool,
+        geometry: bool,
+    ) -> None:
+        self._shapes, self._names, self._splits_memory = shapes, names, memory
+        self._geometry = Geometry(names, self._emit) if geometry else None
         self._out: list[tree.Stmt] | None = []  # None in a loop's head, which takes no statements
         self._parts: dict[Symbol, list[Variable]] = {}
         kept = _kept_whole(function)
@@ -98,6 +118,8 @@ class _Splitter:
                 write.type
             ):
                 return self._write(write)
+            case tree.ExprStmt(expr=tree.Call() as store) if cells := self._cells(store):
+                return self._stored(cells, store.arguments[0])
             case tree.Loop():
                 return [self._loop(node)]
             case tree.Switch():
@@ -124,6 +146,8 @@ class _Splitter:
 
     def _write(self, write: tree.Assign | tree.Increment) -> list[tree.Stmt]:
         value = new_value(write)
+        if self._is_made_of_parts(value) and (cells := self._cells(write.target, is_store=True)):
+            return self._stored(cells, value)
         if variables.root_variable(write.target) not in self._parts:
             if write.op != "=" and not self._is_made_of_parts(value):
                 return [tree.ExprStmt(self._whole(write))]
@@ -139,8 +163,33 @@ class _Splitter:
         ]
         return [statement("$a = $b;", a=a, b=b) for a, b in zip(targets, values, strict=True)]
 
+    def _cells(self, access: tree.Expr, is_store: bool = False) -> Parts | None:
+        """The scalars in memory behind `p[i]` or `vload3(i, p)`, if the lanes' are in a row."""
+        if not self._splits_memory or self._out is None:
+            return None
+        found = leaves.cells(access, self._shapes, is_store)
+        return found and [copied(self._whole(each), {}) for each in found]
+
+    def _stored(self, cells: Parts, value: tree.Expr) -> list[tree.Stmt]:
+        values = [self._held("new", each) for each in self._split(value)]
+        return [statement("$a = $b;", a=a, b=b) for a, b in zip(cells, values, strict=True)]
+
+    def _is_written_out(self, expr: tree.Expr) -> bool:
+        is_wanted = self._geometry and self._out is not None and can_write_out(expr)
+        return bool(is_wanted) and not self._shapes.of(expr).is_uniform
+
+    def _written_out(self, expr: tree.Expr) -> Parts:
+        assert self._geometry and isinstance(expr, tree.Call)
+        return self._geometry.parts(expr, [self._split(each) for each in expr.arguments])
+
+    def _emit(self, node: tree.Stmt) -> None:
+        assert self._out is not None
+        self._out.append(node)
+
     def _whole(self, expr: tree.Expr) -> tree.Expr:
         """The same value in the same type."""
+        if self._is_written_out(expr):
+            return leaves.joined(expr.type, self._written_out(expr))
         if self._is_made_of_parts(expr):
             return leaves.joined(expr.type, self._split(expr))
         match expr:
@@ -167,6 +216,8 @@ class _Splitter:
             return is_of_parts and leaves.selected(expr) is not None
         if not is_divisible(expr.type) or self._shapes.of(expr).is_uniform:
             return False
+        if self._is_written_out(expr):
+            return True
         return leaves.is_by_component(expr) or self._items(expr) is not None
 
     def _items(self, expr: tree.Expr) -> Sequence[tree.Expr] | None:
@@ -201,6 +252,17 @@ class _Splitter:
             return [expression("$v", v=each) for each in self._parts[expr.symbol]]
         if (items := self._items(expr)) is not None:
             return self._listed(items, expr.type)
+        if self._is_written_out(expr):
+            return self._written_out(expr)
+        if cells := self._cells(expr):
+            return [self._held("part", each) for each in cells]
+        if (
+            isinstance(expr, tree.Member)
+            and leaves.selected(expr)
+            and not expr.arrow
+            and self._cells(expr.base)
+        ):
+            return self._picked(expr)
         if not self._is_made_of_parts(expr):
             return [copied(each, {}) for each in leaves.reached(self._kept(expr))]
         count = len(leaves.leaves(expr.type))

@@ -173,6 +173,42 @@ _WORK_ITEM: list[Row] = [
         _prefixed(_GROUPS, "reduce_ scan_inclusive_ scan_exclusive_"), "add min max")),
 ]  # fmt: skip
 
+_SUB_GROUPS = "sub_group_ intel_sub_group_"
+_ARITHMETIC = "add mul min max and or xor logical_and logical_or logical_xor"
+_EXTENSIONS: list[Row] = [
+    (Kind.COLLECTIVE, _NUMBERS, _ANY, "T(T,uint)",
+        _prefixed(_SUB_GROUPS, "shuffle shuffle_xor") + " " + _prefixed("sub_group_",
+        "shuffle_up shuffle_down rotate non_uniform_broadcast")),
+    (Kind.COLLECTIVE, _NUMBERS, _ANY, "T(T,T,uint)",
+        _prefixed("intel_sub_group_", "shuffle_up shuffle_down")),
+    (Kind.COLLECTIVE, _NUMBERS, _ONE, "T(T)", "sub_group_broadcast_first " + _prefixed(
+        _prefixed("sub_group_non_uniform_", "reduce_ scan_inclusive_ scan_exclusive_"),
+        _ARITHMETIC)),
+    (Kind.COLLECTIVE, _NUMBERS, _ONE, "T(T,uint)",
+        _prefixed("sub_group_clustered_reduce_", _ARITHMETIC)),
+    (Kind.COLLECTIVE, _NONE, _ONE, "int(...)",
+        _prefixed("sub_group_", "elect non_uniform_all non_uniform_any non_uniform_all_equal")),
+    (Kind.COLLECTIVE, _NONE, _ONE, "uint4(int)", "sub_group_ballot"),
+    (Kind.COLLECTIVE, _NONE, _ONE, "uint(uint4)",
+        _prefixed("sub_group_ballot_", """
+        bit_count inclusive_scan exclusive_scan find_lsb find_msb""")),
+    *((Kind.COLLECTIVE, (t.UINT,), (n,), form, f"intel_sub_group_block_{name}{n if n > 1 else ''}")
+      for n in (1, 2, 4, 8) for name, form in (("read", "T(...)"), ("write", "void(...)"))),
+    (Kind.PURE, _NONE, _ONE, "uint(uint,uint)", "dot_4x8packed_uu_uint"),
+    (Kind.PURE, _NONE, _ONE, "int(uint,uint)", _prefixed("dot_4x8packed_", "ss_int us_int su_int")),
+    (Kind.PURE, _NONE, _ONE, "uint(uint,uint,uint)", "dot_acc_sat_4x8packed_uu_uint"),
+    (Kind.PURE, _NONE, _ONE, "int(uint,uint,int)",
+        _prefixed("dot_acc_sat_4x8packed_", "ss_int us_int su_int")),
+    (Kind.PURE, _WORDS[:2], _ONE, "T(?,?,T)", "dot_acc_sat arm_dot_acc arm_dot_acc_sat"),
+    (Kind.PURE, t.INTEGERS, _ANY, "T(T)", "bit_reverse"),
+    (Kind.PURE, t.INTEGERS, _ANY, "T(T,T,uint,uint)", "bitfield_insert"),
+    (Kind.PURE, t.INTEGERS, _ANY, "I(T,uint,uint)", "bitfield_extract_signed"),
+    (Kind.PURE, t.INTEGERS, _ANY, "U(T,uint,uint)", "bitfield_extract_unsigned"),
+    (Kind.PURE, _WORDS[:2], _ANY, "T(T,uintN,uintN)", "amd_bfe"),
+    (Kind.PURE, (t.UINT,), _ANY, "T(T,T,T)",
+        _prefixed("amd_", "bitalign bytealign lerp sad sadhi msad")),
+]  # fmt: skip
+
 _IMAGE: list[Row] = [
     (Kind.PURE, _NONE, _ONE, "int(?)",
         _prefixed("get_image_", "width height depth channel_data_type channel_order")),
@@ -196,4 +232,4 @@ for _shape, _rank in {
             (Kind.WRITES, _NONE, (_rank,), f"void({_image},T,{_pixel})", f"write_image{_suffix}"),
         ]
 
-ROWS = (*_MATHS, *_RELATIONAL, *_MEMORY, *_ATOMIC, *_WORK_ITEM, *_IMAGE)
+ROWS = (*_MATHS, *_RELATIONAL, *_MEMORY, *_ATOMIC, *_WORK_ITEM, *_EXTENSIONS, *_IMAGE)

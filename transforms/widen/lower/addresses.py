@@ -8,7 +8,7 @@ from cltrans.toolkit import Effect, expression, find, tree, variables
 from cltrans.toolkit import types as t
 
 from ..forms import has_vector
-from .lanes import Lanes
+from .lanes import Lanes, shifted
 
 _INTERLEAVED = (2, 3, 4)
 _ANY_BUFFER = 1 << 62  # bytes
@@ -38,10 +38,12 @@ class Strided:
 
 
 def strided(access: tree.Expr, shapes: tk.uniformity.Uniformity) -> Strided | None:
-    if not _is_plain_element(access):
+    if not is_plain_element(access):
         return None
-    if isinstance(access, tree.Dereference) and shapes.of(access.pointer).stride == 1:
-        return Strided(access, access.pointer, None, 1)
+    if isinstance(access, tree.Dereference) and (stride := shapes.of(access.pointer).stride):
+        return Strided(access, access.pointer, None, stride)
+    if isinstance(access, tree.Member):
+        return _member(access, shapes)
     if not isinstance(access, tree.Index) or not isinstance(access.base.type, t.Pointer):
         return None
     base, index = shapes.of(access.base), shapes.of(access.index)
@@ -49,6 +51,29 @@ def strided(access: tree.Expr, shapes: tk.uniformity.Uniformity) -> Strided | No
         return Strided(access, access.base, access.index, stride)
     wraps = base.is_uniform and index.stride == 1
     return Strided(access, access.base, access.index, 1, wraps=True) if wraps else None
+
+
+def _member(access: tree.Member, shapes: tk.uniformity.Uniformity) -> Strided | None:
+    """As in `points[i].x`, where each lane has an element of its own."""
+    owner, size = access.base, access.type.size or 0
+    if access.arrow or isinstance(owner, tree.Dereference):
+        pointer = owner if access.arrow else getattr(owner, "pointer", owner)
+    elif isinstance(owner, tree.Index) and isinstance(owner.base.type, t.Pointer):
+        pointer = expression("$p + $i", p=owner.base, i=owner.index)
+    else:
+        return None
+    if not isinstance(pointer.type, t.Pointer) or not (stride := shapes.of(pointer).stride):
+        return None
+    whole = pointer.type.target
+    if not whole.size or whole.size % size or whole.qualifiers.volatile:
+        return None
+    if isinstance(whole, t.Vector):
+        (at,) = tk.components(access.name, whole.length) or (0,)
+        cells = t.Pointer(whole.element.qualified(whole.qualifiers))
+        first = shifted(expression("($P)$p", P=cells, p=pointer), at)
+    else:
+        first = expression("&$m", m=access)
+    return Strided(access, first, None, stride * whole.size // size)
 
 
 def interleaved(statements: Sequence[tree.Stmt], lanes: Lanes) -> list[tree.Assign]:
@@ -81,7 +106,7 @@ def _follows(write: tree.Assign, earlier: tree.Assign, lanes: Lanes) -> bool:
     return is_alike and gap == own.size
 
 
-def _is_plain_element(access: tree.Expr) -> bool:
+def is_plain_element(access: tree.Expr) -> bool:
     """Not where an attribute may have taken it off the alignment that `vload` needs."""
     if not has_vector(access.type) or access.type == t.BOOL or access.type.qualifiers.volatile:
         return False

@@ -126,6 +126,9 @@ class Assignments:
     def _write(
         self, write: tree.Assign | tree.Increment, node: tree.ExprStmt, vectorizer: Vectorizer
     ) -> tree.Stmt | None:
+        if square := self.memory.in_squares.get((write.target, vectorizer.part)):
+            value = vectorizer.vector(tk.uniformity.new_value(write))
+            return statement("$a = $v;", a=square, v=value)
         if (access := strided(write.target, self._lanes.shapes)) and access.stride == 1:
             stored = vectorizer.vector(tk.uniformity.new_value(write))
             return tree.ExprStmt(

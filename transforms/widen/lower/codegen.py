@@ -8,6 +8,7 @@ from cltrans import toolkit as tk
 from cltrans.toolkit import tree
 from cltrans.toolkit import types as t
 
+from ..facts import KernelFacts
 from ..tally import Tally, Work
 
 _SUPPORT_WORDS = "p i a b c d value active mask Unaligned divisor held result".split()
@@ -28,7 +29,7 @@ class Codegen:
     names: tk.Names  # for functions
     local_names: tk.Names  # forked for each function's variables
     lanes: int  # in one vector
-    conversions_may_overflow: bool  # a float may not fit the integer that it becomes
+    kernel: KernelFacts
     # Generated functions by what they were made for, callees first.
     support: dict[object, tree.Function] = field(default_factory=dict)
     clones: dict[object, VectorClone | None] = field(default_factory=dict)

@@ -20,6 +20,8 @@ from .alignment import LoopAlignment
 from .assignments import Assignments
 from .expressions import CallClone, inverted
 from .lanes import Lanes, Mask
+from .own_rows import Squares, Walk, walk_of
+from .stragglers import can_straggle, if_few
 from .support import any_lane
 
 _CHEAP_BRANCH = 48  # nodes; running this much for nobody costs less than testing the mask
@@ -124,6 +126,7 @@ class ControlFlow:
         nodes = list(islice(tk.walk(tree.Block(tuple(statements))), _CHEAP_BRANCH + 1))
         return len(nodes) <= _CHEAP_BRANCH and not any(
             forms.is_costly(node)
+            or tk.cost.is_geometric(node)
             or (isinstance(node, tree.Call) and node.callee)
             or (isinstance(node, tk.jumps.Jump) and node not in self._shapes.divergent)
             for node in nodes
@@ -227,7 +230,25 @@ class ControlFlow:
             branches.append((others, node.otherwise))
         for own, branch in branches:
             lowered = self._guarded(tk.body_of(branch), (*frames, _Frame("branch", own)))
-            lanes.out.extend(_without_last_clearing(lowered, own))
+            lowered = _without_last_clearing(lowered, own)
+            if (
+                lowered
+                and lanes.has_data_mask
+                and self._is_costly(branch)
+                and can_straggle(branch, lanes)
+            ):
+                many = _braced(lowered)
+                lowered = [replace(if_few(branch, own, lanes), otherwise=many)]
+            lanes.out.extend(lowered)
+
+    def _is_costly(self, code: tree.Stmt) -> bool:
+        codegen = self._lanes.codegen
+        helpers = filter(None, map(codegen.effects.definition, find(code, tree.Call)))
+        return any(
+            tk.cost.is_library_call(node) or isinstance(node, tree.Loop)
+            for each in (code, *helpers)
+            for node in tk.walk(each)
+        )
 
     def _depends_on_ids_alone(self, test: tree.Expr) -> bool:
         parts = tk.walk(test, lambda node: isinstance(node, tree.Expr) and forms.is_truth(node))
@@ -257,10 +278,33 @@ class ControlFlow:
         lanes.weight *= ASSUMED_TRIPS
         lanes.note(Work.DIVERGENCE, is_divergent or lanes.has_data_mask)
         had_data_mask = lanes.has_data_mask
+        if not frames and (walk := walk_of(loop, lanes)):
+            start += [first] if first else []
+            start.append(self._in_squares(loop, walk))
+            first = None
         lowered = self._versions(loop, steps, first, frames)
+        rest = replace(loop, start=None, origin=None) if isinstance(loop, tree.For) else loop
+        if is_divergent and lanes.codegen.kernel.is_uneven(loop) and can_straggle(rest, lanes):
+            assert isinstance(lowered, tree.Loop)
+            few = if_few(rest, frames[-1].mask, lanes, tree.Break())
+            lowered = replace(lowered, body=tree.Block((few, *tk.body_of(lowered.body))))
         lanes.has_data_mask = had_data_mask or (lanes.has_data_mask and bool(tk.exits(loop)))
         lanes.weight //= ASSUMED_TRIPS
         lanes.out.append(tree.Block((*start, lowered)) if start else lowered)
+
+    def _in_squares(self, loop: tree.Loop, walk: Walk) -> tree.Stmt:
+        lanes, memory = self._lanes, self.assignments.memory
+        squares = Squares(walk, lanes)
+        with lanes.collecting() as stray:
+            memory.in_squares = {
+                (each, vectorizer.part): squares.add(each, vectorizer.vector(each.index))
+                for each in filter(None, [*walk.loads, walk.store])
+                for vectorizer in self.assignments.vectorizers(None)
+            }
+        trip = tree.Block(tuple(self._sequence(tk.body_of(loop.body), ())))
+        memory.in_squares = {}
+        lanes.tally.row_lengths.append(lanes.codegen.kernel.trips_of(loop))
+        return squares.loop(stray, trip)
 
     def _versions(
         self, loop: tree.Loop, steps: list[tree.Expr], start: tree.Stmt | None, frames: _Frames

@@ -45,7 +45,7 @@ class GuardedForm:
 def form_of(expr: tree.Expr, codegen: Codegen) -> GuardedForm | None:
     """None where the plain vector form is right, whatever the lanes hold."""
     if operand := tk.conversions.open_conversion(expr):
-        is_needed = codegen.conversions_may_overflow
+        is_needed = codegen.kernel.conversions_may_overflow
         return _conversion(expr, operand.type, codegen.lanes) if is_needed else None
     if isinstance(expr, tree.Call) and _SATURATING.fullmatch(expr.name):
         source = expr.arguments[0].type

@@ -60,15 +60,21 @@ class Vectorizer:
             return None
         if self._shape(expr).is_affine:
             return self._ramp(expr, expr.type)
-        if held := self.lanes.vector_of(expr, self.part):
+        if held := self.lanes.vector_of(expr, self.part) or self.memory.in_squares.get(
+            (expr, self.part)
+        ):
             return held
         if access := strided(expr, self.lanes.shapes):
             if access.stride == 1:
                 return self.memory.contiguous(access, self.part, self.mask)
-            return None if self.mask else self.memory.strided_load(access, self.part)
+            return self.memory.strided_load(access, self.part, self.mask)
+        if isinstance(expr, tree.Index) and self.memory.is_mostly_a_run(expr):
+            return self.memory.run_load(expr, self.vector(expr.index), self.part, self.mask)
         if isinstance(expr, tree.Call) and expr.callee:
             return self._call_clone(self, expr)
-        if not forms.has_vector_form(expr):
+        if not forms.has_vector_form(expr) or (
+            self.lanes.codegen.kernel.is_exact and forms.is_approximate(expr)
+        ):
             return None
         if forms.is_truth(expr):
             zero, one = (self._splat(expression(digit), t.INT) for digit in "01")
@@ -82,7 +88,6 @@ class Vectorizer:
         self.lanes.note(Work.MATHS if forms.is_costly(expr) else Work.ARITHMETIC)
         if forms.is_costly(expr) and self.lanes.has_data_mask:
             self.lanes.note(Work.DIVERGENCE)
-            self.lanes.note(Work.MASKED_MATHS)
         if form:
             return self._guarded(expr, form)
         match expr:

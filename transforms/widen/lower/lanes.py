@@ -50,7 +50,7 @@ class Lanes:
         names: tk.Names,
         parts: int,
     ) -> None:
-        self._function, self.shapes, self.codegen, self.names = function, shapes, codegen, names
+        self.function, self.shapes, self.codegen, self.names = function, shapes, codegen, names
         self.count, self.parts = codegen.lanes, range(parts)
         self.out: list[tree.Stmt] = []
         self.tally, self.weight = Tally(), 1
@@ -80,7 +80,7 @@ class Lanes:
     def accesses(self) -> dict[tree.Expr, tk.Access]:
         """The function's loads and stores, with their addresses as polynomials."""
         return {
-            each.node: each for each in tk.Values(self._function, self.codegen.analyses).accesses
+            each.node: each for each in tk.Values(self.function, self.codegen.analyses).accesses
         }
 
     def note(self, work: Work, amount: int = 1) -> None:

@@ -5,9 +5,10 @@ from cltrans.toolkit import expression, tree, variables
 from cltrans.toolkit import types as t
 
 from ..tally import Work
-from .addresses import Strided
+from .addresses import Strided, is_plain_element
 from .alignment import LoopAlignment, may_be_aligned
 from .lanes import Lanes, Mask, shifted
+from .runs import run_loader
 from .support import AccessForm, Accessor, accessor, interleaved_storer, strided_loader
 
 _SHUFFLED_STRIDES = (-1, 2, 3, 4)
@@ -17,6 +18,7 @@ class Memory:
     def __init__(self, lanes: Lanes) -> None:
         self._lanes, self._codegen = lanes, lanes.codegen
         self.alignment: LoopAlignment | None = None  # while lowering a loop's aligned version
+        self.in_squares: dict[tuple[tree.Expr, int], tree.Expr] = {}  # by access and part
         self.misaligned = False  # while lowering its other version
 
     def contiguous(
@@ -26,7 +28,6 @@ class Memory:
         lanes, vector = self._lanes, self._lanes.vector_type(access.node.type)
         lanes.note(Work.WIDE_ACCESS)
         lanes.note(Work.MASKED_ACCESS, bool(mask))
-        lanes.note(Work.DATA_MASKED_ACCESS, bool(mask) and lanes.has_data_mask)
         lanes.tally.access_bytes.add(vector.element.size)
         lanes.tally.wrapping_bytes |= {vector.element.size} if access.wraps else set()
         if not mask and self.alignment and self.alignment.prove(access, vector):
@@ -43,24 +44,47 @@ class Memory:
             arguments += [access.base, lanes.view(access.index, part, 0)]
         else:
             arguments.append(self._address(access, part))
-        arguments += [expression("$m", m=mask[part])] if mask else []
+        arguments += _active(mask, part)
         wanted = Accessor(vector, access.qualifiers.space, bool(value), form, bool(mask), index)
         return tk.call(accessor(wanted, self._codegen), *arguments)
 
-    def strided_load(self, access: Strided, part: int) -> tree.Expr | None:
+    def strided_load(self, access: Strided, part: int, mask: Mask | None) -> tree.Expr | None:
         """Elements a few apart, or in reverse, as wide loads of all that lies between the ends."""
         lanes, space = self._lanes, access.qualifiers.space
         if access.stride not in _SHUFFLED_STRIDES or space in (None, "private"):
+            return None
+        if mask and not self._codegen.target.has_vector_registers:
             return None
         if access.stride > 0 and variables.used(access.base) & lanes.written:
             return None  # the elements between may be other work-items' to write
         vector = lanes.vector_type(access.node.type)
         lanes.note(Work.GATHER if self._codegen.target.needs_aligned_vectors else Work.WIDE_ACCESS)
         lanes.tally.access_bytes.add(vector.element.size)
-        wanted = Accessor(vector, space, False, AccessForm.VLOAD)
-        return tk.call(
-            strided_loader(wanted, access.stride, self._codegen), self._address(access, part)
-        )
+        wanted = Accessor(vector, space, False, AccessForm.VLOAD, bool(mask))
+        loader = strided_loader(wanted, access.stride, self._codegen)
+        return tk.call(loader, self._address(access, part), *_active(mask, part))
+
+    def is_mostly_a_run(self, load: tree.Expr) -> bool:
+        lanes = self._lanes
+        if not (self._codegen.target.has_vector_registers and isinstance(load, tree.Index)):
+            return False
+        is_shared = isinstance(load.base.type, t.Pointer) and load.base.type.space != "private"
+        is_plain = is_shared and is_plain_element(load) and lanes.shapes.of(load.base).is_uniform
+        has_index = tk.shapes.is_index_type(load.index.type)
+        return is_plain and has_index and self._codegen.kernel.is_mostly_a_run(load)
+
+    def run_load(
+        self, load: tree.Index, index: tree.Expr, part: int, mask: Mask | None
+    ) -> tree.Expr:
+        """A load that `is_mostly_a_run`, from the vector of its subscripts."""
+        assert isinstance(index.type, t.Vector) and isinstance(load.base.type, t.Pointer)
+        vector, tally = self._lanes.vector_type(load.type), self._lanes.tally
+        self._lanes.note(Work.WIDE_ACCESS)
+        tally.access_bytes.add(vector.element.size)
+        tally.wrapping_bytes |= {vector.element.size} if index.type.element.bits == 32 else set()
+        wanted = Accessor(vector, load.base.type.space, False, AccessForm.PACKED, bool(mask))
+        loader = run_loader(wanted, self._lanes.vector_type(index.type.element), self._codegen)
+        return tk.call(loader, load.base, index, *_active(mask, part))
 
     def interleaved_store(self, first: Strided, part: int, values: list[tree.Expr]) -> tree.Expr:
         """`values` go to `first` and to the elements after it, and so leave no gaps."""
@@ -81,3 +105,7 @@ class Memory:
             return AccessForm.ALIGNED if not self.misaligned and is_regular() else AccessForm.VLOAD
         is_split = vector.element.size < 4 if stores else not is_regular()
         return AccessForm.PACKED if is_split else AccessForm.VLOAD
+
+
+def _active(mask: Mask | None, part: int) -> list[tree.Expr]:
+    return [expression("$m", m=mask[part])] if mask else []

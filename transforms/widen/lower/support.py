@@ -62,6 +62,7 @@ _LOOPED_STORE = """void $name($V value, $P p, $M active) {{
     for (int i = 0; i < {n}; i++)
         if (((int *)&active)[i]) p[i] = (($T *)&value)[i]; }}"""
 _FEWEST_LOOPED_LANES = 8
+_ONLY_ACTIVE = "Touches the active lanes' elements and no others."
 _COMMENTS = {
     AccessForm.ALIGNED: "One wide access where the address allows it.",
     AccessForm.PACKED: "One wide access, at any address.",
@@ -70,20 +71,28 @@ _Holes = dict[str, t.Type | tk.symbols.Symbol]
 
 
 def accessor(access: Accessor, codegen: Codegen) -> tree.Function:
-    holes = _holes(access)
+    holes = holes_of(access)
     if access.masked:
         text = _masked(access, codegen, holes)
-        comment = "Touches the active lanes' elements and no others."
+        comment = _ONLY_ACTIVE
     else:
         space = f"__{access.space}" if access.space else ""
         text = _WHOLE[access.form, access.stores].format(n=access.vector.length, space=space)
         comment = _COMMENTS[access.form]
-    return codegen.support_function(_name(access) + "_if" * access.masked, comment, text, **holes)
+    return codegen.support_function(name_of(access) + "_if" * access.masked, comment, text, **holes)
 
 
 def strided_loader(access: Accessor, stride: int, codegen: Codegen) -> tree.Function:
     """It reads nothing before the lowest element that is wanted, nor after the highest."""
     count = access.vector.length
+    if access.masked:
+        whole = strided_loader(replace(access, masked=False), stride, codegen)
+        each = ", ".join(f"active.s{n:x} ? p[{n * stride}] : 0" for n in range(count))
+        holes: _Holes = {**holes_of(access), "M": t.Vector(t.INT, count), "whole": whole.symbol}
+        text = _MASKED_LOAD.format(
+            index="", all=_all_active(codegen, holes), whole="$whole(p)", each=each
+        )
+        return codegen.support_function(f"{whole.name}_if", _ONLY_ACTIVE, text, **holes)
     wanted = [lane * stride for lane in range(count)]
     last = max(wanted) - count + 1
     starts = sorted({min(start, last) for start in range(min(wanted), max(wanted) + 1, count)})
@@ -92,15 +101,15 @@ def strided_loader(access: Accessor, stride: int, codegen: Codegen) -> tree.Func
     loads = " ".join(f"$V {name} = vload{count}(0, {_at(start)});" for start, name in names.items())
     picks = (f"{names[start]}.s{at - start:x}" for start, at in zip(holders, wanted, strict=True))
     return codegen.support_function(
-        _name(access) + ("_reversed" if stride < 0 else f"_every_{stride}"),
+        name_of(access) + ("_reversed" if stride < 0 else f"_every_{stride}"),
         f"The lanes' elements lie {stride} apart.",
         f"$V $name($P p) {{ {loads} return ($V)({', '.join(picks)}); }}",
-        **_holes(access),
+        **holes_of(access),
     )
 
 
 def interleaved_storer(access: Accessor, stride: int, codegen: Codegen) -> tree.Function:
-    count, holes, names = access.vector.length, _holes(access), "abcd"[:stride]
+    count, holes, names = access.vector.length, holes_of(access), "abcd"[:stride]
     holes["M"] = t.Vector(t.signed(access.vector.element.bits), count)
     stores = ""
     for start in range(0, count * stride, count):
@@ -111,9 +120,9 @@ def interleaved_storer(access: Accessor, stride: int, codegen: Codegen) -> tree.
         for n, name in enumerate(names[1:], 1):
             mask = ", ".join("-1" if at % stride == n else "0" for at in places)
             value = f"select({value}, {name}.s{lanes}, ($M)({mask}))"
-        stores += _unmasked(access, value, _at(start), codegen, holes) + ";"
+        stores += unmasked(access, value, _at(start), codegen, holes) + ";"
     return codegen.support_function(
-        f"{_name(access)}_interleave_{stride}",
+        f"{name_of(access)}_interleave_{stride}",
         f"Each lane's {stride} values, one after another.",
         f"void $name({''.join(f'$V {name}, ' for name in names)}$P p) {{ {stores} }}",
         **holes,
@@ -133,16 +142,25 @@ def any_lane(codegen: Codegen) -> tree.Function | None:
     )
 
 
+def _all_active(codegen: Codegen, holes: _Holes) -> str:
+    if any_ := any_lane(codegen):
+        holes["any"] = any_.symbol
+    return "!$any(~active)" if any_ else "all(active)"
+
+
 def _masked(access: Accessor, codegen: Codegen, holes: _Holes) -> str:
     """The template, after adding the holes that it needs."""
-    count, test = access.vector.length, "all(active)"
+    count = access.vector.length
     holes |= {"M": t.Vector(t.INT, count), "I": access.index or t.INT, "T": access.vector.element}
-    whole = _unmasked(access, "value", "p + i" if access.index else "p", codegen, holes)
-    if any_ := any_lane(codegen):
-        holes["any"], test = any_.symbol, "!$any(~active)"
+    whole = unmasked(access, "value", "p + i" if access.index else "p", codegen, holes)
+    test = _all_active(codegen, holes)
     if codegen.target.has_vector_registers and not access.index and count >= _FEWEST_LOOPED_LANES:
         template = _LOOPED_STORE if access.stores else _LOOPED_LOAD
         return template.format(all=test, whole=whole, n=count)
+    if codegen.target.has_vector_registers and isinstance(access.index, t.Scalar):
+        holes["whole"] = accessor(replace(access, index=None), codegen).symbol
+        test = f"i <= ($I){access.index.limits[1] - count}{'u' * (access.index.kind == 'unsigned')}"
+        whole = f"$whole({'value, ' * access.stores}p + i, active)"
     elements = [f"p[($I)(i + {n}u)]" if access.index else f"p[{n}]" for n in range(count)]
     if access.stores:
         each = " ".join(f"if (active.s{n:x}) {e} = value.s{n:x};" for n, e in enumerate(elements))
@@ -152,7 +170,7 @@ def _masked(access: Accessor, codegen: Codegen, holes: _Holes) -> str:
     return template.format(index="$I i, " if access.index else "", all=test, whole=whole, each=each)
 
 
-def _unmasked(access: Accessor, value: str, at: str, codegen: Codegen, holes: _Holes) -> str:
+def unmasked(access: Accessor, value: str, at: str, codegen: Codegen, holes: _Holes) -> str:
     """The call that accesses every lane. `value` is what a store writes."""
     count, value = access.vector.length, f"{value}, " * access.stores
     if access.form is AccessForm.VLOAD:
@@ -161,14 +179,14 @@ def _unmasked(access: Accessor, value: str, at: str, codegen: Codegen, holes: _H
     return f"$whole({value}{at})"
 
 
-def _holes(access: Accessor) -> _Holes:
+def holes_of(access: Accessor) -> _Holes:
     is_const = not access.stores and access.space != "constant"
     own = t.Qualifiers(access.space, const=is_const)
     pointers = (t.Pointer(each.qualified(own)) for each in (access.vector.element, access.vector))
     return {"V": access.vector, **dict(zip("PA", pointers, strict=True))}
 
 
-def _name(access: Accessor) -> str:
+def name_of(access: Accessor) -> str:
     space = f"{access.space or 'private'}_" * (access.space != "global")
     return f"{'store' if access.stores else 'load'}_{space}{access.vector.name}"
 

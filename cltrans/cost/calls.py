@@ -1,0 +1,33 @@
+"""Which built-ins are more than an instruction or two."""
+
+from cltrans.syntax import tree
+from cltrans.syntax import types as t
+from cltrans.syntax.builtins import Kind, kind_of
+
+_CHEAP = frozenset(
+    """fabs fmin fmax min max clamp mad fma bitselect copysign floor ceil trunc rint step mix sign
+    degrees radians fdim maxmag minmag nan""".split()
+)
+_ROOTS = frozenset("sqrt rsqrt recip divide smoothstep round".split())
+_GEOMETRIC = frozenset("dot cross length distance normalize".split())
+
+
+def _plain_name(node: tree.Node, kind: Kind) -> str:
+    is_wanted = isinstance(node, tree.Call) and kind_of(node) is kind
+    return getattr(node, "name", "").removeprefix("native_").removeprefix("half_") * is_wanted
+
+
+def is_root(node: tree.Node) -> bool:
+    """Whether it costs about as much as a division."""
+    return _plain_name(node, Kind.ELEMENTWISE) in _ROOTS
+
+
+def is_library_call(node: tree.Node) -> bool:
+    """Whether it is a function such as `exp`, of dozens of instructions."""
+    name = _plain_name(node, Kind.ELEMENTWISE)
+    takes_floats = name and t.is_float(t.element_of(node.arguments[0].type))  # type: ignore[attr-defined]
+    return bool(takes_floats) and name not in _CHEAP and name not in _ROOTS
+
+
+def is_geometric(node: tree.Node) -> bool:
+    return _plain_name(node, Kind.PURE).removeprefix("fast_") in _GEOMETRIC

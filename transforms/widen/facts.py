@@ -1,0 +1,61 @@
+"""What all the ways to widen one kernel need to know of it."""
+
+from functools import cached_property
+
+from cltrans import toolkit as tk
+from cltrans.toolkit import tree
+
+from .conversions import may_overflow
+
+
+class KernelFacts:
+    def __init__(
+        self, kernel: tree.Function, analyses: tk.Analyses, target: tk.Target, is_exact: bool
+    ) -> None:
+        self.function, self.analyses, self.target = kernel, analyses, target
+        self.is_exact = is_exact  # even the last bit of a built-in must stay
+        self.functions = analyses.call_graph.reachable(kernel)
+        self.keeps_groups = tk.sees_groups(self.functions)
+        self.conversions_may_overflow = may_overflow(kernel, analyses, target)
+
+    @cached_property
+    def values(self) -> tk.Values:
+        return tk.Values(self.function, self.analyses, small_grid=True)
+
+    def is_uneven(self, loop: tree.Loop) -> bool:
+        """Whether it counts up to a number that each work-item has loaded."""
+        return _identity(loop) in self._uneven
+
+    @cached_property
+    def _uneven(self) -> set[object]:
+        ways = ((loop, tk.cost.likely_trips(loop)) for loop in self.values.loops)
+        return {_identity(loop.node) for loop, way in ways if way and is_loaded(way[0])} - {None}
+
+    def trips_of(self, loop: tree.Loop) -> tk.Value:
+        """0 where the host cannot tell."""
+        own = (x for x in self.values.loops if _identity(x.node) is (_identity(loop) or self))
+        way = next(map(tk.cost.likely_trips, own), None)
+        if not way or not all(map(tk.is_known_to_host, way)):
+            return 0
+        return tk.fold("ceil_div", *map(tk.as_formula, way))
+
+    def is_mostly_a_run(self, load: tree.Expr) -> bool:
+        """Whether neighbours read neighbouring elements, if they are far from any edge."""
+        return load.origin in self._runs
+
+    @cached_property
+    def _runs(self) -> set[object]:
+        accesses = (each for each in self.values.accesses if each.node.origin)
+        return {x.node.origin for x in accesses if tk.cost.usual_step(x.offset) == x.size}
+
+
+def is_loaded(value: tk.Polynomial) -> bool:
+    """Whether it depends on data that differs between neighbours."""
+    return any(
+        isinstance(x, tk.polynomials.Unknown) and 0 in x.value.dimensions for x in value.leaves()
+    )
+
+
+def _identity(loop: tree.Loop) -> object:
+    """What outlasts the rewrites before the lowering, if anything does."""
+    return next((each.origin for each in tk.walk(loop.body) if each.origin), None)

@@ -1,0 +1,90 @@
+"""Where few lanes are left in a costly branch or an uneven loop, they run it one by one.
+
+So no data makes it much slower than the original.
+"""
+
+from dataclasses import replace
+
+from cltrans import toolkit as tk
+from cltrans.toolkit import Effect, Variable, expression, statement, tree, variables
+from cltrans.toolkit import types as t
+
+from .lanes import Lanes, Mask, writable
+
+_FEWEST_LANES = 8
+_BITS = "bits_of_"
+_HALF = "(as_ulong(convert_char8({})) & 0x8040201008040201) * 0x101010101010101 >> 56"
+
+
+def most(lanes: int) -> int:
+    return lanes // _FEWEST_LANES
+
+
+def can_straggle(code: tree.Stmt, lanes: Lanes) -> bool:
+    codegen = lanes.codegen
+    is_one_vector = len(lanes.parts) == 1 and lanes.count >= _FEWEST_LANES
+    is_closed = not tk.exits(code) and not codegen.effects.of(code) & Effect.COLLECTIVE
+    defines_types = any(each.definition for each in tk.find(code, tree.Declaration))
+    return codegen.target.has_vector_registers and is_one_vector and is_closed and not defines_types
+
+
+def if_few(code: tree.Stmt, mask: Mask, lanes: Lanes, *after: tree.Stmt) -> tree.If:
+    """Runs the scalar code for each active lane, if they are few, and then `after`."""
+    bits, lane = tk.call(_bits(lanes), expression("$m", m=mask[0])), lanes.counter
+    own: dict[tk.symbols.Symbol, tk.symbols.Symbol] = {
+        each: replace(each) for each in variables.declared(code)
+    }
+    before, start, end, last = (list[tree.Stmt]() for _ in range(4))
+    written = variables.assigned(code)
+    named = dict.fromkeys(x.symbol for x in tk.find(code, tree.Name) if x.symbol not in own)
+    for each in (each for each in named if isinstance(each, Variable)):
+        name, vector = expression("$v", v=each), lanes.vector_of(expression("$v", v=each), 0)
+        if vector or (
+            each in written and each not in lanes.storage and each in lanes.shapes.locals
+        ):
+            own[each] = scalar = Variable(
+                lanes.names.fresh(f"{each.name}_own"), writable(each.type)
+            )
+            value = lanes.view(name, 0, lane)
+            if vector:
+                # A copy, since a variable whose lanes are picked by a counter must stay in memory.
+                held = Variable(lanes.names.fresh(f"{each.name}_held"), vector.type.plain)
+                before.append(tk.declare(held, vector))
+                value = lanes.component(held, lane)
+                if each in written:
+                    end.append(statement("$a = $b;", a=lanes.component(held, lane), b=own[each]))
+                    last.append(statement("$a = $b;", a=tk.copied(vector, {}), b=held))
+            start.append(tk.declare(scalar, value))
+    left = Variable(lanes.names.fresh("left"), t.UINT)
+    loop = statement(
+        "for (uint $left = $bits; $left; $left &= $left - 1) { $code; }",
+        left=left,
+        bits=bits,
+        code=[
+            tk.declare(lane, expression("popcount(~$left & ($left - 1))", left=left)),
+            *start,
+            *tk.body_of(lanes.view(tk.copied(code, own), 0, lane)),
+            *end,
+        ],
+    )
+    test = expression("popcount($bits) <= $most", bits=tk.copied(bits, {}), most=most(lanes.count))
+    return tree.If(test, tree.Block((*before, loop, *last, *after)))
+
+
+def are_provided_for(functions: list[tree.Function]) -> bool:
+    return any(each.name.startswith(_BITS) for each in functions)
+
+
+def is_test_for_few(node: tree.If) -> bool:
+    return any(each.name.startswith(_BITS) for each in tk.find(node.condition, tree.Call))
+
+
+def _bits(lanes: Lanes) -> tree.Function:
+    halves = f"({_HALF.format('mask.lo')}) | ({_HALF.format('mask.hi')}) << 8"
+    bits = halves if lanes.count == 16 else _HALF.format("mask")
+    return lanes.codegen.support_function(
+        f"{_BITS}{lanes.count}",
+        "A bit for each active lane.",
+        f"uint $name($M mask) {{ return {bits}; }}",
+        M=t.Vector(t.INT, lanes.count),
+    )

@@ -47,8 +47,9 @@ def explain(
 
 
 def _described(plan: LaunchPlan, with_formulas: bool) -> Iterator[str]:
-    for variant in plan.variants:
-        otherwise = "otherwise " * (variant is not plan.variants[0])
+    shown = plan.variants if with_formulas else {x.entry: x for x in plan.variants}.values()
+    for variant in shown:
+        otherwise = "otherwise " * (variant is not next(iter(shown)))
         yield f"{otherwise}launches {variant.entry}{' as given' * (not variant.stages)}"
         for stage in variant.stages if with_formulas else ():
             for label, values in _rows(stage).items():

@@ -56,7 +56,7 @@ def command_line(words: Sequence[str], is_module: bool) -> list[str]:
         return [sys.executable, "-m", *words]
     is_file, found = os.path.isfile(name), shutil.which(name)  # noqa: PTH113
     if is_file and os.access(name, os.X_OK) and not name.endswith(".py"):
-        return [os.path.join(".", name), *words[1:]]  # noqa: PTH118 (pathlib drops the dot)
+        return [name if os.sep in name else f"./{name}", *words[1:]]
     if found and not is_file and not name.endswith(".py"):
         return list(words)
     if not os.path.exists(name):  # noqa: PTH110

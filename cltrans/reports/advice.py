@@ -76,11 +76,11 @@ def _tips(function: tree.Function) -> Iterator[str]:
                 isinstance(as_written(x), tree.Literal) for x in (node.left, node.right)
             )
             if has_literal and t.FLOAT in types:
-                yield f"{_line(node)}a constant with no f makes this double precision; write 0.5f for 0.5"
+                yield f"{_line(node)}a constant with no f, such as 0.5, makes this a double"
         if isinstance(node, tree.Call) and node.name in ("pow", "powr") and not node.callee:
             power = as_written(node.arguments[1])
             if isinstance(power, tree.Literal) and power.value in (2, 3, 4):
-                yield f"{_line(node)}a product is many times faster than {node.name}, but rounds otherwise"
+                yield f"{_line(node)}a product is far faster than {node.name}, and as exact"
 
 
 def _serial_sums(values: Values, target: Target) -> Iterator[str]:

@@ -95,8 +95,11 @@ class _Hopes:
 
     def untried(self) -> list[str]:
         left: dict[str, dict[str, None]] = defaultdict(dict)
-        for change in dict.fromkeys(x for _, x, _ in self._neighbours(self._races.leaders[-1])):
-            if change not in self._gains and change.name in self._order:
+        for new, change, _ in self._neighbours(self._races.leaders[-1]):
+            if (
+                not (self._races.has_tried(new) or change in self._gains)
+                and change.name in self._order
+            ):
                 left[change.name][change.option] = None
         return [
             f"more values of {name}'s {' and '.join(options)}" if self._tries[name] else name

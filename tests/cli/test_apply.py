@@ -92,7 +92,7 @@ def test_passes_for_each_kernel_from_a_folder_above(name, table):
     Path("deep/pyproject.toml").write_text("[tool.other]\n")
     Path("deep/k.cl").write_text(SAXPY.read_text() + SAXPY.read_text().replace("saxpy", "axpy"))
     output = run("apply", "deep/k.cl").stdout
-    assert ("void saxpy_x16(" in output, "void axpy_x2(" in output) == (True, True)
+    assert ("void saxpy_x32(" in output, "void axpy_x2(" in output) == (True, True)
 
 
 def test_a_tuning_file_gives_its_winners_or_says_that_it_is_stale():

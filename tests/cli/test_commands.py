@@ -49,7 +49,7 @@ def test_a_source_error_leaves_the_old_output_whole(tmp_path):
 def test_explain_shows_the_decision_and_the_plan():
     done = run("explain", SAXPY, "--target", "cpu", "--all")
     assert done.returncode == 0
-    for text in ("widen applied to saxpy: width 16", "launches saxpy_x16", "ulong begin"):
+    for text in ("widen applied to saxpy: width 32", "launches saxpy_x32", "ulong begin"):
         assert text in done.stdout
 
 

@@ -28,8 +28,12 @@ class KernelFacts:
 
     @cached_property
     def _uneven(self) -> set[object]:
-        ways = ((loop, tk.cost.likely_trips(loop)) for loop in self.values.loops)
-        return {_identity(loop.node) for loop, way in ways if way and is_loaded(way[0])} - {None}
+        def is_counted(loop: tk.places.Loop) -> bool:
+            test = tk.polynomials.operation_of(loop.test, "<=", "!=")
+            room = tk.unwrapped(test.operands[1])[0] if test else loop.test
+            return loop.trip in room.atoms and is_loaded(room)
+
+        return {_identity(each.node) for each in self.values.loops if is_counted(each)} - {None}
 
     def trips_of(self, loop: tree.Loop) -> tk.Value:
         """0 where the host cannot tell."""

@@ -27,7 +27,8 @@ def widen(body, spec="widen:width=4", before="", **arguments):
             "switch (a[i]) { case 0: a[i]++; default: barrier(1); }",
             "reach a barrier here one by one",
         ),
-        ("a[i] = amd_bfe(i, 1, 2);", "does not know the function 'amd_bfe'"),
+        ("a[i] = acme_bfe(i, 1, 2);", "does not know the function 'acme_bfe'"),
+        ("a[i] = sub_group_shuffle_xor(i, 1);", "sub_group_shuffle_xor works on the group's"),
         ("a[i] = convert_int((int2)(i));", "no single overload of 'convert_int'"),
         ("int4 v = convert_int4(i); a[i] = v.y;", "no single overload of 'convert_int4'"),
         ("a[i] = min(i, 2u);", "no single overload of 'min'"),
@@ -207,10 +208,11 @@ def test_rows_keep_ids_of_dimension_1_below_int_max():
     [
         ("losers/scale_quads", "cpu", "already works on vectors"),
         ("losers/cut_off", "cpu", "already works on vectors"),
-        ("losers/rare_branch", "cpu", "width 4 (one lane in a costly branch"),
-        ("losers/uneven_loop", "cpu", "width 8 (one lane with many trips"),
+        ("losers/uneven_loop", "cpu", "width 8 (about"),
         ("losers/closest_label", "nvidia", "would no longer fit the cache"),
-        ("kernels/row_scores", "cpu", "width 8 (more rows at once"),
+        ("kernels/row_scores", "cpu", "trips along each row"),
+        ("fresh/page_rank", "cpu", "lane by lane"),
+        ("tiling/code_distances", "cpu", "lane by lane"),
     ],
 )
 def test_it_holds_back_where_more_lanes_would_lose(name, target, words):

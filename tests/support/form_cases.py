@@ -1,0 +1,54 @@
+"""Kernels for the forms that only a CPU's vectors have. As a script, it runs them on Oclgrind."""
+
+import sys
+
+import numpy as np
+from harness import Pair, oclgrind_queue
+
+HEAD = """
+typedef struct { float x, y; } point;
+typedef struct { float mass; int kind; float age; } body;
+int mirrored(int i, int n) { if (i < 0) return -i; return i < n ? i : 2 * n - 2 - i; }
+__kernel void k(__global const float *restrict a, __global float *o, __global const int *restrict steps, int n, int m)
+{ int i = get_global_id(0);
+"""
+A = "(__global const %s *)a"
+# Each with a word that its output must have. `n` work-items have `m` floats each, and no more.
+CASES = {
+    "clamped": ("_at(", "o[i] = a[clamp(i - 3, 0, n * m - 1)] + a[min(i + n * m - n + 2, n * m - 1)];"),
+    "wrapped": ("_at(", "o[i] = a[(i + 5) % n] - a[mirrored(i - 2, n)] + a[(uint)(i + n - 1) % n];"),
+    "clamped if": ("_at_if(", "if (steps[i] < 3) o[i] = a[max(i - 1, 0)];"),
+    "bytes": ("load_float", "o[i] = *(__global const float *)((__global const uchar *)a + mad24(i, 4, 8));"),
+    "members": ("every_2", f"point p = ({A % 'point'})[i]; o[i] = p.x - p.y;"),
+    "mixed members": ("every_3", f"__global const body *b = {A % 'body'} + i; o[i] = b->age * b->mass;"),
+    "members if": ("every_4_if", f"if (steps[i] != 1) o[i] = ({A % 'float4'})[i].w;"),
+    "vload3": ("every_3", "float3 v = vload3(i, a); o[i] = v.x - v.y * v.z;"),
+    "vstore3": ("interleave_3", "vstore3((float3)(a[i], 1, i) * 2, i, o);"),
+    "swap in place": ("vstore", "__global float2 *p = (__global float2 *)o; p[i] = p[i].yx + a[i];"),
+    "own row": ("_rows(", "float s = 0; for (int j = 0; j < m; j++) s = s * 0.5f + a[i * m + j]; o[i] = s;"),
+    "row, both ways": ("store_float", "float s = 0; for (uint j = 1; j < m; j++) { s += a[i * m + j]; o[i * m + j] = s; }"),
+    "row in place": ("lane", "for (int j = 1; j < m; j++) o[i * m + j] += o[i * m + j - 1];"),
+    "row, overwritten": ("lane", "for (int j = 0; j < m - 1; j++) { o[i * m + j + 1] = j; o[i * m + j] += 1; }"),
+    "row with a branch": ("_rows(", "int j; float s = 0; for (j = 0; j < m; ++j) if (a[i * m + j] > s) s += 1; o[i] = s + j;"),
+    "uneven": ("bits_of", "float s = a[i]; int j; for (j = 0; j < steps[i]; j++) { if (j == 7) continue; s = s * 0.5f + j; } o[i] = s + j;"),
+    "uneven, stepping": ("bits_of", "int at = i; for (int j = 0; j < steps[i]; j++) { o[at] += j; at += n; }"),
+    "rare": ("bits_of", "float t[3] = {1, 2, a[i]}, s = 1; if (steps[i] > 20) for (int j = 0; j < m; j++) { t[j % 3] += s; s += t[1]; } o[i] = s + t[2];"),
+    "rare else": ("bits_of", "bool is = false; if (steps[i] < 20) o[i] = 1; else { int j = 0; do is = !is; while (++j < m); } o[i] += is;"),
+}  # fmt: skip
+
+
+def check(queue, name, width):
+    word, body = CASES[name]
+    pair = Pair(queue, f"{HEAD}{body}\n}}", [f"widen:width={width}"], target="cpu")
+    assert word in pair.result.source or (word, width) == ("bits_of", 16)
+    for n, m, share in (67, 37, 0.06), (32, 40, 0.6), (40, 4, 0):
+        rng = np.random.default_rng(n)
+        steps = np.where(rng.random(n) < share, m, rng.integers(0, 2, n) * (share > 0)).astype("i4")
+        arrays = [rng.random(n * m, "f4") for _ in "ao"]
+        pair.check("k", (n,), [*arrays, steps, np.int32(n), np.int32(m)])
+
+
+if __name__ == "__main__":
+    for each in sys.argv[1:]:
+        check(oclgrind_queue(), each, 8)
+    print("checked")

@@ -1,0 +1,59 @@
+"""Runs of clamped subscripts, members, rows of a work-item's own, stragglers and geometry."""
+
+import form_cases
+import numpy as np
+import pyopencl as cl
+import pytest
+from harness import Pair, assert_clean, launch
+
+import cltrans
+import cltrans.toolkit
+
+
+@pytest.mark.parametrize("name", form_cases.CASES)
+def test_the_same_bits(queue, name):
+    form_cases.check(queue, name, 16 if len(name) % 2 else 8)
+
+
+def test_clean_under_oclgrind(tool):
+    assert_clean(
+        tool("oclgrind"), form_cases.__file__, *form_cases.CASES, options="-cl-opt-disable"
+    )
+
+
+GEOMETRY = """__kernel void k(__global const float4 *a, __global const float4 *b, __global float4 *o)
+{
+    int i = get_global_id(0);
+    o[3 * i] = (float4)(dot(a[i].xyz, b[i].xyz), length(a[i]), distance(a[i].xy, b[i].xy), fast_length(b[i].xyz));
+    o[3 * i + 1] = normalize(a[i]);
+    o[3 * i + 2] = cross(a[i], -b[i].yxzw * (float4)(1, -1, 1, 1) * 0 + (float4)(0, 0, 2, 5));
+}"""
+
+
+def test_geometry_keeps_what_the_driver_gives_for_extremes(queue):
+    rng = np.random.default_rng(1)
+    a, b = (rng.random((64, 4), "f4") + 0.5 for _ in "ab")
+    b += 2
+    for at, scale in enumerate([0, 1e-30, 1e-20, 1e19, 1e30, np.inf, np.nan]):
+        a[7 * at + 1] *= scale
+    pair = Pair(queue, GEOMETRY, ["widen:width=8"], target="cpu")
+    assert "sqrt(" in pair.result.source
+    kernels = cl.Kernel(pair.original, "k"), pair.program.k
+    want, got = (launch(queue, k, (64,), [a, b, np.zeros((192, 4), "f4")])[2] for k in kernels)
+    np.testing.assert_allclose(got, want, rtol=4 * np.finfo("f4").eps)
+
+
+def test_exact_keeps_every_bit(queue):
+    source = GEOMETRY.replace(
+        "normalize(a[i])", "normalize(a[i]) + exp(a[i].x) * sin(b[i].y) + pow(a[i].z, b[i].w)"
+    )
+    a, b = np.random.default_rng(1).random((2, 4096, 4), "f4")
+    pair = Pair(queue, source, ["widen:width=8,exact=true"], target="cpu")
+    pair.check("k", (4096,), [a, b, np.zeros((3 * 4096, 4), "f4")])
+
+
+def test_a_few_trips_along_a_row_run_the_original():
+    body = form_cases.CASES["own row"][1]
+    plan = cltrans.transform(f"{form_cases.HEAD}{body}\n}}", ["widen"], target="cpu").plans["k"]
+    launches = (cltrans.toolkit.Launch((4096,), arguments=(0, 0, 0, 4096, m)) for m in (3, 500))
+    assert [plan.choose(each)[0].entry for each in launches] == ["k", "k_x8"]

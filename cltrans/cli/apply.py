@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from cltrans.cli import common
-from cltrans.cli.jobs import Done, done
+from cltrans.cli.jobs import Done, run_jobs
 from cltrans.cli.request import STANDARD_INPUT, Request
 from cltrans.cli.requirements import unmet
 from cltrans.errors import UsageError
@@ -67,12 +67,13 @@ def apply(
         raise UsageError("with several files, give a folder with -o or --header, and no --prefix")
     options = common.build_options(defines, undefines, includes, more)
     request = Request(passes, options, targets or (), config, tuning, devices or (), auto)
-    needs_one = bool(output or plan or diff or not header)
-    jobs = [request.jobs(source, bool(header), needs_one) for source in sources]
-    finished = iter(done([job for own in jobs for job in own], bool(header)))
+    for_one = bool(output or plan or diff or not header)
+    jobs = [request.jobs(source, for_one=for_one, for_header=bool(header)) for source in sources]
+    finished = iter(run_jobs([job for own in jobs for job in own], bool(header)))
     groups = [_told([next(finished) for _ in own]) for own in jobs]
     results = [_joined(each) for each in groups]
-    _fail_on([line for each in require or () for line in unmet(each, results, list(registered()))])
+    named = [x.result for own in groups for x in own if x is own[0] or not x.job.is_implied]
+    _fail_on([line for each in require or () for line in unmet(each, named, list(registered()))])
 
     outputs, files = Outputs(output, header, plan, depfile), list[tuple[Path, bytes]]()
     for source, result, group in zip(sources, results, groups, strict=True):
@@ -112,10 +113,9 @@ def _told(group: list[Done]) -> list[Done]:
 
 
 def _joined(group: list[Done]) -> Result:
-    """The first target's result, with the remarks and headers of all."""
-    remarks = [remark for each in group for remark in each.result.remarks]
+    """The first target's result, with the headers of all."""
     headers = {path: text for each in group for path, text in each.result.headers.items()}
-    return replace(group[0].result, remarks=remarks, headers=headers)
+    return replace(group[0].result, headers=headers)
 
 
 def _fail_on(complaints: list[str]) -> None:

@@ -13,7 +13,7 @@ from cltrans.errors import Error, SourceError, UsageError
 from cltrans.files import write_whole
 from cltrans.location import printable
 
-CHECK_FAILED, BAD_INPUT = 1, 2
+CHECK_FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 TARGETS = "gpu (the default), nvidia, amd, intel-gpu, cpu, or a characterize file."
 DEVICES = "Part of a name, where the tuning file has several devices."
 

@@ -10,6 +10,8 @@ from cltrans.cli.request import Request
 from cltrans.plan.variants import LaunchPlan, Stage
 from cltrans.reports.advice import advice
 
+_MEND_ACCESSES = ("reorder", "tile")
+
 
 def explain(
     source: common.SourceArgument,
@@ -38,7 +40,7 @@ def explain(
         common.say(f"{source} has no kernel")
     for name, plan in result.plans.items():
         remarks = [each for each in result.remarks if each.kernel == name]
-        is_mended = any(each.applied and each.transformation != "group" for each in remarks)
+        is_mended = any(each.applied and each.transformation in _MEND_ACCESSES for each in remarks)
         lines = [name, *advice(result.trees().unit.module, name, job.target, is_mended)]
         for remark in (each for each in remarks if says_all or passes or not each.is_routine):
             details = str(remark.details or "").splitlines()

@@ -21,7 +21,7 @@ class Done(NamedTuple):
     build: Build | None
 
 
-def done(jobs: Sequence[Job], for_header: bool) -> list[Done]:
+def run_jobs(jobs: Sequence[Job], for_header: bool) -> list[Done]:
     work = partial(_work, for_header)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
     if min(len(jobs), cores) < 2:

@@ -37,3 +37,5 @@ def optimize(
     common.say(str(report), error=True)  # standard output is the program's
     if html:
         common.write(html, encode(report.html()))
+    if any(each.interrupted for each in report.tuned):
+        raise typer.Exit(common.INTERRUPTED)

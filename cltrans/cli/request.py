@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cltrans.errors import UsageError
@@ -12,7 +12,7 @@ from cltrans.location import SourceFile, decode
 from cltrans.pipeline import Result, pipelines, read
 from cltrans.storage.config import nearest_config, read_config
 from cltrans.storage.selection import Selection, select
-from cltrans.storage.tuning_file import Tuning, read_tuning
+from cltrans.storage.tuning_file import read_tuning
 from cltrans.target.properties import NAMED_TARGETS, Target
 
 STANDARD_INPUT = Path("-")
@@ -26,9 +26,10 @@ class Job:
     options: list[str]
     target: Target
     selection: Selection
-    tuned_device: str  # if the target is that of a tuning file
     settings: list[Path]  # the files that steered it
     has_given_passes: bool
+    tuned_device: str = ""  # if the target is that of a tuning file
+    is_implied: bool = False  # nobody named its target
 
     def result(self) -> Result:
         return self.selection.apply(read(self.file, self.options, self.target), self.target)
@@ -46,47 +47,61 @@ class Request:
     devices: Sequence[str]
     falls_back_on_standard_passes: bool
 
-    def jobs(self, source: Path, for_header: bool = False, needs_one: bool = True) -> list[Job]:
-        """One for each target that was named. A header also serves other devices of their kinds.
+    def jobs(self, source: Path, *, for_one: bool = True, for_header: bool = False) -> list[Job]:
+        """`for_one` asks first for the job of an output that serves one target, such as `-o`."""
+        settings = _Settings(self, _file(source))
+        jobs = [settings.only_job()] if for_one else []
+        jobs += settings.header_jobs() if for_header else []
+        firsts = {(each.target, each.selection.device): each for each in reversed(jobs)}
+        return [each for each in jobs if firsts[each.target, each.selection.device] is each]
 
-        `needs_one` says that the first will be printed, and so must be the one that the user means.
-        """
-        file = _file(source)
-        config = read_config(self.config) if self.config else nearest_config(file.path)
-        tuning_path = self.tuning or (None if self.passes else config.tuning)
-        tuning = read_tuning(tuning_path) if tuning_path else None
-        asked, tuned = pipelines(self.passes) if self.passes else config.passes, tuning or Tuning()
-        devices = [*self.devices, *(x for x in self.targets if _is_device(x, tuned))]
-        given = [each for each in self.targets if each not in devices]
-        names = given or ([str(config.target)] if config.target else [])
-        if needs_one and max(len(given), len(devices)) > 1:
+
+class _Settings:
+    """For one source."""
+
+    def __init__(self, request: Request, file: SourceFile) -> None:
+        self._request, self._file = request, file
+        config = read_config(request.config) if request.config else nearest_config(file.path)
+        tuning_path = request.tuning or (None if request.passes else config.tuning)
+        self._tuning = read_tuning(tuning_path) if tuning_path else None
+        self._tuned = self._tuning.targets if self._tuning else {}
+        self._passes = pipelines(request.passes) if request.passes else config.passes
+        devices = [*request.devices, *(x for x in request.targets if _is_device(x, self._tuned))]
+        self._given = [each for each in request.targets if each not in devices]
+        names = self._given or ([str(config.target)] if config.target else [])
+        self._targets = [Target.of(each) for each in names]
+        self._first = self._targets[0] if names else Target.of("gpu")
+        self._devices = [_device_in(self._tuned, x, self._first) for x in devices if self._tuned]
+        files = (Path(each) for each in names if each not in NAMED_TARGETS)
+        self._files = [path for path in (config.path, tuning_path, *files) if path]
+
+    def only_job(self) -> Job:
+        if max(len(self._given), len(self._devices)) > 1:
             raise UsageError("only a header takes several targets; give --header alone")
-        files = [Path(each) for each in names if each not in NAMED_TARGETS]
-        settings = [path for path in (config.path, tuning_path, *files) if path]
+        if not self._tuned:
+            return self._job(self._first)
+        device = self._devices[0] if self._devices else _device_in(self._tuned, None, self._first)
+        return self._job(self._first, device) if self._given else self._tuned_job(device)
 
-        def job(target: Target, device: str = "", is_its_own: bool = False) -> Job:
-            is_standard = self.falls_back_on_standard_passes or bool(tuning and not device)
-            own = tuning if device else None
-            selection = select(asked, own, device, target if is_standard else None)
-            return Job(
-                file, self.options, target, selection, device * is_its_own, settings, bool(asked)
-            )
+    def header_jobs(self) -> list[Job]:
+        """For each device and target that was named, and for the other devices of their kinds."""
+        named = [*self._targets, *(self._tuned[each] for each in self._devices)]
+        kinds = ["gpu" if each.is_gpu else "cpu" for each in named] or ["gpu", "cpu"]
+        return [
+            *map(self._tuned_job, self._devices or self._tuned),
+            *map(self._job, self._targets),
+            *(replace(self._job(Target.of(each)), is_implied=True) for each in kinds),
+        ]
 
-        targets = [Target.of(each) for each in names]
-        first = targets[0] if targets else Target.of("gpu")
-        chosen = [_device_in(tuned, each, first) for each in devices if tuned.targets]
-        jobs = []
-        if needs_one and tuned.targets:
-            device = chosen[0] if chosen else _device_in(tuned, None, first)
-            jobs.append(job(first if given else tuned.targets[device], device, not given))
-        elif needs_one:
-            jobs.append(job(first))
-        if for_header:
-            kinds = [*targets, *(tuned.targets[each] for each in chosen)]
-            others = ["gpu" if each.is_gpu else "cpu" for each in kinds] or ["gpu", "cpu"]
-            jobs += [job(tuned.targets[each], each, True) for each in chosen or tuned.targets]
-            jobs += map(job, [*targets, *map(Target.of, others)])
-        return [*{(x.target, x.selection.device): x for x in jobs}.values()]
+    def _tuned_job(self, device: str) -> Job:
+        return replace(self._job(self._tuned[device], device), tuned_device=device)
+
+    def _job(self, target: Target, device: str = "") -> Job:
+        """With the winners of `device`, if there is one."""
+        request, is_untuned = self._request, bool(self._tuning and not device)
+        standard_for = target if request.falls_back_on_standard_passes or is_untuned else None
+        selection = select(self._passes, self._tuning if device else None, device, standard_for)
+        return Job(self._file, request.options, target, selection, self._files, bool(self._passes))
 
 
 def _file(source: Path) -> SourceFile:
@@ -97,16 +112,16 @@ def _file(source: Path) -> SourceFile:
     return SourceFile("<stdin>", decode(sys.stdin.buffer.read()))
 
 
-def _is_device(word: str, tuning: Tuning) -> bool:
+def _is_device(word: str, tuned: dict[str, Target]) -> bool:
     is_target = word in NAMED_TARGETS or os.path.isfile(word)  # noqa: PTH113
-    return not is_target and any(word.lower() in each.lower() for each in tuning.targets)
+    return not is_target and any(word.lower() in each.lower() for each in tuned)
 
 
-def _device_in(tuning: Tuning, wanted: str | None, target: Target) -> str:
-    names = [name for name in tuning.targets if (wanted or "").lower() in name.lower()]
+def _device_in(tuned: dict[str, Target], wanted: str | None, target: Target) -> str:
+    names = [name for name in tuned if (wanted or "").lower() in name.lower()]
     if len(names) > 1:
-        alike = [name for name in names if tuning.targets[name].name == target.name]
+        alike = [name for name in names if tuned[name].name == target.name]
         names = [wanted] if wanted and wanted in names else alike or names
     if len(names) != 1:
-        raise UsageError(f"choose a device with --device from: {'; '.join(tuning.targets)}")
+        raise UsageError(f"choose a device with --device from: {'; '.join(tuned)}")
     return names[0]

@@ -11,8 +11,6 @@ from cltrans.files import require_writable
 from cltrans.storage.config import FILE_NAMES
 from cltrans.storage.tuning_file import DEFAULT_NAME, existing_tuning
 
-_INTERRUPTED = 130
-
 
 def tune(
     paths: Annotated[
@@ -53,7 +51,7 @@ def tune(
 
     options = common.build_options(defines, undefines, includes, more)
     sizes, files = (global_size, local_size, global_offset), [f for p in paths for f in _files(p)]
-    macros = dict(map(_macro_values, vary or ()))
+    macros = _macro_values(vary or [])
     existing_tuning(output)
     if html:
         require_writable(html)
@@ -80,21 +78,23 @@ def tune(
             common.complain(error)
             status = common.BAD_INPUT
         except KeyboardInterrupt:
-            status = _INTERRUPTED
-        if status == _INTERRUPTED or (results and results[-1].interrupted):
-            status = _INTERRUPTED
+            status = common.INTERRUPTED
+        if status == common.INTERRUPTED or (results and results[-1].interrupted):
+            status = common.INTERRUPTED
             break
     if results:
         launch_options.show(TunedKernels(results), as_json, html)
     raise typer.Exit(status)
 
 
-def _macro_values(text: str) -> tuple[str, list[int]]:
-    name, _, values = text.partition("=")
-    try:
-        return name, [int(each, 0) for each in values.split(",")]
-    except ValueError:
-        raise UsageError(f"--vary takes whole numbers, as in TILE=8,16,32, not '{text}'") from None
+def _macro_values(texts: list[str]) -> dict[str, list[int]]:
+    found: dict[str, list[int]] = {}
+    for name, _, values in (each.partition("=") for each in texts):
+        try:
+            found.setdefault(name, []).extend(int(each, 0) for each in values.split(","))
+        except ValueError:
+            raise UsageError(f"--vary takes whole numbers, as in {name}=8,16,32") from None
+    return found
 
 
 def _files(path: Path) -> list[Path]:

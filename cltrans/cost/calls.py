@@ -13,8 +13,9 @@ _GEOMETRIC = frozenset("dot cross length distance normalize".split())
 
 
 def _plain_name(node: tree.Node, kind: Kind) -> str:
-    is_wanted = isinstance(node, tree.Call) and kind_of(node) is kind
-    return getattr(node, "name", "").removeprefix("native_").removeprefix("half_") * is_wanted
+    if not isinstance(node, tree.Call) or kind_of(node) is not kind:
+        return ""
+    return node.name.removeprefix("native_").removeprefix("half_")
 
 
 def is_root(node: tree.Node) -> bool:

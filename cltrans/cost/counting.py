@@ -12,7 +12,7 @@ from cltrans.syntax import types as t
 from cltrans.syntax.builtins import Kind, kind_of
 from cltrans.syntax.visit import as_written, children, find
 
-_UNKNOWN_TRIPS, _UNROLLED_TRIPS = 16, 16
+UNKNOWN_TRIPS, _UNROLLED_TRIPS = 16, 16
 _SHUFFLED_SOURCES = 4
 
 
@@ -99,7 +99,7 @@ class Counting:
             heads = (each for each in children(loop) if isinstance(each, tree.Expr))
             trip = sum(map(self._expression, heads), trip + Counts([Unit.TRIP]))
         share = self._chance(loop, function)
-        return scaled(trip, (_UNKNOWN_TRIPS if trips is None else trips) * (share or 1))
+        return scaled(trip, (UNKNOWN_TRIPS if trips is None else trips) * (share or 1))
 
     def _trips(self, loop: tree.Loop) -> int | None:
         """Of a loop that counts by one between two constants."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from cltrans.analysis.values import Values
-from cltrans.cost.counting import Counts, Unit
+from cltrans.cost.counting import UNKNOWN_TRIPS, Counts, Unit
 from cltrans.cost.memory import Pattern, pattern
 from cltrans.cost.samples import guess
 from cltrans.target.properties import Target
@@ -29,7 +29,7 @@ CYCLES = {
 }
 WORK_ITEM_CYCLES = 1.75
 _BYTE, _NEW_LINE, _OWN_ROW = 0.17, 1.5, 0.2
-_TRIPS, _FAR = 16, 256  # as `Counting` assumes; bytes
+_FAR = 256  # bytes
 
 
 def cycles(counts: Counts, *units: Unit) -> float:
@@ -54,7 +54,9 @@ def memory_cycles(values: Values, target: Target) -> MemoryCycles:
             streamed += _BYTE * (access.size or 0) * times * bool(access.address.dimensions)
         elif (kind := pattern(access, target)) is Pattern.DENSE:
             step = access.stride(loops[-1].trip)
-            down += _NEW_LINE * _TRIPS ** len(loops) * bool(step and abs(guess(step)) >= _FAR)
+            down += (
+                _NEW_LINE * UNKNOWN_TRIPS ** len(loops) * bool(step and abs(guess(step)) >= _FAR)
+            )
         elif kind is Pattern.SCATTERED and any(x.trip in access.address.sources for x in loops):
-            along += _OWN_ROW * _TRIPS ** len(loops) * times
+            along += _OWN_ROW * UNKNOWN_TRIPS ** len(loops) * times
     return MemoryCycles(streamed, down, along)

@@ -56,8 +56,16 @@ class Shape(NamedTuple):
     buffer_bytes: dict[int, int]
     steering: dict[str, int]  # the arguments that steer its loops
 
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.id, self.shape
+
 
 class Saved(NamedTuple):
     id: str
     shape: str
     path: Path
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.id, self.shape

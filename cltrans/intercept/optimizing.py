@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import stat
 import tempfile
 import time
 from collections.abc import Callable, Iterable
@@ -34,6 +35,7 @@ _LEAST_SECONDS = 5  # in which a search can try anything
 def optimized(command: list[str], tuning: Path, budget: float, say: Say) -> Optimized:
     """Where the program fails, this exits as it did."""
     say(["the program runs up to four times: to record, to warm up, and to time before and after"])
+    again = partial(_again, command, say, _input_position(say))
     with tempfile.TemporaryDirectory(prefix="cltrans-") as folder:
         run, launches = recorded(command, Path(folder))
         say(complaints(run))
@@ -43,14 +45,15 @@ def optimized(command: list[str], tuning: Path, budget: float, say: Say) -> Opti
         whole = sum(each.seconds for each in times.by_shape(times.commands_in(run.times)).values())
         shares = {path: total.seconds / (whole or 1) for path, total in launches.items()}
         tuned = _tuned(shares, kernels, tuning, budget, say)
+    if any(each.interrupted for each in tuned):
+        return Optimized(tuned, None, None, f"It was interrupted. Any winners are in {tuning}.")
     if not any(each.report.is_different for each in tuned):
-        return Optimized(
-            tuned, None, None, "Nothing that was tried beats the program's own kernels."
-        )
+        why = "Nothing that was tried beats the program's own kernels."
+        return Optimized(tuned, None, None, why if tuned else "No kernel could be tuned.")
     winning = partial(Running, Choices(tuning=tuning))
-    say(outcome(_again(command, winning, "warming up with the winners", say)))
-    before = _timings(_again(command, Service, "timing it as it was", say))
-    after = _timings(_again(command, winning, "timing it with the winners", say))
+    say(outcome(again(winning, "warming up with the winners")))
+    before = _timings(again(Service, "timing it as it was"))
+    after = _timings(again(winning, "timing it with the winners"))
     advice = shlex.join(["cltrans", "run", "--tuning", str(tuning), "--", *command])
     return Optimized(tuned, before, after, f"To keep the gain, start it as: {advice}")
 
@@ -80,10 +83,25 @@ def _tuned(
     return found
 
 
-def _again(command: list[str], start: Callable[[Tell], Answer], purpose: str, say: Say) -> Run:
-    say([purpose])
+def _input_position(say: Say) -> int | None:
+    """Where each run starts to read, if the standard input is a file."""
     with suppress(OSError):
-        os.lseek(0, 0, os.SEEK_SET)  # where its input is a file
+        if stat.S_ISFIFO(os.fstat(0).st_mode):
+            say(["only the first run gets what comes through the pipe on standard input"])
+        return os.lseek(0, 0, os.SEEK_CUR)
+    return None
+
+
+def _again(
+    command: list[str],
+    say: Say,
+    position: int | None,
+    start: Callable[[Tell], Answer],
+    purpose: str,
+) -> Run:
+    say([purpose])
+    if position is not None:
+        os.lseek(0, position, os.SEEK_SET)
     _require_success(run := run_under_layer(command, start, is_timed=True), say)
     return run
 

@@ -55,12 +55,12 @@ def profile_of(run: Run, command: list[str]) -> Profile:
     )
     peaks, measure = {}, cache(peaks_of)
     for id_, each in kernels.items():
-        own = [x for x in shapes if x.id == id_ and x[:2] in totals]
+        own = [x for x in shapes if x.id == id_ and x.key in totals]
         if own and id_ in seen and any(each is x for x in top):
-            shape, kernel = max(own, key=lambda x: totals[x[:2]].seconds), seen[id_]
+            shape, kernel = max(own, key=lambda x: totals[x.key].seconds), seen[id_]
             with suppress(Error, Obstacle, cl.Error), chdir(Path.cwd()), deep_recursion():
                 peaks[kernel.device] = measure(device_of(kernel))
-                each.bound = _bound(kernel, shape, totals[shape[:2]], peaks[kernel.device])
+                each.bound = _bound(kernel, shape, totals[shape.key], peaks[kernel.device])
                 each.passes = _passes(kernel)
     builds = times.totals(commands, "build", lambda _: None).get(None, times.Total())
     measured = {name: each._asdict() for name, each in peaks.items()}
@@ -71,14 +71,14 @@ def trace_text(run: Run) -> str:
     """In the Trace Event format, with a track for each queue."""
     commands = times.commands_in(run.times)
     first = min((each.start for each in commands), default=0)
-    tracks = {own: at for at, own in enumerate(dict.fromkeys(each[:2] for each in commands))}
+    tracks = {own: at for at, own in enumerate(dict.fromkeys(each.track for each in commands))}
     events: list[dict[str, object]] = [
         {"ph": "M", "name": "thread_name", "pid": process, "tid": at,
          "args": {"name": f"queue {at}" if queue else "builds"}}
         for (process, queue), at in tracks.items()
     ]  # fmt: skip
     events += [
-        {"ph": "X", "name": x.name, "cat": x.kind, "pid": x.process, "tid": tracks[x[:2]],
+        {"ph": "X", "name": x.name, "cat": x.kind, "pid": x.process, "tid": tracks[x.track],
          "ts": (x.start - first) / 1e3, "dur": x.length / 1e3,
          "args": {"bytes": int(x.detail)} if x.kind == "transfer" else {}}
         for x in commands
@@ -88,7 +88,8 @@ def trace_text(run: Run) -> str:
 
 def _bound(kernel: Launched, shape: Shape, total: times.Total, peaks: Peaks) -> str:
     source = source_of(kernel)
-    function, analyses = source.unit.module.functions[kernel.name], Analyses(source.unit.module)
+    module = source.unit_of(kernel.name).module
+    function, analyses = module.functions[kernel.name], Analyses(module)
     require_readable(function, analyses)
     values, seconds = Values(function, analyses), max(total.seconds / total.count, 1e-9)
     sizes: dict[Symbol, int] = {
@@ -102,7 +103,7 @@ def _bound(kernel: Launched, shape: Shape, total: times.Total, peaks: Peaks) -> 
     scattered = sorted({
         each.node.location.line
         for each in values.accesses
-        if each.space == "global" and each.size and each.node.location
+        if each.space in ("global", "constant") and each.size and each.node.location
         and pattern(each, source.target) is Pattern.SCATTERED
     })  # fmt: skip
     items = prod(shape.global_size)

@@ -1,6 +1,7 @@
 """Reading a launched kernel's source as its driver did."""
 
 import os
+from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -15,6 +16,9 @@ from cltrans.runtime.transforming import SourceOnDevices
 
 
 def source_of(kernel: Launched) -> SourceOnDevices:
+    """It also enters the folder of the build, where some drivers look first for a header."""
+    with suppress(OSError):
+        os.chdir(kernel.folder)
     return _source(kernel._replace(name=""))
 
 
@@ -31,10 +35,7 @@ def device_of(kernel: Launched) -> cl.Device:
 
 @lru_cache(maxsize=32)
 def _source(program: Launched) -> SourceOnDevices:
-    device = device_of(program)
-    if os.path.isdir(program.folder):  # noqa: PTH112
-        os.chdir(program.folder)  # where some drivers look first
-    return SourceOnDevices(load(program.source), options_of(program), None, [device])
+    return SourceOnDevices(load(program.source), options_of(program), None, [device_of(program)])
 
 
 @cache

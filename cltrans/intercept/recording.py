@@ -62,20 +62,20 @@ def recorded(command: list[str], folder: Path) -> tuple[Run, dict[Path, Total]]:
 
 def _settled(news: list[object], totals: dict[tuple[str, str], Total]) -> dict[Path, Total]:
     """Keep the launches that matter, each with its count and its time, and delete the others."""
-    items = {(x.id, x.shape): prod(x.global_size) for x in news if isinstance(x, Shape)}
+    items = {x.key: prod(x.global_size) for x in news if isinstance(x, Shape)}
     by_kernel: dict[str, list[Saved]] = defaultdict(list)
     for each in news:
         if isinstance(each, Saved):
             by_kernel[each.id].append(each)
     kept: dict[Path, Total] = {}
     for saved in by_kernel.values():
-        own = {each: totals.get(each[:2], Total()) for each in saved}
-        whole, most = sum(x.seconds for x in own.values()), max(items[x[:2]] for x in saved)
+        own = {each: totals.get(each.key, Total()) for each in saved}
+        whole, most = sum(x.seconds for x in own.values()), max(items[x.key] for x in saved)
         worthy = [
             each
             for each, total in own.items()
             if total.seconds >= _LEAST_SHARE * whole
-            and (total.seconds >= _NEGLIGIBLE_SECONDS or items[each[:2]] == most)
+            and (total.seconds >= _NEGLIGIBLE_SECONDS or items[each.key] == most)
         ]
         for each in sorted(worthy or saved, key=lambda each: -own[each].seconds)[:_MOST_KEPT]:
             kept[each.path] = own[each]

@@ -31,6 +31,8 @@ def serve(
         # The options that the layer sees have these already.
         for name in ("PYOPENCL_BUILD_OPTIONS", "CLTRANS_SESSION"):
             os.environ.pop(name, None)
+        if folder := os.environ.get("CLTRANS_CACHE_DIR"):  # the server changes its own folder
+            os.environ["CLTRANS_CACHE_DIR"] = os.path.abspath(folder)  # noqa: PTH100
         warnings.simplefilter("ignore")
         telling = threading.Lock()
 

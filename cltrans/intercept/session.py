@@ -62,7 +62,11 @@ def command_line(words: Sequence[str], is_module: bool) -> list[str]:
     if not os.path.exists(name):  # noqa: PTH110
         raise UsageError(f"there is no file {name}, and no such command")
     with suppress(OSError), open(name, "rb") as file:  # noqa: PTH123
-        if file.read(4) == b"\x7fELF":
+        first = file.readline(200)
+        is_other_script = (
+            first.startswith(b"#!") and b"python" not in first and not name.endswith(".py")
+        )
+        if first.startswith(b"\x7fELF") or is_other_script:
             raise UsageError(f"{name} may not be executed; run: chmod +x {name}")
     return [sys.executable, *words]
 

@@ -75,7 +75,7 @@ class Shapes(Service):
             self.save(known, shape, arguments)
             return []
         self.tell(shape)
-        return [b"wanted"] * self.wants(shape)
+        return [b"wanted"] if self.wants(shape) else []
 
     def wants(self, shape: Shape) -> bool:
         """Whether the layer should send the contents of its memory."""

@@ -19,6 +19,10 @@ class Command(NamedTuple):
     detail: str = ""  # a kernel's id, or a transfer's bytes
     shape: str = ""
 
+    @property
+    def track(self) -> tuple[int, int]:
+        return self.process, self.queue
+
 
 @dataclass
 class Total:

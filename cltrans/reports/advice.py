@@ -91,8 +91,8 @@ def _serial_sums(values: Values, target: Target) -> Iterator[str]:
         first = next((x for x in sums if not variables.used(x.target) & own), None)
         if first and not (loop.trips and loop.trips.constant):
             yield (
-                f"{_line(first)}one work-item adds up this whole sum; if there are only a few "
-                "thousand, let a work-group share each, which will round otherwise"
+                f"{_line(first)}one work-item adds up this whole sum; with few work-items, "
+                "let a work-group share each sum (the rounding will change)"
             )
 
 

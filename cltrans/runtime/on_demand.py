@@ -15,7 +15,7 @@ from cltrans.storage.selection import Selection
 
 _FEWEST_KERNELS = 6  # with fewer, one build of all costs less than a build for each
 _MOST_ALONE = 3  # or a tenth; a program that uses more probably uses most
-_KERNEL = re.compile(r"\b(__)?kernel\b")
+_COMMENT_OR_KERNEL = re.compile(r"//.*|/\*(?s:.*?)\*/|\b(?:__)?(kernel)\b")
 
 Warn = Callable[[str, type[Warning]], None]
 
@@ -31,7 +31,7 @@ def source_for_later(source: SourceOnDevices, selection: Selection) -> SourceOnD
         return None
     later = source.without_includes()
     text = later.file.text
-    is_large = sum(1 for _ in _KERNEL.finditer(text)) >= _FEWEST_KERNELS
+    is_large = _COMMENT_OR_KERNEL.findall(text).count("kernel") >= _FEWEST_KERNELS
     return later if is_large and "__has_include" not in text else None
 
 
@@ -87,14 +87,17 @@ class OnDemand:
                 program._adopt(plans, original._scratch)
                 self._programs |= dict.fromkeys(changed, program)
         except SourceError as error:
-            message = f"cltrans cannot read this source, so it runs as it is:\n{error}"
-            if message not in self._warned:
-                warn(message, FallbackWarning)
-            self._warned.add(message)
+            self._warn_once(warn, "cltrans cannot read this source, so it runs as it is", error)
         except cl.Error as error:
-            message = f"the driver rejected the transformed source, so the original runs:\n{error}"
-            warn(message, FallbackWarning)
+            self._warn_once(
+                warn, "the driver rejected the transformed source, so the original runs", error
+            )
         else:
             original._plans = {**original._plans, **{k: plans[k] for k in plans.keys() - changed}}
             for message in result.tuning_warnings:
                 warn(message, StaleTuningWarning)
+
+    def _warn_once(self, warn: Warn, cause: str, error: Exception) -> None:
+        if cause not in self._warned:
+            self._warned.add(cause)
+            warn(f"{cause}:\n{error}", FallbackWarning)

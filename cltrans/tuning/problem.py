@@ -5,7 +5,6 @@ from dataclasses import replace
 from math import prod
 
 from cltrans.analysis.steering import steering_arguments
-from cltrans.errors import UsageError
 from cltrans.frontend.unit import Unit
 from cltrans.launches.host import HostLaunch
 from cltrans.passes.registry import built_in
@@ -85,11 +84,13 @@ class TuningProblem:
         seed = self._applying(standard)
         alone = [(each,) for each in seed if not self.start]
         rest = [tuple(x for x in standard if x is not each) for each in seed[:-1]]
-        if not vary:
+        words = self.source.unit.module.reserved
+        self.notes += [
+            f"its source has no macro {each} to vary" for each in vary if each not in words
+        ]
+        if not (vary := {name: values for name, values in vary.items() if name in words}):
             return [seed, *map(self._applying, rest), *alone], space
         (macros,) = pipelines(built_in("macros"))["*"]
-        if unknown := vary.keys() - self.source.unit.module.reserved:
-            raise UsageError(f"the source has no macro {min(unknown)} to vary")
         specs = (built_in(f"macros:{name}={x}") for name, own in vary.items() for x in own)
         varied = [(as_transformation(each), *self.start) for each in specs]
         return [*varied, seed, *alone], {macros: vary, **space}

@@ -20,6 +20,7 @@ _AT_ONCE = 3  # candidates, which are built side by side
 _PIVOTS = 4
 _CURIOSITY = 0.6  # what a pass that was never tried is hoped to gain
 _LATER_VALUE = 0.98  # the hope in a value, beside that in the one before it
+_DROPPING_PLACE, _SWAPPING_PLACE = 2, 16  # they promise as little as a value so far down its list
 _HOPELESS = 0.7  # of the leader's speed
 _MOST_DECLINES = 2  # a pass that declines this many changes to a pipeline would decline the rest
 
@@ -131,10 +132,14 @@ class _Hopes:
         needed = _names(self._races.leaders[0])
         for at, each in enumerate(pivot if self._space and len(pivot) > 1 else ()):
             if each.name not in needed:
-                yield (*pivot[:at], *pivot[at + 1 :]), _Change("without", each.name), 2
+                yield (
+                    (*pivot[:at], *pivot[at + 1 :]),
+                    _Change("without", each.name),
+                    _DROPPING_PLACE,
+                )
             if at:
                 swapped = (*pivot[: at - 1], each, pivot[at - 1], *pivot[at + 1 :])
-                yield swapped, _Change("earlier", each.name), 16
+                yield swapped, _Change("earlier", each.name), _SWAPPING_PLACE
 
     def _with(self, pipeline: Pipeline, new: Transformation) -> Pipeline:
         """`new` replaces the pass of its name, or goes before the first that runs after it."""

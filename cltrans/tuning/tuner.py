@@ -62,6 +62,10 @@ def tune(
     Ctrl-C ends the search and gives the best so far. The rest is as for `compare`.
     """
     check_amounts(tolerance=tolerance, budget=budget, timeout=timeout)
+    if vary and candidates is not None:
+        raise UsageError(
+            "with candidates there is no search to vary; name macros:NAME=VALUE in them"
+        )
     began, queue = time.monotonic(), queue_or_default(queue)
     stored = existing_tuning(Path(tuning)) if tuning else Tuning()
     given = None if candidates is None else [_candidate(each, kernel) for each in candidates]

@@ -222,5 +222,4 @@ def test_each_value_of_a_macro_is_verified(times, monkeypatch, tmp_path):
         cl.create_some_context(interactive=False), source, tuning=file
     ).build()
     assert program.result.plans["stir"].variants[0].entry.startswith("stir_varied")
-    with pytest.raises(cltrans.UsageError, match="no macro STEPS"):
-        cltrans.tune(source, "stir", **LAUNCH, vary={"STEPS": (1, 2)})
+    assert "no macro STEPS" in str(cltrans.tune(source, "stir", **LAUNCH, vary={"STEPS": (1, 2)}))

@@ -130,7 +130,7 @@ def _poor_launches(target: tk.Target, width: int, work: cost.LoopWork) -> dict[s
     # Work-items that only stream through memory side by side do not compete within a unit.
     if work.scattered_loads or work.scattered_stores or work.arithmetic > _BUSY * work.accesses:
         usual = formula("select", is_given, items, _USUAL_GROUP)
-        few = formula("<", requirements.WORK_ITEMS, usual * target.compute_units)
+        few = formula("<", requirements.WORK_ITEMS, usual * (target.compute_units * 3 // 4))
         poor["too few groups to fill the device"] = few
     return poor
 

@@ -34,7 +34,10 @@ class Macros(tk.KernelPass):
         assert isinstance(entry, tree.Function)
         message = ", ".join(f"{name} = {value}" for name, value in values.items())
         if tk.sees_groups(context.analyses.call_graph.reachable(kernel)):
-            stage = _following({old: values[name] for name, old in before.items() if old > 1})
+            changes = {(old, values[name]) for name, old in before.items() if old > 1}
+            if len(dict(changes)) < len(changes):
+                raise Obstacle("two macros had one value, so the work-group cannot follow them")
+            stage = _following(dict(changes))
             message += "; a side of the work-group that had the old value gets the new one"
         module = replace(module, items=(*module.items, *items))
         return tk.Rewrite(module, message, (tk.Variant(entry.name, (stage,)),), keep_general=False)

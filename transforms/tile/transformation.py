@@ -75,7 +75,7 @@ class Tile(tk.KernelPass):
         domain = Domain(memory)
         tiling = min(tilings(domain), key=lambda x: profit.traffic(x, domain, target), default=None)
         if not tiling:
-            raise (tk.NothingToDo if (why := _why_not(domain)) is _NOTHING else Obstacle)(why)
+            raise _why_not(domain)
         is_asked = self.force or any((self.results, self.group, self.depth))
         if not is_asked:
             profit.require_profit(tiling, domain, target)
@@ -141,13 +141,15 @@ def _require_a_chance(kernel: tree.Function, analyses: tk.Analyses, target: tk.T
             )
 
 
-def _why_not(domain: Domain) -> str:
+def _why_not(domain: Domain) -> Obstacle:
     loads = [each for each in domain.memory.shared if each.reads and each.place.loops]
     if loads and not any(domain.is_counted(each.place.loops) for each in loads):
-        return "its loops may be left early, or their trips do not follow from the arguments"
+        return Obstacle(
+            "its loops may be left early, or their trips do not follow from the arguments"
+        )
     if loads and not any(map(domain.memory.never_changes, loads)):
-        return "its loops load only from buffers that it also writes"
-    return _NOTHING
+        return Obstacle("its loops load only from buffers that it also writes")
+    return tk.NothingToDo(_NOTHING)
 
 
 def _entry(

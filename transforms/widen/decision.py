@@ -7,7 +7,7 @@ from cltrans.toolkit import Obstacle
 from .tally import Tally, Work
 
 MOST_LANES = 16
-ROWS = 4  # where they share loads
+SHARING_ROWS = 4  # where they share loads
 
 
 @dataclass(frozen=True)

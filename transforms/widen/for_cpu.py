@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from cltrans.toolkit import Obstacle, cost
 
 from .assembly import Widened
-from .decision import MOST_LANES, ROWS, Decision
+from .decision import MOST_LANES, SHARING_ROWS, Decision
 from .facts import KernelFacts
 from .lower import stragglers
 from .tally import Work
@@ -60,7 +60,7 @@ def decide(
     best = max(options, key=lambda each: (each.least_gain >= 1, each.gain))
     lanes, vectors, rows = best.made.tile.lanes, 1, 1
     if best.is_on_vectors and not facts.keeps_groups:
-        rows = ROWS if not best.made.tally.per_lane and shares_loads() else 1
+        rows = SHARING_ROWS if not best.made.tally.per_lane and shares_loads() else 1
         vectors = min(_vectors(best), 2 if rows > 1 and target.native_vector_bits < 512 else 4)
     width = vectors * lanes
     fewest = max(width * target.compute_units, round(_LEAST_CYCLES / best.before))

@@ -6,7 +6,7 @@ from cltrans import toolkit as tk
 from cltrans.toolkit import Obstacle
 
 from .assembly import Widened
-from .decision import MOST_LANES, ROWS, Decision
+from .decision import MOST_LANES, SHARING_ROWS, Decision
 from .facts import KernelFacts
 from .tally import Tally, Work
 
@@ -28,7 +28,7 @@ def decide(
     widest, is_shared = max(tally.access_bytes, default=4), shares_loads()
     width = max(2, target.native_vector_bits // 8 // widest)
     reason = f"{width * widest} bytes make one memory access"
-    rows = ROWS * (2 if tally.vector_operations <= _LIGHT else 1) if is_shared else 1
+    rows = SHARING_ROWS * (2 if tally.vector_operations <= _LIGHT else 1) if is_shared else 1
     fewest = target.compute_units * max(_ITEMS_PER_UNIT, _TILES_PER_UNIT * width * rows)
     objection = _objection(facts, tally, is_shared)
     return Decision(width, width, reason, fewest, tally.has_aligned_loops, rows, objection)

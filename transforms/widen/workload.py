@@ -59,9 +59,9 @@ def _in_widened(
         return _USUAL_PATH if not is_masked else 1 - _USUAL_PATH if is_sparse else _IN_GROUPS
     if stragglers.is_test_for_few(node):
         return 0
-    if not _tests_lanes(node):
+    if not _tests_lanes(node, made):
         return _FEW if is_sparse and any(find(node.condition, tree.AddressOf)) else None
-    inner = (each for each in find(node.then, tree.If) if _tests_lanes(each))
+    inner = (each for each in find(node.then, tree.If) if _tests_lanes(each, made))
     is_for_extremes = any(map(cost.is_geometric, tk.walk(node.then))) and not any(inner)
     return 0 if is_for_extremes else 1
 
@@ -78,9 +78,11 @@ def _squares(function: tree.Function) -> dict[tree.Stmt, tree.Stmt]:
     }
 
 
-def _tests_lanes(node: tree.If) -> bool:
+def _tests_lanes(node: tree.If, made: Widened) -> bool:
     test = tk.as_written(node.condition)
-    return isinstance(test, tree.Call) and test.name.startswith("any")
+    if not isinstance(test, tree.Call):
+        return False
+    return test.name in made.support if test.callee else test.name == "any"
 
 
 def _up_to_data(facts: KernelFacts) -> set[tree.Stmt]:

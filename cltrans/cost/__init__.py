@@ -6,6 +6,7 @@ These are estimates. They choose between rewrites, and never decide whether one 
 from cltrans.cost.banks import IDLE, Banks
 from cltrans.cost.calls import is_geometric, is_library_call, is_root
 from cltrans.cost.counting import Counting, Counts, Unit, scaled
+from cltrans.cost.drivers import is_vectorized
 from cltrans.cost.groups import best_width, group_shape, is_small_grid
 from cltrans.cost.memory import (
     Pattern,
@@ -42,6 +43,7 @@ __all__ = [
     "is_library_call",
     "is_root",
     "is_small_grid",
+    "is_vectorized",
     "likely_trips",
     "loop_work",
     "may_be_rare",

@@ -13,6 +13,7 @@ from cltrans.syntax.names import Names
 from cltrans.syntax.types import Pointer
 
 _ASKS_FOR_FILE = frozenset({"__has_include"})
+_SEES_FILES = _ASKS_FOR_FILE | {"__LINE__", "__FILE__"}
 
 
 def self_contained(unit: Unit) -> str:
@@ -22,7 +23,7 @@ def self_contained(unit: Unit) -> str:
     """
     module = unit.module
     with deep_recursion():
-        if _ASKS_FOR_FILE & module.reserved:  # which would give other answers there
+        if _SEES_FILES & module.reserved:  # which would give other answers there
             found = reliance(unit, module.items)
             relied_on = replace(found, conditions=list(map(_with_files_settled, found.conditions)))
             return guarded(expanded(module), unit, relied_on, Names.of(module))

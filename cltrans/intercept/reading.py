@@ -15,11 +15,11 @@ from cltrans.launches.file import include_words, split_folders
 from cltrans.runtime.transforming import SourceOnDevices
 
 
-def source_of(kernel: Launched) -> SourceOnDevices:
+def source_of(kernel: Launched, built_at: int = 0) -> SourceOnDevices:
     """It also enters the folder of the build, where some drivers look first for a header."""
     with suppress(OSError):
         os.chdir(kernel.folder)
-    return _source(kernel._replace(name=""))
+    return _source(kernel._replace(name=""), built_at * ("include" in kernel.source))
 
 
 def options_of(kernel: Launched) -> tuple[str, ...]:
@@ -34,7 +34,8 @@ def device_of(kernel: Launched) -> cl.Device:
 
 
 @lru_cache(maxsize=32)
-def _source(program: Launched) -> SourceOnDevices:
+def _source(program: Launched, built_at: int) -> SourceOnDevices:
+    """Another build may have seen other headers."""
     return SourceOnDevices(load(program.source), options_of(program), None, [device_of(program)])
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from cltrans.intercept.choices import Choices
 from cltrans.intercept.news import Launched, Remark
 from cltrans.intercept.server import Fields, Tell
-from cltrans.intercept.service import Service, require_unchanged
+from cltrans.intercept.service import Service, require_none_removed, require_unchanged
 from cltrans.storage import shelf
 
 
@@ -16,7 +16,7 @@ class Running(Service):
     def __init__(self, choices: Choices, tell: Tell) -> None:
         super().__init__(tell)
         self._choices = choices
-        self._known: dict[Launched, Any] = {}
+        self._known: dict[Launched, Any] = {}  # those with no headers, which may change
 
     def prepared(self, id_: str, kernel: Launched, built_at: int) -> Fields:
         key = "kernel", self._choices.fingerprint, kernel
@@ -24,10 +24,13 @@ class Running(Service):
             with self.working:
                 from cltrans.intercept.transforming import transformed
 
-                found = self._known.get(kernel) or transformed(kernel, self._choices)
+                found = self._known.get(kernel) or transformed(kernel, self._choices, built_at)
             shelf.put(key, found, map(Path, found[1]))
-        fields, headers, warnings = self._known[kernel] = found
-        require_unchanged(list(map(Path, headers)), built_at)
+        fields, headers, warnings = found
+        if not headers:
+            self._known[kernel] = found
+        require_unchanged(paths := list(map(Path, headers)), built_at)
+        require_none_removed(paths, built_at)
         for each in warnings:
             self.tell(Remark(each))
         return [b"", *(each.encode("latin-1") for each in fields)]

@@ -37,15 +37,18 @@ class Shapes(Service):
     def __init__(self, tell: Tell) -> None:
         super().__init__(tell)
         self._known: dict[str, Known] = {}
+        self._headers: dict[str, object] = {}
 
     def prepared(self, id_: str, kernel: Launched, built_at: int) -> Fields:
         with self.working:
-            source = source_of(kernel)
+            source = source_of(kernel, built_at)
             try:
                 unit = source.unit_of(kernel.name)
             except SourceError as error:
                 raise UnusableError(f"cltrans cannot read its source: {error.message}") from None
             require_unchanged(list(unit.files[1]), built_at)
+            if self._headers.setdefault(id_, unit.files[1]) != unit.files[1]:
+                raise UnusableError("it was built again with other headers")
             if id_ not in self._known:
                 plan = plan_of(run(unit, {}, source.target), kernel.name)
                 steering = steering_arguments(unit.module, kernel.name)

@@ -13,13 +13,15 @@ from cltrans.runtime.devices import device_name
 from cltrans.storage.selection import select
 
 
-def transformed(kernel: Launched, choices: Choices) -> tuple[list[str], list[str], list[str]]:
+def transformed(
+    kernel: Launched, choices: Choices, built_at: int
+) -> tuple[list[str], list[str], list[str]]:
     """The fields in Latin-1, the paths that an `#include` tried, and any warnings."""
     passes, tuning, _ = choices.loaded
     is_untuned = tuning and all(each.kernel != kernel.name for each in tuning.entries)
     if is_untuned and passes is None and not choices.auto:
         return [], [], []
-    source = source_of(kernel)
+    source = source_of(kernel, built_at)
     selection = select(passes, tuning, device_name(source.device), source.choices, choices.auto)
     try:
         result = source.transformed(selection, kernel.name, is_apart=True)
@@ -37,5 +39,5 @@ def transformed(kernel: Launched, choices: Choices) -> tuple[list[str], list[str
             fields += encode(each.entry), b"".join(step.packed() for step in steps_of(plan, each))
     elif reasons := [x.message for x in result.remarks if x.transformation == "cltrans"]:
         raise UnusableError(reasons[0])
-    headers = [str(each.absolute()) for each in result.headers]
+    headers = [str(each.absolute()) for each in source.places_searched(result.headers)]
     return [each.decode("latin-1") for each in fields], headers, list(result.tuning_warnings)

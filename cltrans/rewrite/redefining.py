@@ -16,7 +16,7 @@ from cltrans.syntax import tree
 from cltrans.syntax.names import Names, declared_names
 from cltrans.syntax.visit import find, rewrite
 
-_WORD = re.compile(r'"(?:\\.|[^"\\])*"|\w+')
+_WORD = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\d[\w.]*|\w+""")  # or a literal
 
 
 def redefined(

@@ -18,6 +18,7 @@ _MOST_ALONE = 3  # or a tenth; a program that uses more probably uses most
 _COMMENT_OR_KERNEL = re.compile(r"//.*|/\*(?s:.*?)\*/|\b(?:__)?(kernel)\b")
 
 Warn = Callable[[str, type[Warning]], None]
+_ASKS_FOR_ITS_PLACE = re.compile(r"__(LINE|FILE|FILE_NAME|BASE_FILE|INCLUDE_LEVEL)__")
 
 
 def source_for_later(source: SourceOnDevices, selection: Selection) -> SourceOnDevices | None:
@@ -32,7 +33,8 @@ def source_for_later(source: SourceOnDevices, selection: Selection) -> SourceOnD
     later = source.without_includes()
     text = later.file.text
     is_large = _COMMENT_OR_KERNEL.findall(text).count("kernel") >= _FEWEST_KERNELS
-    return later if is_large and "__has_include" not in text else None
+    sees_files = later is not source and _ASKS_FOR_ITS_PLACE.search(text)
+    return later if is_large and not sees_files and "__has_include" not in text else None
 
 
 class OnDemand:

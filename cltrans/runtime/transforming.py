@@ -79,10 +79,15 @@ class SourceOnDevices:
         if not (text := shelf.taken(key)):
             state = self._whole.state
             _require_unambiguous(state.headers, self._build_options.include_dirs)
-            places = (name for path in state.headers for name in (path, Path(path.name)))
-            shelf.put(key, text := inlined(self.file, state), places)
+            shelf.put(key, text := inlined(self.file, state), self.places_searched(state.headers))
         file = SourceFile(self.file.name, text)
         return SourceOnDevices(file, self.options, self._context, [self.device], self.choices)
+
+    def places_searched(self, headers: Mapping[Path, str | None]) -> list[Path]:
+        """By any driver. Some look in the working folder first."""
+        folders = self._build_options.include_dirs
+        names = (x.relative_to(each) for x in headers for each in folders if x.is_relative_to(each))
+        return [*dict.fromkeys([*headers, *names])]
 
     @property
     def _settings(self) -> object:

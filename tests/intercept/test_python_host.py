@@ -95,3 +95,23 @@ print(a.get().sum())
 """
     done = run("run", "-p", "widen:width=4", app(body))
     assert (done.stdout, "has changed since" in done.stderr) == ("64\n", True)
+
+
+def test_each_build_reads_its_own_headers():
+    body = """
+import os, time
+def total(*options):
+    source = '#include "step.h"\\n__kernel void k(__global int *a) { a[get_global_id(0)] = STEP; }'
+    k = cl.Kernel(cl.Program(queue.context, source).build(options, cache_dir=False), "k")
+    time.sleep(0.05)
+    if "over" in options: os.remove("over/step.h")
+    k(queue, (64,), None, (a := cla.empty(queue, 64, "i4")).data)
+    print(a.get().sum())
+os.mkdir("base"); os.mkdir("over")
+for step in 1, 2:
+    open("base/step.h", "w").write(f"#define STEP {step}\\n"); total("-I", "base")
+open("over/step.h", "w").write("#define STEP 3\\n"); total("-I", "over", "-I", "base")
+"""
+    done = run("run", "-p", "widen:width=4", app(body))
+    assert done.stdout.split() == ["64", "128", "192"]
+    assert "may have held a header" in done.stderr

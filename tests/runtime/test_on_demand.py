@@ -101,3 +101,15 @@ __kernel void k(__global cell *a) { a->x = used(LATER) + table[1] + __LINE__; }"
     unit = WholeSource(load(source), BuildOptions(), {}).unit_of("k")
     assert set(unit.module.functions) == {"needed", "one", "two", "used", "k"}
     assert "14" in [each.text for each in unit.preprocessed.tokens]
+
+
+def test_a_header_that_asks_for_its_place_is_not_written_in(queue, tmp_path):
+    (tmp_path / "step.h").write_text("#define step(n) (n + 1)\nenum { HERE = sizeof(__FILE__) };\n")
+    source = '#include "step.h"\n' + KERNELS.replace("by *", "HERE *")
+    programs = (
+        cl.Program(queue.context, source),
+        cltrans.Program(queue.context, source, ["widen:width=4"]),
+    )
+    kernels = (each.build(["-I", str(tmp_path)]).k1 for each in programs)
+    want, got = (launch(queue, each, (64,), ARGS)[0] for each in kernels)
+    assert (want == got).all()

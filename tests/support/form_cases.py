@@ -33,6 +33,14 @@ CASES = {
     "uneven": ("bits_of", "float s = a[i]; int j; for (j = 0; j < steps[i]; j++) { if (j == 7) continue; s = s * 0.5f + j; } o[i] = s + j;"),
     "uneven, stepping": ("bits_of", "int at = i; for (int j = 0; j < steps[i]; j++) { o[at] += j; at += n; }"),
     "rare": ("bits_of", "float t[3] = {1, 2, a[i]}, s = 1; if (steps[i] > 20) for (int j = 0; j < m; j++) { t[j % 3] += s; s += t[1]; } o[i] = s + t[2];"),
+    "guard": ("bits_of", "if (steps[i] < 20) { o[i] = 1; return; } int u = 0; for (int j = 0; j < m; j++) { if (a[i * m + j] > 0.97f) return; u += j; } o[i] = u;"),
+    "guard in a block": ("any", "int u = 0; { if (steps[i] < 20) return; for (int j = 0; j < m; j++) u += j; } o[i] = u;"),
+    "guard of a trip": ("bits_of", "float s = 0; for (int j = 0; j < m; j++) { if (a[i * m + j] < 0.9f) continue; for (int u = 0; u < j; u++) s += u; } o[i] = s;"),
+    "breaks": ("bits_of", "int j, bad = 0; for (j = 0; j < m; j++) if (a[i * m + j] > 0.8f && ++bad > 1) break; o[i] = j + bad;"),
+    "returns": ("bits_of", "for (int j = 0; j < m; j++) if (a[i * m + j] > 0.9f) { o[i] = j; return; } o[i] = -1;"),
+    "counts down": ("any", "int left = m; while (left--) if (a[i * m + left] > 0.9f) break; o[i] = left;"),
+    "shared array": ("vstore", "if (steps[i] > 20) { int t[2]; for (int j = 0; j < 2; j++) t[j] = j + m; o[i] = t[n & 1]; }"),
+    "hash": ("uint", "long h = mad24(i + 524650, 4093, m); o[i] = h >> 8;"),
     "rare else": ("bits_of", "bool is = false; if (steps[i] < 20) o[i] = 1; else { int j = 0; do is = !is; while (++j < m); } o[i] += is;"),
 }  # fmt: skip
 

@@ -223,3 +223,12 @@ def test_each_value_of_a_macro_is_verified(times, monkeypatch, tmp_path):
     ).build()
     assert program.result.plans["stir"].variants[0].entry.startswith("stir_varied")
     assert "no macro STEPS" in str(cltrans.tune(source, "stir", **LAUNCH, vary={"STEPS": (1, 2)}))
+
+
+def test_a_varied_copy_keeps_its_literals(queue):
+    source = """#define STEP 2
+    typedef int T;
+    float f(float x) { return x + 1.f; }
+    __kernel void k(__global T *a) { a[get_global_id(0)] += f(STEP) + ('T' == 84) + ('"' == 34) + (T)1; }"""
+    program = cltrans.Program(queue.context, source, ["macros:STEP=4"], strict=True).build()
+    assert launch(queue, program.k, (4,), [np.zeros(4, "i4")])[0].tolist() == [8] * 4

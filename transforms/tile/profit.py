@@ -36,6 +36,10 @@ def require_profit(tiling: Tiling, domain: Domain, target: tk.Target) -> None:
         raise _no_gain("tiles would save little memory traffic")
     if tiling.form is Form.STREAM and target.runs_groups_on_one_thread:
         raise _no_gain("its work-items share nothing, and a CPU loads ahead by itself")
+    is_narrow = all((each.element.size or 0) < 4 for each in tiling.tiled)
+    has_vectors = any(cost.is_vectorized(each, domain.values) for each in tiling.loops)
+    if target.has_vector_registers and is_narrow and has_vectors:
+        raise _no_gain("the driver puts its loop on vectors already")
     if is_cached(tiling) and _suits_vectors(tiling, domain, target):
         raise _no_gain("its loads run along memory, where vectors serve them better")
     if operations(tiling, domain) > _most_operations(tiling, target):

@@ -23,17 +23,20 @@ class KernelFacts:
         return tk.Values(self.function, self.analyses, small_grid=True)
 
     def is_uneven(self, loop: tree.Loop) -> bool:
-        """Whether it counts up to a number that each work-item has loaded."""
+        """Whether a work-item's own data says when it ends."""
         return _identity(loop) in self._uneven
 
     @cached_property
     def _uneven(self) -> set[object]:
-        def is_counted(loop: tk.places.Loop) -> bool:
-            test = tk.polynomials.operation_of(loop.test, "<=", "!=")
-            room = tk.unwrapped(test.operands[1])[0] if test else loop.test
-            return loop.trip in room.atoms and is_loaded(room)
+        def ends_on_data(loop: tk.places.Loop) -> bool:
+            leaving = {x for x in tk.exits(loop.node.body) if not isinstance(x, tree.Continue)}
+            tests = (x for x in tk.find(loop.node, tree.If) if leaving & {*tk.exits(x)})
+            return is_loaded(loop.test) or any(map(self.tests_data, tests))
 
-        return {_identity(each.node) for each in self.values.loops if is_counted(each)} - {None}
+        return {_identity(each.node) for each in self.values.loops if ends_on_data(each)} - {None}
+
+    def tests_data(self, branch: tree.If) -> bool:
+        return any(is_loaded(x.value) for x in self.values.evaluations.get(branch.condition, ()))
 
     def trips_of(self, loop: tree.Loop) -> tk.Value:
         """0 where the host cannot tell."""

@@ -21,6 +21,7 @@ _BY_THE_DRIVER = 0.5  # on straight code, which the driver may put on vectors it
 _MOSTLY_VECTORS = 0.25  # of its cycles go to work by lane
 _WAITING = 0.6  # of a loop's vector work, for the trip before, unless other vectors fill the gaps
 _ROW_LENGTH = 2048
+_SAFE_FOR_MORE = 2  # on the worst data; a second vector waits for the first one's slowest lane
 _VECTOR_UNITS = cost.Unit.VECTOR, cost.Unit.VECTOR_DIVISION
 _SCALAR_UNITS = cost.Unit.INTEGER, cost.Unit.FLOAT, cost.Unit.LOAD, cost.Unit.BRANCH, cost.Unit.TRIP
 _NOT_STRAIGHT = cost.Unit.LIBRARY_CALL, cost.Unit.DRIVER_CALL, cost.Unit.BARRIER
@@ -93,13 +94,15 @@ def _priced(facts: KernelFacts, made: Widened) -> _Priced:
 def _vectors(one: _Priced) -> int:
     """More vectors share the scalar work and hide latency, but leave more to the scalar edges."""
     counts, tally, lanes = one.usual.widened, one.made.tally, one.made.tile.lanes
-    if tally.row_lengths or stragglers.are_provided_for(one.made.functions):
+    if tally.row_lengths:
         return 1
     shared = cost.cycles(counts, *_SCALAR_UNITS) + 4 * cost.WORK_ITEM_CYCLES
     waiting = _WAITING * cost.cycles(counts, *_VECTOR_UNITS) * bool(counts[cost.Unit.TRIP])
     own = max(cost.cycles(counts) + 4 * cost.WORK_ITEM_CYCLES - shared - waiting, 1)
     edge = one.before * lanes * lanes * tally.edges / _ROW_LENGTH
     prices = {n: own + (shared + waiting) / n + edge * n for n in (1, 2, 4)}
+    if stragglers.are_provided_for(one.made.functions):
+        return 1 if one.least_gain < _SAFE_FOR_MORE else 2
     if tally.work[Work.DIVERGENCE]:
         del prices[4]
     return next(

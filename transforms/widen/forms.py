@@ -59,3 +59,13 @@ def has_vector_form(expr: tree.Expr) -> bool:
 
 def has_vector(type_: t.Type) -> TypeGuard[t.Scalar]:
     return isinstance(type_, t.Scalar) and type_.bits <= 64
+
+
+def is_lengthy(code: tree.Stmt, effects: tk.effects.Effects) -> bool:
+    """Whether it, or a helper that it calls, has a loop or a function such as `exp`."""
+    helpers = filter(None, map(effects.definition, tk.find(code, tree.Call)))
+    return any(
+        tk.cost.is_library_call(node) or isinstance(node, tree.Loop)
+        for each in (code, *helpers)
+        for node in tk.walk(each)
+    )

@@ -6,10 +6,10 @@ from itertools import pairwise
 
 from cltrans import toolkit as tk
 from cltrans.toolkit import cost, find, tree
-from cltrans.toolkit import types as t
 
 from .assembly import Widened
-from .facts import KernelFacts, is_loaded
+from .facts import KernelFacts
+from .forms import is_lengthy
 from .lower import own_rows, stragglers
 
 _LEFT_OVER = 0.1  # of a row's trips
@@ -27,15 +27,20 @@ class Workload:
 
 
 def workloads(facts: KernelFacts, made: Widened) -> list[Workload]:
-    """The usual one first. In the other, just too many lanes need something for it to be theirs
+    """The usual one first. In the others, just too many lanes need something for it to be theirs
     alone, and all the rest wait."""
-    rare, analyses, lanes = _up_to_data(facts), facts.analyses, made.tile.lanes
-    bits, found, vectorized = facts.target.native_vector_bits, [], _vectorized(facts)
-    for own in [set(), rare][: 1 + bool(rare)]:
-        shares = dict.fromkeys(vectorized, 1 / _DRIVERS_LANES)
-        shares |= dict.fromkeys(own, (stragglers.most(lanes) + 1) / lanes)
-        before = cost.Counting(analyses, bits, partial(_in_original, shares))
-        after = cost.Counting(analyses, bits, partial(_in_widened, made, bool(own)), made.functions)
+    analyses, bits = facts.analyses, facts.target.native_vector_bits
+    usual: dict[tree.Stmt, float] = {
+        each.node: 1 / _DRIVERS_LANES
+        for each in facts.values.loops
+        if cost.is_vectorized(each, facts.values)
+    }
+    found = []
+    for rare in [{}, *filter(None, _rare_ways(facts, made))]:
+        before = cost.Counting(analyses, bits, partial(_in_original, usual | rare))
+        after = cost.Counting(
+            analyses, bits, partial(_in_widened, made, bool(rare)), made.functions
+        )
         found.append(Workload(before.of(facts.function), after.of(made.usual_path)))
     return found
 
@@ -85,39 +90,27 @@ def _tests_lanes(node: tree.If, made: Widened) -> bool:
     return test.name in made.support if test.callee else test.name == "any"
 
 
-def _up_to_data(facts: KernelFacts) -> set[tree.Stmt]:
-    """The branches, and the counted loops, that may hang on what each work-item has loaded."""
+def _rare_ways(facts: KernelFacts, made: Widened) -> list[dict[tree.Stmt, float]]:
+    """How often the code that hangs on data runs: the `if`s seldom, and then the `else`s."""
+    lanes, are_spared = made.tile.lanes, stragglers.are_provided_for(made.functions)
+    few = (stragglers.most(lanes) + 1) / lanes
+    loops = [each.node for each in facts.values.loops if facts.is_uneven(each.node)]
+    ending = {each for loop in loops for each in tk.exits(loop.body)}
+    seldom: dict[tree.Stmt, float] = dict.fromkeys(loops, few if are_spared else 1 / lanes)
+    others: dict[tree.Stmt, float] = {}
+    for function in facts.functions:
+        blocks = (each.statements for each in find(function, tree.Block))
+        following = {x: block[at + 1 :] for block in blocks for at, x in enumerate(block)}
+        for node in filter(facts.tests_data, find(function, tree.If)):
+            last, rest = _last_of(node.then), tk.body_of(node.otherwise)
+            if not isinstance(last, tk.jumps.Jump):
+                seldom[node] = few
+            elif isinstance(last, tree.Continue) or last not in ending:
+                rest += following.get(node, ())
+            if is_lengthy(tree.Block(rest), facts.analyses.effects):
+                others[node] = 1 - few
+    return [seldom, seldom | others if others else {}]
 
-    values, found = facts.values, set[tree.Stmt]()
-    for node in (node for each in facts.functions for node in find(each, tree.If)):
-        is_exit = isinstance(next(reversed(tk.body_of(node.then)), None), tk.jumps.Jump)
-        if not is_exit and any(
-            is_loaded(x.value) for x in values.evaluations.get(node.condition, ())
-        ):
-            found.add(node)
-    return found | {each.node for each in values.loops if facts.is_uneven(each.node)}
 
-
-def _vectorized(facts: KernelFacts) -> set[tree.Stmt]:
-    """The loops that a driver puts on vectors itself: along memory, with no sum of floats."""
-    found = set[tree.Stmt]()
-    for loop in facts.values.loops:
-        own = (each for each in facts.values.accesses if loop in each.place.loops)
-        steps = [
-            (each.stride(loop.trip), each.size or 0) for each in own if each.space != "private"
-        ]
-        is_along = all(step in (0, size) for step, size in steps) and any(x != 0 for x, _ in steps)
-        carried = tk.assigned(loop.node) - set(tk.declared(loop.node))
-        is_plain = not any(
-            isinstance(x, tree.Loop | tk.jumps.Jump) or cost.is_library_call(x)
-            for x in tk.walk(loop.node.body)
-        )
-        is_open = cost.repeats([loop]) >= _DRIVERS_LANES
-        if (
-            is_along
-            and is_plain
-            and is_open
-            and not any(t.is_float(t.element_of(x.type)) for x in carried)
-        ):
-            found.add(loop.node)
-    return found
+def _last_of(branch: tree.Stmt) -> tree.Stmt | None:
+    return next(reversed(tk.body_of(branch)), None)

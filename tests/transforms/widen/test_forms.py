@@ -57,3 +57,27 @@ def test_a_few_trips_along_a_row_run_the_original():
     plan = cltrans.transform(f"{form_cases.HEAD}{body}\n}}", ["widen"], target="cpu").plans["k"]
     launches = (cltrans.toolkit.Launch((4096,), arguments=(0, 0, 0, 4096, m)) for m in (3, 500))
     assert [plan.choose(each)[0].entry for each in launches] == ["k", "k_x8"]
+
+
+def test_a_subscript_that_wraps_is_no_row(queue):
+    body = "for (int j = 0; j < 256; j++) o[i * 256 + (uchar)(m + j)] = a[i * 256 + (uchar)(n + j)] + j;"
+    pair = Pair(queue, f"{form_cases.HEAD}{body}\n}}", ["promote", "widen:width=8"], target="cpu")
+    a = np.random.default_rng(1).random(17 * 256, "f4")
+    pair.check("k", (16,), [a, -a, np.zeros(1, "i4"), np.int32(16), np.int32(251)])
+
+
+@pytest.mark.parametrize("width", [8, 32])
+def test_stragglers_return_from_a_helper(queue, width):
+    source = """int escape(float c, int most) {
+        float z = 0;
+        for (int j = 0; j < most; j++) { z = z * z + c; if (z > 2) return j; }
+        return -1;
+    }
+    __kernel void k(__global const float *a, __global int *o) {
+        int i = get_global_id(0), j = 0;
+        while (a[i + j] < 0.9f && j < 9) j++;
+        if (j != 3) o[i] = escape(a[i] + 0.2f, 50) + j;
+    }"""
+    pair = Pair(queue, source, [f"widen:width={width}"], target="cpu")
+    assert "stays" in pair.result.source
+    pair.check("k", (512,), [np.random.default_rng(1).random(600, "f4"), np.zeros(512, "i4")])

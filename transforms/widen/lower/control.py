@@ -11,7 +11,7 @@ from itertools import islice
 from typing import Literal
 
 from cltrans import toolkit as tk
-from cltrans.toolkit import Effect, expression, find, statement, tree, variables
+from cltrans.toolkit import Effect, Variable, expression, find, statement, tree, variables
 from cltrans.toolkit import types as t
 
 from .. import forms
@@ -21,7 +21,7 @@ from .assignments import Assignments
 from .expressions import CallClone, inverted
 from .lanes import Lanes, Mask
 from .own_rows import Squares, Walk, walk_of
-from .stragglers import can_straggle, if_few
+from .stragglers import can_straggle, if_few, shared_writes
 from .support import any_lane
 
 _CHEAP_BRANCH = 48  # nodes; running this much for nobody costs less than testing the mask
@@ -63,7 +63,7 @@ class ControlFlow:
             if self._result_type != t.VOID:
                 self._result = lanes.fresh("result", lanes.vector_type(self._result_type))
                 rest.append(tk.declare(self._result[0], expression("0")))
-            rest += self._sequence(statements[first_exit:], frames)
+            rest += self._sequence(statements[first_exit:], frames, not self._result)
             if self._result and not isinstance(rest[-1], tree.Return):
                 rest.append(statement("return $r;", r=self._result[0]))
         return lowered + rest
@@ -84,7 +84,10 @@ class ControlFlow:
             self._lanes.out.append(tk.declare(variable, start))
         return _Frame(role, mask)
 
-    def _sequence(self, statements: Sequence[tree.Stmt], frames: _Frames) -> list[tree.Stmt]:
+    def _sequence(
+        self, statements: Sequence[tree.Stmt], frames: _Frames, is_last: bool = False
+    ) -> list[tree.Stmt]:
+        """`is_last` if they end a function that gives no value."""
         lowered: list[tree.Stmt] = []
         left: set[_Role] = set()  # what lanes have left since the mask was last tested
         rest = statements
@@ -99,10 +102,55 @@ class ControlFlow:
             rest = () if isinstance(node, tk.jumps.Jump) else rest[stores or 1 :]
             if left and not (rest and self._is_cheap_exit(rest[0])):
                 lowered += self._leave_if_empty(frames, left, bool(rest))
+                few = self._few_past_guard(rest, frames, left, is_last)
                 if frames[-1].role in ("branch", "trip"):
-                    return lowered + self._guarded(rest, frames)
-                left = set()
+                    many = self._guarded(rest, frames)
+                    return lowered + ([replace(few, otherwise=_braced(many))] if few else many)
+                lowered += filter(None, [few])
+                left, is_last = set(), is_last and not few
         return lowered
+
+    def _few_past_guard(
+        self, rest: Sequence[tree.Stmt], frames: _Frames, left: set[_Role], is_last: bool
+    ) -> tree.If | None:
+        """For the costly `rest` that follows `if (data) return;` or `if (data) continue;`."""
+        lanes, code = self._lanes, tree.Block(tuple(rest))
+        if not (lanes.has_data_mask and forms.is_lengthy(code, lanes.codegen.effects)):
+            return None
+        if is_last:
+            code = tree.Block(tuple(tk.without_returns(rest, lanes.names)))
+        elif left != {"trip"} or shared_writes(code, lanes):
+            return None
+        after = [tree.Return()] * is_last
+        return if_few(code, frames[-1].mask, lanes, *after) if can_straggle(code, lanes) else None
+
+    def _few_in_loop(self, loop: tree.Loop, frames: _Frames) -> tree.If | None:
+        """For the top of a trip. The few lanes that are left finish the loop."""
+        lanes, test = self._lanes, loop.condition
+        code: tree.Stmt = (
+            replace(loop, start=None, origin=None) if isinstance(loop, tree.For) else loop
+        )
+        returns, before, after = tk.exits(loop), list[tree.Stmt](), list[tree.Stmt]()
+        if (test and lanes.codegen.effects.of(test) & (Effect.WRITES | Effect.ASSIGNS)) or not all(
+            each in self._shapes.divergent for each in returns
+        ):
+            return None
+        if returns:
+            stays = lanes.fresh("stays", lanes.vector_type(t.INT))
+            flag = Variable(stays[0].name, t.INT)
+            result = self._result and Variable(self._result[0].name, self._result_type)
+            lanes.storage[flag] = stays
+            if result and self._result:
+                lanes.storage[result] = self._result
+            ending = [code, statement("$s = -1;", s=flag)]
+            code = tree.Block(tuple(tk.without_returns(ending, lanes.names, result or None)))
+            for part, each in enumerate(stays):
+                before.append(tk.declare(each, expression("~$m", m=frames[-1].mask[part])))
+                after += (statement("$m &= $s;", m=x.mask[part], s=each) for x in frames[:-1])
+        if not can_straggle(code, lanes):
+            return None
+        few = if_few(code, frames[-1].mask, lanes, *after, tree.Break())
+        return replace(few, then=tree.Block((*before, *tk.body_of(few.then))))
 
     def _leave_if_empty(self, frames: _Frames, left: set[_Role], more: bool) -> list[tree.Stmt]:
         """At the top level of a function or a loop, stop once every lane has left it."""
@@ -234,21 +282,12 @@ class ControlFlow:
             if (
                 lowered
                 and lanes.has_data_mask
-                and self._is_costly(branch)
+                and forms.is_lengthy(branch, lanes.codegen.effects)
                 and can_straggle(branch, lanes)
             ):
                 many = _braced(lowered)
                 lowered = [replace(if_few(branch, own, lanes), otherwise=many)]
             lanes.out.extend(lowered)
-
-    def _is_costly(self, code: tree.Stmt) -> bool:
-        codegen = self._lanes.codegen
-        helpers = filter(None, map(codegen.effects.definition, find(code, tree.Call)))
-        return any(
-            tk.cost.is_library_call(node) or isinstance(node, tree.Loop)
-            for each in (code, *helpers)
-            for node in tk.walk(each)
-        )
 
     def _depends_on_ids_alone(self, test: tree.Expr) -> bool:
         parts = tk.walk(test, lambda node: isinstance(node, tree.Expr) and forms.is_truth(node))
@@ -283,10 +322,9 @@ class ControlFlow:
             start.append(self._in_squares(loop, walk))
             first = None
         lowered = self._versions(loop, steps, first, frames)
-        rest = replace(loop, start=None, origin=None) if isinstance(loop, tree.For) else loop
-        if is_divergent and lanes.codegen.kernel.is_uneven(loop) and can_straggle(rest, lanes):
+        is_uneven = is_divergent and lanes.codegen.kernel.is_uneven(loop)
+        if is_uneven and (few := self._few_in_loop(loop, frames)):
             assert isinstance(lowered, tree.Loop)
-            few = if_few(rest, frames[-1].mask, lanes, tree.Break())
             lowered = replace(lowered, body=tree.Block((few, *tk.body_of(lowered.body))))
         lanes.has_data_mask = had_data_mask or (lanes.has_data_mask and bool(tk.exits(loop)))
         lanes.weight //= ASSUMED_TRIPS

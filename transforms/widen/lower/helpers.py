@@ -11,8 +11,8 @@ from .codegen import Codegen, VectorClone
 from .control import ControlFlow
 from .expressions import Vectorizer
 from .lanes import Lanes
+from .products import with_plain_products
 
-_PRODUCTS = {"mul24": "$a * $b", "mad24": "$a * $b + $c"}
 _MOST_CLONES = 64  # of one helper
 
 
@@ -74,8 +74,7 @@ def prepared(
     """Flat, and with scalars for the vectors and structs that vary."""
     on_vectors = codegen.target.has_vector_registers
     flat = tk.predicable(function, codegen.effects, names)
-    if on_vectors and any(each.name in _PRODUCTS for each in tk.find(flat, tree.Call)):
-        flat = tk.checked(tk.rewrite(flat, _as_plain_product))
+    flat = with_plain_products(flat) if on_vectors else flat
     return tk.scalarised(
         flat,
         tk.uniformity.Uniformity(flat, given, codegen.effects, callees=codegen.callee_shapes),
@@ -83,18 +82,6 @@ def prepared(
         memory=on_vectors,
         geometry=on_vectors and not codegen.kernel.is_exact,
     )
-
-
-def _as_plain_product(node: tree.Node) -> tree.Node:
-    """A CPU has no 24-bit product, so its drivers define these so. Then strides show through."""
-    if not (isinstance(node, tree.Call) and not node.callee and node.name in _PRODUCTS):
-        return node
-    if not t.is_integer(node.type):
-        return node
-    given = (
-        x if tk.as_written(x) is x else expression("($T)$v", T=x.type, v=x) for x in node.arguments
-    )
-    return expression(_PRODUCTS[node.name], **dict(zip("abc", given, strict=False)))
 
 
 def _clone(helper: tree.Function, use: _CallSite, codegen: Codegen) -> VectorClone:

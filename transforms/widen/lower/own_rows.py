@@ -74,6 +74,7 @@ def walk_of(loop: tree.Loop, lanes: Lanes) -> Walk | None:
             and not changing & variables.used(node)
             and not effects.of(node.base) | effects.of(node.index)
             and access.stride(values.loops[0].trip) == access.size
+            and access.exact_within >= (access.size or 0) << 31
             and access.runs_on_every_trip(values.loops[0])
         )  # fmt: skip
 

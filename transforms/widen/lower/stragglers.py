@@ -4,6 +4,7 @@ So no data makes it much slower than the original.
 """
 
 from dataclasses import replace
+from functools import reduce
 
 from cltrans import toolkit as tk
 from cltrans.toolkit import Effect, Variable, expression, statement, tree, variables
@@ -22,15 +23,36 @@ def most(lanes: int) -> int:
 
 def can_straggle(code: tree.Stmt, lanes: Lanes) -> bool:
     codegen = lanes.codegen
-    is_one_vector = len(lanes.parts) == 1 and lanes.count >= _FEWEST_LANES
     is_closed = not tk.exits(code) and not codegen.effects.of(code) & Effect.COLLECTIVE
     defines_types = any(each.definition for each in tk.find(code, tree.Declaration))
-    return codegen.target.has_vector_registers and is_one_vector and is_closed and not defines_types
+    return (
+        codegen.target.has_vector_registers and lanes.count >= _FEWEST_LANES
+        and is_closed and not defines_types
+        and not any(isinstance(each.type, t.Array) for each in shared_writes(code, lanes))
+    )  # fmt: skip
+
+
+def shared_writes(code: tree.Stmt, lanes: Lanes) -> set[tk.symbols.Symbol]:
+    """The variables from outside that it writes, of which there is one for all the lanes."""
+    written = variables.assigned(code) - set(variables.declared(code))
+    return {x for x in written if x not in lanes.storage and x in lanes.shapes.locals}
 
 
 def if_few(code: tree.Stmt, mask: Mask, lanes: Lanes, *after: tree.Stmt) -> tree.If:
     """Runs the scalar code for each active lane, if they are few, and then `after`."""
-    bits, lane = tk.call(_bits(lanes), expression("$m", m=mask[0])), lanes.counter
+
+    def bits(part: int) -> tree.Expr:
+        return tk.call(_bits(lanes), expression("$m", m=mask[part]))
+
+    counts = (expression("popcount($bits)", bits=bits(part)) for part in lanes.parts)
+    count = reduce(lambda a, b: expression("$a + $b", a=a, b=b), counts)
+    test = expression("$count <= $most", count=count, most=most(lanes.count * len(mask)))
+    loops = (each for part in lanes.parts for each in _one_by_one(code, part, bits(part), lanes))
+    return tree.If(test, tree.Block((*loops, *after)))
+
+
+def _one_by_one(code: tree.Stmt, part: int, bits: tree.Expr, lanes: Lanes) -> list[tree.Stmt]:
+    lane, shared = lanes.counter, shared_writes(code, lanes)
     own: dict[tk.symbols.Symbol, tk.symbols.Symbol] = {
         each: replace(each) for each in variables.declared(code)
     }
@@ -38,14 +60,12 @@ def if_few(code: tree.Stmt, mask: Mask, lanes: Lanes, *after: tree.Stmt) -> tree
     written = variables.assigned(code)
     named = dict.fromkeys(x.symbol for x in tk.find(code, tree.Name) if x.symbol not in own)
     for each in (each for each in named if isinstance(each, Variable)):
-        name, vector = expression("$v", v=each), lanes.vector_of(expression("$v", v=each), 0)
-        if vector or (
-            each in written and each not in lanes.storage and each in lanes.shapes.locals
-        ):
+        name, vector = expression("$v", v=each), lanes.vector_of(expression("$v", v=each), part)
+        if vector or each in shared:
             own[each] = scalar = Variable(
                 lanes.names.fresh(f"{each.name}_own"), writable(each.type)
             )
-            value = lanes.view(name, 0, lane)
+            value = lanes.view(name, part, lane)
             if vector:
                 # A copy, since a variable whose lanes are picked by a counter must stay in memory.
                 held = Variable(lanes.names.fresh(f"{each.name}_held"), vector.type.plain)
@@ -63,12 +83,11 @@ def if_few(code: tree.Stmt, mask: Mask, lanes: Lanes, *after: tree.Stmt) -> tree
         code=[
             tk.declare(lane, expression("popcount(~$left & ($left - 1))", left=left)),
             *start,
-            *tk.body_of(lanes.view(tk.copied(code, own), 0, lane)),
+            *tk.body_of(lanes.view(tk.copied(code, own), part, lane)),
             *end,
         ],
     )
-    test = expression("popcount($bits) <= $most", bits=tk.copied(bits, {}), most=most(lanes.count))
-    return tree.If(test, tree.Block((*before, loop, *last, *after)))
+    return [*before, loop, *last]
 
 
 def are_provided_for(functions: list[tree.Function]) -> bool:

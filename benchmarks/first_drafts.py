@@ -54,7 +54,8 @@ def measure(queue, name: str, source: str, case: Case, options: argparse.Namespa
     launch, passes = case.launch, options.passes
     grid = {"global_size": launch.global_size, "local_size": launch.local_size}
     if options.tune:
-        passes = cltrans.tune(source, name, args=launch.args, queue=queue, budget=20, **grid).passes
+        given = {"args": launch.args, "queue": queue, "budget": options.tune}
+        passes = cltrans.tune(source, name, **given, **grid).passes
     program = cltrans.Program(queue.context, source, passes=passes).build()
     kernel = getattr(program, name)
     ours = Run(queue, kernel, launch)
@@ -68,6 +69,7 @@ def measure(queue, name: str, source: str, case: Case, options: argparse.Namespa
     entry = kernel.choose(queue, args=ours.args, **grid).variant.entry
     if options.header:
         entry += f"  (C header: {ratios.pop('header'):.2f}x, {runs['header'].kernel.entry})"
+    entry += f"  ({' '.join(map(str, passes))})" if options.tune else ""
     return Row(name, seconds, ratios.pop("cltrans"), entry, ratios)
 
 
@@ -76,7 +78,9 @@ def summary(rows: list[Row]) -> str:
         return f"WRONG: {', '.join(wrong)}"
     mean = geometric_mean(row.speedup for row in rows)
     worst = min(rows, key=lambda row: row.speedup)
-    return f"geometric mean {mean:.2f}x, worst {worst.speedup:.2f}x ({worst.name})"
+    scores = [row.speedup / max(1, *row.rivals.values()) for row in rows if row.rivals]
+    score = f", score {geometric_mean(scores):.2f}" if scores else ""
+    return f"geometric mean {mean:.2f}x, worst {worst.speedup:.2f}x ({worst.name}){score}"
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -91,7 +95,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     how = parser.add_mutually_exclusive_group()
     how.add_argument("--passes", type=str.split, help="in place of the standard passes")
-    how.add_argument("--tune", action="store_true", help="search for the best passes")
+    how.add_argument("--tune", type=float, metavar="SECONDS", help="search for the best passes")
     parser.add_argument("--no-rivals", action="store_true", help="leave the rivals out")
     parser.add_argument("--header", action="store_true", help="also launch through the C header")
     options = parser.parse_args()

@@ -4,15 +4,17 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from threading import Event, Lock
 
 from .generator import barriers, blocks, cases
-from .generator.pipelines import PASSES
+from .generator.pipelines import PASSES, standard_pipeline
 
 _STANDARD = ("reorder", "pool", "pad", "tile", "promote", "privatize", "widen")
 # By kind: what makes a case, and how many kernels share its program.
 KINDS = {
     "any": (cases.numbered, 4),
+    "standard": (partial(cases.numbered, pipeline=standard_pipeline), 4),
     "barriers": (barriers.numbered, 10),
     "blocks": (blocks.numbered, 4),
 }

@@ -18,7 +18,7 @@ __constant short table[6] = {3, -1, 400, 0, -32768, 7};"""
 TARGETS = (None, None, "cpu", "cpu", "gpu", "nvidia", "nvidia", "amd", "intel-gpu")
 
 
-def case(random, kernels, with_pass=None, widest_bits=1024, has_double=True):
+def case(random, kernels, with_pass=None, widest_bits=1024, has_double=True, pipeline=pipeline):
     """`with_pass` names a pass that the pipeline must hold. The rest are the device's limits."""
     passes, shares = pipeline(random, with_pass)
     target, compute_units = random.choice(TARGETS), random.choice((None, 1))

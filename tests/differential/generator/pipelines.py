@@ -125,3 +125,11 @@ def pipeline(random, with_pass=None):
     if any("stack_bytes" in spec for spec in specs):
         features |= {"run-time sizes": 0.9}  # only those are tested for overflow
     return specs, features
+
+
+def standard_pipeline(random, _=None):
+    """All the standard passes together. Most are forced, since the launches are tiny."""
+    names = "reorder", "pool", "pad", "tile", "promote", "privatize", "widen", "group"
+    forced = [each for each in names if each not in ("pool", "pad") and random.randrange(4)]
+    specs = [f"{each}:force=true" if each in forced else each for each in names]
+    return specs, PASSES[random.choice(names)].features

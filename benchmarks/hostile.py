@@ -16,7 +16,7 @@ def _nested(opening: str, middle: str, closing: str, count: int = DEEP) -> str:
 
 
 def _in_function(code: str) -> str:
-    return f"int f(int x, int *p) {{ {code}; }}"
+    return f"int f(int x, int *p) {{ {code}; }}\n__kernel void k(void) {{ f(0, 0); }}"
 
 
 _OBJECT, _FUNCTION = "#define {new} {old} {old}", "#define {new}(x) {old}({old}(x))"

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 from statistics import median
 
 from cases import original_source
@@ -49,7 +50,7 @@ def seconds(kind: str, text: str, names: list[str]) -> list[float]:
     with tempfile.TemporaryDirectory() as folder:
         caches = "XDG_CACHE_HOME", "POCL_CACHE_DIR", "CLTRANS_CACHE_DIR", "CUDA_CACHE_PATH"
         command = [sys.executable, "-W", "ignore", "-c", PROGRAM, kind, *names]
-        settings = {"env": os.environ | dict.fromkeys(caches, folder), "cwd": sys.path[0]}
+        settings = {"env": os.environ | dict.fromkeys(caches, folder), "cwd": Path(__file__).parent}
         runs = (subprocess.check_output(command, input=text, text=True, **settings) for _ in "12")
         return [float(word) for printed in runs for word in printed.split()]
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
 
 from cltrans.syntax.tokens import Origin, Token
 
@@ -16,9 +17,8 @@ class Outline:
 
     @property
     def kernels(self) -> list[str]:
-        heads = (
-            (k, x.stream[x.first : x.first + 64]) for k, own in self.functions.items() for x in own
-        )
+        every = ((name, each) for name, own in self.functions.items() for each in own)
+        heads = ((name, takewhile(lambda x: x.text != "{", each.tokens)) for name, each in every)
         return [name for name, head in heads if any(x.text.strip("_") == "kernel" for x in head)]
 
     def unnamed_by(self, names: Iterable[str]) -> dict[str, list[Origin]]:

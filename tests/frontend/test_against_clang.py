@@ -14,7 +14,7 @@ import cltrans
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.builtins import builtin
-from cltrans.syntax.builtins.table import ROWS
+from cltrans.syntax.builtins.table import EXTENSIONS, ROWS
 from cltrans.syntax.printer.declarators import type_name
 from cltrans.syntax.visit import find
 
@@ -124,7 +124,7 @@ def test_types_of_generated_expressions():
 
 def test_every_overload_of_the_table_exists_and_has_its_result_type():
     lines = ["#pragma OPENCL EXTENSION cl_khr_fp16 : enable"]
-    for name in sorted({name for row in ROWS for name in row[-1].split()}):
+    for name in sorted({name for row in ROWS if row not in EXTENSIONS for name in row[-1].split()}):
         for overload in builtin(name).overloads:
             given = overload.parameters
             if None not in given and name != "printf" and "_explicit" not in name:

@@ -111,5 +111,5 @@ def test_a_header_that_asks_for_its_place_is_not_written_in(queue, tmp_path):
         cltrans.Program(queue.context, source, ["widen:width=4"]),
     )
     kernels = (each.build(["-I", str(tmp_path)]).k1 for each in programs)
-    want, got = (launch(queue, each, (64,), ARGS)[0] for each in kernels)
+    want, got = (launch(queue, each, (64,), [ARGS[0], np.int32(3)])[0] for each in kernels)
     assert (want == got).all()

@@ -93,7 +93,7 @@ def test_a_pass_from_a_script_is_never_cached(project):
 )
 def test_a_corrupt_entry_costs_only_time(project, damage):
     project.run()
-    (entry,) = (project.folder / "cache").iterdir()
+    (entry,) = (project.folder / "cache").glob("*.result")
     entry.write_bytes(damage(entry.read_bytes()))
     assert [project.run(), project.run()] == [(1, True), (1, False)]
 
@@ -107,7 +107,7 @@ def test_old_entries_make_room(project, monkeypatch):
     monkeypatch.setattr(shelf, "_MOST_ENTRIES", 2)
     for width in (2, 4, 8):
         project.run(passes=[f"widen:width={width}"])
-    assert len(list((project.folder / "cache").iterdir())) == 2
+    assert len(list((project.folder / "cache").glob("*.result"))) == 2
 
 
 CHILD = """

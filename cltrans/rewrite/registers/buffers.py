@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from cltrans.analysis.symbolic.accesses import Access
+from cltrans.analysis.variables import root_variable
 from cltrans.plan import requirements
 from cltrans.plan.formula import Value
 from cltrans.plan.formula import apply as formula
@@ -60,7 +61,7 @@ def with_true_qualifiers(kernel: tree.Function, memory: Memory) -> tree.Function
     if any(each.object is None for each in touched):
         return kernel
     new: dict[symbols.Symbol, symbols.Symbol] = {}
-    for buffer in {buffer_of(each) for each in touched if each.is_of_an_argument}:
+    for buffer in {buffer_of(x) for x in touched if x.is_of_an_argument} - _alternatives(memory):
         type_ = buffer.type
         if not isinstance(type_, types.Pointer) or type_.space != "global" or type_.alias:
             continue
@@ -71,6 +72,31 @@ def with_true_qualifiers(kernel: tree.Function, memory: Memory) -> tree.Function
         new[buffer] = replace(buffer, type=type_.qualified(types.Qualifiers(restrict=True)))
     parameters = [new.get(each.symbol, each.symbol) for each in kernel.parameters]
     return with_signature(copied(kernel, new), parameters=parameters)
+
+
+def _alternatives(memory: Memory) -> set[symbols.Symbol | None]:
+    """The buffers with a load that may stand in for one of a written buffer: `c ? out[i] : in[i]`.
+
+    NVIDIA's compiler makes one load of the two, and then takes `restrict` to hold for both.
+    """
+    homes: dict[tree.Node, object] = {}  # the variable whose value a load is part of
+    for node in walk(memory.kernel):
+        if isinstance(node, tree.Declarator) and node.initializer:
+            homes |= dict.fromkeys(walk(node.initializer), node.symbol)
+        elif isinstance(node, tree.Assign) and node.op == "=":
+            homes |= dict.fromkeys(walk(node.value), root_variable(node.target) or node)
+
+    def may_merge(a: Access, b: Access) -> bool:
+        guards = a.place.guard, b.place.guard
+        are_rivals = (
+            guards[0].shared_with(guards[1]) not in guards and a.place.loops == b.place.loops
+        )
+        share_a_home = guards[0] is not guards[1] and homes.get(a.node, a) is homes.get(b.node)
+        return a.size == b.size and (are_rivals or share_a_home)
+
+    loads = [each for each in memory.shared if each.reads]
+    written = [each for each in loads if each.object in memory.written]
+    return {own.object for own in loads if any(may_merge(own, other) for other in written)}
 
 
 def _is_only_subscripted(buffer: symbols.Symbol, kernel: tree.Function) -> bool:

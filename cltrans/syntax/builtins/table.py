@@ -175,7 +175,7 @@ _WORK_ITEM: list[Row] = [
 
 _SUB_GROUPS = "sub_group_ intel_sub_group_"
 _ARITHMETIC = "add mul min max and or xor logical_and logical_or logical_xor"
-_EXTENSIONS: list[Row] = [
+EXTENSIONS: list[Row] = [
     (Kind.COLLECTIVE, _NUMBERS, _ANY, "T(T,uint)",
         _prefixed(_SUB_GROUPS, "shuffle shuffle_xor") + " " + _prefixed("sub_group_",
         "shuffle_up shuffle_down rotate non_uniform_broadcast")),
@@ -232,4 +232,4 @@ for _shape, _rank in {
             (Kind.WRITES, _NONE, (_rank,), f"void({_image},T,{_pixel})", f"write_image{_suffix}"),
         ]
 
-ROWS = (*_MATHS, *_RELATIONAL, *_MEMORY, *_ATOMIC, *_WORK_ITEM, *_EXTENSIONS, *_IMAGE)
+ROWS = (*_MATHS, *_RELATIONAL, *_MEMORY, *_ATOMIC, *_WORK_ITEM, *EXTENSIONS, *_IMAGE)

@@ -50,6 +50,16 @@ def test_each_launch_is_asked_whether_its_buffers_are_apart(queue):
     assert entries == ["k_ahead", "k", "k_ahead"]
 
 
+@pytest.mark.parametrize(
+    "choice", ["int v = n > i ? o[i] : a[i];", "int v = a[i]; if (n > i) v = o[i];"]
+)
+def test_a_load_that_may_merge_with_one_of_a_written_buffer_is_not_restrict(choice):
+    source = f"""__kernel void k(__global int *o, __global int *a, __global int *b, int n) {{
+        int i = get_global_id(0); {choice} for (int j = 0; j < n; j++) o[i] += b[j] * v; }}"""
+    made = cltrans.transform(source, ["promote:ahead=1,force=true"]).source
+    assert re.findall(r"restrict (\w+)", made) == ["b"]
+
+
 def test_only_buffers_that_are_only_read_become_restrict():
     source = cltrans.transform(ROW_SUMS, ["promote"]).source
     assert set(re.findall(r"restrict (\w+)", source)) == {"a", "b"}

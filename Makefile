@@ -16,6 +16,7 @@ lint: .venv/lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
 	$(BIN)/python tests/support/layers.py
+	$(BIN)/python tests/support/tidy_c.py
 
 docs: .venv/docs
 	$(BIN)/mkdocs build --strict
@@ -27,10 +28,12 @@ cpu-driver: .venv/base
 clean:
 	rm -rf .venv build dist site *.egg-info
 
-.venv/base: pyproject.toml
+.venv/base: pyproject.toml cltrans/hosts/cmake/cltransConfig.cmake
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("cltrans needs Python 3.11 or later: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 	$(PIP) --editable .
+	@# An editable install leaves this out.
+	@mkdir -p .venv/share/cmake/cltrans && cp $(lastword $^) .venv/share/cmake/cltrans
 	@touch $@
 
 .venv/test .venv/lint .venv/docs: .venv/base
@@ -42,3 +45,4 @@ clean:
 .venv/driver: .venv/base
 	@$(BIN)/python -c 'import pyopencl as cl; assert any(p.get_devices() for p in cl.get_platforms())' \
 		2>/dev/null || $(MAKE) --no-print-directory cpu-driver
+	@$(BIN)/python tests/support/usable_driver.py

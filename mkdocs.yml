@@ -11,7 +11,14 @@ validation:
 nav:
   - Overview: index.md
   - tutorial.md
-  - Passes: [reorder.md, promote.md, privatize.md, widen.md, pool.md, pad.md, group.md, unroll.md, constants.md]
-  - Using it: [pyopencl.md, build-scripts.md, tuning.md, devices.md]
+  - Using it: [any-program.md, pyopencl.md, build-scripts.md, tuning.md, devices.md]
+  - Passes: [reorder.md, pool.md, pad.md, tile.md, promote.md, privatize.md, widen.md, group.md, unroll.md, constants.md, macros.md]
   - Reference: [python.md, commands.md, formats.md, source.md, benchmarks.md]
-  - Extending it: [writing-a-pass.md, toolkit.md, plans.md, architecture.md, testing.md]
+  - Extending it: [writing-a-pass.md, toolkit.md, toolkit-reference.md, plans.md, architecture.md, testing.md]
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [.]
+          options: {show_source: false, show_root_toc_entry: false, heading_level: 2, show_signature_annotations: true}

@@ -7,6 +7,7 @@ from cltrans.errors import UsageError
 
 
 def unknown(what: str, name: str, choices: Iterable[str]) -> UsageError:
+    """The error for a name that is none of the choices, with the nearest one."""
     known = sorted(choices)
     if close := get_close_matches(name, known, n=1):
         return UsageError(f"unknown {what} '{name}'; did you mean '{close[0]}'?")

@@ -10,7 +10,11 @@ from pathlib import Path
 
 import pytest
 import reorder_cases
+from command_line import run
 from harness import Pair
+
+from cltrans import toolkit as tk
+from cltrans.passes.registry import registered
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
@@ -43,27 +47,33 @@ class User:
         assert "Warning" not in done.stderr, done.stderr
         return done.stdout
 
-    def follow(self, page, folder):
-        """A block is a command, a program or a file. Any other quotes what a command prints."""
-        printed, quotes = "", []
-        for language, text in re.findall(r"(?ms)^```(\w*)\n(.*?)^```", (ROOT / page).read_text()):
-            if named := re.match(r"(?://|#) (\S+\.\w+)\n", text):
-                (folder / named[1]).write_text(text)
-            elif text.startswith("make "):  # which is what runs this test
+    def follow(self, page):
+        """Run a page's commands and programs. Gives what they print, and its other blocks."""
+        printed, quotes, folder = "", [], self.checkout
+        for language, text in _blocks(page):
+            if text.startswith("make "):  # which is what runs this test
                 targets = re.findall(r"(?m)^make \w+", text)
                 assert set(targets) <= set((ROOT / ".ci" / "run").read_text().splitlines())
             elif language in ("sh", "python"):
-                # Timing picks the winner, and the driver's compiler remarks on some candidates.
-                quiet = ("-W", "ignore:Non-empty compiler output") if "tuning=" in text else ()
-                words = ("bash", "-ec") if language == "sh" else ("python", *quiet, "-c")
+                words = ("bash", "-ec") if language == "sh" else ("python", "-c")
                 printed += self.run(folder, *words, text)
+                folder /= "".join(re.findall(r"(?m)^cd (.*)", text))
             else:
                 quotes.append(text)
         return _words(printed), [_words(each) for each in quotes]
 
 
+def _blocks(page):
+    return re.findall(r"(?ms)^```(\w*)\n(.*?)^```", (ROOT / page).read_text())
+
+
 def _words(text):
     return " ".join(re.sub(r"(?m)^\+", "", text).split())
+
+
+def _files(folder):
+    paths = (path for path in (ROOT / folder).iterdir() if path.suffix in (".cl", ".txt"))
+    return _words(" ".join(path.read_text() for path in paths))
 
 
 @pytest.fixture(scope="module")
@@ -74,21 +84,20 @@ def user(tmp_path_factory):
 def test_the_readme_the_tutorial_and_the_example_pass(user, tool, opencl_headers, tmp_path):
     """One test, since each step needs what the one before it installed."""
     tool("cmake")
-    printed, quotes = user.follow("README.md", user.checkout)
+    printed, quotes = user.follow("README.md")
     assert "results match" in printed
-    assert [each for each in quotes if each not in printed] == []
+    assert [each for each in quotes if each not in printed + _files("examples/kernels")] == []
 
-    printed, quotes = user.follow("docs/tutorial.md", tmp_path)
-    assert "launched glow" in printed
-    assert [each for each in quotes if each not in printed] == []
+    printed, quotes = user.follow("docs/tutorial.md")
+    sums = re.findall(r"checksum (\S+)", printed)
+    assert (len(set(sums)), len(sums) >= 8, "dense ran as dense_" in printed) == (1, True, True)
+    assert [each for each in quotes if each not in _files("examples/slow_program")] == []
 
     package = user.checkout / "examples" / "specialize"
     user.run(package, "pip", "install", ".")
     assert "specialize:argument=" in user.run(tmp_path, "cltrans", "--help")
-    spec = "specialize:argument=count,value=32"
-    assert "as glow_fixed_count" in user.run(
-        tmp_path, "cltrans", "compare", "glow.toml", "-p", spec, "--budget=0"
-    )
+    kernel, spec = EXAMPLES / "kernels" / "smooth.cl", "specialize:argument=window,value=31"
+    assert "smooth_fixed_window" in user.run(tmp_path, "cltrans", "apply", kernel, "-p", spec)
     user.run(package, "python", "-m", "pytest", "-c", os.devnull, "-p", "no:cacheprovider", ".")
 
 
@@ -96,6 +105,18 @@ def test_the_readme_the_tutorial_and_the_example_pass(user, tool, opencl_headers
 def test_an_example_program(user, name, tmp_path):
     """Each fails if its results are wrong."""
     assert user.run(tmp_path, "python", EXAMPLES / name)
+
+
+@pytest.mark.parametrize("name", sorted(registered()))
+def test_a_pass_does_what_its_page_shows(name, tmp_path):
+    (_, source), (_, command), (_, after), *_ = _blocks(f"docs/{name}.md")
+    (tmp_path / source.split()[1]).write_text(source)
+    assert _words(after) in _words(run(*command.split()[1:], cwd=tmp_path).stdout)
+    assert _words(after) not in _words(source)
+
+
+def test_the_toolkit_has_a_docstring_for_each_name():
+    assert [name for name in tk.__all__ if not getattr(tk, name).__doc__] == []
 
 
 def _passes_in_the_manual():

@@ -10,6 +10,8 @@ _HUGE = -(1 << 62), 1 << 62
 
 
 class Alias(Enum):
+    """Whether two accesses can touch the same bytes."""
+
     NEVER = auto()
     ALWAYS = auto()  # the very same bytes
     UNLESS_APART = auto()  # never, if the launch keeps their two arguments apart

@@ -13,6 +13,8 @@ from cltrans.syntax.visit import children
 
 
 class Effect(Flag):
+    """What running some code may do. Several combine with `|`."""
+
     NONE = 0
     ASSIGNS = auto()  # a variable of the function itself
     READS = auto()  # through a pointer or a subscript, which may be out of range

@@ -34,6 +34,7 @@ def require_readable(function: tree.Function, analyses: Analyses) -> None:
 
 
 def require_copyable(function: tree.Function) -> None:
+    """Raise an `Obstacle` if a copy of the function would not behave as it does."""
     for node in walk(function):
         if isinstance(node, tree.Declaration) and {"static", "extern"} & set(node.specifiers):
             raise Obstacle("a copy of this function would not share this variable; "

@@ -30,6 +30,7 @@ def written_object(node: tree.Node) -> tree.Expr | None:
 
 
 def used(root: tree.Node) -> set[Variable]:
+    """The variables that it reads or writes."""
     names = (node for node in walk(root) if isinstance(node, tree.Name))
     return {name.symbol for name in names if isinstance(name.symbol, Variable)}
 

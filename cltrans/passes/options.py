@@ -45,5 +45,6 @@ def shape_option(option: str, value: object, largest: int) -> str:
 
 
 def sides_of(shape: object) -> tuple[int, int, int]:
+    """The three sides of a shape: `(32, 8, 1)` for `"32x8"`."""
     x, y, z, *_ = *map(int, str(shape).split("x")), 1, 1
     return x, y, z

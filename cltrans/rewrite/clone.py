@@ -23,6 +23,8 @@ from cltrans.syntax.visit import copied, find, rebound, update
 
 @dataclass(frozen=True)
 class Clone:
+    """A helper under a new name, with more parameters. `redirect` points a call at it."""
+
     function: tree.Function
     extra: tuple[Variable, ...] = ()  # the caller's variables, which follow the original arguments
 

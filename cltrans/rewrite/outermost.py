@@ -41,6 +41,7 @@ def _is_shared(symbol: Symbol) -> bool:
 
 
 def is_type_only(node: tree.Stmt) -> bool:
+    """Whether it declares a type and no variable."""
     return isinstance(node, tree.Declaration) and (
         not node.declarators or "typedef" in node.specifiers
     )

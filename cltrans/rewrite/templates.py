@@ -30,21 +30,25 @@ _SUFFIXES = {INT: "", UINT: "u", LONG: "L", ULONG: "UL"}
 
 
 def expression(template: str, /, **holes: Hole) -> tree.Expr:
+    """Parse an expression with holes: `expression("$a + 1", a=x)`."""
     reader, parsed = _prepare(template, "expression", holes)
     return reader.expression(parsed)
 
 
 def statements(template: str, /, **holes: Hole) -> list[tree.Stmt]:
+    """As `statement`, for any number of them."""
     reader, parsed = _prepare(template, "statements", holes)
     return reader.statements(parsed)
 
 
 def statement(template: str, /, **holes: Hole) -> tree.Stmt:
+    """Parse one statement with holes: `statement("if ($c) $body;", c=test, body=[a, b])`."""
     (only,) = statements(template, **holes)
     return only
 
 
 def function(template: str, /, **holes: Hole) -> tree.Function:
+    """Parse the definition of a function, with holes as for `expression`."""
     reader, parsed = _prepare(template, "function", holes)
     (only,) = reader.item(parsed)
     assert isinstance(only, tree.Function)
@@ -52,6 +56,7 @@ def function(template: str, /, **holes: Hole) -> tree.Function:
 
 
 def declare(variable: Variable, value: tree.Expr | None = None) -> tree.Declaration:
+    """The declaration of a variable, with its first value if one is given."""
     return tree.Declaration(
         (tree.Declarator(variable, value and initialized(value, variable.type)),)
     )

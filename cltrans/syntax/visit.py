@@ -76,6 +76,7 @@ def written_type(node: Node) -> Type | None:
 
 
 def find(root: Node, kind: type[N]) -> Iterator[N]:
+    """Every node of a kind, parents first."""
     return (node for node in walk(root) if isinstance(node, kind))
 
 
@@ -97,6 +98,7 @@ def _requalified(old: Type, new: Type) -> bool:
 
 
 def map_children(node: N, change: Callable[[Any], Node]) -> N:
+    """The node with each of its direct children replaced by `change(child)`."""
     changes: dict[str, object] = {}
     for name in node.child_fields:
         value = getattr(node, name)

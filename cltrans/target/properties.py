@@ -24,6 +24,8 @@ _COMMON_MACROS = (
 
 @dataclass(frozen=True, kw_only=True)
 class Target:
+    """What passes know about a device. `Target.of` takes a name, a file or a device."""
+
     name: str
     is_gpu: bool
     max_vector_bits: int = WIDEST_VECTOR  # the widest vector that the driver compiles correctly

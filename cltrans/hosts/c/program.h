@@ -39,6 +39,7 @@ static inline cl_program cltrans_build(cl_context context, cl_device_id device,
         cltrans_copy(joined, options, length);
         joined[length] = ' ';
         cltrans_copy(joined + length + 1, more, rest);
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): a plain cast would warn under -Wcast-qual */
         program = clCreateProgramWithSource(context, count, (const char **)(uintptr_t)lines, NULL, status);
     }
     for (attempts = 0; program && attempts < CLTRANS_BUILD_ATTEMPTS; attempts++) {

@@ -46,7 +46,7 @@ void install_objects(void);
 typedef struct { const void *bytes; size_t size; } field;
 typedef struct { size_t count; field *fields; } message; /* a null follows each field */
 
-field text_field(const char *text);
+static inline field text_field(const char *text) { return (field){text, text ? strlen(text) : 0}; }
 message ask_server(const field *fields, size_t count); /* with no fields if anything fails */
 void free_message(message *answer);
 

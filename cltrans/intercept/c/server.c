@@ -11,11 +11,6 @@ enum { PATIENCE_SECONDS = 300, MOST_FIELDS = 1 << 16 };
 
 static atomic_bool has_hung;
 
-field text_field(const char *text)
-{
-    return (field){text, text ? strlen(text) : 0};
-}
-
 static bool moved(int socket, const void *bytes, size_t size, bool is_sending)
 {
     for (char *at = (char *)bytes; size;) {
@@ -43,7 +38,7 @@ static bool sent(int socket, const field *fields, uint64_t count)
 static message received(int socket)
 {
     message answer = {0, NULL};
-    uint64_t count, size = 0;
+    uint64_t count = 0, size = 0;
     if (!moved(socket, &count, sizeof count, false) || count > MOST_FIELDS)
         return answer;
     answer.fields = allocated(count * sizeof(field));

@@ -32,7 +32,7 @@ def loop_work(values: Values, target: Target) -> LoopWork:
             times = repeats(access.place.loops)
             work.accesses += times
             work.rereads += times * (not moves[0] and bool(access.address.dimensions))
-            if pattern(access, target) is Pattern.SCATTERED:
+            if access.size and pattern(access, target) is Pattern.SCATTERED:
                 work.scattered_loads += times * access.reads
                 work.scattered_stores += times * access.writes
     return work

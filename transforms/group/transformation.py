@@ -120,8 +120,11 @@ def _poor_launches(target: tk.Target, width: int, work: cost.LoopWork) -> dict[s
     is_tiny = formula("<", items, formula("min", lanes, requirements.WORK_ITEMS))
     is_narrow = formula("<=", given[0] * 4, formula("min", width, sizes[0]))
     is_awkward = formula("!=", formula("remainder", sizes[0], lanes), 0)
+    is_crowded = formula(
+        "<", items * target.compute_units, requirements.WORK_ITEMS
+    )  # or no group waits
     poor: dict[str, tk.Value] = {
-        "tiny or narrow groups": is_given * formula("max", is_tiny, is_narrow),
+        "tiny or narrow groups": is_given * formula("max", is_tiny, is_narrow) * is_crowded,
         f"no local size and rows that are no multiple of {lanes}": is_open * is_awkward,
     }
     if width < lanes:

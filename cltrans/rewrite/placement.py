@@ -11,6 +11,7 @@ from cltrans.syntax.names import declared_names
 from cltrans.syntax.visit import find, per_node
 
 _CONTRACTION_ON = re.compile(r"FP_CONTRACT (ON|DEFAULT)$|fp contract ?\(on\)$")
+_NO_MODE = re.compile("EXTENSION|diagnostic")
 
 
 def placed(
@@ -75,6 +76,6 @@ def _mode_changes(items: tuple[tree.Stmt, ...]) -> list[int]:
     """The pragmas that may change how floats are computed. Contraction is on to begin with."""
     found: list[int] = []
     for at, text in [(at, i.text) for at, i in enumerate(items) if type(i) is tree.Pragma]:
-        if "EXTENSION" not in text and (found or not _CONTRACTION_ON.search(text)):
+        if not _NO_MODE.search(text) and (found or not _CONTRACTION_ON.search(text)):
             found.append(at)
     return found

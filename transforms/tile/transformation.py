@@ -10,13 +10,14 @@ from .analyse.domain import Domain
 from .analyse.operands import Form, Tiling, tilings
 from .analyse.prepare import prepared
 from .launches import worthwhile
-from .rewrite.entry import Entry
+from .rewrite.entry import VECTOR_HINT, Entry
 from .rewrite.frame import Frame
 from .rewrite.outline import Outline
 from .rewrite.storage import Storage
 from .shapes import Needs, Shape, fitted, usual_shapes
 
 _NOTHING = "its work-items share no load, and none runs across the grain"
+_QUIET = '#pragma clang diagnostic ignored "-Wpass-failed"'
 _DEPTHS = tuple(1 << n for n in range(11))
 _MOST_GROUPS = 65535  # NVIDIA's limit in dimensions 1 and 2
 _PURPOSES = {
@@ -95,8 +96,9 @@ class Tile(tk.KernelPass):
             stage = replace(stage, requires=tuple(needed))
             functions.append(entry)
             variants.append(tk.Variant(entry.name, (stage,), is_final=True))
+        module = tk.placed(module, analyses.call_graph.reachable(kernel), functions)
         return tk.Rewrite(
-            tk.placed(module, analyses.call_graph.reachable(kernel), functions),
+            _with_quiet_hints(module, functions),
             _summary(tiling, shapes, is_asked),
             tuple(variants),
             at=tiling.tiled[0].accesses[0].node,
@@ -122,6 +124,15 @@ class Tile(tk.KernelPass):
         if found[0].results[0] * found[0].results[1] * needs.kept_bytes > target.max_private_bytes:
             raise Obstacle("the variables of a work-item's results would not fit private memory")
         return found
+
+
+def _with_quiet_hints(module: tree.Module, entries: list[tree.Function]) -> tree.Module:
+    """A driver that follows a hint only in its second round would warn in its first."""
+    hints = (x for each in entries for loop in tk.find(each, tree.Loop) for x in loop.hints)
+    if not any(each.startswith(VECTOR_HINT) for each in hints):
+        return module
+    at = module.items.index(entries[0])
+    return replace(module, items=(*module.items[:at], tree.Pragma(_QUIET), *module.items[at:]))
 
 
 def _require_a_chance(kernel: tree.Function, analyses: tk.Analyses, target: tk.Target) -> None:

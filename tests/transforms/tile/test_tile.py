@@ -1,3 +1,4 @@
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -123,3 +124,15 @@ def test_later_passes_leave_a_tiled_entry_alone():
 def test_bad_options_are_refused(options):
     with pytest.raises(cltrans.UsageError, match="tile:"):
         cltrans.transform("", [f"tile:{options}"])
+
+
+def test_a_cpu_is_told_to_use_vectors_and_does_not_warn(queue):
+    source = """int gap(int a, int b) { return popcount(a ^ b); }
+    #define BODY int x = get_global_id(0), y = get_global_id(1), s = 0; \\
+        for (int k = 0; k < n; k++) s += gap(a[x * n + k], a[y * n + k]); o[y * n + x] = s;
+    __kernel void first(__global const int *a, __global int *o, int n) { BODY }
+    __kernel void second(__global const int *a, __global int *o, int n) { BODY }"""
+    with warnings.catch_warnings(action="error"):
+        program = cltrans.Program(queue.context, source, ["tile:force=true"], target="cpu").build()
+    assert [each.applied for each in program.result.remarks] == [True, True]
+    assert "vectorize_width" in program.result.source

@@ -24,6 +24,10 @@ from .tiles import Tile, array, subscripted, zeroed
 
 _MOST_UNROLLED = 32  # trips of a strip
 _RUN = 4
+# Some CPU drivers put no loop on vectors unless they are told to.
+VECTOR_HINT = "#pragma clang loop vectorize_width"
+_FEWEST_LANES, _MOST_LANES, _MOST_NODES = 8, 32, 120
+
 _Around = Callable[[list[tree.Stmt]], list[tree.Stmt]]
 
 
@@ -193,8 +197,10 @@ class Entry:
             )
             item = self._item(work, tests)
             row = frame.counted(self._column, columns if is_harmless else across, item)
-            if is_harmless and columns > 1 and around and _is_plain_arithmetic(work):
-                row = [replace(row[0], hints=("#pragma unroll",))]  # type: ignore[call-arg]
+            if is_harmless and columns >= _FEWEST_LANES and _suits_vectors(work):
+                twice = " interleave_count(2)" * (columns > _MOST_LANES)
+                hint = f"{VECTOR_HINT}({min(columns, _MOST_LANES)}){twice}"
+                row = [replace(row[0], hints=(hint,))]  # type: ignore[call-arg]
             return frame.counted(self._row, down[0] if down else 1, around(row) if around else row)
         if not is_harmless:
             tests[:0] = [expression("$v < $n", v=v, n=frame.end(d)) for d, v in self._ids.items()]
@@ -222,11 +228,12 @@ class Entry:
         return list(tk.copied(item, dict(own.items())).statements)
 
 
-def _is_plain_arithmetic(work: list[tree.Stmt]) -> bool:
-    """A CPU's compiler puts that on vectors even when unrolled, and then keeps it in registers."""
-    for node in (node for each in work for node in tk.walk(each)):
-        if isinstance(node, tree.If | tree.Conditional | tree.Call | tree.Switch):
-            return False
-        if isinstance(node, tree.Assign) and not types.is_float(node.type):
-            return False
-    return True
+def _suits_vectors(work: list[tree.Stmt]) -> bool:
+    nodes = [node for each in work for node in tk.walk(each)]
+    return len(nodes) <= _MOST_NODES and not any(
+        isinstance(node, tree.Loop | tree.Switch)
+        or tk.cost.is_library_call(node)
+        or (isinstance(node, tree.Call) and node.callee)
+        or isinstance(getattr(node, "type", None), types.Vector | types.Record)
+        for node in nodes
+    )

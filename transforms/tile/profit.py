@@ -28,22 +28,22 @@ def operations(tiling: Tiling, domain: Domain) -> int:
 
 def require_profit(tiling: Tiling, domain: Domain, target: tk.Target) -> None:
     if not (target.has_fast_local_memory or target.runs_groups_on_one_thread):
-        raise _no_gain("this device's local memory is no faster than its cache")
+        raise no_gain("this device's local memory is no faster than its cache")
     _require_all_the_work(tiling, domain)
     is_plain_stream = tiling.form is Form.STREAM and is_cached(tiling)
     saved = _traffic(domain.values.accesses, 0, target) / traffic(tiling, domain, target)
     if saved < _MARGIN and not is_plain_stream:
-        raise _no_gain("tiles would save little memory traffic")
+        raise no_gain("tiles would save little memory traffic")
     if tiling.form is Form.STREAM and target.runs_groups_on_one_thread:
-        raise _no_gain("its work-items share nothing, and a CPU loads ahead by itself")
+        raise no_gain("its work-items share nothing, and a CPU loads ahead by itself")
     is_narrow = all((each.element.size or 0) < 4 for each in tiling.tiled)
     has_vectors = any(cost.is_vectorized(each, domain.values) for each in tiling.loops)
     if target.has_vector_registers and is_narrow and has_vectors:
-        raise _no_gain("the driver puts its loop on vectors already")
+        raise no_gain("the driver puts its loop on vectors already")
     if is_cached(tiling) and _suits_vectors(tiling, domain, target):
-        raise _no_gain("its loads run along memory, where vectors serve them better")
+        raise no_gain("its loads run along memory, where vectors serve them better")
     if operations(tiling, domain) > _most_operations(tiling, target):
-        raise _no_gain("its loads are a small part of its work")
+        raise no_gain("its loads are a small part of its work")
 
 
 def is_cached(tiling: Tiling) -> bool:
@@ -51,7 +51,7 @@ def is_cached(tiling: Tiling) -> bool:
     return all(_is_dense(each, along) for each in tiling.accesses for along in (0, tiling.x))
 
 
-def _no_gain(reason: str, at: tk.tree.Node | None = None) -> Obstacle:
+def no_gain(reason: str, at: tk.tree.Node | None = None) -> Obstacle:
     return Obstacle(f"{reason}; give force=true to tile it anyway", at)
 
 
@@ -59,18 +59,18 @@ def _require_all_the_work(tiling: Tiling, domain: Domain) -> None:
     """What tiles do not serve gets slower, since fewer work-items are in flight."""
     for loop in domain.values.loops:
         if loop not in tiling.loops:
-            raise _no_gain(
+            raise no_gain(
                 "this loop has nothing to stage, and may take most of the time", loop.node
             )
     for each in domain.memory.shared:
         is_dense_store = tiling.form is Form.STREAM and not each.reads and _is_dense(each, tiling.x)
         if each not in tiling.accesses and each.place.loops and not is_dense_store:
-            raise _no_gain("its loop would still wait for this access", each.node)
+            raise no_gain("its loop would still wait for this access", each.node)
         if each.synchronizes:
-            raise _no_gain("its atomics may take most of the time", each.node)
+            raise no_gain("its atomics may take most of the time", each.node)
     for operand in tiling.tiled:
         if not all(_is_half_plane(each, domain) for each in operand.hidden):
-            raise _no_gain("few work-items may need this load", operand.accesses[0].node)
+            raise no_gain("few work-items may need this load", operand.accesses[0].node)
 
 
 def _suits_vectors(tiling: Tiling, domain: Domain, target: tk.Target) -> bool:

@@ -86,6 +86,20 @@ def test_the_launch_chooses_the_block(queue, sizes, entry):
 
 
 @pytest.mark.parametrize(
+    ("element", "side", "is_tiled"),
+    [("float", 2048, True), ("float", 2000, False), ("uchar", 2000, True)],
+)
+def test_a_cpu_tiles_a_transpose_only_where_its_cache_fails(queue, element, side, is_tiled):
+    source = f"""kernel void k(global const {element} *a, global {element} *out, int n) {{
+        out[get_global_id(1) * n + get_global_id(0)] = a[get_global_id(0) * n + get_global_id(1)];
+    }}"""
+    program = cltrans.Program(queue.context, source, ["tile"], target="cpu").build()
+    args = [cl.Buffer(queue.context, 0, 4), cl.Buffer(queue.context, 0, 4), np.int32(side)]
+    chosen = program.k.choose(queue, (side, side), (16, 16), args).variant.entry
+    assert ("tiled" in chosen) == is_tiled
+
+
+@pytest.mark.parametrize(
     ("target", "tiled"),
     [
         (

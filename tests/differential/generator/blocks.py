@@ -26,7 +26,7 @@ _UPDATES = [
     "{s} += {p} * own + {q};", "{s} += {p} + 100 / (({p} > {q}) + 1u);",
     "{s} += {p} * marks[({q} > 1) * (nx * ny - 1)];", "own = {s}; {s} += {p}; {s} -= own * {q};",
     "for (int twice = 0; twice < 2; twice++) {s} += own; {s} += {p} - {q};",
-    "{s} += {p} * marks[{k} % 2 * (nx - 1)] + {q};", "{s} += {p}; {s} += flag ? {q} : own;",
+    "{s} += {p} * marks[({k} & 1) * (nx - 1)] + {q};", "{s} += {p}; {s} += flag ? {q} : own;",
     "{s} += {p} * {q}; marks2[item] += {s} > 1;", "if ({p} > 5) break; {s} += {q};",
 ]  # fmt: skip
 

@@ -67,7 +67,9 @@ def main() -> None:
         runs[label] = Run(queue, program.matmul, launch)
     runs["Kernel Tuner"] = plain_run(queue, rewrite, "matmul", theirs)
     seconds, ratios = speedups(runs)
-    print(f"original {seconds * 1e3:.1f} ms", *(f"{k} {v:.2f}x" for k, v in ratios.items()), sep=", ")
+    print(
+        f"original {seconds * 1e3:.1f} ms", *(f"{k} {v:.2f}x" for k, v in ratios.items()), sep=", "
+    )
 
 
 if __name__ == "__main__":

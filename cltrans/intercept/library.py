@@ -41,6 +41,7 @@ def compiled(folder: Path, flags: list[str]) -> Path:
     # As one file, so that the shared runtime is read only once.
     whole = "".join(f'#include "{each.name}"\n' for each in sorted(SOURCES.glob("*.c")))
     command = [compiler, *FLAGS, *_LINKING, *flags, f"-I{folder}", "-xc", "-", "-o", "layer.so"]
+    command.append("-ldl")
     done = subprocess.run(command, input=whole, cwd=folder, capture_output=True, text=True)
     if done.returncode:
         raise UsageError(f"{compiler} cannot build cltrans's layer:\n{done.stderr[-2000:]}")

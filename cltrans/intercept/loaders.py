@@ -1,13 +1,15 @@
 """Getting the layer into a program, through the OpenCL loader that it will use.
 
 Some loaders, such as the CUDA toolkit's, know no layers. The program then gets one that does:
-another of the system's, or the one in pyopencl's wheel.
+another of the system's, or the one in pyopencl's wheel. The layer makes that one list the same
+platforms in the same order.
 """
 
 import os
 import re
 import shutil
 import subprocess
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib.util import find_spec
@@ -22,20 +24,43 @@ def environment(library: Path, program: str, scratch: Path) -> dict[str, str]:
     found = {"OPENCL_LAYERS": ":".join([*layers, str(library)])}
     installed, linked = list(_installed()), _linked(program)
     firsts = [next((x for x in installed if x.name == name), None) for name in _NAMES]
-    if all(_has_layers(each) for each in (*firsts, linked) if each):
+    replaced = next((x for x in (linked, *firsts) if x and not _has_layers(x)), None)
+    if not replaced:
         return found
-    if not (better := next(filter(_has_layers, [*installed, *_of_pyopencl()]), None)):
+    wanted = _platforms(replaced)
+    for better in filter(_has_layers, [*installed, *_of_pyopencl()]):
+        if (order := _places(wanted, _platforms(better))) is not None:
+            break
+    else:
         return found
     (folder := scratch / "loader").mkdir(exist_ok=True)
     for name in _NAMES:
         with suppress(FileExistsError):
             (folder / name).symlink_to(better.absolute())
     found["LD_LIBRARY_PATH"] = _before("LD_LIBRARY_PATH", folder)
-    if not all(_has_layers(each) for each in firsts[:1] if each):
-        found["OCL_ICD_PLATFORM_SORT"] = "none"  # as the replaced loader lists them
+    if order:
+        found["CLTRANS_STAND_IN"] = str(folder)
+        found["CLTRANS_PLATFORM_ORDER"] = "".join(chr(ord("0") + each) for each in order)
     if (stubborn := _linked(program, found)) and not _has_layers(stubborn):  # through its RPATH
         found["LD_PRELOAD"] = _before("LD_PRELOAD", folder / _NAMES[0])
     return found
+
+
+def _platforms(loader: Path) -> list[str]:
+    script = str(Path(__file__).with_name("platforms.py"))
+    printed = _output([sys.executable, "-I", "-S", script, str(loader)], {"OPENCL_LAYERS": ""})
+    return [line for line in printed.splitlines() if line.startswith("platform ")]
+
+
+def _places(wanted: list[str], offered: list[str]) -> list[int] | None:
+    """Where each of the wanted platforms is among those on offer, if all are."""
+    places: list[int] = []
+    for name in wanted:
+        free = [at for at, each in enumerate(offered) if each == name and at not in places]
+        if not free:
+            return None
+        places.append(free[0])
+    return places
 
 
 def _is_ours(layer: str) -> bool:

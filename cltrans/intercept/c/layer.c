@@ -83,6 +83,7 @@ EXPORTED cl_int clInitLayer(cl_uint count, const function *next, cl_uint *own_co
         return CL_INVALID_VALUE;
     dispatch table = {tables[number], count < MOST_ENTRIES ? count : MOST_ENTRIES};
     cltrans_copy(table.entries, next, table.count * sizeof(function));
+    install_platforms(&table);
     install_programs(&table);
     install_kernels(&table);
     install_launches(&table);

@@ -24,6 +24,10 @@ uint64_t nanoseconds(void);
 void *allocated(size_t size); /* zeros, or null */
 char *formatted(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* ---- platforms.c ---- */
+
+void install_platforms(dispatch *table);
+
 /* ---- objects.c: our records of the program's objects, by handle. ---- */
 
 typedef enum { PROGRAM, KERNEL, QUEUE } kind;

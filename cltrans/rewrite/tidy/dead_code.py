@@ -80,13 +80,13 @@ def _dead_writes(
 
 
 def _plain_writes(node: tree.Node, facts: Facts) -> list[tuple[Symbol, tree.Node]]:
-    """The parts of a statement that do nothing but give a private variable a value."""
+    """The parts of a statement that do nothing but give one of the function's variables a value."""
     match node:
         case tree.Declaration(specifiers=(), definition=None):
             return [
                 (each.symbol, each)
                 for each in node.declarators
-                if _is_private(each.symbol) and facts.is_pure(each)
+                if _is_own(each.symbol) and facts.is_pure(each)
             ]
         case tree.ExprStmt(expr=tree.Assign() | tree.Increment() as write):
             variable = variables.root_variable(write.target)
@@ -95,10 +95,11 @@ def _plain_writes(node: tree.Node, facts: Facts) -> list[tuple[Symbol, tree.Node
     return []
 
 
-def _is_private(symbol: Symbol) -> bool:
+def _is_own(symbol: Symbol) -> bool:
+    """Local ones count: some builds of PoCL 5 abort on one that nothing uses."""
     is_plain = isinstance(symbol, Variable) and not is_volatile(symbol.type)
     is_plain &= not t.open_bounds(symbol.type)
-    return is_plain and symbol.type.qualifiers.space in (None, "private")
+    return is_plain and symbol.type.qualifiers.space in (None, "private", "local")
 
 
 def _is_idle(node: tree.Stmt, facts: Facts) -> bool:

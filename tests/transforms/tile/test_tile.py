@@ -46,6 +46,7 @@ def test_a_launch_that_the_host_cannot_vouch_for_runs_the_original(queue, body):
     ("body", "reason"),
     [
         ("sum = a[y];", "share no load"),
+        ("if (4 & 1) EACH sum += A * B;", "share no load"),
         ("sum = PIXEL(y, x);", "save little"),
         ("for (int k = 0; k <= y; k++) sum += A * B;", "do not follow from the arguments"),
         ("EACH { if (A > 0) break; sum += B; }", "left early"),

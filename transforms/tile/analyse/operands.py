@@ -135,6 +135,7 @@ def _is_steady_load(access: Access, domain: Domain) -> bool:
     index = access.offset.divided(access.size or 1)
     return (
         access.is_of_an_argument
+        and all(each.test != 0 for each in access.place.guard.below())
         and memory.never_changes(access)
         and not access.place.calls
         and domain.is_counted(access.place.loops)

@@ -26,6 +26,7 @@ enum {
     CL_MEM_COPY_HOST_PTR = 32, CL_MEM_OBJECT_BUFFER = 0x10F0,
 
     CL_DEVICE_TYPE = 0x1000, CL_DEVICE_VENDOR_ID = 0x1001, CL_CONTEXT_DEVICES = 0x1081,
+    CL_CONTEXT_PLATFORM = 0x1084,
     CL_PLATFORM_NAME = 0x0902, CL_DEVICE_MAX_WORK_GROUP_SIZE = 0x1004,
     CL_DEVICE_MAX_WORK_ITEM_SIZES = 0x1005, CL_DEVICE_ADDRESS_BITS = 0x100D,
     CL_DEVICE_MAX_MEM_ALLOC_SIZE = 0x1010, CL_DEVICE_MEM_BASE_ADDR_ALIGN = 0x1019,
@@ -53,8 +54,11 @@ enum {
 
 /* Each with its place in the loader's table. */
 #define OPENCL_FUNCTIONS(X) \
+    X(0, cl_int, clGetPlatformIDs, cl_uint, cl_platform_id *, cl_uint *) \
     X(1, cl_int, clGetPlatformInfo, cl_platform_id, QUERY) \
+    X(2, cl_int, clGetDeviceIDs, cl_platform_id, cl_ulong, cl_uint, cl_device_id *, cl_uint *) \
     X(3, cl_int, clGetDeviceInfo, cl_device_id, QUERY) \
+    X(5, cl_context, clCreateContextFromType, const intptr_t *, cl_ulong, void (*)(void), void *, cl_int *) \
     X(8, cl_int, clGetContextInfo, cl_context, QUERY) \
     X(9, cl_command_queue, clCreateCommandQueue, cl_context, cl_device_id, cl_ulong, cl_int *) \
     X(10, cl_int, clRetainCommandQueue, cl_command_queue) \

@@ -33,6 +33,7 @@ NATURAL = (0, 2**31 - 1)
         ("int j = 9; while (j > 0 && b[j]) j -= 2; a[j] = 0;", (ANY[0], 9)),
         ("int2 p = (int2)(n & 3, 1) * 2 + (int2)(1, 0); a[p.x] = 0;", (1, 7)),
         ("char2 p = (char2)(100, 1); p += p; a[p.x + 0] = 0;", (-56, -56)),
+        ("int2 p = (int2){n, n & 3}, q = {p.y + 1, 0}; a[q.x] = 0;", (1, 4)),
         ("int2 p; p.x = n & 3; p.y = n; a[p.x] = 0;", (0, 3)),
         ("int m = n & 3; short t[m][2]; m = 9; a[(int)sizeof t] = 0;", (0, 12)),
         ("const float f = 0.7f; a[(int)(f * 10)] = 0;", (7, 7)),

@@ -177,6 +177,12 @@ class ExpressionEvaluator(ABC):
                 return self._member(expr, parts[0])
             case tree.VectorLiteral(type=t.Vector(length=length)) if len(parts) == length:
                 return self._vector(expr.type, parts)
+            case tree.InitList(type=t.Vector(element, length)) if len(parts) == length and all(
+                each.type == element for each in expr.items
+            ):
+                return self._vector(expr.type, parts)
+            case tree.CompoundLiteral(type=t.Vector()):
+                return parts[0]
             case tree.Unary():
                 return self._pure(expr, expr.op, parts)
         return self.unknown(expr, expr.type, sources_of(parts))

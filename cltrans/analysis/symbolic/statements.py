@@ -128,7 +128,7 @@ class Interpreter(ExpressionEvaluator):
             for bound in t.open_bounds(each.symbol.type):
                 self.lengths[bound] = self.value(bound)
             value = self.value(each.initializer) if each.initializer else None
-            if isinstance(each.initializer, tree.InitList) and value:
+            if isinstance(each.initializer, tree.InitList) and value and value not in self._parts:
                 value = self.unknown(each, each.symbol.type, value.sources)
             self.assign(each.symbol, value or self.unknown(each, each.symbol.type, self._trips))
 

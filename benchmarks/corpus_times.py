@@ -1,17 +1,22 @@
 """Time the standard passes on published kernels: `python corpus_times.py [PATTERN]`.
 
 The pattern is for `UNIT:KERNEL`. Arguments are guessed from their names, so some kernels crash or
-write nothing, and are left out. Use a CPU's driver: a wrong guess may reach outside a buffer.
+write nothing, and are left out. Sides are 256 on a CPU, where each process has one thread, and
+2,048 on a GPU, where the processes take turns.
 """
 
+import fcntl
 import os
 import re
 import signal
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from math import prod
+from contextlib import contextmanager
+from math import isqrt, prod
+from pathlib import Path
 from statistics import geometric_mean, median
 
 import corpus
@@ -26,17 +31,29 @@ from cltrans import toolkit as tk
 from cltrans.analysis.groups import grid_rank
 from cltrans.syntax import types as t
 
-GRIDS = {1: ((1 << 16,), (128,)), 2: ((256, 256), (16, 16)), 3: ((256, 256, 4), (16, 16, 1))}
-SIDE, DEPTH, SMALL = 256, 4, 3
+GROUPS = {1: (128,), 2: (16, 16), 3: (16, 16, 1)}
+DEPTH, SMALL = 4, 3
 SIDES = r"width|height|pitch|stride|rows|cols|(^|_)[nid]?[wh]$|^(n|size_?|dim_?)[xy]$|^(wd|ht)$"
 PATIENCE = 25  # seconds for one kernel
+
+
+def side_of(grid: tuple[int, ...]) -> int:
+    return isqrt(prod(grid[:2]))
+
+
+@contextmanager
+def turn_on(queue: cl.CommandQueue) -> Iterator[None]:
+    with Path(__file__).open() as lock:
+        if queue.device.type & cl.device_type.GPU:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
 
 
 def integer(name: str, grid: tuple[int, ...]) -> int:
     if re.search(r"depth|^nz$", name):
         return DEPTH if len(grid) == 3 else 1
     if re.search(SIDES, name):
-        return SIDE
+        return side_of(grid)
     return grid[0] if re.search(r"size|count|len|^n$|num|pixels", name) else SMALL
 
 
@@ -46,11 +63,11 @@ def argument(symbol: tk.Variable, grid: tuple[int, ...], context: cl.Context, rn
     if isinstance(type_, t.Pointer) and type_.space == "local":
         return cl.LocalMemory(16384), None
     if isinstance(type_, t.Pointer):
-        count = 1024 if type_.space == "constant" else 5 * prod(grid)
+        count = 1024 if type_.space == "constant" else max(5 * side_of(grid) ** 2, 2 * prod(grid))
         host = numbers(type_.target, count, rng)
         return cl.Buffer(context, copied, hostbuf=host), host
     if getattr(type_, "name", "").startswith("image"):
-        shape = (SIDE, SIDE, DEPTH) if "3d" in type_.name else (SIDE, SIDE)
+        shape = (side_of(grid),) * 2 + (DEPTH,) * ("3d" in type_.name)
         host = numbers(t.FLOAT, 4 * prod(shape), rng)
         form = cl.ImageFormat(cl.channel_order.RGBA, cl.channel_type.FLOAT)
         return cl.create_image(context, copied, form, shape, hostbuf=host), host
@@ -64,28 +81,32 @@ def verdict(queue: cl.CommandQueue, program: cltrans.Program, name: str) -> str:
     """The speed-up and the entry, or a word on why there is none."""
     function = Capture.analyses.module.functions[name]
     functions = Capture.analyses.call_graph.reachable(function)
-    grid, group = GRIDS[grid_rank(functions)]
-    group = group if tk.sees_groups(functions) else None
+    side, rank = 2048 if queue.device.type & cl.device_type.GPU else 256, grid_rank(functions)
+    grid = (side, side, DEPTH)[:rank] if rank > 1 else (side * side,)
+    group = GROUPS[rank] if tk.sees_groups(functions) else None
     group = (required_shape(function, Capture.analyses) or group or ())[: len(grid)] or None
-    rng = np.random.default_rng(1)
+    ours, rng = cltrans.Kernel(program, name), np.random.default_rng(1)
     made = [argument(p.symbol, grid, queue.context, rng) for p in function.parameters]
     values, arrays = [value for value, _ in made], [x for x in made if x[1] is not None]
-    ours = cltrans.Kernel(program, name)
     if not (variant := ours.choose(queue, grid, group, values).variant).stages:
         return "unchanged"
+
+    copied, buffers = cl.mem_flags.COPY_HOST_PTR, (x for x in arrays if isinstance(x[0], cl.Buffer))
+    firsts = [(value, cl.Buffer(queue.context, copied, hostbuf=host)) for value, host in buffers]
 
     def region(value: cl.MemoryObject) -> dict:
         is_image = isinstance(value, cl.Image)
         return {"origin": (0,) * len(value.shape), "region": value.shape} if is_image else {}
 
     def seconds(kernel: cl.Kernel) -> float:
-        for value, host in arrays:
-            cl.enqueue_copy(queue, value, host, **region(value))
+        for value, first in firsts:
+            cl.enqueue_copy(queue, value, first)
         (event := kernel(queue, grid, group, *values)).wait()
         return (event.profile.end - event.profile.start) * 1e-9
 
     def results(kernel: cl.Kernel) -> list[np.ndarray]:
-        seconds(kernel)
+        with turn_on(queue):
+            seconds(kernel)
         found = [np.empty_like(host) for _, host in arrays]
         for each, (value, _) in zip(found, arrays, strict=True):
             cl.enqueue_copy(queue, each, value, **region(value))
@@ -94,10 +115,12 @@ def verdict(queue: cl.CommandQueue, program: cltrans.Program, name: str) -> str:
     expected = results(original := cl.Kernel(program, name))
     if all(x.tobytes() == host.tobytes() for x, (_, host) in zip(expected, arrays, strict=True)):
         return "idle"
-    differs = any(map(differing, expected, results(ours)))
-    rounds, end = [], time.monotonic() + 0.25
-    while len(rounds) < 3 or (len(rounds) < 25 and time.monotonic() < end):
-        rounds.append((seconds(original), seconds(ours)))
+    pairs = zip(expected, results(ours), strict=True)
+    differs = any(a.tobytes() != b.tobytes() and differing(a, b) for a, b in pairs)
+    with turn_on(queue):
+        rounds, end = [], time.monotonic() + 0.2
+        while len(rounds) < 3 or (len(rounds) < 15 and time.monotonic() < end):
+            rounds.append((seconds(original), seconds(ours)))
     before, after = map(median, zip(*rounds, strict=True))
     return f"{before / after:.2f} {before * 1e3:.2f} ms {variant.entry}" + " DIFFERS" * differs
 
@@ -115,7 +138,7 @@ def in_child(unit_name: str, pattern: str, *done: str) -> None:
 
 
 def of_unit(unit_name: str, pattern: str) -> dict[str, str]:
-    """Each unit has one thread, in a process that starts again after a kernel has ended it."""
+    """In a process that starts again after a kernel has ended it."""
     found: dict[str, str] = {}
     settings = os.environ | {"POCL_MAX_PTHREAD_COUNT": "1", "POCL_AFFINITY": "0"}
     while True:
@@ -129,7 +152,7 @@ def of_unit(unit_name: str, pattern: str) -> dict[str, str]:
 def main(pattern: str = "") -> None:
     units = [x.name for x in corpus.load() if re.search(pattern.partition(":")[0], x.name)]
     gains: dict[str, float] = {}
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         for found in pool.map(lambda name: of_unit(name, pattern), units):
             for label, text in found.items():
                 print(f"{label:70} {text}", flush=True)

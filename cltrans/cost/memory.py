@@ -118,5 +118,7 @@ def repeats(loops: Iterable[Loop]) -> int:
 
 
 def _weight(loop: Loop) -> int:
+    if loop.test == 0:  # a macro's `do ... while (0)`
+        return 1
     way, step = (each.constant for each in likely_trips(loop) or (loop.trip.value,) * 2)
     return _UNKNOWN_TRIPS if way is None or not step else max(-(-way // step), 1)

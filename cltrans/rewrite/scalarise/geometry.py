@@ -1,7 +1,6 @@
 """`dot`, `length` and their kin, on the components of their vectors."""
 
 from collections.abc import Callable
-from functools import reduce
 
 from cltrans.cost.calls import is_geometric
 from cltrans.rewrite.scalarise.leaves import joined, reached
@@ -20,7 +19,8 @@ def can_write_out(expr: tree.Expr) -> bool:
 
 
 class Geometry:
-    """Each result is held in a variable, so that nothing around the call is fused with it."""
+    """It rounds as PoCL's library does: sums go by halves, and each product and result is held in a
+    variable, so that nothing is fused."""
 
     def __init__(self, names: Names, emit: Callable[[tree.Stmt], None]) -> None:
         self._names, self._emit = names, emit
@@ -29,19 +29,18 @@ class Geometry:
         a, *others = ([*map(self._read, self._held("part", each))] for each in operands)
         b, name = next(iter(others), a), expr.name.removeprefix("fast_")
         if name == "cross":
-            turns = ((1, 2), (2, 0), (0, 1))
-            terms = [
-                expression("$a * $b - $c * $d", a=a[i], b=b[j], c=a[j], d=b[i]) for i, j in turns
-            ]
+            plus = self._products([a[1], a[2], a[0]], [b[2], b[0], b[1]])
+            minus = self._products([a[2], a[0], a[1]], [b[1], b[2], b[0]])
+            terms = [expression("$a - $b", a=x, b=y) for x, y in zip(plus, minus, strict=True)]
             zero = [expression("($T)0", T=a[0].type.plain)] * (len(a) - 3)
             return [*map(self._read, self._held("cross", terms)), *zero]
         if name == "dot":
-            return [*map(self._read, self._held("dot", [_dot(a, b)]))]
+            return [*map(self._read, self._held("dot", [_sum(self._products(a, b))]))]
         gaps = a
         if name == "distance":
             differences = [expression("$a - $b", a=x, b=y) for x, y in zip(a, b, strict=True)]
             gaps = [*map(self._read, self._held("gap", differences))]
-        (squared,) = self._held("squared", [_dot(gaps, gaps)])
+        (squared,) = self._held("squared", [_sum(self._products(gaps, gaps))])
         results = self._held("length", [expression("sqrt($s)", s=squared)])
         if name == "normalize":
             results = self._held("unit", [expression("$a / $n", a=x, n=results[0]) for x in a])
@@ -62,6 +61,10 @@ class Geometry:
         body = declare(own, whole), *(statement("$a = $b;", a=a, b=b) for a, b in pairs)
         return tree.If(expression(f"!($s >= {least} && $s <= {most})", s=squared), tree.Block(body))
 
+    def _products(self, a: Parts, b: Parts) -> Parts:
+        products = [expression("$a * $b", a=x, b=y) for x, y in zip(a, b, strict=True)]
+        return [*map(self._read, self._held("product", products))]
+
     def _held(self, name: str, values: Parts) -> list[Variable]:
         made = [Variable(self._names.fresh(name), each.type.plain) for each in values]
         for pair in zip(made, values, strict=True):
@@ -73,6 +76,8 @@ class Geometry:
         return expression("$v", v=variable)
 
 
-def _dot(a: Parts, b: Parts) -> tree.Expr:
-    products = (expression("$a * $b", a=x, b=y) for x, y in zip(a, b, strict=True))
-    return reduce(lambda x, y: expression("$a + $b", a=x, b=y), products)
+def _sum(terms: Parts) -> tree.Expr:
+    half = -(-len(terms) // 2)
+    return (
+        expression("$a + $b", a=_sum(terms[:half]), b=_sum(terms[half:])) if terms[1:] else terms[0]
+    )

@@ -110,7 +110,8 @@ class _Splitter:
             case tree.Declaration(declarators=(only,)) if only.symbol in self._parts:
                 own = self._parts[only.symbol]
                 if only.initializer is None:
-                    return [declare(each) for each in own]
+                    # Real kernels store a `.w` that they never set. Drivers tend to give them 0.
+                    return [declare(each, expression("0")) for each in own]
                 return [
                     declare(*pair) for pair in zip(own, self._split(only.initializer), strict=True)
                 ]

@@ -22,10 +22,10 @@ from cltrans.syntax.visit import (
 
 
 def without_dead_variables(function: tree.Function, facts: Facts) -> tree.Function:
-    """A variable that was dead as the user wrote it is the user's business."""
+    """In the user's own function, a variable that was dead already is the user's business."""
     dead = _dead_writes(function, facts, kept=set())
     original = function.origin and function.origin.parsed
-    if dead and isinstance(original, tree.Function):
+    if dead and isinstance(original, tree.Function) and original.name == function.name:
         kept = _dead_writes(original, facts, kept=set()).keys() & dead.keys()
         dead = _dead_writes(function, facts, kept) if kept else dead
     if not dead:

@@ -95,6 +95,11 @@ def test_a_long_switch_does_not_nest(selector):
     assert result.remarks[0].applied
 
 
+def test_what_the_kernel_computes_in_vain_is_left_out():
+    body = "float unused = 0; for (int k = 0; k < n; k++) unused += exp((float)a[k]); a[i] = i;"
+    assert widen(body)[1].source.count("exp(") == 1
+
+
 def test_names_the_lines_that_run_lane_by_lane():
     _, result = widen("int x = a[i] * 2;\natomic_add(a, x);")
     assert result.remarks[0].message.endswith("lane by lane at line 6")
@@ -122,6 +127,11 @@ def test_the_width_follows_the_kernel_and_the_target(name, target, entry):
         ("a[i] = a[i] * 2 + 1;", True, True),
         ("a[i] = a[n + (a[i] & 255)];", False, True),
         ("if (a[i] > 5) a[i] = 1;", False, True),
+        (
+            "int v = a[n + (a[i] & 255)]; do { v = v * v + (v >> 3); } while (0); a[i] = v;",
+            False,
+            True,
+        ),
         ("float x = a[i]; if (x > 9) x = sin(x); a[i] = x;", True, False),
         (
             "int s = 0; for (int k = -2; k < 3; k++) if (i + k >= 0) s += a[n + i + k]; a[i] = s;",

@@ -43,6 +43,27 @@ def test_geometry_keeps_what_the_driver_gives_for_extremes(queue):
     np.testing.assert_allclose(got, want, rtol=4 * np.finfo("f4").eps)
 
 
+def test_geometry_rounds_as_pocl_does(queue):
+    if "Portable" not in queue.device.platform.name:
+        pytest.skip("other drivers may round otherwise")
+    source = GEOMETRY.replace("normalize(a[i])", "dot(a[i], b[i]) + dot(a[i].lo, b[i].hi)")
+    source = source.replace("fast_length", "length").replace("(1, -1, 1, 1) * 0", "(1, -1, 1, 1)")
+    a, b = np.random.default_rng(1).random((2, 4096, 4), "f4")
+    pair = Pair(queue, source, ["widen:width=8"], target="cpu")
+    pair.check("k", (4096,), [a, b, np.zeros((3 * 4096, 4), "f4")])
+
+
+def test_a_component_that_is_never_set_is_stored_as_zero(queue):
+    source = """__kernel void k(__global float4 *a) {
+        int i = get_global_id(0);
+        float4 v;
+        v.x = a[i].w, v.y = a[i].x * 2, v.z = exp(a[i].y);
+        a[i] = v;
+    }"""
+    kernel = cltrans.Program(queue.context, source, ["widen:width=8"], target="cpu").build().k
+    assert not launch(queue, kernel, (64,), [np.ones((64, 4), "f4")])[0][:, 3].any()
+
+
 def test_exact_keeps_every_bit(queue):
     source = GEOMETRY.replace(
         "normalize(a[i])", "normalize(a[i]) + exp(a[i].x) * sin(b[i].y) + pow(a[i].z, b[i].w)"

@@ -122,7 +122,7 @@ def verdict(queue: cl.CommandQueue, program: cltrans.Program, name: str) -> str:
         while len(rounds) < 3 or (len(rounds) < 15 and time.monotonic() < end):
             rounds.append((seconds(original), seconds(ours)))
     before, after = map(median, zip(*rounds, strict=True))
-    return f"{before / after:.2f} {before * 1e3:.2f} ms {variant.entry}" + " DIFFERS" * differs
+    return f"{before / after:.3g} {before * 1e3:.3f} ms {variant.entry}" + " DIFFERS" * differs
 
 
 def in_child(unit_name: str, pattern: str, *done: str) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 from cltrans.analysis import Analyses
 from cltrans.analysis.call_graph import CallGraph
@@ -18,7 +18,7 @@ from cltrans.frontend.unit import Source, Unit, collector_paused, load, parse
 from cltrans.location import SourceFile
 from cltrans.passes.context import PassContext
 from cltrans.passes.plan_editor import PlanEditor
-from cltrans.passes.remark import Remark
+from cltrans.passes.remark import BankPictures, HasBankPictures, Remark
 from cltrans.passes.specs import as_transformation
 from cltrans.passes.transformation import Transformation
 from cltrans.plan.formula import Value
@@ -85,6 +85,22 @@ class Result:
         """A unified diff against the input."""
         file = self.original
         return unified_diff(file.text, self.source, file.name, f"{file.name} (transformed)")
+
+
+def for_another_process(result: Result, with_pictures: bool = False) -> Result:
+    """Without its trees, and the details of its remarks, which cannot be pickled."""
+
+    def pictures(remark: Remark) -> BankPictures | None:
+        if with_pictures and isinstance(details := remark.details, HasBankPictures):
+            return BankPictures(tuple(details.bank_pictures()))
+        return None
+
+    remarks = [replace(each, details=pictures(each)) for each in result.remarks]
+    return replace(result, remarks=remarks, trees=_no_trees)
+
+
+def _no_trees() -> NoReturn:
+    raise LookupError("the trees stayed in the process that made them")
 
 
 def transform(

@@ -10,8 +10,8 @@ STURDY = ("pool:placement=global,layout=contiguous",)  # no private array can ov
 
 
 def standard_passes(target: Target) -> Pipelines:
-    """On a CPU, pooling saves no time, so it takes only arrays that endanger the stack."""
-    pool = "pool:min_bytes=16384" if target.runs_groups_on_one_thread else "pool"
+    """Only a GPU's local memory makes pooling faster. Elsewhere it takes only very large arrays."""
+    pool = f"pool:{'min_bytes' if target.runs_groups_on_one_thread else 'min_global_bytes'}=16384"
     group = ["group"] if target.resident_items else []
     specs = ["reorder", pool, "pad", "tile", "promote", "privatize", "widen", *group]
     return pipelines(map(built_in, specs))

@@ -5,14 +5,13 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from dataclasses import replace
 from functools import partial
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
 from cltrans.cli.request import Job
 from cltrans.errors import UsageError
 from cltrans.hosts.builds import Audience, Build
-from cltrans.pipeline import Result
+from cltrans.pipeline import Result, for_another_process
 
 
 class Done(NamedTuple):
@@ -37,10 +36,5 @@ def run_jobs(jobs: Sequence[Job], for_header: bool) -> list[Done]:
 
 def _work(for_header: bool, job: Job) -> tuple[Result, Build | None]:
     result, audience = job.result(), Audience.of(job.target, job.tuned_device)
-    remarks = [replace(each, details=None) for each in result.remarks]
     build = Build.of(result, audience) if for_header else None
-    return replace(result, remarks=remarks, trees=_no_trees), build
-
-
-def _no_trees() -> NoReturn:
-    raise LookupError("the trees stayed in the process that made them")
+    return for_another_process(result), build

@@ -7,13 +7,15 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from cltrans.errors import Error
+from cltrans.errors import Error, UsageError
 from cltrans.intercept import times
 from cltrans.intercept.choices import Choices
 from cltrans.intercept.news import Launched, Saved, Seen
+from cltrans.intercept.processes import result_of
 from cltrans.intercept.reading import device_of
 from cltrans.intercept.recording import recorded
 from cltrans.intercept.running import Running
@@ -22,6 +24,7 @@ from cltrans.intercept.service import Service
 from cltrans.intercept.session import Run, run_under_layer
 from cltrans.intercept.summary import complaints, outcome
 from cltrans.launches.file import read_launch
+from cltrans.pipeline import for_another_process
 from cltrans.reports.program import Optimized, Timings
 from cltrans.reports.tuned import Tuned
 from cltrans.runtime.devices import driver_errors_as_usage, queue_on
@@ -44,7 +47,12 @@ def optimized(command: list[str], tuning: Path, budget: float, say: Say) -> Opti
         kernels = {each.path: seen[each.id] for each in run.news if isinstance(each, Saved)}
         whole = sum(each.seconds for each in times.by_shape(times.commands_in(run.times)).values())
         shares = {path: total.seconds / (whole or 1) for path, total in launches.items()}
-        tuned = _tuned(shares, kernels, tuning, budget, say)
+        # The next runs fork their servers, and NVIDIA's driver fails in a fork of its user.
+        tuned = result_of(partial(_tuned, shares, kernels, tuning, budget, say))
+    if tuned is None:
+        raise UsageError(
+            f"the search was killed, or the driver crashed; any winners are in {tuning}"
+        )
     if any(each.interrupted for each in tuned):
         return Optimized(tuned, None, None, f"It was interrupted. Any winners are in {tuning}.")
     if not any(each.report.is_different for each in tuned):
@@ -73,7 +81,9 @@ def _tuned(
             with driver_errors_as_usage():
                 launch = read_launch(path)
                 name, keywords = launch.on_device(queue_on(device_of(kernel)))
-                found.append(tune(kernel.source, name, budget=seconds, tuning=tuning, **keywords))
+                won = tune(kernel.source, name, budget=seconds, tuning=tuning, **keywords)
+            result = for_another_process(won.report.result, with_pictures=True)
+            found.append(replace(won, report=replace(won.report, result=result)))
         except Error as error:  # one launch's fault must not cost the others
             say([f"left {kernel.name} alone: {error}"])
         if found and found[-1].interrupted:

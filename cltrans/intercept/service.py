@@ -76,7 +76,9 @@ class Service:
         except Error as error:
             self.tell(LeftAlone(id_, str(error).strip().partition("\n")[0]))
         except Exception as error:  # a fault of ours must not cost the program anything
-            self.tell(LeftAlone(id_, f"cltrans failed on it: {error!r:.200}"))
+            self.tell(
+                LeftAlone(id_, f"cltrans failed on it: {type(error).__name__}: {error!s:.200}")
+            )
         self.tell(Seen(id_, kernel, len(rest) > 1))
         return [id_.encode(), *rest]
 

@@ -5,7 +5,6 @@ import pickle
 import shutil
 import signal
 import socket
-import subprocess
 import sys
 import tempfile
 import threading
@@ -21,6 +20,7 @@ from typing import NoReturn
 from cltrans.errors import UsageError
 from cltrans.intercept import loaders
 from cltrans.intercept.library import layer_library
+from cltrans.intercept.processes import status_of
 from cltrans.intercept.server import Answer, Tell, serve
 from cltrans.storage.shelf import cache_folder
 
@@ -88,7 +88,7 @@ def run_under_layer(command: list[str], start: Callable[[Tell], Answer], is_time
             variables.setdefault("OPENCV_OPENCL_CACHE_DIR", str(cache / "opencv"))
         with _server(folder, start, run):
             began = time.monotonic()
-            run.status = _status_of(command, variables)
+            run.status = status_of(command, variables)
             run.seconds = time.monotonic() - began
         run.times = (folder / "times").read_text(errors="replace") if is_timed else ""
     return run
@@ -133,29 +133,3 @@ def _server(folder: Path, start: Callable[[Tell], Answer], run: Run) -> Iterator
         listening.join()
         own.close()
         os.waitpid(server, 0)
-
-
-def _status_of(command: list[str], variables: dict[str, str]) -> int:
-    try:
-        program = subprocess.Popen(command, env=variables, close_fds=False)
-    except OSError as error:
-        raise UsageError(f"cannot run {command[0]}: {error.strerror}") from None
-
-    def pass_on(number: int, _: object) -> None:
-        # A terminal sends these two to the program as well.
-        if number not in (signal.SIGINT, signal.SIGQUIT) or not _has_terminal():
-            program.send_signal(number)
-
-    numbers = signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGHUP
-    before = {each: signal.signal(each, pass_on) for each in numbers}
-    try:
-        return program.wait()
-    finally:
-        for each, handler in before.items():
-            signal.signal(each, handler)
-
-
-def _has_terminal() -> bool:
-    with suppress(OSError), open("/dev/tty") as terminal:  # noqa: PTH123
-        return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
-    return False

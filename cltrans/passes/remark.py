@@ -25,6 +25,16 @@ class BankPicture:
     banks_after: tuple[int | None, ...]
 
 
+@dataclass(frozen=True)
+class BankPictures:
+    """Details that hold no trees, and so can be pickled."""
+
+    pictures: tuple[BankPicture, ...]
+
+    def bank_pictures(self) -> Iterable[BankPicture]:
+        return self.pictures
+
+
 @runtime_checkable
 class HasBankPictures(Protocol):
     """Details that a report draws. It prints any others."""

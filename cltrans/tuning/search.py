@@ -55,7 +55,7 @@ def search(races: Races, seeds: Sequence[Pipeline], space: Space) -> list[str]:
             hopes.learn(chosen)
         return []
     untried = [" ".join(map(str, each)) for each in seeds if not races.has_tried(each)]
-    return [*untried, *hopes.untried()]
+    return list(dict.fromkeys([*untried, *hopes.untried()]))
 
 
 class _Hopes:

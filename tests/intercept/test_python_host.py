@@ -57,7 +57,9 @@ kernel({text!r})(queue, (1,), None, whole[:8192], whole[4096:]).wait()"""
 
 
 def test_optimize_leaves_winners_that_run_takes():
-    plain = run("run", "-p", "unroll", app(BLURS)).stdout
+    # NVIDIA's driver fails in a fork of its user, and each run's server is a fork of the command.
+    parent = 'import os; assert "libpocl" not in open(f"/proc/{os.getppid()}/maps").read()'
+    plain = run("run", "-p", "unroll", app(BLURS + parent)).stdout
     done = run("optimize", "--budget", "10", "--html", "o.html", "app.py")
     assert (done.returncode, set(done.stdout.splitlines(True))) == (0, {plain}), done.stderr
     assert "runs up to four times" in done.stderr

@@ -83,6 +83,8 @@ def decide(
     unknown = _unknown(need)
     each = _bytes(need, stacks, unknown, options)
     grid, original = grid_use(kernel, analyses), has_original(kernel, analyses)
+    if not (spaces := _spaces(list(each.values()), grid, target, options, original)):
+        raise Obstacle("its arrays could only go to global memory, which is no faster")
     return Decision(
         homes=found,
         stacks=stacks,
@@ -92,7 +94,7 @@ def decide(
         small_grid=sizes.small_grid,
         report=stack_sizes(found.versions, sizes),
         grid=grid,
-        spaces=_spaces(list(each.values()), grid, target, options, original),
+        spaces=spaces,
         has_original=original,
     )
 
@@ -161,11 +163,12 @@ def _spaces(
     sizes: list[Value], grid: GridUse, target: tk.Target, options: Options, has_fallback: bool
 ) -> tuple[str, ...]:
     """Global memory stays behind local memory unless every launch fits there."""
-    if options.placement == "global" or not (options.placement or target.has_fast_local_memory):
-        return ("global",)
     fixed = sum(size for size in sizes if isinstance(size, int))
+    large = () if has_fallback and fixed < options.min_global_bytes else ("global",)
+    if options.placement == "global" or not (options.placement or target.has_fast_local_memory):
+        return large
     most = target.local_memory_bytes if options.placement else LOCAL_BYTES_PER_ITEM
     if fixed > most:
-        return ("global",)
+        return large
     always_fits = not grid.sees_groups and 2 * fixed * LANES <= target.local_memory_bytes
-    return ("local",) if always_fits and has_fallback else ("local", "global")
+    return ("local",) if always_fits and has_fallback else ("local", *large)

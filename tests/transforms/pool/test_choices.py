@@ -8,6 +8,7 @@ from cltrans.transforms import PoolAllocator
 import cltrans
 from cltrans.passes.specs import as_transformation
 from cltrans.plan.formula import Launch
+from cltrans.presets import standard_passes
 
 ROOT = Path(__file__).parents[3]
 MIXED = """
@@ -76,6 +77,22 @@ def test_an_array_that_a_gpu_keeps_in_registers_stays_there(spec, target, end, a
         a[0] = t[20] * t[47];
     }}"""
     assert cltrans.transform(source, [spec], target=target).remarks[0].applied == applied
+
+
+@pytest.mark.parametrize(
+    ("length", "spaces"),
+    [("100", ["local"]), ("1000", []), ("5000", ["global"]), ("n", ["local", "global"])],
+)
+def test_the_standard_passes_use_global_memory_only_where_they_must(length, spaces):
+    source = f"""__kernel void k(__global float *a, int n) {{
+        float t[{length}];
+        for (int i = 0; i < n; i++)
+            t[i] = a[i];
+        a[get_global_id(0)] = t[(int)a[n]];
+    }}"""
+    pool = standard_passes(cltrans.Target.of("nvidia"))["*"][1]
+    variants = cltrans.transform(source, [pool], target="nvidia").plans["k"].variants
+    assert [each.entry.removeprefix("k_") for each in variants if each.entry != "k"] == spaces
 
 
 def test_the_launch_decides_between_local_and_global_memory():

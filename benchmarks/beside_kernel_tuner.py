@@ -5,7 +5,6 @@ It needs `pip install kernel_tuner`. The rewrite is model-written.
 
 import time
 
-import kernel_tuner
 import numpy as np
 import pyopencl as cl
 from cases import CASES, HERE, Launch, original_source
@@ -24,6 +23,8 @@ BUDGET = 15  # seconds
 
 
 def best_parameters(source: str, launch: Launch, device: cl.Device) -> dict[str, int]:
+    import kernel_tuner
+
     results, _ = kernel_tuner.tune_kernel(
         "matmul",
         source,

@@ -15,6 +15,7 @@ from .workload import Workload, workloads
 _MARGIN = 1.35  # about the model's error
 _WORTH_MORE_CODE = 1.08
 _LEAST_CYCLES = 20_000  # in a launch; below that, its fixed costs decide
+_LEAST_STRAIGHT_CYCLES = 150_000  # once widened; in the cache, the driver's own vectors do as well
 _FEWEST_LANES = 8
 _SPILLING = 1.5  # on the work by lane, with more lanes than there are scalar registers
 _BY_THE_DRIVER = 0.5  # on straight code, which the driver may put on vectors itself
@@ -64,9 +65,17 @@ def decide(
         rows = SHARING_ROWS if not best.made.tally.per_lane and shares_loads() else 1
         vectors = min(_vectors(best), 2 if rows > 1 and target.native_vector_bits < 512 else 4)
     width = vectors * lanes
-    fewest = max(width * target.compute_units, round(_LEAST_CYCLES / best.before))
+    is_light = _is_straight(facts, best.usual)
+    paying = _LEAST_STRAIGHT_CYCLES / best.after if is_light else _LEAST_CYCLES / best.before
+    fewest = max(width * target.compute_units, round(paying))
     reason = f"about {best.gain:.0f}x expected" if best.gain >= 2 else "a small gain expected"
     return Decision(width, lanes, reason, fewest, rows=rows, objection=_objection(best, facts))
+
+
+def _is_straight(facts: KernelFacts, work: Workload) -> bool:
+    """Then the driver may put the original on vectors itself."""
+    has_calls = cost.cycles(work.original, *_NOT_STRAIGHT)
+    return not (facts.values.loops or facts.keeps_groups or has_calls)
 
 
 def _priced(facts: KernelFacts, made: Widened) -> _Priced:
@@ -76,8 +85,7 @@ def _priced(facts: KernelFacts, made: Widened) -> _Priced:
         before, after = (
             cost.cycles(x) + cost.WORK_ITEM_CYCLES for x in (work.original, work.widened)
         )
-        is_straight = not (facts.values.loops or facts.keeps_groups)
-        if is_straight and not cost.cycles(work.original, *_NOT_STRAIGHT):
+        if _is_straight(facts, work):
             before *= _BY_THE_DRIVER
         if lanes > _FEWEST_LANES:
             after += (_SPILLING - 1) * cost.cycles(work.widened, cost.Unit.LANE)

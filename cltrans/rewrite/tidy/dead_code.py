@@ -103,7 +103,12 @@ def _is_own(symbol: Symbol) -> bool:
 
 
 def _is_idle(node: tree.Stmt, facts: Facts) -> bool:
-    """An `if` that has lost all its statements."""
+    """An `if` or a counted loop that has lost all its statements."""
+    if isinstance(node, tree.For) and not body_of(node.body) and facts.is_new(node):
+        match node.start, node.step:
+            case tree.Declaration(declarators=(own,)), tree.Increment(target=tree.Name() as name):
+                is_plain = node.condition and facts.is_pure(node.condition) and facts.is_pure(own)
+                return bool(is_plain) and name.symbol is own.symbol
     if not isinstance(node, tree.If) or body_of(node.then) or body_of(node.otherwise):
         return False
     return facts.is_new(node) and facts.is_pure(node.condition)

@@ -97,7 +97,8 @@ def test_a_long_switch_does_not_nest(selector):
 
 def test_what_the_kernel_computes_in_vain_is_left_out():
     body = "float unused = 0; for (int k = 0; k < n; k++) unused += exp((float)a[k]); a[i] = i;"
-    assert widen(body)[1].source.count("exp(") == 1
+    output = widen(body)[1].source
+    assert (output.count("exp("), output.count("k < n")) == (1, 1)
 
 
 def test_names_the_lines_that_run_lane_by_lane():

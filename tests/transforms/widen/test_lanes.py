@@ -38,10 +38,10 @@ def kernel(body):
 SUM = "float s = 0; for (int j = 0; j < n; j++) s += v * j;"
 
 
-def pixels():
-    x = np.linspace(-0.3, 1.3, 4096).astype(f32)
+def pixels(count=4096):
+    x = np.linspace(-0.3, 1.3, count).astype(f32)
     x[::97], x[5::101] = np.nan, 1e20
-    return [x, np.arange(4096).astype(np.uint8), np.zeros(4 * 4096, np.uint8), i32(3)]
+    return [x, np.arange(count).astype(np.uint8), np.zeros(4 * count, np.uint8), i32(3)]
 
 
 def test_output_for_a_gpu_is_right_on_a_driver_that_it_was_not_made_for(queue):
@@ -105,7 +105,7 @@ BOUNDED_OR_SCALAR = [
 
 @pytest.mark.parametrize("body", BOUNDED_OR_SCALAR)
 def test_other_conversions_are_widened_by_default(queue, body):
-    Pair(queue, kernel(body), ["widen"], target="cpu").check("k", (4096,), pixels())
+    Pair(queue, kernel(body), ["widen"], target="cpu").check("k", (1 << 18,), pixels(1 << 18))
 
 
 def test_a_private_volatile_still_rounds_between_a_product_and_a_sum(queue):

@@ -52,6 +52,7 @@ PASSES: dict[str, tuple[str, Callable[[tree.Function], bool]]] = {
     "pad": ("pad", partial(has_variable, is_local)),
     "widen": ("widen:width=4", lambda _: True),
     "promote": ("promote", has_loop),
+    "tile": ("tile", lambda _: True),
     "privatize": ("privatize", has_atomic),
     "reorder": ("reorder", lambda _: True),
     "group": ("group", lambda _: True),

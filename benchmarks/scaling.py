@@ -1,4 +1,4 @@
-"""How the passes scale, and how fast hostile input is refused: `python scaling.py [PART ...]`.
+"""How the standard passes scale, and how fast bad input is refused: `scaling.py [PART ...]`.
 
 The parts are growth, shapes and refusals. Each figure comes from a process of its own.
 """
@@ -18,8 +18,8 @@ import generated
 import hostile
 
 import cltrans
+from cltrans.presets import standard_passes
 
-ALL_PASSES = ["pool", "pad", "widen:width=4", "unroll", "group:size=32"]
 GROWTH = {
     "helpers of one kernel": (generated.helpers, 40),
     "helpers in a chain": (generated.call_chain, 40),
@@ -40,7 +40,8 @@ SHAPES = {
 }
 
 
-def _measured(make: Callable[[], str], passes: list[str], target: str) -> tuple[float, float, str]:
+def _measured(make: Callable[[], str], target: str) -> tuple[float, float, str]:
+    passes = standard_passes(cltrans.Target.of(target))
     cltrans.transform(generated.kernels(1), passes, target=target)  # loads and fills what is lazy
     source, before = make(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     start = time.process_time()
@@ -51,12 +52,10 @@ def _measured(make: Callable[[], str], passes: list[str], target: str) -> tuple[
     return spent, grown, " ".join(applied)
 
 
-def measured(
-    make: Callable[[], str], passes: list[str] = ALL_PASSES, target: str = "nvidia"
-) -> tuple[float, float, str]:
+def measured(make: Callable[[], str], target: str = "nvidia") -> tuple[float, float, str]:
     """Seconds of CPU time, the MiB that the process grew by, and the passes that acted."""
     with multiprocessing.Pool(1) as pool:
-        return pool.apply(_measured, (make, passes, target))
+        return pool.apply(_measured, (make, target))
 
 
 def growth() -> None:
@@ -72,8 +71,8 @@ def growth() -> None:
 
 def shapes() -> None:
     for name, make in SHAPES.items():
-        for passes, target in ((ALL_PASSES, "nvidia"), (["widen", "pad", "pool"], "cpu")):
-            spent, grown, applied = measured(make, passes, target)
+        for target in ("nvidia", "cpu"):
+            spent, grown, applied = measured(make, target)
             print(f"{name:24}{target:7}{spent:5.1f} s {grown:4.0f} MiB; {applied}", flush=True)
 
 

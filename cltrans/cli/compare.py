@@ -10,6 +10,8 @@ from cltrans.cli import common, launch_options
 from cltrans.errors import UsageError
 from cltrans.files import require_writable
 from cltrans.location import encode
+from cltrans.presets import standard_passes
+from cltrans.target.properties import Target
 
 
 def compare(
@@ -46,7 +48,10 @@ def compare(
     includes: common.IncludeOption = None,
     more: common.MoreOptions = "",
 ) -> None:
-    """Verify a kernel against its original and time both. PYOPENCL_CTX picks the device."""
+    """Verify a kernel against its original and time both. PYOPENCL_CTX picks the device.
+
+    With no pass and nothing else to compare, it uses the standard passes.
+    """
     # Imported here, since the other commands must work without a driver.
     from cltrans.launches.draft import draft_text
     from cltrans.runtime.devices import driver_errors_as_usage
@@ -60,12 +65,13 @@ def compare(
             raise UsageError(f"{draft} exists, and a draft must not replace it")
         return common.write(draft, encode(draft_text(launch, draft.parent, target or "gpu")))
     chosen = [*([passes] if passes else []), *(each.split() for each in versus or ())]
-    if not (chosen or other or fast_math):
-        raise UsageError("give a pass to compare, such as -p widen")
     if html:
         require_writable(html)
     with driver_errors_as_usage():
         name, keywords = launch.on_device()
+        if not (chosen or other or fast_math):
+            kind = Target.of(target or keywords["queue"].device)
+            chosen = [list(map(str, standard_passes(kind)["*"]))]
         several = [{name: each} for each in chosen or [[]]]
         report = comparison.compare(
             launch.source,

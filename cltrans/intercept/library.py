@@ -15,7 +15,13 @@ FLAGS = ["-std=gnu11", "-D_GNU_SOURCE", f"-I{SOURCES}"]
 _LINKING = ["-O2", "-shared", "-fPIC", "-pthread", "-fvisibility=hidden", "-Wl,-z,nodelete"]
 
 
-def layer_library(scratch: Path) -> Path:
+def c_compiler() -> str:
+    if not (found := next(filter(None, map(shutil.which, ("cc", "gcc", "clang"))), None)):
+        raise UsageError("this command needs a C compiler; install the package gcc")
+    return found
+
+
+def layer_library(compiler: str, scratch: Path) -> Path:
     """`scratch` is a folder that outlasts the program. `CFLAGS` adds to the compiler's options."""
     more, folder = os.environ.get("CFLAGS", "").split(), shelf.cache_folder()
     name = f"layer-{shelf.digest(str([shelf.package_digest(), more, os.uname().machine]))[:16]}.so"
@@ -23,7 +29,7 @@ def layer_library(scratch: Path) -> Path:
     kept = folder / name if folder and ":" not in str(folder) else None
     if kept and kept.is_file():
         return kept
-    built = compiled(scratch, more)
+    built = compiled(compiler, scratch, more)
     with suppress(UsageError):
         if kept:
             make_folder(kept.parent)
@@ -31,12 +37,9 @@ def layer_library(scratch: Path) -> Path:
     return built
 
 
-def compiled(folder: Path, flags: list[str]) -> Path:
+def compiled(compiler: str, folder: Path, flags: list[str]) -> Path:
     from cltrans.hosts.c_runtime import runtime_text
 
-    compiler = next(filter(None, map(shutil.which, ("cc", "gcc", "clang"))), None)
-    if not compiler:
-        raise UsageError("this command needs a C compiler; install the package gcc")
     write_whole(folder / "runtime.h", runtime_text().encode())
     # As one file, so that the shared runtime is read only once.
     whole = "".join(f'#include "{each.name}"\n' for each in sorted(SOURCES.glob("*.c")))

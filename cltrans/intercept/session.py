@@ -10,7 +10,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
@@ -19,7 +19,7 @@ from typing import NoReturn
 
 from cltrans.errors import UsageError
 from cltrans.intercept import loaders
-from cltrans.intercept.library import layer_library
+from cltrans.intercept.library import c_compiler, layer_library
 from cltrans.intercept.processes import status_of
 from cltrans.intercept.server import Answer, Tell, serve
 from cltrans.storage.shelf import cache_folder
@@ -36,6 +36,7 @@ class Run:
     news: list[object] = field(default_factory=list)  # from the server
     times: str = ""  # the lines of `c/timing.c`
     lost_its_server: bool = False
+    trouble: str = ""  # why it had to run without the layer
 
     def exit(self) -> NoReturn:
         """As the program did."""
@@ -75,34 +76,42 @@ def run_under_layer(command: list[str], start: Callable[[Tell], Answer], is_time
     """`start` runs in the server, and gives the function that answers the layer."""
     if sys.platform != "linux":
         raise UsageError("this command needs Linux; elsewhere, use cltrans.Program or a header")
-    run = Run()
-    with _private_folder() as folder:
-        settings = loaders.environment(layer_library(folder), command[0], folder)
-        settings["CLTRANS_SESSION"] = str(folder)
-        variables = {k: v for k, v in os.environ.items() if k != "CLTRANS_TIMING"} | settings
-        if is_timed:
-            variables["CLTRANS_TIMING"] = "1"
-            (folder / "times").touch()
-        if cache := cache_folder():
-            # The binaries that OpenCV cached earlier would hide their sources.
-            variables.setdefault("OPENCV_OPENCL_CACHE_DIR", str(cache / "opencv"))
-        with _server(folder, start, run):
-            began = time.monotonic()
-            run.status = status_of(command, variables)
-            run.seconds = time.monotonic() - began
-        run.times = (folder / "times").read_text(errors="replace") if is_timed else ""
+    run, compiler = Run(), c_compiler()
+    with ExitStack() as stack:
+        try:
+            folder = stack.enter_context(_private_folder())
+            variables = _variables(layer_library(compiler, folder), command, folder, is_timed)
+            stack.enter_context(_server(folder, start, run))
+        except (OSError, UsageError) as error:  # as on a full disk
+            run.trouble = getattr(error, "strerror", None) or str(error)
+            variables = dict(os.environ)
+        began = time.monotonic()
+        run.status = status_of(command, variables)
+        run.seconds = time.monotonic() - began
+        if is_timed and not run.trouble:
+            run.times = (folder / "times").read_text(errors="replace")
     return run
+
+
+def _variables(library: Path, command: list[str], folder: Path, is_timed: bool) -> dict[str, str]:
+    variables = {k: v for k, v in os.environ.items() if k != "CLTRANS_TIMING"}
+    variables |= loaders.environment(library, command[0], folder)
+    variables["CLTRANS_SESSION"] = str(folder)
+    if is_timed:
+        variables["CLTRANS_TIMING"] = "1"
+        (folder / "times").touch()
+    if cache := cache_folder():
+        # The binaries that OpenCV cached earlier would hide their sources.
+        variables.setdefault("OPENCV_OPENCL_CACHE_DIR", str(cache / "opencv"))
+    return variables
 
 
 @contextmanager
 def _private_folder() -> Iterator[Path]:
     """Only this user can enter it, and so reach the socket."""
-    try:
-        parent = tempfile.gettempdir()
-        is_fit = len(os.fsencode(parent)) < _LONGEST_FOLDER and not {":", " "} & set(parent)
-        made = tempfile.mkdtemp(prefix="cltrans-", dir=parent if is_fit else "/tmp")
-    except OSError as error:
-        raise UsageError(f"cannot make a temporary folder: {error.strerror}") from None
+    parent = tempfile.gettempdir()
+    is_fit = len(os.fsencode(parent)) < _LONGEST_FOLDER and not {":", " "} & set(parent)
+    made = tempfile.mkdtemp(prefix="cltrans-", dir=parent if is_fit else "/tmp")
     try:
         yield Path(made)
     finally:

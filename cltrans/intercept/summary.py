@@ -16,7 +16,9 @@ def complaints(run: Run) -> list[str]:
             by_reason[each.reason][names.get(each.id, "a kernel")] = None
     lines = list(dict.fromkeys(each.text for each in run.news if isinstance(each, Remark)))
     lines += [f"left {_listed(list(own))} alone: {reason}" for reason, own in by_reason.items()]
-    if run.lost_its_server:
+    if run.trouble:
+        lines.append(f"the program ran without the layer: {run.trouble}")
+    elif run.lost_its_server:
         lines.append("its transforming process ended early, and later kernels were left alone")
     elif not any(isinstance(each, Hello) for each in run.news):
         lines.append("the program did not use OpenCL, or not through a loader that takes layers")

@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import subprocess
+import sys
 import tomllib
 from pathlib import Path
 
@@ -54,6 +55,15 @@ def test_a_recording_that_cannot_be_written_costs_nothing(host):
     done = run("record", "-o", "out", "--", "sh", "-c", f"rmdir out; touch out; {host} plain")
     assert (done.returncode, done.stdout) == (0, alone(host, "plain"))
     assert ("left add alone" in done.stderr, "wrote 0 launch" in done.stderr) == (True, True)
+
+
+def test_a_full_disk_costs_nothing(host):
+    program = f"ulimit -S -f unlimited; {host} plain"
+    script = 'trap "" XFSZ; ulimit -S -f 0; exec "$0" -m cltrans run --auto -- sh -c "$1"'
+    command = ["bash", "-c", script, sys.executable, program]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, alone(host, "plain"))
+    assert "ran without the layer" in done.stderr
 
 
 def test_profile_counts_every_launch(host):

@@ -9,9 +9,11 @@ BENCHMARKS = (DOCS / "benchmarks.md").read_text(encoding="utf-8")
 
 
 class Speedups(NamedTuple):
-    default: float
-    tuned: float
-    rival: float
+    gpu: float
+    gpu_tuned: float
+    gpu_rival: float
+    cpu: float
+    cpu_rival: float
 
 
 def table(text: str, heading: str) -> list[list[str]]:
@@ -20,10 +22,6 @@ def table(text: str, heading: str) -> list[list[str]]:
     return [[cell.strip(" `") for cell in line.split("|")[1:-1]] for line in lines]
 
 
-def kernels(device: str, family: str | None = None) -> dict[str, Speedups]:
-    found, current = {}, None
-    for label, name, *figures, _ in table(BENCHMARKS, f"On the {device}"):
-        current = label or current
-        if family in (None, current):
-            found[name] = Speedups(*map(float, figures))
-    return found
+def drafts() -> dict[str, Speedups]:
+    *rows, _ = table(BENCHMARKS, "Against hand-tuning")
+    return {name: Speedups(*map(float, figures)) for name, *figures, _ in rows}

@@ -103,8 +103,8 @@ class Counting:
 
     def _trips(self, loop: tree.Loop) -> int | None:
         """Of a loop that counts by one between two constants, or of a macro's `while (0)`."""
-        if isinstance(loop, tree.DoWhile) and self._constant(loop.condition) == 0:
-            return 1
+        if isinstance(loop, tree.DoWhile) and loop.condition:
+            return 1 if self._constant(loop.condition) == 0 else None
         if not isinstance(loop, tree.For) or not isinstance(loop.step, tree.Increment):
             return None
         starts = (x.initializer for x in find(loop.start, tree.Declarator)) if loop.start else ()

@@ -59,12 +59,12 @@ kernel({text!r})(queue, (1,), None, whole[:8192], whole[4096:]).wait()"""
 def test_optimize_leaves_winners_that_run_takes():
     # NVIDIA's driver fails in a fork of its user, and each run's server is a fork of the command.
     parent = 'import os; assert "libpocl" not in open(f"/proc/{os.getppid()}/maps").read()'
-    plain = run("run", "-p", "unroll", app(BLURS + parent)).stdout
-    done = run("optimize", "--budget", "10", "--html", "o.html", "app.py")
+    plain = run("run", "-p", "unroll", app(BLURS.replace("(40, 1)", "(200, 1)") + parent)).stdout
+    done = run("optimize", "--budget", "6", "--html", "o.html", "app.py")
     assert (done.returncode, set(done.stdout.splitlines(True))) == (0, {plain}), done.stderr
     assert "runs up to four times" in done.stderr
     results = json.loads(Path("cltrans-tuning.json").read_text())["results"]
-    assert {"radius": 40} in [each["steering"] for each in results]
+    assert {"radius": 200} in [each["steering"] for each in results]
     has_winner = any(each["passes"] for each in results)
     assert ("wall time" in Path("o.html").read_text()) == has_winner
     again = run("run", "app.py")

@@ -68,13 +68,14 @@ def outputs(queue, kernel, function, analyses):
     rng = np.random.default_rng(1)
     made = [argument(p.symbol.type, queue.context, rng) for p in function.parameters]
     kernel(queue, grid, group, *(value for value, _ in made))
-    found = []
-    for value, host in (pair for pair in made if pair[1] is not None):
-        is_image = isinstance(value, cl.Image)
-        where = {"origin": (0,) * len(value.shape), "region": value.shape} if is_image else {}
-        cl.enqueue_copy(queue, result := np.empty_like(host), value, **where)
-        found.append((host, result))
-    return found
+    return [(host, read_back(queue, value, host)) for value, host in made if host is not None]
+
+
+def read_back(queue, value, like):
+    is_image = isinstance(value, cl.Image)
+    where = {"origin": (0,) * len(value.shape), "region": value.shape} if is_image else {}
+    cl.enqueue_copy(queue, result := np.empty_like(like), value, **where)
+    return result
 
 
 def differing(want, got):

@@ -23,7 +23,7 @@ import corpus
 import numpy as np
 import pyopencl as cl
 from cltrans.transforms.pad.analyse.assumptions import required_shape
-from corpus_runs import Capture, differing, numbers
+from corpus_runs import Capture, differing, numbers, read_back
 from measure import profiling_queue
 
 import cltrans
@@ -94,10 +94,6 @@ def verdict(queue: cl.CommandQueue, program: cltrans.Program, name: str) -> str:
     copied, buffers = cl.mem_flags.COPY_HOST_PTR, (x for x in arrays if isinstance(x[0], cl.Buffer))
     firsts = [(value, cl.Buffer(queue.context, copied, hostbuf=host)) for value, host in buffers]
 
-    def region(value: cl.MemoryObject) -> dict:
-        is_image = isinstance(value, cl.Image)
-        return {"origin": (0,) * len(value.shape), "region": value.shape} if is_image else {}
-
     def seconds(kernel: cl.Kernel) -> float:
         for value, first in firsts:
             cl.enqueue_copy(queue, value, first)
@@ -107,10 +103,7 @@ def verdict(queue: cl.CommandQueue, program: cltrans.Program, name: str) -> str:
     def results(kernel: cl.Kernel) -> list[np.ndarray]:
         with turn_on(queue):
             seconds(kernel)
-        found = [np.empty_like(host) for _, host in arrays]
-        for each, (value, _) in zip(found, arrays, strict=True):
-            cl.enqueue_copy(queue, each, value, **region(value))
-        return found
+        return [read_back(queue, value, host) for value, host in arrays]
 
     expected = results(original := cl.Kernel(program, name))
     if all(x.tobytes() == host.tobytes() for x, (_, host) in zip(expected, arrays, strict=True)):

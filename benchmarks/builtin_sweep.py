@@ -84,6 +84,8 @@ def operators(element):
     if element in INTEGERS:
         for code in ("r = a << k", "r = a; r >>= k", "r = a / -1", "r = a % 7"):
             yield Operation(code, element)
+        for code in ("r = b ? a / b : c", "r = b ? a % b : c"):
+            yield Operation(code, element)
 
 
 def conversions(element):

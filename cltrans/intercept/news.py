@@ -12,7 +12,7 @@ class Launched(NamedTuple):
     """A kernel that the program has launched, with what it was built from."""
 
     name: str
-    origin: str  # source, binary, or other
+    origin: str  # source, binary, environment, or other
     source: str
     options: str
     folder: str  # the working folder of the build

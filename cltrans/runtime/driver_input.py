@@ -1,5 +1,6 @@
 """Handing a source file to a driver: its text, its options, and the build."""
 
+import os
 import re
 import tempfile
 from collections.abc import Callable, Iterator
@@ -8,10 +9,16 @@ from pathlib import Path
 
 import pyopencl as cl
 
-from cltrans.frontend.options import Options, option_words
+from cltrans.frontend.options import Options, driver_words, option_words
 from cltrans.location import SourceFile, encode
 
 _BUILD_ATTEMPTS = 8
+# By words from a platform's name. `cltrans_has_added_options` in the C header has the same.
+_OPTION_VARIABLES = {
+    "Portable Computing Language": ("POCL_EXTRA_BUILD_FLAGS",),
+    "AMD": ("AMD_OCL_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND"),
+    "Clover": ("CLOVER_EXTRA_BUILD_OPTIONS",),
+}
 
 
 def driver_text(text: str) -> str:
@@ -34,6 +41,12 @@ def driver_options(file: SourceFile, options: Options) -> Iterator[list[str]]:
         with tempfile.TemporaryDirectory() as scratch:
             (link := Path(scratch) / "source").symlink_to(folder)
             yield ["-I", str(link), *words]
+
+
+def added_options(device: cl.Device) -> list[str]:
+    """What the device's driver adds to every build, from the environment."""
+    own = (names for words, names in _OPTION_VARIABLES.items() if words in device.platform.name)
+    return driver_words(" ".join(os.environ.get(name, "") for names in own for name in names))
 
 
 def build_with_retries(build: Callable[[], object]) -> None:

@@ -11,12 +11,13 @@ import pyopencl as cl
 from cltrans.errors import SourceError
 from cltrans.frontend.inlining import inlined
 from cltrans.frontend.narrowing import WholeSource
-from cltrans.frontend.options import BuildOptions, Options
+from cltrans.frontend.options import BuildOptions, Options, option_words
 from cltrans.frontend.preprocess import header_text
 from cltrans.frontend.unit import Unit, parse
 from cltrans.location import SourceFile
 from cltrans.pipeline import Result
 from cltrans.runtime.devices import described, driver_name
+from cltrans.runtime.driver_input import added_options
 from cltrans.runtime.macros import with_driver_macros
 from cltrans.storage import shelf
 from cltrans.storage.cache import cached
@@ -48,7 +49,7 @@ class SourceOnDevices:
     @cached_property
     def _build_options(self) -> BuildOptions:
         """The options, with the file's folder first among the `-I`, as in `driver_options`."""
-        options = BuildOptions.read(self.options)
+        options = BuildOptions.read([*option_words(self.options), *added_options(self.device)])
         beside = [self.file.path.parent] if self.file.path else []
         return replace(options, include_dirs=(*beside, *options.include_dirs))
 

@@ -39,6 +39,8 @@ class Fault(Flag):
     BITS_OF_A_CONVERSION = auto()
     # A float out of the range of a byte. In scalar code the byte keeps bits above its eight.
     WIDE_BYTES = auto()
+    # An integer `/` or `%` by zero. Its result changes with the operations around it.
+    ZERO_DIVISOR = auto()
 
 
 NO_FAULTS = Fault(0)
@@ -77,6 +79,7 @@ KNOWN_FAULTS = (
     KnownFault(Fault.HALF_OF_A_DOUBLE, Driver.NVIDIA, "tests/workarounds/test_narrowing.py"),
     KnownFault(Fault.BITS_OF_A_CONVERSION, Driver.NVIDIA, "tests/workarounds/test_narrowing.py"),
     KnownFault(Fault.WIDE_BYTES, Driver.NVIDIA, "tests/workarounds/test_narrowing.py"),
+    KnownFault(Fault.ZERO_DIVISOR, Driver.NVIDIA, "tests/transforms/widen/test_divisions.py"),
 )
 
 

@@ -99,6 +99,18 @@ print(a.get().sum())
     assert (done.stdout, "has changed since" in done.stderr) == ("64\n", True)
 
 
+def test_options_that_the_program_gives_its_driver_through_the_environment():
+    body = """
+import os; os.environ["POCL_EXTRA_BUILD_FLAGS"] = "-DSTEP=2"
+k = kernel("#ifndef STEP\\n#define STEP 1\\n#endif\\n__kernel void k(__global int *a) { a[get_global_id(0)] = STEP; }")
+del os.environ["POCL_EXTRA_BUILD_FLAGS"]
+k(queue, (64,), None, (a := cla.empty(queue, 64, "i4")).data)
+print(a.get().sum())
+"""
+    done = run("run", "-p", "widen:width=4", app(body))
+    assert (done.stdout, "POCL_EXTRA_BUILD_FLAGS" in done.stderr) == ("128\n", True)
+
+
 def test_each_build_reads_its_own_headers():
     body = """
 import os, time

@@ -120,3 +120,21 @@ def test_a_build_that_keeps_failing_is_given_up(queue, monkeypatch, log, attempt
     with pytest.raises(cl.RuntimeError):
         cltrans.Program(queue.context, ADD, []).build()
     assert len(builds) == attempts
+
+
+WITH_A_DRIVERS_VARIABLE = """
+import pyopencl as cl, pyopencl.array as cla, cltrans
+queue = cl.CommandQueue(cl.create_some_context(False))
+source = "__kernel void k(__global T *a) { a[get_global_id(0)] = sizeof(0.5); }"
+program = cltrans.Program(queue.context, source, ["widen:width=4"], strict=True).build()
+program.k(queue, (64,), None, (a := cla.empty(queue, 64, "i4")).data)
+print(program.result.remarks[0].applied, a.get().sum())
+"""
+
+
+def test_options_from_the_drivers_own_variable_count(queue):
+    if "Portable" not in queue.device.platform.name:
+        pytest.skip("it is PoCL's variable")
+    flags = {"POCL_EXTRA_BUILD_FLAGS": "-DT=int -cl-single-precision-constant"}
+    command = [sys.executable, "-W", "ignore", "-c", WITH_A_DRIVERS_VARIABLE]
+    assert subprocess.check_output(command, env=os.environ | flags, text=True) == "True 256\n"

@@ -6,6 +6,7 @@ from cltrans import toolkit as tk
 from cltrans.toolkit import tree
 
 from .conversions import may_overflow
+from .divisions import divisors_to_check
 
 
 class KernelFacts:
@@ -17,6 +18,8 @@ class KernelFacts:
         self.functions = analyses.call_graph.reachable(kernel)
         self.keeps_groups = tk.sees_groups(self.functions)
         self.conversions_may_overflow = may_overflow(kernel, analyses, target)
+        is_at_risk = tk.Fault.ZERO_DIVISOR in target.faults
+        self.divisors = divisors_to_check(self.functions, lambda: self.values) if is_at_risk else []
 
     @cached_property
     def values(self) -> tk.Values:

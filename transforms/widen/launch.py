@@ -48,6 +48,9 @@ def conditions(decision: Decision, made: Widened) -> list[tuple[str, tk.Formula]
     end, row_end = (tk.formula("global_offset", along) + sizes[along] for along in range(2))
     end = tk.formula("max", end, row_end) if made.tile.rows > 1 else end
     found.append(("ids below INT_MAX", tk.formula("<=", end, _INT_MAX)))
+    if made.divisors:
+        tests = (tk.fold("!=", tk.as_formula(each), 0) for each in made.divisors)
+        found.append(("no divisor of zero", tk.formula("min", 1, *tests)))
     if made.tally.wrapping_bytes:
         # A 32-bit index can only wrap between two valid elements of a buffer that has 2**32.
         limit = min(made.tally.wrapping_bytes) * 2**32

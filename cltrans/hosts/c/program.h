@@ -23,6 +23,20 @@ static inline int cltrans_lost_cache_race(cl_program program)
     return is_lost;
 }
 
+/* Whether a driver may add options of its own to a build, and so change what the source means. */
+static inline int cltrans_has_added_options(void)
+{
+    static const char *const names[] = {"POCL_EXTRA_BUILD_FLAGS", "AMD_OCL_BUILD_OPTIONS",
+                                        "AMD_OCL_BUILD_OPTIONS_APPEND", "CLOVER_EXTRA_BUILD_OPTIONS"};
+    size_t at;
+    for (at = 0; at < sizeof names / sizeof *names; at++) {
+        const char *value = getenv(names[at]);
+        if (value && *value)
+            return 1;
+    }
+    return 0;
+}
+
 /* A program that failed to build is returned too, for its log. */
 static inline cl_program cltrans_build(cl_context context, cl_device_id device,
                                        const char *const *lines, const char *options,
@@ -57,7 +71,8 @@ static inline cl_program cltrans_build_either(cl_context context, cl_device_id d
                                               const char *options, const char *more, cl_int *error)
 {
     cl_int status;
-    cl_program program = cltrans_build(context, device, source, options, more, &status);
+    const char *const *first = original && cltrans_has_added_options() ? original : source;
+    cl_program program = cltrans_build(context, device, first, options, more, &status);
     if (status == CL_BUILD_PROGRAM_FAILURE && original) {
         clReleaseProgram(program);
         program = cltrans_build(context, device, original, options, more, &status);

@@ -68,6 +68,8 @@ typedef struct {
     shadow *shadows;
 } program;
 
+bool may_have_added_options(void);
+
 typedef struct {
     size_t size;
     unsigned char *bytes; /* null for local memory, and for a null buffer */

@@ -107,6 +107,15 @@ static cl_int on_clReleaseProgram(cl_program handle)
     return clReleaseProgram(handle);
 }
 
+/* Once true, it stays so: a driver may remember a variable that the program has removed again. */
+bool may_have_added_options(void)
+{
+    static atomic_bool was_seen;
+    if (cltrans_has_added_options())
+        was_seen = true;
+    return was_seen;
+}
+
 /* Before the build, whose callback may already launch. A program with kernels cannot be built. */
 static void note_build(program *p, bool is_for_all_devices, const char *options)
 {
@@ -129,6 +138,7 @@ static cl_int on_clBuildProgram(cl_program handle, cl_uint count, const cl_devic
     program *p = find_object(PROGRAM, handle);
     uint64_t start = nanoseconds();
     size_t bytes = 0;
+    (void)may_have_added_options();
     if (p && !clGetProgramInfo(handle, CL_PROGRAM_DEVICES, 0, NULL, &bytes))
         note_build(p, !devices || count * sizeof(cl_device_id) == bytes, options ? options : "");
     cl_int status = clBuildProgram(handle, count, devices, options, notify, data);
@@ -142,7 +152,8 @@ static cl_int on_clGetProgramInfo(cl_program handle, QUERY)
     cl_int status = clGetProgramInfo(handle, name, room, answer, length);
     program *p = !status && answer && name == CL_PROGRAM_BINARIES ? find_object(PROGRAM, handle) : NULL;
     size_t sizes[MOST_DEVICES], bytes = 0;
-    if (!p || clGetProgramInfo(handle, CL_PROGRAM_BINARY_SIZES, sizeof sizes, sizes, &bytes))
+    if (!p || may_have_added_options()
+        || clGetProgramInfo(handle, CL_PROGRAM_BINARY_SIZES, sizeof sizes, sizes, &bytes))
         return status;
     pthread_mutex_lock(&p->lock);
     for (size_t at = 0; p->source && p->options && at < bytes / sizeof(size_t); at++) {

@@ -21,6 +21,8 @@ static message ask_about(const kernel *k, cl_device_id device)
     clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name, name, NULL);
     clGetDeviceInfo(device, CL_DRIVER_VERSION, sizeof driver, driver, NULL);
     const char *origin = p->source && p->options ? "source" : p->is_binary ? "binary" : "other";
+    if (may_have_added_options())
+        origin = "environment";
     field question[] = {
         text_field("kernel"), text_field(k->name), text_field(origin), text_field(p->source),
         text_field(p->options), text_field(p->folder), text_field(p->built_at), text_field(platform),

@@ -1,0 +1,72 @@
+"""On NVIDIA's driver, a division by zero gives other values once it is on vectors."""
+
+import numpy as np
+import pytest
+from harness import Pair
+
+import cltrans
+from cltrans.toolkit import Fault, Target
+
+AT_RISK = Target(name="gpu", is_gpu=True, driver_faults=Fault.ZERO_DIVISOR)
+SOURCE = """
+int share(int a, int b) { return a / b; }
+kernel void k(global const int *x, global const uchar *y, global int *out, int n, int m)
+{
+    int i = get_global_id(0), a = x[i], b = x[i + 1], r = 0;
+    BODY
+    out[i] = r + 1;
+}"""
+
+
+def remark(body, target="nvidia"):
+    source = SOURCE.replace("BODY", body)
+    return cltrans.transform(source, ["widen:width=4"], target=target).remarks[0]
+
+
+def arguments(n):
+    x = np.arange(65, dtype="i4") % 5 - 2
+    return [x, x.astype("u1"), np.zeros(64, "i4"), np.int32(n), np.int32(1)]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "r = a / b + a % b;",
+        "r = a; r %= y[i];",
+        "r = share(a, b);",
+        "r = n / i;",
+        "r = a / x[0];",
+        "if (a) r = a / b;",
+        "if (b) r = a / (b - 1);",
+        "if (b) r = a / (uchar)b;",
+        "if (b || a) r = a / b;",
+        "if (b) r = share(a, b); r += share(b, a);",
+    ],
+)
+def test_a_divisor_that_data_may_make_zero_is_left_to_the_driver(body):
+    assert "divisor may be zero" in remark(body).message
+    assert remark(body, "cpu").applied
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "r = b ? a / b : 0;",
+        "if (b != 0 && a != 1) r = share(a, b) + a % b;",
+        "if (!b) return; r = a % b;",
+        "r = a / max(b, 1) + a / (y[i] + 1) + a / -1;",
+        "uchar alpha = y[i]; if (alpha) r = a * 255 / alpha;",
+        "r = a * (m / x[0]);",
+    ],
+)
+def test_a_divisor_that_is_never_zero_is_widened(queue, body):
+    assert "divisor" not in remark(body).message
+    pair = Pair(queue, SOURCE.replace("BODY", body), ["widen:width=4"], target=AT_RISK)
+    pair.check("k", (64,), arguments(3))
+
+
+@pytest.mark.parametrize("n", [0, 1, 3])
+def test_the_launch_checks_a_divisor_from_the_arguments(queue, n):
+    source = SOURCE.replace("BODY", "r = a / n + a % n + b % (n - m);")
+    pair = Pair(queue, source, ["widen:width=4"], target=AT_RISK)
+    pair.check("k", (64,), arguments(n), falls_back=n < 3)

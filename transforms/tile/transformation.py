@@ -10,10 +10,11 @@ from .analyse.domain import Domain
 from .analyse.operands import Form, Tiling, tilings
 from .analyse.prepare import prepared
 from .launches import worthwhile
-from .rewrite.entry import VECTOR_HINT, Entry
+from .rewrite.entry import Entry
 from .rewrite.frame import Frame
 from .rewrite.outline import Outline
 from .rewrite.storage import Storage
+from .rewrite.vectors import VECTOR_HINT
 from .shapes import Needs, Shape, fitted, usual_shapes
 
 _NOTHING = "its work-items share no load, and none runs across the grain"
@@ -83,16 +84,14 @@ class Tile(tk.KernelPass):
         outline = Outline(domain, tiling, own_names)
         storage = Storage(outline)
         shapes = self._shapes(outline, storage, target)[: 1 if is_asked else None]
-        requires += [
-            *outline.ranges.conditions,
-            *(x for o in tiling.operands for x in o.conditions),
-        ]
+        requires += [x for each in tiling.operands for x in each.conditions]
         requires += [fold("<=", 1, domain.box.size(each)) for each in range(3)]
         functions, variants = list[tree.Function](), []
         for at, shape in enumerate(shapes):
             suits = [] if is_asked else worthwhile(shapes[at:], tiling, domain, target)
             entry, stage = _entry(kernel.name, outline, storage, shape, context, names)
-            needed = dict.fromkeys(x for x in (*suits, *stage.requires, *requires) if x != 1)
+            listed = *suits, *stage.requires, *requires, *outline.ranges.conditions
+            needed = dict.fromkeys(x for x in listed if x != 1)
             stage = replace(stage, requires=tuple(needed))
             functions.append(entry)
             variants.append(tk.Variant(entry.name, (stage,), is_final=True))

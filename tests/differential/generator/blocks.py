@@ -190,6 +190,7 @@ class _Writer:
             else self._pick([["y", "x"], ["y", "x"], ["x", "y"], ["x"], ["y"]])
         )
         edges = self._pick(["clamp", "clamp", "guard", "continue", "choice", "interior", "wrap"])
+        edges = self._pick(["mirror", "around"]) if self._maybe(0.15) else edges
         at, opening, tests, weight = {"x": "x", "y": "y"}, [], [], "0"
         for v in axes:
             form = self._random.randrange(4)
@@ -207,6 +208,8 @@ class _Writer:
             at[v] = {
                 "clamp": f"clamp({v}{v}, 0, n{v} - 1)",
                 "wrap": f"({v}{v} + 5 * n{v}) % n{v}",
+                "mirror": f"min({v}{v} < 0 ? -{v}{v} : {v}{v}, n{v} - 1)",
+                "around": f"({v}{v} < 0 ? n{v} - 1 : {v}{v} >= n{v} ? 0 : {v}{v})",
             }.get(edges, f"{v}{v}")
         p, q = self._load("a", (at["x"], "nx"), (at["y"], "ny")), self._read(f"b[{weight}]")
         self.lengths["b"] = (2 * self.sizes["nk"] + 1) ** len(axes)

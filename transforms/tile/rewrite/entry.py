@@ -16,6 +16,7 @@ from cltrans.toolkit import (
 
 from ..analyse.operands import Axis, Form
 from ..analyse.ranges import Atom
+from . import vectors
 from .filling import Filling, loaded
 from .frame import Frame
 from .outline import Branch, Part, Phase, Together
@@ -24,9 +25,6 @@ from .tiles import Tile, array, subscripted, zeroed
 
 _MOST_UNROLLED = 32  # trips of a strip
 _RUN = 4
-# Some CPU drivers put no loop on vectors unless they are told to.
-VECTOR_HINT = "#pragma clang loop vectorize_width"
-_FEWEST_LANES, _MOST_LANES, _MOST_NODES = 8, 32, 120
 
 _Around = Callable[[list[tree.Stmt]], list[tree.Stmt]]
 
@@ -197,10 +195,11 @@ class Entry:
             )
             item = self._item(work, tests)
             row = frame.counted(self._column, columns if is_harmless else across, item)
-            if is_harmless and columns >= _FEWEST_LANES and _suits_vectors(work):
-                twice = " interleave_count(2)" * (columns > _MOST_LANES)
-                hint = f"{VECTOR_HINT}({min(columns, _MOST_LANES)}){twice}"
-                row = [replace(row[0], hints=(hint,))]  # type: ignore[call-arg]
+            if columns >= vectors.FEWEST_LANES and vectors.suit(work):
+                if is_harmless:
+                    row = vectors.whole_row(row, columns, storage.narrowest_bytes)
+                elif not tests and self._tiling.form is Form.WINDOW:
+                    row = vectors.ragged_row(row, frame.target)
             return frame.counted(self._row, down[0] if down else 1, around(row) if around else row)
         if not is_harmless:
             tests[:0] = [expression("$v < $n", v=v, n=frame.end(d)) for d, v in self._ids.items()]
@@ -226,14 +225,3 @@ class Entry:
         item = tk.replaced(item, {each: self._stand_ins[each.symbol] for each in names})
         own = {each: replace(each) for each in tk.declared(item)}
         return list(tk.copied(item, dict(own.items())).statements)
-
-
-def _suits_vectors(work: list[tree.Stmt]) -> bool:
-    nodes = [node for each in work for node in tk.walk(each)]
-    return len(nodes) <= _MOST_NODES and not any(
-        isinstance(node, tree.Loop | tree.Switch)
-        or tk.cost.is_library_call(node)
-        or (isinstance(node, tree.Call) and node.callee)
-        or isinstance(getattr(node, "type", None), types.Vector | types.Record)
-        for node in nodes
-    )

@@ -1,13 +1,16 @@
 """How a group fills a tile. It loads along the grain, and only what some work-item would have."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from cltrans import toolkit as tk
 from cltrans.toolkit import Variable, expression, registers, statement, tree, types
 
+from ..analyse.interior import Interior
 from ..analyse.operands import Axis, Form, Operand
 from ..analyse.ranges import Atom
+from . import vectors
 from .frame import Frame
 from .tiles import Position, Tile, array, subscripted
 
@@ -88,7 +91,8 @@ class Filling:
         """Over as much of the tile as the launch needs."""
         frame, walk = self._frame, self._tile.walk
         counters = [frame.variable(each) for each in "nm"[: len(walk)]]
-        code = step({x: expression("$n", n=n) for x, n in zip(walk, counters, strict=True)}, [])
+        at = {x: expression("$n", n=n) for x, n in zip(walk, counters, strict=True)}
+        code = step(at, [])
         lanes = [(frame.ly, frame.shape.group[1]), (frame.lx, frame.shape.group[0])]
         lanes = lanes if len(walk) > 1 else [(frame.lane, frame.shape.lanes)]
         for axis, n, (first, stride) in reversed([*zip(walk, counters, lanes, strict=True)]):
@@ -96,12 +100,66 @@ class Filling:
             if axis.dimension is not None and axis.loop:
                 end = frame.trips(axis.loop, frame.sides[axis.dimension] - 1)
             if frame.is_alone:
+                whole = end
                 end = expression("min($n, $end - $first)", n=end, end=span.end, first=span.first)
-                code = frame.counted(n, end, code)
+                run = self._copied(at, n, end, code) if axis is walk[-1] else None
+                if axis is walk[-1] and self._tile.clears_its_rows:
+                    run = [*(run or frame.counted(n, end, code)), *self._cleared(at, n, end, whole)]
+                code = (
+                    frame.scoped(run)
+                    if run and len(walk) == 1
+                    else run or frame.counted(n, end, code)
+                )
             else:
                 text = "for (int $n = $first; $n < $end; $n += $stride) $body;"
                 code = [statement(text, n=n, first=first, end=end, stride=stride, body=code)]
         return code
+
+    def _cleared(
+        self, at: Position, counter: Variable, start: tree.Expr, end: tree.Expr
+    ) -> list[tree.Stmt]:
+        text = "for (int $m = $start; $m < $end; $m++) $to = $zero;"
+        zero, to = registers.zero(self._tile.operand.element), self._tile.element(at)
+        return tk.statements(text, m=counter, start=start, end=end, to=to, zero=zero)
+
+    def _copied(
+        self, at: Position, counter: Variable, count: tree.Expr, edge: list[tree.Stmt]
+    ) -> list[tree.Stmt] | None:
+        """A row of a window as a plain copy, and then its edges, which take the code `edge`."""
+        frame, operand = self._frame, self._tile.operand
+        span, is_window = self._spans[self._tile.walk[-1]], frame.tiling.form is Form.WINDOW
+        if not (interior := is_window and Interior.of(operand, span.atom)):
+            return None
+        plain = replace(operand, index=interior.index, tests=interior.tests)
+        copy, size = self._loading(self._tile.element(at), at, plain), operand.element.size or 4
+
+        def hinted(loop: list[tree.Stmt]) -> list[tree.Stmt]:
+            return vectors.ragged_row(loop, frame.target, size) if vectors.suit(copy) else loop
+
+        if not interior.rooms:
+            return hinted(frame.counted(counter, count, copy))
+        given: dict[Atom, tree.Expr | None] = {x.loop.trip: None for x in self._spans if x.loop}
+        given |= {x.atom: expression("$a + $b", a=x.first, b=at[y]) for y, x in self._spans.items()}
+        given[span.atom] = span.first
+        start, end = expression("0"), expression("$n", n=(length := frame.variable("count")))
+        for room in interior.rooms:
+            frame.outline.ranges.of(room)
+            if room.stride(span.atom) == 1:
+                start = expression("max($a, $b)", a=start, b=frame.spelled(-room, given))
+            else:
+                end = expression("min($a, $b)", a=end, b=frame.spelled(room + 1, given))
+        holes: dict[str, tk.Hole] = {x: frame.variable(x) for x in ("from", "to", "edge")}
+        holes |= {"m": counter, "length": length}
+        middle = tk.statements("for (int $m = $from; $m < $to; $m++) $copy;", copy=copy, **holes)
+        return tk.statements(
+            """int $length = $count;
+               int $from = min($start, $length);
+               int $to = max($end, $from);
+               $middle;
+               for (int $edge = 0; $edge < $length - ($to - $from); $edge++) {
+                   int $m = $edge < $from ? $edge : $edge + $to - $from; $rest; }""",
+            count=count, start=start, end=end, middle=hinted(middle), rest=edge, **holes,
+        )  # fmt: skip
 
     def _span(self, axis: Axis) -> _Span:
         frame, box, (along, loop, sign) = self._frame, self._tile.operand.box, axis
@@ -121,7 +179,9 @@ class Filling:
             expression("$v + $n", v=frame.passed("end", along, box.ends[along]), n=after),
         )
 
-    def _loading(self, to: tree.Expr, at: Position) -> list[tree.Stmt]:
+    def _loading(
+        self, to: tree.Expr, at: Position, operand: Operand | None = None
+    ) -> list[tree.Stmt]:
         """What no work-item would have loaded is 0, and no result that is stored depends on it."""
         frame = self._frame
         given: dict[Atom, Variable | None] = {}
@@ -133,7 +193,7 @@ class Filling:
             code.append(tk.declare(own, expression("$a + $b", a=span.first, b=at[axis])))
             tests += [expression("$v >= $n", v=own, n=span.begin)] if span.begin else []
             tests += [] if frame.is_alone else [expression("$v < $n", v=own, n=span.end)]
-        value = loaded(self._tile.operand, frame, given, tests)
+        value = loaded(operand or self._tile.operand, frame, given, tests)
         return [*code, statement("$to = $v;", to=to, v=value)]
 
 

@@ -48,6 +48,10 @@ class Storage:
         own = (v for v, (rows, columns) in self.kept.items() if columns and (rows or is_flat))
         return sum(max(each.type.size or 64, 4) for each in own)
 
+    @property
+    def narrowest_bytes(self) -> int:
+        return min((each.type.size or 4 for each in self.kept), default=4)
+
     def work(self, phase: Phase) -> list[tree.Stmt]:
         """Its statements, less the declarations that have moved."""
         found: list[tree.Stmt] = []

@@ -26,6 +26,13 @@ class Tile:
         # A CPU copies fastest along the grain. Only a loop's vectors need the columns side by side.
         is_copied = frame.is_alone and (tiling.form is Form.TURN or not operand.spans(tiling.x))
         self._layout = self.walk if is_copied else list(operand.axes)
+        # A window's tile has room for its widest border, most of which is never read.
+        self.clears_its_rows = (
+            frame.is_alone
+            and tiling.form is Form.WINDOW
+            and self.walk[-1].dimension == tiling.x
+            and operand.box == frame.domain.box
+        )
         *rows, row = (self.extents[each] for each in self._layout)
         element = operand.element
         element = element if frame.is_alone else element.qualified(types.Qualifiers("local"))
@@ -39,6 +46,7 @@ class Tile:
     def declaration(self) -> tree.Stmt:
         """A CPU fills only what it may load, yet may compute on whole rows."""
         is_cleared = self._frame.is_alone and self._frame.tiling.form is not Form.TURN
+        is_cleared &= not self.clears_its_rows
         return zeroed(self.memory) if is_cleared else tk.declare(self.memory)
 
     def element(self, at: Position) -> tree.Expr:

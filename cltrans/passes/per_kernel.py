@@ -7,6 +7,7 @@ from functools import partial
 from cltrans.analysis.obstacle import NothingToDo, Obstacle
 from cltrans.analysis.versions import TooManyVersionsError
 from cltrans.errors import SourceError
+from cltrans.frontend.unit import collector_paused
 from cltrans.passes.context import PassContext
 from cltrans.passes.transformation import Transformation
 from cltrans.plan.variants import Variant
@@ -100,7 +101,8 @@ def _attempt(
     outcomes: dict[Function, Rewrite | Obstacle] = {}
     for kernel in kernels:
         try:
-            rewrite = step(module, kernel)
+            with collector_paused():
+                rewrite = step(module, kernel)
             if check_each:
                 context.check(rewrite.module)
         except Obstacle as obstacle:

@@ -3,11 +3,22 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import wraps
+from itertools import chain
 from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary
 
 from cltrans.syntax.symbols import Symbol
-from cltrans.syntax.tree import Cast, Convert, Declarator, Expr, Name, Node, Parameter, SizeOf
+from cltrans.syntax.tree import (
+    Cast,
+    Convert,
+    Declarator,
+    Expr,
+    Function,
+    Name,
+    Node,
+    Parameter,
+    SizeOf,
+)
 from cltrans.syntax.types import VOID, Pointer, Type, open_bounds
 
 N = TypeVar("N", bound=Node)
@@ -44,6 +55,17 @@ def children(node: Node) -> list[Node]:
 
 def walk(root: Node, enter: Callable[[Node], bool] | None = None) -> Iterator[Node]:
     """Every node, parents first. The children of a node that `enter` rejects are skipped."""
+    if enter is None and type(root) is Function:  # each is walked many times
+        return chain([root], _within(root))
+    return _walk(root, enter)
+
+
+@per_node
+def _within(function: Function) -> list[Node]:
+    return list(_walk(function, None))[1:]
+
+
+def _walk(root: Node, enter: Callable[[Node], bool] | None) -> Iterator[Node]:
     pending = [root]
     while pending:
         node = pending.pop()

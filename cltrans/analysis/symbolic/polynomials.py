@@ -9,15 +9,16 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import count
+from itertools import chain, count
 from math import gcd, prod
+from operator import attrgetter
 
 from cltrans.syntax import tree
 from cltrans.syntax.arithmetic import INTEGERS
 from cltrans.syntax.symbols import Symbol
 
 Interval = tuple[int, int]  # the least and the greatest value
-_AGES = count()
+_AGES, _AGE = count(), attrgetter("age")
 
 
 @dataclass(eq=False, kw_only=True)
@@ -102,8 +103,9 @@ Monomial = tuple[Atom, ...]  # oldest first
 class Polynomial:
     """Equal sums are equal objects: `(i + 1) * n == i * n + n`."""
 
-    def __init__(self, terms: Mapping[Monomial, int]) -> None:
-        self.terms = {monomial: factor for monomial, factor in terms.items() if factor}
+    def __init__(self, terms: dict[Monomial, int]) -> None:
+        """It keeps `terms`, which must not change afterwards."""
+        self.terms = terms if all(terms.values()) else {m: n for m, n in terms.items() if n}
 
     @classmethod
     def of(cls, value: Polynomial | int) -> Polynomial:
@@ -117,17 +119,19 @@ class Polynomial:
     @property
     def atom(self) -> Atom | None:
         """The atom, if it is nothing else."""
-        (monomial, factor), *_ = self.terms.items() or [((), 0)]
-        return monomial[0] if (len(self.terms), len(monomial), factor) == (1, 1, 1) else None
+        if len(self.terms) != 1:
+            return None
+        ((monomial, factor),) = self.terms.items()
+        return monomial[0] if len(monomial) == factor == 1 else None
 
     @cached_property
     def atoms(self) -> frozenset[Atom]:
-        return frozenset(atom for monomial in self.terms for atom in monomial)
+        return frozenset(chain.from_iterable(self.terms))
 
     @cached_property
     def sources(self) -> frozenset[Atom]:
         """The ids and trips with which it may change."""
-        return frozenset[Atom]().union(*(atom.sources for atom in self.atoms))
+        return frozenset[Atom]().union(*[atom.sources for atom in self.atoms])
 
     @property
     def dimensions(self) -> set[int]:
@@ -151,6 +155,8 @@ class Polynomial:
 
     def split(self, *factors: Atom) -> tuple[Polynomial, Polynomial]:
         """The `q` and `r` for which it is `q * factors + r`."""
+        if not self.atoms.issuperset(factors):
+            return ZERO, self
         multiples, rest = {}, {}
         for monomial, factor in self.terms.items():
             others = list(monomial)
@@ -173,6 +179,8 @@ class Polynomial:
 
     def divided(self, divisor: int) -> Polynomial | None:
         """None unless the divisor divides every term."""
+        if divisor == 1:
+            return self
         if any(factor % divisor for factor in self.terms.values()):
             return None
         return Polynomial({monomial: n // divisor for monomial, n in self.terms.items()})
@@ -200,16 +208,19 @@ class Polynomial:
         return of_sum(self)
 
     def __add__(self, other: Polynomial | int) -> Polynomial:
-        terms = dict(self.terms)
-        for monomial, factor in Polynomial.of(other).terms.items():
-            terms[monomial] = terms.get(monomial, 0) + factor
+        return self._plus(other, 1)
+
+    def _plus(self, other: Polynomial | int, sign: int) -> Polynomial:
+        terms = self.terms.copy()
+        for monomial, factor in [((), other)] if isinstance(other, int) else other.terms.items():
+            terms[monomial] = terms.get(monomial, 0) + sign * factor
         return Polynomial(terms)
 
     def __mul__(self, other: Polynomial | int) -> Polynomial:
         terms: dict[Monomial, int] = {}
-        for right, m in Polynomial.of(other).terms.items():
+        for right, m in [((), other)] if isinstance(other, int) else other.terms.items():
             for left, n in self.terms.items():
-                monomial = tuple(sorted(left + right, key=lambda atom: atom.age))
+                monomial = tuple(sorted(left + right, key=_AGE)) if left and right else left + right
                 terms[monomial] = terms.get(monomial, 0) + n * m
         return Polynomial(terms)
 
@@ -217,7 +228,7 @@ class Polynomial:
         return Polynomial({monomial: -factor for monomial, factor in self.terms.items()})
 
     def __sub__(self, other: Polynomial | int) -> Polynomial:
-        return self + -other
+        return self._plus(other, -1)
 
     def __eq__(self, other: object) -> bool:
         if isinstance(other, int):

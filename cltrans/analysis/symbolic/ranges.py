@@ -59,7 +59,9 @@ class Facts:
             current = pending.popleft()
             own = (f for atom in _youngest_first(current) for f in self._facts_about(atom))
             for fact in (*own, *reversed(self._known)):
-                for weaker in self._without(current, fact) if fact.atoms & current.atoms else ():
+                for weaker in (
+                    self._without(current, fact) if not fact.atoms.isdisjoint(current.atoms) else ()
+                ):
                     if weaker not in seen:
                         yield weaker
                         seen.add(weaker)
@@ -77,7 +79,7 @@ class Facts:
         for monomial, factor in value.terms.items():
             term = factor, factor
             for atom in monomial:
-                term = _product(term, self._of_atom(atom))
+                term = _product(term, self._limits.get(atom) or self._of_atom(atom))
             least, most = least + term[0], most + term[1]
         return least, most
 
@@ -86,7 +88,9 @@ class Facts:
 
     def _without(self, value: Polynomial, fact: Polynomial) -> Iterator[Polynomial]:
         for monomial, factor in fact.terms.items():
-            times = value.split(*monomial)[0].divided(factor) if monomial else None
+            if not (monomial and value.atoms.issuperset(monomial)):
+                continue
+            times = value.split(*monomial)[0].divided(factor)
             if times and times.terms and self.interval(times)[0] >= 0:
                 yield value - times * fact
 
@@ -182,13 +186,17 @@ def limits_of(op: str, *operands: Interval) -> Interval:
 
 
 def _product(left: Interval, right: Interval) -> Interval:
-    corners = [a * b for a in left for b in right]
+    (a, b), (c, d) = left, right
+    if a == b:
+        return (a * c, a * d) if a >= 0 else (a * d, a * c)
+    corners = a * c, a * d, b * c, b * d
     return min(corners), max(corners)
 
 
 def _tightened(fact: Polynomial) -> Polynomial:
     """In whole numbers, `63 - 4 * k` is not negative exactly when `15 - k` is not."""
-    common = fact.period or 1
+    if (common := fact.period) <= 1:
+        return fact
     return Polynomial({monomial: factor // common for monomial, factor in fact.terms.items()})
 
 

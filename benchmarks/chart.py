@@ -1,4 +1,10 @@
-"""Draw docs/speedups.svg from the tables of docs/benchmarks.md. It needs the `chart` extra."""
+"""Draw the charts of docs/benchmarks.md, from its tables and predictions.csv.
+
+It needs the `chart` extra.
+"""
+
+import csv
+from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -6,10 +12,10 @@ from tables import DOCS, drafts
 
 SERIES = {"": "#1f66c1", "_rival": "#999"}
 LABELS = "cltrans, with no tuning", "model-written rival"
+GROUPS = (False, "other drafts", "#999"), (True, "the unseen set", "#1f66c1")
 
 
-def main() -> None:
-    plt.rcParams |= {"svg.fonttype": "none", "svg.hashsalt": "", "font.size": 9}
+def speedups() -> plt.Figure:
     figure, panels = plt.subplots(2, figsize=(9, 5.4), layout="constrained")
     for panel, device in zip(panels, ("GPU", "CPU"), strict=True):
         found = drafts()
@@ -26,7 +32,34 @@ def main() -> None:
         panel.set_axisbelow(True)
         panel.spines[["top", "right"]].set_visible(False)
     panels[0].legend(frameon=False, loc="upper right")
-    figure.savefig(DOCS / "speedups.svg", metadata={"Date": None, "Creator": None})
+    return figure
+
+
+def predictions() -> plt.Figure:
+    rows = list(csv.DictReader(Path(__file__).with_name("predictions.csv").open()))
+    figure, panels = plt.subplots(1, 2, figsize=(9, 4.4), layout="constrained")
+    for panel, device in zip(panels, ("GPU", "CPU"), strict=True):
+        for is_unseen, label, colour in GROUPS:
+            own = [x for x in rows if (x["device"], x["set"] == "unseen") == (device, is_unseen)]
+            points = ([max(float(x[key]), 0.05) for x in own] for key in ("predicted", "measured"))
+            panel.scatter(*points, s=16, color=colour, label=label)
+        ticks = [0.1, 0.3, 1, 3] + [10, 30] * (device == "CPU")
+        ends = 0.04, 2.5 * ticks[-1]
+        panel.plot(ends, ends, color="#ddd", zorder=0)
+        panel.set(xscale="log", yscale="log", xlim=ends, ylim=ends)
+        panel.set(title=f"widen on the {device}", xlabel="predicted", ylabel="measured")
+        panel.set_xticks(ticks, [f"{each}x" for each in ticks])
+        panel.set_yticks(ticks, [f"{each}x" for each in ticks])
+        panel.minorticks_off()
+        panel.spines[["top", "right"]].set_visible(False)
+    panels[0].legend(frameon=False, loc="upper left")
+    return figure
+
+
+def main() -> None:
+    plt.rcParams |= {"svg.fonttype": "none", "svg.hashsalt": "", "font.size": 9}
+    for draw in speedups, predictions:
+        draw().savefig(DOCS / f"{draw.__name__}.svg", metadata={"Date": None, "Creator": None})
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ from measure import Run, plain_run, profiling_queue, speedups
 import cltrans
 
 DRAFTS = HERE / "drafts"
-SETS = ("kernels", "losers", "fresh", "held_out", "counting", "tiling")
+SETS = ("kernels", "losers", "fresh", "held_out", "counting", "tiling", "unseen")
 
 
 @dataclass
@@ -30,6 +30,7 @@ class Row:
     speedup: float  # 0 where the results differ
     entry: str
     rivals: dict[str, float]
+    untuned: float | None = None  # the standard passes' speed-up, beside a search
 
     def __str__(self) -> str:
         ours = f"{self.speedup:7.2f}x" if self.speedup else "   WRONG"
@@ -60,6 +61,9 @@ def measure(queue, name: str, source: str, case: Case, options: argparse.Namespa
     kernel = getattr(program, name)
     ours = Run(queue, kernel, launch)
     runs = {"original": plain_run(queue, source, name, launch), "cltrans": ours}
+    if options.tune:
+        standard = cltrans.Program(queue.context, source).build()
+        runs["standard"] = Run(queue, getattr(standard, name), launch)
     if options.header:
         runs["header"] = Run(queue, HeaderKernel(queue, program.result, name), launch)
     if not options.no_rivals:
@@ -69,8 +73,9 @@ def measure(queue, name: str, source: str, case: Case, options: argparse.Namespa
     entry = kernel.choose(queue, args=ours.args, **grid).variant.entry
     if options.header:
         entry += f"  (C header: {ratios.pop('header'):.2f}x, {runs['header'].kernel.entry})"
-    entry += f"  ({' '.join(map(str, passes))})" if options.tune else ""
-    return Row(name, seconds, ratios.pop("cltrans"), entry, ratios)
+    if untuned := ratios.pop("standard", None):
+        entry += f"  ({' '.join(map(str, passes))}; untuned {untuned:.2f}x)"
+    return Row(name, seconds, ratios.pop("cltrans"), entry, ratios, untuned)
 
 
 def summary(rows: list[Row]) -> str:
@@ -80,6 +85,8 @@ def summary(rows: list[Row]) -> str:
     worst = min(rows, key=lambda row: row.speedup)
     scores = [row.speedup / max(1, *row.rivals.values()) for row in rows if row.rivals]
     score = f", score {geometric_mean(scores):.2f}" if scores else ""
+    if shares := [row.untuned / row.speedup for row in rows if row.untuned]:
+        score += f"; the standard passes reach {geometric_mean(shares):.0%} of that"
     return f"geometric mean {mean:.2f}x, worst {worst.speedup:.2f}x ({worst.name}){score}"
 
 

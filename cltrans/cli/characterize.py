@@ -15,7 +15,7 @@ from cltrans.target.properties import Target
 
 def characterize(
     measure: Annotated[
-        bool, typer.Option("--measure", help="Find the banks by timing strided reads.")
+        bool, typer.Option("--measure", help="Time its unit costs and its banks.")
     ] = False,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE.json", help="For --target.")
@@ -34,13 +34,17 @@ def characterize(
     for key in PROPERTIES:
         value = json.dumps(getattr(found, key)).strip('"')
         common.say(f"  {key:23}{value:>12}  {found.source(key)}")
+    if not found.unit_costs:
+        common.say("Nobody has measured its costs, so passes take only clear gains. Try --measure.")
+    for key, picoseconds in found.unit_costs:
+        common.say(f"  {key:23}{picoseconds:>9g} ps  {found.source('unit_costs')}")
     if output:
         common.write(output, target_text(found).encode())
 
 
 def _of_device(measure: bool) -> Target:
     # Imported here, since the other commands must work without a driver.
-    from cltrans.runtime import banks, devices, macros
+    from cltrans.runtime import banks, devices, macros, unit_costs
 
     with devices.driver_errors_as_usage():
         queue = devices.default_queue()
@@ -49,5 +53,7 @@ def _of_device(measure: bool) -> Target:
         if not measure:
             return target
         slowdowns = banks.slowdowns(queue, max(target.simd_width, banks.FEWEST_LANES))
+        costs = unit_costs.measured_costs(queue.device, target)
     common.say("slow-down by stride: " + ", ".join(f"{s}: {x:.1f}" for s, x in slowdowns.items()))
+    target = target.with_fact("unit_costs", costs, "measured")
     return target.with_fact("banks", banks.bank_count(slowdowns), "measured")

@@ -7,6 +7,7 @@ from cltrans.cost.banks import IDLE, Banks
 from cltrans.cost.calls import is_geometric, is_library_call, is_root
 from cltrans.cost.counting import Counting, Counts, Unit, scaled
 from cltrans.cost.drivers import is_vectorized
+from cltrans.cost.gpu import GpuCode, Resource, gpu_times, least_saving
 from cltrans.cost.groups import best_width, group_shape, is_small_grid
 from cltrans.cost.memory import (
     Pattern,
@@ -29,14 +30,17 @@ __all__ = [
     "Banks",
     "Counting",
     "Counts",
+    "GpuCode",
     "LoopWork",
     "Pattern",
+    "Resource",
     "Steps",
     "Unit",
     "arithmetic",
     "best_width",
     "cycles",
     "fits_a_cache",
+    "gpu_times",
     "group_shape",
     "guess",
     "is_geometric",
@@ -44,6 +48,7 @@ __all__ = [
     "is_root",
     "is_small_grid",
     "is_vectorized",
+    "least_saving",
     "likely_trips",
     "loop_work",
     "may_be_rare",

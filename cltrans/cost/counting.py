@@ -1,4 +1,4 @@
-"""Counting what a CPU does to run some code, whether a person or a pass wrote it."""
+"""Counting what a device does to run some code, whether a person or a pass wrote it."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -212,15 +212,12 @@ class Counting:
 
 
 def _is_memory(node: tree.Node) -> bool:
-    """Not an element of a private array at a fixed place, which a register holds."""
+    """Not a fixed place in private memory, which a register holds."""
     is_access = isinstance(node, tree.Index | tree.Dereference) or getattr(node, "arrow", False)
     if not is_access or not isinstance(node, tree.Expr) or isinstance(node.type, t.Array):
         return False
-    return not (
-        isinstance(node, tree.Index)
-        and isinstance(node.index, tree.Literal)
-        and node.type.qualifiers.space in (None, "private")
-    )
+    is_fixed = not isinstance(node, tree.Index) or isinstance(node.index, tree.Literal)
+    return not (is_fixed and node.type.qualifiers.space in (None, "private"))
 
 
 def _shuffled(literal: tree.VectorLiteral) -> int:

@@ -27,14 +27,23 @@ CYCLES = {
     Unit.VECTOR_LIBRARY_CALL: 34,
     Unit.VECTOR_ACCESS: 1,
 }
+_SCALED_BY = dict.fromkeys(Unit, "operation") | {
+    **dict.fromkeys([Unit.VECTOR, Unit.VECTOR_DIVISION, Unit.VECTOR_ACCESS], "vector_operation"),
+    **dict.fromkeys([Unit.LOAD, Unit.STORE, Unit.LANE], "cached_load"),
+    Unit.LIBRARY_CALL: "library_call",
+    Unit.VECTOR_LIBRARY_CALL: "vector_library_call",
+}
 WORK_ITEM_CYCLES = 1.75
 _BYTE, _NEW_LINE, _OWN_ROW = 0.17, 1.5, 0.2
 _FAR = 256  # bytes
 
 
-def cycles(counts: Counts, *units: Unit) -> float:
-    """Of these units, or of all."""
-    return sum(CYCLES[unit] * counts[unit] for unit in units or CYCLES)
+def cycles(counts: Counts, *units: Unit, on: Target | None = None) -> float:
+    """Of these units, or of all. `on` a target, its measured costs scale them."""
+    return sum(
+        CYCLES[unit] * counts[unit] * (on.relative_cost(_SCALED_BY[unit]) if on else 1)
+        for unit in units or CYCLES
+    )
 
 
 @dataclass(frozen=True)
@@ -59,4 +68,5 @@ def memory_cycles(values: Values, target: Target) -> MemoryCycles:
             )
         elif kind is Pattern.SCATTERED and any(x.trip in access.address.sources for x in loops):
             along += _OWN_ROW * UNKNOWN_TRIPS ** len(loops) * times
-    return MemoryCycles(streamed, down, along)
+    factor = target.relative_cost("byte")
+    return MemoryCycles(streamed * factor, down * factor, along * factor)

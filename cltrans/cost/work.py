@@ -21,7 +21,6 @@ class LoopWork:
     accesses: int = 0  # to global memory, at an address that the loop moves
     scattered_loads: int = 0  # among those
     scattered_stores: int = 0
-    rereads: int = 0  # of a work-item's own run of elements, on each trip of an outer loop
 
 
 def loop_work(values: Values, target: Target) -> LoopWork:
@@ -31,7 +30,6 @@ def loop_work(values: Values, target: Target) -> LoopWork:
         if any(moves) and access.space in ("global", "constant"):
             times = repeats(access.place.loops)
             work.accesses += times
-            work.rereads += times * (not moves[0] and bool(access.address.dimensions))
             if access.size and pattern(access, target) is Pattern.SCATTERED:
                 work.scattered_loads += times * access.reads
                 work.scattered_stores += times * access.writes

@@ -12,6 +12,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -46,6 +47,7 @@ def environment(library: Path, program: str, scratch: Path) -> dict[str, str]:
     return found
 
 
+@cache
 def _platforms(loader: Path) -> list[str]:
     script = str(Path(__file__).with_name("platforms.py"))
     printed = _output([sys.executable, "-I", "-S", script, str(loader)], {"OPENCL_LAYERS": ""})

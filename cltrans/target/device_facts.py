@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from cltrans.target.faults import possible_faults
+from cltrans.target.unit_costs import H100, ZEN5_WITH_POCL, UnitCosts
 
 WIDEST_VECTOR = 1024  # long16
 QUERY, VENDOR_QUERY, TABLE = "device query", "vendor query", "cltrans's table"
@@ -46,9 +47,16 @@ def facts_of(device: Any) -> Facts:
         "max_buffer_bytes": (device.max_mem_alloc_size, QUERY),
         "macros": (macros, QUERY),
         "driver_faults": (possible_faults(is_gpu, device.platform.name, pocl), TABLE),
+        "unit_costs": (_stored_costs(device, is_gpu, bool(pocl)), TABLE),
         **(_gpu_facts(device) if is_gpu else {"simd_width": (1, TABLE)}),
         **({} if is_gpu and is_dedicated else {"banks": (0, TABLE)}),
     }
+
+
+def _stored_costs(device: Any, is_gpu: bool, is_pocl: bool) -> UnitCosts:
+    if is_gpu:
+        return H100 if "NVIDIA" in device.vendor else ()
+    return ZEN5_WITH_POCL if is_pocl else ()
 
 
 def _gpu_facts(device: Any) -> Facts:

@@ -17,8 +17,9 @@ from cltrans.documents import (
 )
 from cltrans.errors import UsageError
 from cltrans.suggest import unknown
+from cltrans.target.unit_costs import NAMES, UnitCosts
 
-_FORMAT, _VERSION = "cltrans-target", 1
+_FORMAT, _VERSION = "cltrans-target", 2
 _POWERS = [1 << n for n in range(11)]
 _SIZES = range(1, 1 << 63)
 # Each property's type and values.
@@ -50,6 +51,7 @@ class _File(Document):
     name: str
     properties: dict[str, Any]  # each a `_Property`, or its value alone
     macros: dict[str, Any] | None = None
+    unit_costs: dict[str, Any] | None = None
 
 
 class _Target(Protocol):
@@ -59,6 +61,8 @@ class _Target(Protocol):
     def name(self) -> str: ...
     @property
     def macros(self) -> tuple[tuple[str, str], ...]: ...
+    @property
+    def unit_costs(self) -> UnitCosts: ...
     def source(self, key: str) -> str: ...
 
 
@@ -71,7 +75,8 @@ def target_data(target: _Target) -> dict[str, Any]:
         key: {"value": getattr(target, key), "source": target.source(key)} for key in PROPERTIES
     }
     content = {"name": target.name, "properties": properties, "macros": dict(target.macros)}
-    return {"format": _FORMAT, "version": _VERSION, **content}
+    costs = {"unit_costs": dict(target.unit_costs)} if target.unit_costs else {}
+    return {"format": _FORMAT, "version": _VERSION if costs else 1, **content, **costs}
 
 
 def read_target(path: Path) -> dict[str, Any]:
@@ -99,7 +104,20 @@ def target_fields(content: object) -> dict[str, Any]:
         fields["sources"] += ((key, str(entry.source)),)
     if file.macros is not None:
         fields["macros"] = _macros(file.macros)
+    if file.unit_costs:
+        fields["unit_costs"] = _unit_costs(file.unit_costs)
+        fields["sources"] += (("unit_costs", "the file"),)
     return fields
+
+
+def _unit_costs(given: dict[str, Any]) -> UnitCosts:
+    if set(given) != set(NAMES):
+        raise UsageError(f"unit_costs must have just these keys: {', '.join(NAMES)}")
+    costs = tuple((name, convert(given[name], float, f"unit_costs.{name}")) for name in NAMES)
+    for name, value in costs:
+        if not 1e-9 < value < 1e15:
+            raise UsageError(f"unit_costs.{name} is a time in picoseconds, not {value}")
+    return costs
 
 
 def _macros(given: dict[str, Any]) -> tuple[tuple[str, str], ...]:

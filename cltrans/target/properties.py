@@ -10,6 +10,7 @@ from cltrans.suggest import unknown
 from cltrans.target.device_facts import WIDEST_VECTOR, facts_of
 from cltrans.target.faults import NO_FAULTS, Fault, possible_faults
 from cltrans.target.file import read_target
+from cltrans.target.unit_costs import H100, ZEN5_WITH_POCL, UnitCosts, relative_cost
 
 CPU_GROUP_STACK_BYTES = 1 << 20  # PoCL puts all the private variables of a group on one stack
 _EXTENSIONS = """
@@ -44,6 +45,7 @@ class Target:
     max_buffer_bytes: int = 1 << 30
     macros: tuple[tuple[str, str], ...] = _COMMON_MACROS  # what the driver predefines
     driver_faults: Fault | None = None  # None where the driver is not known; see `faults`
+    unit_costs: UnitCosts = ()  # empty where nobody has measured it or its like
     sources: tuple[tuple[str, str], ...] = field(default=(), compare=False, repr=False)
 
     @classmethod
@@ -110,6 +112,10 @@ class Target:
         """
         return self.compute_units * 1024 if self.is_gpu else 0
 
+    def relative_cost(self, name: str) -> float:
+        """Of one of its unit costs, beside the device on which the prices were fitted."""
+        return relative_cost(self.unit_costs, name, self.is_gpu)
+
     def source(self, key: str) -> str:
         """Where the value of a field came from."""
         return dict(self.sources).get(key, "assumed")
@@ -140,6 +146,7 @@ NAMED_TARGETS = {
             compute_units=128,
             local_memory_bytes=48 << 10,
             local_memory_per_unit=100 << 10,
+            unit_costs=H100,
         ),
         Target(name="amd", is_gpu=True, simd_width=64, max_group_size=256),
         Target(name="intel-gpu", is_gpu=True, simd_width=16, banks=16, max_group_size=256),
@@ -153,6 +160,7 @@ NAMED_TARGETS = {
             simd_width=1,
             banks=0,
             local_memory_kind="global",
+            unit_costs=ZEN5_WITH_POCL,
         ),
     )
 }

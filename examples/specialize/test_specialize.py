@@ -40,4 +40,4 @@ def test_two_values_and_the_general_kernel_are_all_widened():
     launches = [cltrans.toolkit.Launch((64,), arguments=(0, 0, taps)) for taps in (3, 5, 7)]
     assert [plan.choose(each)[0] for each in launches] == list(plan.variants[::2])
     assert all(each.entry.endswith("_x4") for each in plan.variants[::2])
-    assert [remark.applied for remark in result.remarks] == [True] * 3
+    assert [remark.applied for remark in result.remarks] == [True] * 4

@@ -26,6 +26,8 @@ def test_a_measured_device_serves_as_a_target(tmp_path):
     target = Target.of(tmp_path / "device.json")
     assert target.name in done.stdout
     assert (target.source("banks"), target.source("compute_units")) == ("measured", "device query")
+    assert target.relative_cost("operation") == 1
+    assert dict(target.unit_costs)["library_call"] > dict(target.unit_costs)["operation"]
     applied = run("apply", SUITE / "gram.cl", "-p", "pad", "--target", tmp_path / "device.json")
     assert ("TILE + 1" in applied.stdout) == target.is_gpu
 

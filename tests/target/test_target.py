@@ -22,6 +22,11 @@ def test_version_1_opens_whole():
     assert "k" in cltrans.transform(source, target=str(RELEASED)).plans
 
 
+def test_unit_costs_are_kept_in_version_2(tmp_path):
+    (path := tmp_path / "t.json").write_text(target_text(Target.of("nvidia")))
+    assert (json.loads(path.read_text())["version"], Target.of(path)) == (2, Target.of("nvidia"))
+
+
 def test_a_file_names_no_driver_so_it_has_the_faults_of_them_all():
     assert Target.of(RELEASED).faults == possible_faults(is_gpu=True) != NO_FAULTS
 
@@ -35,7 +40,8 @@ def test_as_an_editor_saves_it(tmp_path, encoding):
 @pytest.mark.parametrize(
     ("old", "new", "complaint"),
     [
-        ('"version": 1', '"version": 2', "reads version 1, not 2"),
+        ('"version": 1', '"version": 3', "reads version 2, not 3"),
+        ('"version": 1', '"version": 2, "unit_costs": {"byte": 1}', "just these keys"),
         ('"banks"', '"bank"', "banks"),
         ('"value": 16, "source": "measured"', '"value": 12', "banks is 0 or a power of two"),
         ('"value": true', '"value": 1', "is_gpu is true or false"),

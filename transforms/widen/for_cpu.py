@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from cltrans.toolkit import Obstacle, cost
 
 from .assembly import Widened
-from .decision import MOST_LANES, SHARING_ROWS, Decision
+from .decision import MOST_LANES, SHARING_ROWS, Decision, expectation
 from .facts import KernelFacts
 from .lower import stragglers
 from .tally import Work
 from .workload import Workload, workloads
 
-_MARGIN = 1.35  # about the model's error
+_MARGIN, _UNMEASURED_MARGIN = 1.35, 2  # about the model's error
 _WORTH_MORE_CODE = 1.08
 _LEAST_CYCLES = 20_000  # in a launch; below that, its fixed costs decide
 _LEAST_STRAIGHT_CYCLES = 150_000  # once widened; in the cache, the driver's own vectors do as well
@@ -68,7 +68,7 @@ def decide(
     is_light = _is_straight(facts, best.usual)
     paying = _LEAST_STRAIGHT_CYCLES / best.after if is_light else _LEAST_CYCLES / best.before
     fewest = max(width * target.compute_units, round(paying))
-    reason = f"about {best.gain:.0f}x expected" if best.gain >= 2 else "a small gain expected"
+    reason = expectation(best.gain)
     return Decision(width, lanes, reason, fewest, rows=rows, objection=_objection(best, facts))
 
 
@@ -83,7 +83,8 @@ def _priced(facts: KernelFacts, made: Widened) -> _Priced:
 
     def before_and_after(work: Workload) -> tuple[float, float]:
         before, after = (
-            cost.cycles(x) + cost.WORK_ITEM_CYCLES for x in (work.original, work.widened)
+            cost.cycles(x, on=facts.target) + cost.WORK_ITEM_CYCLES
+            for x in (work.original, work.widened)
         )
         if _is_straight(facts, work):
             before *= _BY_THE_DRIVER
@@ -122,7 +123,7 @@ def _objection(best: _Priced, facts: KernelFacts) -> Obstacle | None:
     at, counts = next(iter(best.made.tally.per_lane), None), best.usual.original
     if facts.target.vectorizes_itself:
         return Obstacle("this driver vectorises across work-items itself")
-    if best.gain >= _MARGIN:
+    if best.gain >= (_MARGIN if facts.target.unit_costs else _UNMEASURED_MARGIN):
         is_safe = best.least_gain >= 1
         return (
             None

@@ -1,19 +1,32 @@
-"""Choosing for a GPU, which has no vector arithmetic: it gains from wide and shared loads alone."""
+"""Choosing for a GPU, which has no vector arithmetic.
+
+It gains from fewer work-items, and from wide and shared loads. Each width is priced, and counts
+only if it wins at all plausible prices.
+"""
 
 from collections.abc import Callable
+from dataclasses import replace
 
-from cltrans import toolkit as tk
-from cltrans.toolkit import Obstacle
+from cltrans.toolkit import Obstacle, cost
 
 from .assembly import Widened
-from .decision import MOST_LANES, SHARING_ROWS, Decision
+from .decision import MOST_LANES, SHARING_ROWS, Decision, expectation
 from .facts import KernelFacts
-from .tally import Tally, Work
+from .tally import Work
+from .workload import sparse_counts, usual_counts
 
 _LIGHT = 8  # operations; there are registers for twice the rows of such a kernel
-_MANY_MASKED_ACCESSES = 8  # one in a loop counts as this many
 _ITEMS_PER_UNIT = 4096
 _TILES_PER_UNIT = 224  # work-items that each do several rows
+_LEAST_SAVING = 0.02
+_REGISTER_BITS = 32
+_LOSSES = {
+    cost.Resource.INSTRUCTIONS: "its masks and idle lanes would cost more than it saves",
+    cost.Resource.LOADED_LINES: "loads that go lane by lane would lose their coalescing",
+    cost.Resource.STORED_LINES: "stores that go lane by lane would lose their coalescing",
+    cost.Resource.EVICTED_LINES: "what its loop reads again would no longer fit the cache",
+}
+_NO_GAIN = "it is bound by arithmetic, which gains nothing from vectors"
 
 
 def decide(
@@ -25,24 +38,43 @@ def decide(
         lanes = min(target.native_vector_bits // 32, MOST_LANES)
         why = Obstacle("on a GPU, smaller work-groups would hide less latency")
         return Decision(lanes, lanes, "one vector divides most work-groups", objection=why)
-    widest, is_shared = max(tally.access_bytes, default=4), shares_loads()
-    width = max(2, target.native_vector_bits // 8 // widest)
-    reason = f"{width * widest} bytes make one memory access"
-    rows = SHARING_ROWS * (2 if tally.vector_operations <= _LIGHT else 1) if is_shared else 1
+    original, *widened = _ways(facts, one_vector)
+    rows = SHARING_ROWS * (2 if tally.vector_operations <= _LIGHT else 1)
+    rows = rows if not widened[0].is_irregular and shares_loads() else 1
+    widened = [replace(each, rows=rows) for each in widened]
+    before = cost.gpu_times(facts.values, original, target)
+    times = {each.width: cost.gpu_times(facts.values, each, target) for each in widened}
+    if any(each.diverges for each in widened):  # then rare branches are the worst data
+        sparse = replace(original, counts=sparse_counts(facts, _REGISTER_BITS))
+        quickest = cost.gpu_times(facts.values, sparse, target)
+    else:
+        quickest = before
+    safe = [n for n in times if cost.least_saving(quickest, times[n], target) > _LEAST_SAVING]
+    width = min(safe or times, key=lambda n: sum(times[n].values()))
+    reason = expectation(sum(before.values()) / sum(times[width].values()))
     fewest = target.compute_units * max(_ITEMS_PER_UNIT, _TILES_PER_UNIT * width * rows)
-    objection = _objection(facts, tally, is_shared)
+    worst = max(_LOSSES, key=lambda each: times[width][each] - quickest[each])
+    why = Obstacle(
+        f"on a GPU, {_LOSSES[worst] if times[width][worst] > quickest[worst] else _NO_GAIN}",
+        next(iter(tally.per_lane), None),
+    )
+    objection = None if safe else why
     return Decision(width, width, reason, fewest, tally.has_aligned_loops, rows, objection)
 
 
-def _objection(facts: KernelFacts, tally: Tally, shares_loads: bool) -> Obstacle | None:
-    work, at = tally.work, next(iter(tally.per_lane), None)
-    loops = tk.cost.loop_work(facts.values, facts.target) if tally.has_loops else tk.cost.LoopWork()
-    if work[Work.DIVERGENCE]:
-        return Obstacle("on a GPU, lanes would idle through a loop or costly maths")
-    if work[Work.MASKED_ACCESS] >= _MANY_MASKED_ACCESSES:
-        return Obstacle("on a GPU, its many masked accesses would cost more than they save")
-    if 2 * loops.rereads >= max(loops.accesses, 1) and not shares_loads:
-        return Obstacle("on a GPU, what its loop reads again would no longer fit the cache")
-    if work[Work.GATHER] + work[Work.PER_LANE] and work[Work.UNCOALESCED]:
-        return Obstacle("on a GPU, work done lane by lane loses its coalescing", at)
-    return None
+def _ways(facts: KernelFacts, one_vector: Callable[[int], Widened]) -> list[cost.GpuCode]:
+    """The original, and then each width up to the one that fills a memory access."""
+    counting = cost.Counting(facts.analyses, _REGISTER_BITS, lambda *_: None)
+    found = [cost.GpuCode(counting.of(facts.function))]
+    widest = facts.target.native_vector_bits // 8 // max(one_vector(2).tally.access_bytes or [4])
+    for width in (2, 4) if widest > 2 else (2,):
+        made = one_vector(width)
+        work, counts = made.tally.work, usual_counts(facts, made, _REGISTER_BITS)
+        masked, diverges = work[Work.MASKED_ACCESS], bool(work[Work.DIVERGENCE])
+        found.append(cost.GpuCode(counts, width, 1, made.private_bytes, masked, diverges))
+    for width in (each for each in (8, 16) if each <= widest):
+        # Each further lane adds what the third and the fourth did.
+        counts = found[2].counts + cost.scaled(found[2].counts - found[1].counts, (width - 4) / 2)
+        private_bytes = found[2].private_bytes * width // 4
+        found.append(replace(found[2], counts=counts, width=width, private_bytes=private_bytes))
+    return found

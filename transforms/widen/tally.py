@@ -8,9 +8,6 @@ from enum import Enum, auto
 from cltrans import toolkit as tk
 from cltrans.toolkit import tree
 
-from . import forms
-from .forms import has_vector
-
 ASSUMED_TRIPS = 8  # of any loop, in weighing its work
 
 
@@ -18,9 +15,6 @@ class Work(Enum):
     ARITHMETIC = auto()  # on vectors
     MATHS = auto()  # costly built-ins on vectors
     WIDE_ACCESS = auto()
-    GATHER = auto()  # loads and stores whose lanes do not lie side by side
-    PER_LANE = auto()  # other operations that run lane by lane
-    UNCOALESCED = auto()  # all of those but plain loads, and indices that put lanes rows apart
     MASKED_ACCESS = auto()  # the wide accesses that are under a mask
     DIVERGENCE = auto()  # loops and costly built-ins that some lanes sit out
 
@@ -37,7 +31,6 @@ class Tally:
     lane_operations: int = 0
     row_lengths: list[tk.Value] = field(default_factory=list)  # of the loops that go by squares
     shares_loads: bool = False  # between rows
-    has_loops: bool = False
     edges: int = 0  # guards that fail at the ends of every row
     has_aligned_loops: bool = False  # written twice, the second time for misaligned data
 
@@ -56,7 +49,6 @@ class Tally:
         self.wrapping_bytes |= callee.wrapping_bytes
         self.has_aligned_loops |= callee.has_aligned_loops
         self.row_lengths += callee.row_lengths
-        self.has_loops |= callee.has_loops
 
 
 def count_arithmetic(
@@ -83,28 +75,4 @@ def count_arithmetic(
                 *(each for each in tk.visit.children(node) if isinstance(each, tree.Expr)),
             ]
             total += max(tk.operators.lanes(each.type) for each in operands)
-    return total
-
-
-def count_work(
-    code: tree.Node, effects: tk.effects.Effects, known: dict[str, dict[Work, int]]
-) -> dict[Work, int]:
-    """A rough count of the scalar operations in the code and its callees."""
-    total = {Work.GATHER: 0, Work.PER_LANE: 0}
-    for node in tk.walk(code, lambda node: node is code or not isinstance(node, tree.Loop)):
-        inner: dict[Work, int] = {}
-        if isinstance(node, tree.Loop) and node is not code:
-            inner = {k: ASSUMED_TRIPS * n for k, n in count_work(node, effects, known).items()}
-        elif isinstance(node, tree.Call) and (callee := effects.definition(node)):
-            if callee.name not in known:
-                known[callee.name] = count_work(callee, effects, known)
-            inner = known[callee.name]
-        elif isinstance(node, tree.Index | tree.Dereference):
-            inner = {Work.GATHER: 1}
-        elif isinstance(node, tree.Call):
-            inner = {Work.PER_LANE: 1 if has_vector(node.type) and not forms.is_costly(node) else 4}
-        elif isinstance(node, tree.Binary | tree.Unary | tree.Conditional):
-            inner = {Work.PER_LANE: 1}
-        for work, amount in inner.items():
-            total[work] += amount
     return total

@@ -1,4 +1,4 @@
-"""What the original and its widened form make a CPU do, on usual data and on the worst."""
+"""What the original and its widened form make a device do, on usual data and on the worst."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -43,6 +43,19 @@ def workloads(facts: KernelFacts, made: Widened) -> list[Workload]:
         )
         found.append(Workload(before.of(facts.function), after.of(made.usual_path)))
     return found
+
+
+def usual_counts(facts: KernelFacts, made: Widened, register_bits: int) -> cost.Counts:
+    chance = partial(_in_widened, made, False)
+    return cost.Counting(facts.analyses, register_bits, chance, made.functions).of(made.usual_path)
+
+
+def sparse_counts(facts: KernelFacts, register_bits: int) -> cost.Counts:
+    """Of the original, where few work-items take the branches that hang on data."""
+    branches = (x for each in facts.functions for x in find(each, tree.If) if facts.tests_data(x))
+    staying = (x for x in branches if not isinstance(_last_of(x.then), tk.jumps.Jump))
+    chance = partial(_in_original, dict.fromkeys(staying, _FEW))
+    return cost.Counting(facts.analyses, register_bits, chance).of(facts.function)
 
 
 def _in_original(

@@ -1,4 +1,4 @@
-"""Ten first drafts in yet other styles. Tune nothing on them: they show how well a rule carries."""
+"""Ten first drafts in yet other styles."""
 
 import numpy as np
 from cases import f32, i32, uniform

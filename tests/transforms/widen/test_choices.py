@@ -1,6 +1,7 @@
 """What widen decides, and what it says when it declines."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -229,3 +230,47 @@ def test_rows_keep_ids_of_dimension_1_below_int_max():
 def test_it_holds_back_where_more_lanes_would_lose(name, target, words):
     path = Path(__file__).parents[3] / "benchmarks" / "drafts" / f"{name}.cl"
     assert words in cltrans.transform(path, ["promote", "widen"], target=target).remarks[-1].message
+
+
+CLAMPED = "a[i] = a[n + clamp(i, 0, n - 1)] + a[2 * n + clamp(i + 1, 0, n - 1)];"
+
+
+@pytest.mark.parametrize(
+    ("body", "target", "is_widened"),
+    [
+        (CLAMPED, "nvidia", True),
+        ("a[i * n] = i;", "nvidia", False),
+        ("a[16 * i] = a[16 * i + 1] * n;", "nvidia", False),
+        ("int s = 0; for (int k = 0; k < n; k++) s += a[k * n + i]; a[i] = s;", "amd", True),
+    ],
+)
+def test_a_gpu_is_priced(body, target, is_widened):
+    assert widen(body, "widen", target=target)[1].remarks[0].applied == is_widened
+
+
+def costs_of(name, **factors):
+    target = cltrans.Target.of(name)
+    scaled = tuple((key, value * factors.get(key, 1)) for key, value in target.unit_costs)
+    return replace(target, unit_costs=scaled if factors else ())
+
+
+@pytest.mark.parametrize(
+    ("body", "name", "factors"),
+    [
+        (CLAMPED, "nvidia", {"work_item": 0.25, "cached_load": 4}),
+        ("a[i] = exp(a[i] * 0.5f);", "cpu", {"vector_library_call": 4, "library_call": 0.25}),
+    ],
+)
+def test_measured_costs_change_the_choice(body, name, factors):
+    found = (widen(body, "widen", target=x)[1] for x in (name, costs_of(name, **factors)))
+    assert [each.remarks[0].applied for each in found] == [True, False]
+
+
+def test_a_device_that_nobody_measured_gets_only_clear_gains():
+    path = Path(__file__).parents[3] / "benchmarks/drafts/fresh/terrain_slope.cl"
+    found = (
+        cltrans.transform(path, ["reorder", "widen"], target=x).source
+        for x in ("nvidia", costs_of("nvidia"))
+    )
+    assert ["reordered_x4" in each for each in found] == [True, False]
+    assert widen("a[i] *= 2;", "widen", target=costs_of("nvidia"))[1].remarks[0].applied

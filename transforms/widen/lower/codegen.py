@@ -9,7 +9,7 @@ from cltrans.toolkit import tree
 from cltrans.toolkit import types as t
 
 from ..facts import KernelFacts
-from ..tally import Tally, Work
+from ..tally import Tally
 
 _SUPPORT_WORDS = "p i a b c d value active mask Unaligned divisor held result".split()
 
@@ -36,7 +36,6 @@ class Codegen:
     clone_counts: Counter[str] = field(default_factory=Counter)  # by helper
     # What has been found out about helpers, by name.
     scalar_operations: dict[str, int] = field(default_factory=dict)
-    scalar_work: dict[str, dict[Work, int]] = field(default_factory=dict)
     callee_shapes: dict[str, dict[object, tk.shapes.Shape]] = field(default_factory=dict)
 
     @property

@@ -313,7 +313,6 @@ class ControlFlow:
         if is_divergent:
             frames = (*frames, self._frame("loop", "live", mask))
         steps = tk.jumps.comma_parts(loop.step) if isinstance(loop, tree.For) else []
-        lanes.tally.has_loops = True
         lanes.weight *= ASSUMED_TRIPS
         lanes.note(Work.DIVERGENCE, is_divergent or lanes.has_data_mask)
         had_data_mask = lanes.has_data_mask

@@ -193,9 +193,6 @@ class Vectorizer:
 
     def _binary(self, expr: tree.Binary) -> tree.Expr:
         assert isinstance(expr.type, t.Scalar)
-        if expr.op == "*" and t.is_integer(expr.type):
-            sides = self._shape(expr.left), self._shape(expr.right)
-            self.lanes.note(Work.UNCOALESCED, any(side.is_affine for side in sides))
         if forms.is_sum(expr):
             left, right = self.addend(expr.left), self.addend(expr.right)
         elif expr.op in tk.operators.SHIFTS:

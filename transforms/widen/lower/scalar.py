@@ -4,15 +4,13 @@ from collections.abc import Callable
 from itertools import islice
 
 from cltrans import toolkit as tk
-from cltrans.toolkit import Effect, Obstacle, Variable, expression, find, statement, tree
+from cltrans.toolkit import Effect, Obstacle, Variable, expression, statement, tree
 from cltrans.toolkit import types as t
 
 from .. import forms
-from ..forms import has_vector
-from ..tally import Work, count_arithmetic, count_work
+from ..tally import count_arithmetic
 from .lanes import Lane, Lanes, Mask, N
 
-_MASKED_GATHER = 3  # times an unmasked one, since every lane takes a branch
 _SHORT = 12  # nodes; a longer expression is not written out for each lane
 
 
@@ -94,16 +92,11 @@ class LaneByLane:
     def count(self, code: tree.Node) -> None:
         """Add the code to the tally, as work that each lane does by itself."""
         lanes, codegen = self._lanes, self._lanes.codegen
-        is_plain_load = isinstance(code, tree.Index | tree.Dereference) and has_vector(code.type)
-        is_plain_load &= not self._mask and not any(find(code, tree.Call))
-        lanes.note(Work.UNCOALESCED, not is_plain_load)
         if lanes.weight:
             varying = self._varying(code)
             lanes.tally.lane_operations += count_arithmetic(
                 varying, codegen.effects, codegen.scalar_operations
             )
-        for work, amount in count_work(code, codegen.effects, codegen.scalar_work).items():
-            lanes.note(work, amount * (_MASKED_GATHER if work is Work.GATHER and self._mask else 1))
 
     def _varying(self, code: tree.Node) -> list[tree.Node]:
         """The calls, and the nodes that hold a varying variable."""

@@ -34,10 +34,10 @@ def characterize(
     for key in PROPERTIES:
         value = json.dumps(getattr(found, key)).strip('"')
         common.say(f"  {key:23}{value:>12}  {found.source(key)}")
-    if not found.unit_costs:
-        common.say("Nobody has measured its costs, so passes take only clear gains. Try --measure.")
     for key, picoseconds in found.unit_costs:
         common.say(f"  {key:23}{picoseconds:>9g} ps  {found.source('unit_costs')}")
+    if not found.unit_costs:
+        common.say("It has no unit costs, so widen takes only clear gains. --measure times them.")
     if output:
         common.write(output, target_text(found).encode())
 

@@ -7,7 +7,7 @@ from cltrans.cost.banks import IDLE, Banks
 from cltrans.cost.calls import is_geometric, is_library_call, is_root
 from cltrans.cost.counting import Counting, Counts, Unit, scaled
 from cltrans.cost.drivers import is_vectorized
-from cltrans.cost.gpu import GpuCode, Resource, gpu_times, least_saving
+from cltrans.cost.gpu import GpuCode, Resource, Times, gpu_times, least_saving
 from cltrans.cost.groups import best_width, group_shape, is_small_grid
 from cltrans.cost.memory import (
     Pattern,
@@ -35,6 +35,7 @@ __all__ = [
     "Pattern",
     "Resource",
     "Steps",
+    "Times",
     "Unit",
     "arithmetic",
     "best_width",

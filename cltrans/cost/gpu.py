@@ -4,11 +4,13 @@ docs/benchmarks.md says how the prices were fitted.
 """
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 from math import log2, prod
 
 from cltrans.analysis.symbolic.accesses import Access
+from cltrans.analysis.symbolic.places import Loop
 from cltrans.analysis.values import Values
 from cltrans.cost.counting import UNKNOWN_TRIPS, Counts, Unit
 from cltrans.cost.memory import may_be_rare, usual_step
@@ -45,13 +47,13 @@ _INSTRUCTIONS = dict.fromkeys(Unit, 1.0) | {
 _MASKED_ACCESS = 2.3  # instructions
 _IRREGULAR = 1.35  # times as many, where masks or single lanes hinder the compiler
 _IDLING = 0.055  # more of them, each time that twice as many lanes wait for the slowest
-_REGISTER_BYTES, _MOST_SPILLING = 256, 4
+_UNSPILLED_BYTES, _MOST_SPILLING = 256, 4  # private arrays past that leave the registers
 _LONG_LOOPS = 2  # so much less does its start count for a work-item whose loops may be long
 _RARELY = 0.3
-_TOGETHER, _LINE_BYTES, _SECTOR_BYTES, _UNKNOWN_BYTES = 32, 128, 32, 16
+_UNKNOWN_BYTES = 16  # of a struct whose layout is the driver's
 _PLANE_BYTES = 1 << 17  # a loop that steps so far shares nothing with its neighbours' trips
-# How far each price may be off, either way.
-_DOUBT_IF_MEASURED, _DOUBT_OTHERWISE = 1.85, 2.5
+# How far each price may be off, either way: with unit costs of the device or of its like, or none.
+_DOUBT_WITH_COSTS, _DOUBT_OTHERWISE = 1.85, 2.5
 
 
 @dataclass(frozen=True)
@@ -72,81 +74,87 @@ class GpuCode:
         return self.width > 1 and bool(has_lanes)
 
 
-def gpu_amounts(values: Values, code: GpuCode) -> Times:
-    """How much of each resource the code takes, for one of the kernel's own work-items."""
-    spilling = min(max(code.private_bytes / _REGISTER_BYTES - 1, 0), _MOST_SPILLING)
-    slowing = 1 + spilling + _IDLING * log2(code.width) * code.diverges
-    slowing *= _IRREGULAR if code.is_irregular else 1
-    instructions = sum(_INSTRUCTIONS[unit] * count for unit, count in code.counts.items())
-    instructions = instructions * slowing + _MASKED_ACCESS * code.masked_accesses
-    may_be_long = any(not (each.trips and each.trips.constant) for each in values.loops)
-    found = dict.fromkeys(Resource, 0.0)
-    found[Resource.INSTRUCTIONS] = instructions / code.width
-    found[Resource.WORK_ITEMS] = 1 / (code.width * code.rows * (_LONG_LOOPS if may_be_long else 1))
-    shared = [each for each in values.accesses if each.space not in ("private", "local")]
-    streamed: Counter[object] = Counter()
-    for access in shared:
-        lines = _lines(access, shared, code)
-        found[Resource.LOADED_LINES] += lines * access.reads
-        found[Resource.STORED_LINES] += lines * access.writes
-        found[Resource.EVICTED_LINES] += _rereads(access) * (code.width > 1 and code.rows == 1)
-        if access.address.dimensions == values.used_dimensions:
-            for way in [False] * access.reads + [True] * access.writes:
-                streamed |= Counter({(access.object, way): _streamed_bytes(access)})
-    found[Resource.BYTES] = streamed.total()
-    return found
-
-
 def gpu_times(values: Values, code: GpuCode, target: Target) -> Times:
-    amounts = gpu_amounts(values, code)
+    """For one of the kernel's own work-items."""
+    amounts = _amounts(values, code, target)
     return {
         each: amounts[each] * price * target.relative_cost(unit)
         for each, (price, unit) in _PRICES.items()
     }
 
 
+def _amounts(values: Values, code: GpuCode, target: Target) -> dict[Resource, float]:
+    spilling = min(max(code.private_bytes / _UNSPILLED_BYTES - 1, 0), _MOST_SPILLING)
+    slowing = 1 + spilling + _IDLING * log2(code.width) * code.diverges
+    slowing *= _IRREGULAR if code.is_irregular else 1
+    instructions = sum(_INSTRUCTIONS[unit] * count for unit, count in code.counts.items())
+    instructions = instructions * slowing + _MASKED_ACCESS * code.masked_accesses
+    may_be_long = any(not _known_trips(each) for each in values.loops)
+    found = dict.fromkeys(Resource, 0.0)
+    found[Resource.INSTRUCTIONS] = instructions / code.width
+    found[Resource.WORK_ITEMS] = 1 / (code.width * code.rows * (_LONG_LOOPS if may_be_long else 1))
+    in_buffers = [each for each in values.accesses if each.space not in ("private", "local")]
+    streamed: Counter[object] = Counter()
+    for access in in_buffers:
+        lines = _lines(access, in_buffers, code, target)
+        found[Resource.LOADED_LINES] += lines * access.reads
+        found[Resource.STORED_LINES] += lines * access.writes
+        found[Resource.EVICTED_LINES] += _rereads(access) * (code.width > 1 and code.rows == 1)
+        if access.address.dimensions == values.used_dimensions:
+            for way in [False] * access.reads + [True] * access.writes:
+                streamed |= Counter({(access.object, way): _streamed_bytes(access, target)})
+    found[Resource.BYTES] = streamed.total()
+    return found
+
+
 def least_saving(before: Times, after: Times, target: Target) -> float:
     """The share of the time that is saved at the least favourable of all plausible prices."""
-    doubt = _DOUBT_IF_MEASURED if target.unit_costs else _DOUBT_OTHERWISE
+    doubt = _DOUBT_WITH_COSTS if target.unit_costs else _DOUBT_OTHERWISE
     savings = (before[each] - after[each] for each in Resource)
     return sum(min(each, each * doubt**2) for each in savings) / sum(before.values())
 
 
-def _lines(access: Access, shared: list[Access], code: GpuCode) -> float:
+def _lines(access: Access, in_buffers: list[Access], code: GpuCode, target: Target) -> float:
     """That the work-items which run together touch, for each of the kernel's own."""
-    step, size, width = _step(access), _size(access), code.width
-    touched = min(max(step * width * _TOGETHER / _LINE_BYTES, 1), _TOGETHER)
+    step, size, width = _step(access, target), _size(access), code.width
+    together, line = target.simd_width, target.transfer_bytes[-1]
+    touched = min(max(step * width * together / line, 1), together)
     is_a_run = step == size and _is_affine(access)
     if step == 0:
         touched = 1 / width
-    elif step > _LINE_BYTES or abs(usual_step(access.offset) or 0) == _LINE_BYTES:
+    elif step > line or abs(usual_step(access.offset) or 0) == line:
         touched *= width  # the original's groups can be shaped to share these lines
     elif is_a_run and _is_aligned(access):
         touched /= width
-    elif is_a_run and _overlaps(access, shared):
+    elif is_a_run and _overlaps(access, in_buffers):
         touched *= (width + 2) / (3 * width)  # the compiler loads each element once
     moving = [x for x in access.place.loops if x.trip in access.address.sources]
-    times = prod(_trips(each.trips and each.trips.constant) for each in moving)
     sharing = 1 if 1 in access.address.dimensions else code.rows
-    return touched * times * (_RARELY if may_be_rare(access) else 1) / sharing
+    return touched * _repeats(moving) * (_RARELY if may_be_rare(access) else 1) / sharing
 
 
-def _step(access: Access) -> float:
+def _step(access: Access, target: Target) -> float:
     """In bytes, between neighbours in dimension 0."""
     if not access.size:
-        return _SECTOR_BYTES * (0 in access.address.dimensions)
+        return target.transfer_bytes[0] * (0 in access.address.dimensions)
     if (step := usual_step(access.offset)) is not None:
         return abs(step)
     offsets = [guess(access.offset, (lane, 0, 0)) for lane in range(8)]
-    return (offsets[-1] - offsets[0]) / 7 if offsets == sorted(offsets) else _LINE_BYTES
+    is_orderly = offsets == sorted(offsets)
+    return (offsets[-1] - offsets[0]) / 7 if is_orderly else target.transfer_bytes[-1]
 
 
 def _size(access: Access) -> int:
     return access.size or _UNKNOWN_BYTES
 
 
-def _trips(count: object) -> int:
-    return min(count, UNKNOWN_TRIPS) if isinstance(count, int) and count else UNKNOWN_TRIPS
+def _known_trips(loop: Loop) -> int | None:
+    return loop.trips.constant if loop.trips else None
+
+
+def _repeats(loops: Iterable[Loop]) -> int:
+    """Long loops count as `Counting` takes unknown ones, so that the two can be added."""
+    return prod(min(_known_trips(each) or UNKNOWN_TRIPS, UNKNOWN_TRIPS) for each in loops)
 
 
 def _is_affine(access: Access) -> bool:
@@ -164,24 +172,24 @@ def _is_aligned(access: Access) -> bool:
     return isinstance(access.node.type, t.Scalar) and is_whole and not _slides(access)
 
 
-def _overlaps(access: Access, shared: list[Access]) -> bool:
+def _overlaps(access: Access, in_buffers: list[Access]) -> bool:
     """Whether the next trip, or another load, takes a neighbour's element."""
-    others = (x for x in shared if x.object is access.object and x.reads and access.reads)
+    others = (x for x in in_buffers if x.object is access.object and x.reads and access.reads)
     gaps = ((each.offset - access.offset).constant for each in others)
     return _slides(access) or any(gap and abs(gap) <= 2 * _size(access) for gap in gaps)
 
 
 def _rereads(access: Access) -> int:
     """Of a work-item's own long run of elements, on each trip of an outer loop."""
-    counts = [each.trips and each.trips.constant for each in access.place.loops]
+    counts = [_known_trips(each) for each in access.place.loops]
     moves = [each.trip in access.address.sources for each in access.place.loops]
     is_long = any(moving and not count for count, moving in zip(counts, moves, strict=True))
     is_again = is_long and not moves[0] and not counts[0] and 0 in access.address.dimensions
-    return prod(map(_trips, counts)) * is_again
+    return _repeats(access.place.loops) * is_again
 
 
-def _streamed_bytes(access: Access) -> float:
+def _streamed_bytes(access: Access, target: Target) -> float:
     steps = ((each, access.stride(each.trip)) for each in access.place.loops)
     far = (each for each, step in steps if step and abs(guess(step)) > _PLANE_BYTES)
-    own = min(max(_step(access), _size(access)), _SECTOR_BYTES)
-    return own * prod(_trips(each.trips and each.trips.constant) for each in far)
+    own = min(max(_step(access, target), _size(access)), target.transfer_bytes[0])
+    return own * _repeats(far)

@@ -112,7 +112,7 @@ def _items(tokens: list[Token], dialect: Dialect, unread_ends: set[int]) -> list
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Pause the garbage collector, which slows parsing by 40% and finds little to free."""
+    """Pause the garbage collector, which slows work on trees by up to 40% and frees little."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

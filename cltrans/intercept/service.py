@@ -15,7 +15,7 @@ _NO_SOURCE = {
     "binary": "its program is a binary whose source cltrans has never seen; "
     "if the program keeps a cache of binaries, empty it",
     "other": "its program was linked, or not built from one source with one set of options",
-    "environment": "a variable such as POCL_EXTRA_BUILD_FLAGS gives its driver more options",
+    "environment": "a variable such as POCL_EXTRA_BUILD_FLAGS may give its driver more options",
 }
 
 

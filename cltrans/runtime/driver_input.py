@@ -13,7 +13,7 @@ from cltrans.frontend.options import Options, driver_words, option_words
 from cltrans.location import SourceFile, encode
 
 _BUILD_ATTEMPTS = 8
-# By words from a platform's name. `cltrans_has_added_options` in the C header has the same.
+# By words from a platform's name. `cltrans_has_added_options` in C tests for all of them.
 _OPTION_VARIABLES = {
     "Portable Computing Language": ("POCL_EXTRA_BUILD_FLAGS",),
     "AMD": ("AMD_OCL_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND"),

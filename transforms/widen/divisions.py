@@ -19,11 +19,10 @@ def divisors_to_check(
     for division in divisions:
         assert isinstance(division, tree.Binary | tree.Assign)
         divisor = division.right if isinstance(division, tree.Binary) else division.value
-        if tk.integer_value(divisor) == -1 or 0 not in values().dimensions(division):
-            continue
-        places = values().evaluations.get(divisor, ())
+        parts = [each for each in _components(divisor) if not tk.integer_value(each)]
+        places = (at for each in parts for at in values().evaluations.get(each, ()))
         unsure = [each.value for each in places if not _is_never_zero(each.value, each.place)]
-        is_plain = values().is_followed(divisor) and tk.types.is_integer(divisor.type)
+        is_plain = all(values().is_followed(x) and tk.types.is_integer(x.type) for x in parts)
         if not is_plain or not all(each.atoms and tk.is_known_to_host(each) for each in unsure):
             raise Obstacle(
                 "this divisor may be zero, and what the driver then gives depends on how it "
@@ -32,6 +31,22 @@ def divisors_to_check(
             )
         found |= dict.fromkeys(unsure)
     return [*found]
+
+
+def _components(divisor: tree.Expr) -> list[tree.Expr]:
+    """The numbers that a vector is made of, where it is written so."""
+    element = tk.types.element_of(divisor.type)
+    if isinstance(divisor, tree.VectorLiteral):
+        parts = list(divisor.parts)
+    elif isinstance(divisor, tree.Convert | tree.Cast) and isinstance(
+        divisor.type, tk.types.Vector
+    ):
+        parts = [divisor.operand]
+    else:
+        return [divisor]
+    # A part that is narrowed on its way in may become zero.
+    is_whole = all(tk.types.element_of(each.type) == element for each in parts)
+    return [x for each in parts for x in _components(each)] if is_whole else [divisor]
 
 
 def _is_never_zero(value: tk.Polynomial, place: tk.places.Place) -> bool:

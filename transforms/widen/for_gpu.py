@@ -12,7 +12,7 @@ from cltrans.toolkit import Obstacle, cost
 from .assembly import Widened
 from .decision import MOST_LANES, SHARING_ROWS, Decision, expectation
 from .facts import KernelFacts
-from .tally import Work
+from .tally import Tally, Work
 from .workload import sparse_counts, usual_counts
 
 _LIGHT = 8  # operations; there are registers for twice the rows of such a kernel
@@ -21,12 +21,11 @@ _TILES_PER_UNIT = 224  # work-items that each do several rows
 _LEAST_SAVING = 0.02
 _REGISTER_BITS = 32
 _LOSSES = {
-    cost.Resource.INSTRUCTIONS: "its masks and idle lanes would cost more than it saves",
+    cost.Resource.INSTRUCTIONS: "its masks, idle lanes and registers would cost more than it saves",
     cost.Resource.LOADED_LINES: "loads that go lane by lane would lose their coalescing",
     cost.Resource.STORED_LINES: "stores that go lane by lane would lose their coalescing",
     cost.Resource.EVICTED_LINES: "what its loop reads again would no longer fit the cache",
 }
-_NO_GAIN = "it is bound by arithmetic, which gains nothing from vectors"
 
 
 def decide(
@@ -38,7 +37,7 @@ def decide(
         lanes = min(target.native_vector_bits // 32, MOST_LANES)
         why = Obstacle("on a GPU, smaller work-groups would hide less latency")
         return Decision(lanes, lanes, "one vector divides most work-groups", objection=why)
-    original, *widened = _ways(facts, one_vector)
+    original, *widened = _candidates(facts, one_vector)
     rows = SHARING_ROWS * (2 if tally.vector_operations <= _LIGHT else 1)
     rows = rows if not widened[0].is_irregular and shares_loads() else 1
     widened = [replace(each, rows=rows) for each in widened]
@@ -46,23 +45,24 @@ def decide(
     times = {each.width: cost.gpu_times(facts.values, each, target) for each in widened}
     if any(each.diverges for each in widened):  # then rare branches are the worst data
         sparse = replace(original, counts=sparse_counts(facts, _REGISTER_BITS))
-        quickest = cost.gpu_times(facts.values, sparse, target)
+        at_its_best = cost.gpu_times(facts.values, sparse, target)
     else:
-        quickest = before
-    safe = [n for n in times if cost.least_saving(quickest, times[n], target) > _LEAST_SAVING]
+        at_its_best = before
+    safe = [n for n in times if cost.least_saving(at_its_best, times[n], target) > _LEAST_SAVING]
     width = min(safe or times, key=lambda n: sum(times[n].values()))
     reason = expectation(sum(before.values()) / sum(times[width].values()))
     fewest = target.compute_units * max(_ITEMS_PER_UNIT, _TILES_PER_UNIT * width * rows)
-    worst = max(_LOSSES, key=lambda each: times[width][each] - quickest[each])
-    why = Obstacle(
-        f"on a GPU, {_LOSSES[worst] if times[width][worst] > quickest[worst] else _NO_GAIN}",
-        next(iter(tally.per_lane), None),
-    )
-    objection = None if safe else why
+    objection = None if safe else _objection(at_its_best, times[width], tally)
     return Decision(width, width, reason, fewest, tally.has_aligned_loops, rows, objection)
 
 
-def _ways(facts: KernelFacts, one_vector: Callable[[int], Widened]) -> list[cost.GpuCode]:
+def _objection(before: cost.Times, after: cost.Times, tally: Tally) -> Obstacle:
+    worst = max(_LOSSES, key=lambda each: after[each] - before[each])
+    why = _LOSSES[worst] if after[worst] > before[worst] else "it would save too little"
+    return Obstacle(f"on a GPU, {why}", next(iter(tally.per_lane), None))
+
+
+def _candidates(facts: KernelFacts, one_vector: Callable[[int], Widened]) -> list[cost.GpuCode]:
     """The original, and then each width up to the one that fills a memory access."""
     counting = cost.Counting(facts.analyses, _REGISTER_BITS, lambda *_: None)
     found = [cost.GpuCode(counting.of(facts.function))]

@@ -158,6 +158,7 @@ def test_a_cpu_is_told_to_use_vectors_and_does_not_warn(queue):
     [
         "PIXEL(y, clamp(u, 0, columns - 1))",
         "PIXEL(y, (u + 2 * columns) % columns)",
+        "a[(u - columns) % columns + columns]",
         "PIXEL(y, u < 0 ? -u : u >= columns ? 2 * columns - 2 - u : u)",
         "u >= 0 && u < columns ? PIXEL(y, u) : 1",
     ],
@@ -166,5 +167,5 @@ def test_a_cpu_copies_the_inside_of_a_row_and_then_its_edges(queue, load):
     body = f"for (int d = -n; d <= n; d++) {{ int u = x + d; sum = sum / 2 + ({load}); }}"
     pair = Pair(queue, kernel(body), ["tile:results=8x2"], target="cpu")
     assert "int from = " in pair.result.source
-    for radius in 1, 9:
+    for radius in 4, 9:
         pair.check("k", (COLUMNS + 3, ROWS), arguments(radius), local=(1, 1))

@@ -35,6 +35,8 @@ def arguments(n):
         "r = a; r %= y[i];",
         "r = share(a, b);",
         "r = n / i;",
+        "r = 5; if (a) r /= x[0];",
+        "r = ((int2)(a, b) / (int2)(2, b)).y;",
         "r = a / x[0];",
         "if (a) r = a / b;",
         "if (b) r = a / (b - 1);",
@@ -56,17 +58,18 @@ def test_a_divisor_that_data_may_make_zero_is_left_to_the_driver(body):
         "if (!b) return; r = a % b;",
         "r = a / max(b, 1) + a / (y[i] + 1) + a / -1;",
         "uchar alpha = y[i]; if (alpha) r = a * 255 / alpha;",
-        "r = a * (m / x[0]);",
+        "int2 v = (int2)(a, b) / 2 + (int2)(a, b) / (int2)(3, n) + (int2)(b, a) % n; r = v.x ^ v.y;",
+        "uchar2 v = (uchar2)(y[i], 7) / (uchar)2; r = v.x + v.y;",
     ],
 )
 def test_a_divisor_that_is_never_zero_is_widened(queue, body):
-    assert "divisor" not in remark(body).message
+    assert remark(body).applied
     pair = Pair(queue, SOURCE.replace("BODY", body), ["widen:width=4"], target=AT_RISK)
     pair.check("k", (64,), arguments(3))
 
 
 @pytest.mark.parametrize("n", [0, 1, 3])
 def test_the_launch_checks_a_divisor_from_the_arguments(queue, n):
-    source = SOURCE.replace("BODY", "r = a / n + a % n + b % (n - m);")
+    source = SOURCE.replace("BODY", "r = m; if (b) r /= n - m; r += a / n + a % n;")
     pair = Pair(queue, source, ["widen:width=4"], target=AT_RISK)
     pair.check("k", (64,), arguments(n), falls_back=n < 3)

@@ -25,7 +25,7 @@ class Interior:
         """None unless neighbours load neighbours there."""
         found = cls(along)
         found.index = found._usual(operand.index)
-        found.tests = [each for each in operand.tests if not found._takes(each)]
+        found.tests = [each for each in operand.tests if not found._add_test(each)]
         return found if found.index.stride(along) == 1 else None
 
     def _usual(self, value: Polynomial) -> Polynomial:
@@ -37,27 +37,29 @@ class Interior:
         if atom.op in WRAPS:  # the host checks that nothing wraps
             return self._usual(atom.operands[0])
         if atom.op == "select":
-            test, then, otherwise = atom.operands  # less what the two sides share
+            test, then, otherwise = atom.operands  # `x < 0 ? x + n : x` is `x + select(n, 0)`
             takes_then = then == 0 or (otherwise != 0 and then.stride(self.along) == 1)
             side, holds = (then, test) if takes_then else (otherwise, tk.Algebra().negated(test))
-            return self._usual(side) if all(map(self._takes, conjuncts(holds))) else atom.value
+            return self._usual(side) if all(map(self._add_test, conjuncts(holds))) else atom.value
         left, right = map(self._usual, atom.operands)
         if atom.op in ("min", "max"):
             own, other = (left, right) if left.stride(self.along) == 1 else (right, left)
             room = own - other if atom.op == "max" else other - own
-            return own if self._keeps(room) else atom.value
+            return own if self._add_room(room) else atom.value
         if atom.op == "remainder" and right.terms and self.along not in right.sources:
             term, factor = next(iter(right.terms.items()))
             own = left - right * round(left.terms.get(term, 0) / factor)  # `(x + n) % n` is `x`
-            return own if self._keeps(own) and self._keeps(right - 1 - own) else atom.value
+            rooms = left, own, right - 1 - own  # a negative number has a negative remainder
+            return own if all(map(self._add_room, rooms)) else atom.value
         return atom.value
 
-    def _takes(self, test: Polynomial) -> bool:
+    def _add_test(self, test: Polynomial) -> bool:
+        """Narrow the stretch to where the test holds, if that is a plain bound."""
         bound = polynomials.operation_of(test, "<=")
-        return bool(bound and self._keeps(self._usual(bound.operands[1])))
+        return bool(bound and self._add_room(self._usual(bound.operands[1])))
 
-    def _keeps(self, room: Polynomial) -> bool:
-        """Whether it bounds the stretch. It is then one of the rooms."""
+    def _add_room(self, room: Polynomial) -> bool:
+        """False if it is no plain bound. A room too many only leaves more to the edges."""
         room = room.divided(room.period or 1) or room
         is_bound = room.stride(self.along) in (1, -1)
         self.rooms += [room] * (is_bound and room not in self.rooms)

@@ -195,7 +195,7 @@ class Entry:
             )
             item = self._item(work, tests)
             row = frame.counted(self._column, columns if is_harmless else across, item)
-            if columns >= vectors.FEWEST_LANES and vectors.suit(work):
+            if columns >= vectors.FEWEST_LANES and vectors.is_vectorizable(work):
                 if is_harmless:
                     row = vectors.whole_row(row, columns, storage.narrowest_bytes)
                 elif not tests and self._tiling.form is Form.WINDOW:

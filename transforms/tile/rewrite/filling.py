@@ -134,7 +134,11 @@ class Filling:
         copy, size = self._loading(self._tile.element(at), at, plain), operand.element.size or 4
 
         def hinted(loop: list[tree.Stmt]) -> list[tree.Stmt]:
-            return vectors.ragged_row(loop, frame.target, size) if vectors.suit(copy) else loop
+            return (
+                vectors.ragged_row(loop, frame.target, size)
+                if vectors.is_vectorizable(copy)
+                else loop
+            )
 
         if not interior.rooms:
             return hinted(frame.counted(counter, count, copy))
@@ -143,7 +147,7 @@ class Filling:
         given[span.atom] = span.first
         start, end = expression("0"), expression("$n", n=(length := frame.variable("count")))
         for room in interior.rooms:
-            frame.outline.ranges.of(room)
+            frame.outline.ranges.of(room)  # so that the host checks that it fits an int
             if room.stride(span.atom) == 1:
                 start = expression("max($a, $b)", a=start, b=frame.spelled(-room, given))
             else:

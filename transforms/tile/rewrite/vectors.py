@@ -11,7 +11,7 @@ _MOST_NODES = 120
 _MOST_VECTORS = 4  # of one trip
 
 
-def suit(work: list[tree.Stmt]) -> bool:
+def is_vectorizable(work: list[tree.Stmt]) -> bool:
     nodes = [node for each in work for node in tk.walk(each)]
     return len(nodes) <= _MOST_NODES and not any(
         isinstance(node, tree.Loop | tree.Switch)

@@ -58,6 +58,7 @@ class Memory:
         if access.stride > 0 and variables.used(access.base) & lanes.written:
             return None  # the elements between may be other work-items' to write
         vector = lanes.vector_type(access.node.type)
+        # A GPU splits these loads into their elements again.
         lanes.note(Work.WIDE_ACCESS, not self._codegen.target.needs_aligned_vectors)
         lanes.tally.access_bytes.add(vector.element.size)
         wanted = Accessor(vector, space, False, AccessForm.VLOAD, bool(mask))

@@ -1,7 +1,7 @@
 """Counting what a device does to run some code, whether a person or a pass wrote it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from enum import Enum, auto
 
 from cltrans.analysis import Analyses
@@ -48,7 +48,10 @@ def scaled(counts: Counts, factor: float) -> Counts:
 
 
 class Counting:
-    """`functions` are those that the code may call, where the module lacks them."""
+    """`functions` are those that the code may call, where the module lacks them.
+
+    Both sides of a `?:` count in full, unless `rare_sides` says how often one is taken.
+    """
 
     def __init__(
         self,
@@ -56,10 +59,12 @@ class Counting:
         register_bits: int,
         chance: Chance,
         functions: Iterable[tree.Function] = (),
+        rare_sides: Mapping[tree.Node, float] | None = None,
     ) -> None:
         self._constant, self._bits, self._chance = analyses.constants.value, register_bits, chance
         self._functions = analyses.module.functions | {each.name: each for each in functions}
         self._known: dict[str, Counts] = {}
+        self._rare_sides = rare_sides or {}
 
     def of(self, function: tree.Function) -> Counts:
         if function.name not in self._known:
@@ -121,6 +126,9 @@ class Counting:
         total, pending = Counts(), [root]
         while pending:
             node = pending.pop()
+            if node in self._rare_sides and node is not root:
+                total += scaled(self._expression(node), self._rare_sides[node])
+                continue
             if isinstance(node, tree.Assign | tree.Increment) and _is_memory(node.target):
                 total += self._access(node.target, Unit.STORE)
                 pending += [node.target] if node.op != "=" else children(node.target)

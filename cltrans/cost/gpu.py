@@ -11,9 +11,10 @@ from math import log2, prod
 
 from cltrans.analysis.symbolic.accesses import Access
 from cltrans.analysis.symbolic.places import Loop
+from cltrans.analysis.symbolic.polynomials import Trip, Unknown
 from cltrans.analysis.values import Values
 from cltrans.cost.counting import UNKNOWN_TRIPS, Counts, Unit
-from cltrans.cost.memory import may_be_rare, usual_step
+from cltrans.cost.memory import known_trips, may_be_rare, usual_step
 from cltrans.cost.samples import guess
 from cltrans.syntax import types as t
 from cltrans.target.properties import Target
@@ -89,7 +90,7 @@ def _amounts(values: Values, code: GpuCode, target: Target) -> dict[Resource, fl
     slowing *= _IRREGULAR if code.is_irregular else 1
     instructions = sum(_INSTRUCTIONS[unit] * count for unit, count in code.counts.items())
     instructions = instructions * slowing + _MASKED_ACCESS * code.masked_accesses
-    may_be_long = any(not _known_trips(each) for each in values.loops)
+    may_be_long = any(not known_trips(each) for each in values.loops)
     found = dict.fromkeys(Resource, 0.0)
     found[Resource.INSTRUCTIONS] = instructions / code.width
     found[Resource.WORK_ITEMS] = 1 / (code.width * code.rows * (_LONG_LOOPS if may_be_long else 1))
@@ -103,6 +104,9 @@ def _amounts(values: Values, code: GpuCode, target: Target) -> dict[Resource, fl
         if access.address.dimensions == values.used_dimensions:
             for way in [False] * access.reads + [True] * access.writes:
                 streamed |= Counter({(access.object, way): _streamed_bytes(access, target)})
+    for access in (each for each in values.accesses if each.space == "private"):
+        if any(isinstance(x, Unknown) for x in access.offset.leaves()):  # no register can hold it
+            found[Resource.LOADED_LINES] += code.width * _repeats(access.place.loops)
     found[Resource.BYTES] = streamed.total()
     return found
 
@@ -140,21 +144,17 @@ def _step(access: Access, target: Target) -> float:
     if (step := usual_step(access.offset)) is not None:
         return abs(step)
     offsets = [guess(access.offset, (lane, 0, 0)) for lane in range(8)]
-    is_orderly = offsets == sorted(offsets)
-    return (offsets[-1] - offsets[0]) / 7 if is_orderly else target.transfer_bytes[-1]
+    # Subscripts from data lose the most where the original's happen to lie side by side.
+    return (offsets[-1] - offsets[0]) / 7 if offsets == sorted(offsets) else access.size
 
 
 def _size(access: Access) -> int:
     return access.size or _UNKNOWN_BYTES
 
 
-def _known_trips(loop: Loop) -> int | None:
-    return loop.trips.constant if loop.trips else None
-
-
 def _repeats(loops: Iterable[Loop]) -> int:
     """Long loops count as `Counting` takes unknown ones, so that the two can be added."""
-    return prod(min(_known_trips(each) or UNKNOWN_TRIPS, UNKNOWN_TRIPS) for each in loops)
+    return prod(min(known_trips(each) or UNKNOWN_TRIPS, UNKNOWN_TRIPS) for each in loops)
 
 
 def _is_affine(access: Access) -> bool:
@@ -168,8 +168,15 @@ def _slides(access: Access) -> bool:
 
 
 def _is_aligned(access: Access) -> bool:
-    is_whole = access.offset.terms.get((), 0) % (4 * _size(access)) == 0
-    return isinstance(access.node.type, t.Scalar) and is_whole and not _slides(access)
+    """Whether it will be one wide access, if the rows' lengths are even."""
+    shifts = (
+        factor
+        for atoms, factor in access.offset.terms.items()
+        if all(isinstance(x, Trip) for x in atoms) or any(isinstance(x, Unknown) for x in atoms)
+    )
+    is_plain = isinstance(access.node.type, t.Scalar) and not access.synchronizes
+    is_forwards = usual_step(access.offset) == access.size
+    return is_plain and is_forwards and not any(each % (4 * _size(access)) for each in shifts)
 
 
 def _overlaps(access: Access, in_buffers: list[Access]) -> bool:
@@ -181,7 +188,7 @@ def _overlaps(access: Access, in_buffers: list[Access]) -> bool:
 
 def _rereads(access: Access) -> int:
     """Of a work-item's own long run of elements, on each trip of an outer loop."""
-    counts = [_known_trips(each) for each in access.place.loops]
+    counts = [known_trips(each) for each in access.place.loops]
     moves = [each.trip in access.address.sources for each in access.place.loops]
     is_long = any(moving and not count for count, moving in zip(counts, moves, strict=True))
     is_again = is_long and not moves[0] and not counts[0] and 0 in access.address.dimensions

@@ -114,11 +114,12 @@ def likely_trips(loop: Loop) -> tuple[Polynomial, Polynomial] | None:
 
 def repeats(loops: Iterable[Loop]) -> int:
     """About how often the code inside all of them runs."""
-    return prod(map(_weight, loops))
+    return prod(known_trips(each) or _UNKNOWN_TRIPS for each in loops)
 
 
-def _weight(loop: Loop) -> int:
+def known_trips(loop: Loop) -> int | None:
+    """Where they are a plain number."""
     if loop.test == 0:  # a macro's `do ... while (0)`
         return 1
     way, step = (each.constant for each in likely_trips(loop) or (loop.trip.value,) * 2)
-    return _UNKNOWN_TRIPS if way is None or not step else max(-(-way // step), 1)
+    return None if way is None or not step else max(-(-way // step), 1)

@@ -15,6 +15,7 @@ from cltrans.analysis.effects import Effect, Effects
 from cltrans.analysis.jumps import exits
 from cltrans.analysis.obstacle import Obstacle
 from cltrans.analysis.uniformity import new_value
+from cltrans.cost.calls import is_library_call
 from cltrans.rewrite import chains
 from cltrans.rewrite.normalise import CHANGES, Normaliser
 from cltrans.rewrite.statements import split_pragmas
@@ -25,7 +26,7 @@ from cltrans.syntax import types as t
 from cltrans.syntax.check import checked
 from cltrans.syntax.names import Names
 from cltrans.syntax.symbols import Variable
-from cltrans.syntax.visit import rebound, rewrite, walk
+from cltrans.syntax.visit import children, per_node, rebound, rewrite, walk
 
 _USED_FOR_MASKS = ("select", "any", "all")
 
@@ -47,7 +48,10 @@ def predicable(function: tree.Function, effects: Effects, names: Names) -> tree.
 class _LaneNormaliser(Normaliser):
     def must_branch(self, expr: tree.Expr, skipped: list[tree.Expr]) -> bool:
         is_risky = any(self._effects.of(part) & (Effect.UNSAFE | CHANGES) for part in skipped)
-        return is_risky or (isinstance(expr, tree.Conditional) and chains.is_long(expr))
+        if is_risky or not isinstance(expr, tree.Conditional):
+            return is_risky
+        # As a branch, a costly side is skipped where no lane takes it.
+        return chains.is_long(expr) or any(map(_is_costly, skipped))
 
     def statement(self, node: tree.Stmt) -> None:
         if isinstance(node, tree.If) and (runs := chains.in_runs(node, self._names)):
@@ -61,6 +65,11 @@ class _LaneNormaliser(Normaliser):
                            "with break", node)  # fmt: skip
         else:
             self._emit(node)
+
+
+@per_node
+def _is_costly(expr: tree.Node) -> bool:
+    return is_library_call(expr) or any([_is_costly(each) for each in children(expr)])  # noqa: C419
 
 
 def _needs_inlining(call: tree.Call, helper: tree.Function, effects: Effects) -> bool:

@@ -38,7 +38,7 @@ class KernelFacts:
 
         return {_identity(each.node) for each in self.values.loops if ends_on_data(each)} - {None}
 
-    def tests_data(self, branch: tree.If) -> bool:
+    def tests_data(self, branch: tree.If | tree.Conditional) -> bool:
         return any(is_loaded(x.value) for x in self.values.evaluations.get(branch.condition, ()))
 
     def trips_of(self, loop: tree.Loop) -> tk.Value:

@@ -39,7 +39,8 @@ def decide(
         return Decision(lanes, lanes, "one vector divides most work-groups", objection=why)
     original, *widened = _candidates(facts, one_vector)
     rows = SHARING_ROWS * (2 if tally.vector_operations <= _LIGHT else 1)
-    rows = rows if not widened[0].is_irregular and shares_loads() else 1
+    suits_rows = not (widened[0].is_irregular or widened[0].private_bytes)
+    rows = rows if suits_rows and shares_loads() else 1
     widened = [replace(each, rows=rows) for each in widened]
     before = cost.gpu_times(facts.values, original, target)
     times = {each.width: cost.gpu_times(facts.values, each, target) for each in widened}

@@ -30,14 +30,14 @@ def workloads(facts: KernelFacts, made: Widened) -> list[Workload]:
     """The usual one first. In the others, just too many lanes need something for it to be theirs
     alone, and all the rest wait."""
     analyses, bits = facts.analyses, facts.target.native_vector_bits
-    usual: dict[tree.Stmt, float] = {
+    usual: dict[tree.Node, float] = {
         each.node: 1 / _DRIVERS_LANES
         for each in facts.values.loops
         if cost.is_vectorized(each, facts.values)
     }
     found = []
     for rare in [{}, *filter(None, _rare_ways(facts, made))]:
-        before = cost.Counting(analyses, bits, partial(_in_original, usual | rare))
+        before = cost.Counting(analyses, bits, partial(_in_original, usual | rare), (), rare)
         after = cost.Counting(
             analyses, bits, partial(_in_widened, made, bool(rare)), made.functions
         )
@@ -55,11 +55,22 @@ def sparse_counts(facts: KernelFacts, register_bits: int) -> cost.Counts:
     branches = (x for each in facts.functions for x in find(each, tree.If) if facts.tests_data(x))
     staying = (x for x in branches if not isinstance(_last_of(x.then), tk.jumps.Jump))
     chance = partial(_in_original, dict.fromkeys(staying, _FEW))
-    return cost.Counting(facts.analyses, register_bits, chance).of(facts.function)
+    sides = dict.fromkeys(_costly_sides(facts), _FEW)
+    return cost.Counting(facts.analyses, register_bits, chance, (), sides).of(facts.function)
+
+
+def _costly_sides(facts: KernelFacts) -> list[tree.Node]:
+    """Of each `?:` that hangs on data, and whose other side is cheap."""
+    choices = (x for each in facts.functions for x in find(each, tree.Conditional))
+    found = (
+        [x for x in (each.then, each.otherwise) if any(map(cost.is_library_call, tk.walk(x)))]
+        for each in filter(facts.tests_data, choices)
+    )
+    return [sides[0] for sides in found if len(sides) == 1]
 
 
 def _in_original(
-    shares: dict[tree.Stmt, float], node: tree.If | tree.Loop, _: tree.Function
+    shares: dict[tree.Node, float], node: tree.If | tree.Loop, _: tree.Function
 ) -> float | None:
     return shares.get(node)
 
@@ -103,14 +114,15 @@ def _tests_lanes(node: tree.If, made: Widened) -> bool:
     return test.name in made.support if test.callee else test.name == "any"
 
 
-def _rare_ways(facts: KernelFacts, made: Widened) -> list[dict[tree.Stmt, float]]:
+def _rare_ways(facts: KernelFacts, made: Widened) -> list[dict[tree.Node, float]]:
     """How often the code that hangs on data runs: the `if`s seldom, and then the `else`s."""
     lanes, are_spared = made.tile.lanes, stragglers.are_provided_for(made.functions)
     few = (stragglers.most(lanes) + 1) / lanes
     loops = [each.node for each in facts.values.loops if facts.is_uneven(each.node)]
     ending = {each for loop in loops for each in tk.exits(loop.body)}
-    seldom: dict[tree.Stmt, float] = dict.fromkeys(loops, few if are_spared else 1 / lanes)
-    others: dict[tree.Stmt, float] = {}
+    seldom: dict[tree.Node, float] = dict.fromkeys(loops, few if are_spared else 1 / lanes)
+    seldom |= dict.fromkeys(_costly_sides(facts), few)
+    others: dict[tree.Node, float] = {}
     for function in facts.functions:
         blocks = (each.statements for each in find(function, tree.Block))
         following = {x: block[at + 1 :] for block in blocks for at, x in enumerate(block)}

@@ -240,6 +240,8 @@ CLAMPED = "a[i] = a[n + clamp(i, 0, n - 1)] + a[2 * n + clamp(i + 1, 0, n - 1)];
     [
         (CLAMPED, "nvidia", True),
         ("a[i * n] = i;", "nvidia", False),
+        ("float v = a[i]; a[i] = v < 9 ? v : tgamma(v) + erfc(v);", "nvidia", False),
+        ("for (int k = 0; k < n; k++) a[(k + 1) * n + k + i] = k;", "nvidia", False),
         ("a[16 * i] = a[16 * i + 1] * n;", "nvidia", False),
         ("int s = 0; for (int k = 0; k < n; k++) s += a[k * n + i]; a[i] = s;", "amd", True),
     ],

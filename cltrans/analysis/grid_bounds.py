@@ -1,11 +1,10 @@
 """The test with which a kernel sends away the work-items past its data, as in `if (i < n)`."""
 
-from collections.abc import Iterator
 from functools import reduce
 
 from cltrans.analysis.effects import may_trap
 from cltrans.analysis.symbolic.places import Guard
-from cltrans.analysis.symbolic.polynomials import Argument, Polynomial, operation_of
+from cltrans.analysis.symbolic.polynomials import Argument, Polynomial, conjuncts, operation_of
 from cltrans.analysis.values import Values
 from cltrans.syntax import tree
 
@@ -30,19 +29,11 @@ def last_working_id(values: Values, dimension: int) -> Polynomial | None:
         return None
     id_ = values.grid.neighbours(dimension)[0]
     for guard in reduce(Guard.shared_with, guards).below():
-        for room in _not_negative(guard.test):
-            factor, last = room.split(id_)
+        for bound in filter(None, (operation_of(x, "<=") for x in conjuncts(guard.test))):
+            factor, last = bound.operands[1].split(id_)
             margin = last.terms.get((), 0)
             is_plain = len((last - margin).terms) == 1 and abs(margin) < _LARGEST_MARGIN
             is_of_arguments = all(isinstance(atom, Argument) for atom in last.leaves())
             if factor == -1 and (is_plain or last == margin) and is_of_arguments:
                 return last
     return None
-
-
-def _not_negative(test: Polynomial) -> Iterator[Polynomial]:
-    if both := operation_of(test, "&"):
-        for side in both.operands:
-            yield from _not_negative(side)
-    elif comparison := operation_of(test, "<="):
-        yield comparison.operands[1]

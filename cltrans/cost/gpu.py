@@ -51,6 +51,7 @@ _IDLING = 0.055  # more of them, each time that twice as many lanes wait for the
 _UNSPILLED_BYTES, _MOST_SPILLING = 256, 4  # private arrays past that leave the registers
 _LONG_LOOPS = 2  # so much less does its start count for a work-item whose loops may be long
 _RARELY = 0.3
+_ATOMIC = 8  # stores
 _UNKNOWN_BYTES = 16  # of a struct whose layout is the driver's
 _PLANE_BYTES = 1 << 17  # a loop that steps so far shares nothing with its neighbours' trips
 # How far each price may be off, either way: with unit costs of the device or of its like, or none.
@@ -99,14 +100,16 @@ def _amounts(values: Values, code: GpuCode, target: Target) -> dict[Resource, fl
     for access in in_buffers:
         lines = _lines(access, in_buffers, code, target)
         found[Resource.LOADED_LINES] += lines * access.reads
-        found[Resource.STORED_LINES] += lines * access.writes
+        found[Resource.STORED_LINES] += (
+            lines * access.writes * (_ATOMIC if access.synchronizes else 1)
+        )
         found[Resource.EVICTED_LINES] += _rereads(access) * (code.width > 1 and code.rows == 1)
         if access.address.dimensions == values.used_dimensions:
             for way in [False] * access.reads + [True] * access.writes:
                 streamed |= Counter({(access.object, way): _streamed_bytes(access, target)})
     for access in (each for each in values.accesses if each.space == "private"):
         if any(isinstance(x, Unknown) for x in access.offset.leaves()):  # no register can hold it
-            found[Resource.LOADED_LINES] += code.width * _repeats(access.place.loops)
+            found[Resource.STORED_LINES] += code.width**2 * _repeats(access.place.loops)
     found[Resource.BYTES] = streamed.total()
     return found
 

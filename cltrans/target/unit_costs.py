@@ -15,7 +15,7 @@ NAMES = (
     "byte",  # to or from global memory
     "work_item",
 )
-H100: UnitCosts = tuple(zip(NAMES, (0.034, 0.14, 0.3, 1.2, 0.14, 0.35, 2.5), strict=True))
+H100: UnitCosts = tuple(zip(NAMES, (0.0357, 0.128, 0.299, 1.15, 0.0743, 0.337, 2.53), strict=True))
 ZEN5_WITH_POCL: UnitCosts = tuple(zip(NAMES, (99.0, 100, 1450, 1830, 140, 25, 310), strict=True))
 _LARGEST_FACTOR = 4
 

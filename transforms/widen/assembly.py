@@ -26,7 +26,6 @@ class Widened:
     private_bytes: int  # in the arrays and structs of one widened item
     usual_path: tree.Function
     support: frozenset[str]  # functions whose first branch is the usual one
-    divisors: list[tk.Polynomial]  # that the launch must not make zero
 
 
 def widened(facts: KernelFacts, names: tk.Names, tile: Tile) -> Widened:
@@ -69,7 +68,7 @@ def _generate(facts: KernelFacts, names: tk.Names, tile: Tile) -> Widened:
     }
     made = [_without_stale_hints(function, names_used) for function in made]
     support = frozenset(each.name for each in codegen.support.values())
-    return Widened(made, tally, tile, private_bytes, usual_path, support, facts.divisors)
+    return Widened(made, tally, tile, private_bytes, usual_path, support)
 
 
 def _out_of_line(

@@ -51,12 +51,7 @@ def _components(divisor: tree.Expr) -> list[tree.Expr]:
 
 def _is_never_zero(value: tk.Polynomial, place: tk.places.Place) -> bool:
     least, most = place.facts.range(value)
-    return least > 0 or most < 0 or any(_excludes(x.test, value) for x in place.guard.below())
-
-
-def _excludes(test: tk.Polynomial, value: tk.Polynomial) -> bool:
-    """Whether the test can only hold where the value is not zero."""
-    if both := polynomials.operation_of(test, "&"):
-        return any(_excludes(side, value) for side in both.operands)
-    unequal = polynomials.operation_of(test, "!=")
-    return test == value or bool(unequal and unequal.operands[1] in (value, -value))
+    tests = [each for x in place.guard.below() for each in polynomials.conjuncts(x.test)]
+    unequal = filter(None, (polynomials.operation_of(each, "!=") for each in tests))
+    is_tested = value in tests or any(each.operands[1] in (value, -value) for each in unequal)
+    return least > 0 or most < 0 or is_tested

@@ -1,6 +1,6 @@
 """What all the ways to widen one kernel need to know of it."""
 
-from functools import cached_property
+from functools import cached_property, reduce
 
 from cltrans import toolkit as tk
 from cltrans.toolkit import tree
@@ -48,6 +48,18 @@ class KernelFacts:
         if not way or not all(map(tk.is_known_to_host, way)):
             return 0
         return tk.fold("ceil_div", *map(tk.as_formula, way))
+
+    @cached_property
+    def busy_sizes(self) -> tuple[tk.Value, ...]:
+        """Of the grid, less what a guard such as `x < width` keeps out of its long loops."""
+        box, ids = tk.boxes.Box(), {d: self.values.grid.neighbours(d)[0] for d in range(3)}
+        guards = [each.outside for each in self.values.loops if not tk.cost.known_trips(each)]
+        for guard in reduce(tk.places.Guard.shared_with, guards).below() if guards else ():
+            for test in tk.polynomials.conjuncts(guard.test):
+                box = box.where(test, ids) or box
+        whole = tk.requirements.SIZES
+        sizes = (box.size(each) for each in range(3))
+        return tuple(x if x in whole else tk.fold("max", x, 0) for x in sizes)
 
     def is_mostly_a_run(self, load: tree.Expr) -> bool:
         """Whether neighbours read neighbouring elements, if they are far from any edge."""

@@ -49,11 +49,11 @@ def decide(
         at_its_best = cost.gpu_times(facts.values, sparse, target)
     else:
         at_its_best = before
-    safe = [n for n in times if cost.least_saving(at_its_best, times[n], target) > _LEAST_SAVING]
-    width = min(safe or times, key=lambda n: sum(times[n].values()))
+    width = max(times, key=lambda n: cost.least_saving(at_its_best, times[n], target))
+    is_safe = cost.least_saving(at_its_best, times[width], target) > _LEAST_SAVING
     reason = expectation(sum(before.values()) / sum(times[width].values()))
     fewest = target.compute_units * max(_ITEMS_PER_UNIT, _TILES_PER_UNIT * width * rows)
-    objection = None if safe else _objection(at_its_best, times[width], tally)
+    objection = None if is_safe else _objection(at_its_best, times[width], tally)
     return Decision(width, width, reason, fewest, tally.has_aligned_loops, rows, objection)
 
 

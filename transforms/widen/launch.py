@@ -4,6 +4,7 @@ from cltrans import toolkit as tk
 
 from .assembly import Widened
 from .decision import Decision
+from .facts import KernelFacts
 
 _INT_MAX = 2**31 - 1
 _FEWEST_IN_A_ROW = 4  # wide items; in shorter rows, too much is left to the scalar remainder
@@ -11,12 +12,14 @@ _GPU_GROUP, _GPU_ROWS = 256, 8
 _CPU_GROUP, _CPU_GROUPS_PER_UNIT = 256, 16
 
 
-def conditions(decision: Decision, made: Widened) -> list[tuple[str, tk.Formula]]:
+def conditions(
+    decision: Decision, made: Widened, facts: KernelFacts
+) -> list[tuple[str, tk.Formula]]:
     """What a launch must have for the widened kernel to run, in words and as a formula."""
     width, sizes = decision.width, tk.requirements.SIZES
     found: list[tuple[str, tk.Formula]] = []
     if fewest := decision.min_items:
-        is_large = tk.formula("<=", fewest, tk.requirements.WORK_ITEMS)
+        is_large = tk.formula("<=", fewest, tk.fold("*", *facts.busy_sizes))
         found.append((f"{fewest:,}+ work-items", is_large))
     if made.tile.keeps_groups:
         group = tk.formula("local_size", 0)
@@ -48,8 +51,8 @@ def conditions(decision: Decision, made: Widened) -> list[tuple[str, tk.Formula]
     end, row_end = (tk.formula("global_offset", along) + sizes[along] for along in range(2))
     end = tk.formula("max", end, row_end) if made.tile.rows > 1 else end
     found.append(("ids below INT_MAX", tk.formula("<=", end, _INT_MAX)))
-    if made.divisors:
-        tests = (tk.fold("!=", tk.as_formula(each), 0) for each in made.divisors)
+    if facts.divisors:
+        tests = (tk.fold("!=", tk.as_formula(each), 0) for each in facts.divisors)
         found.append(("no divisor of zero", tk.formula("min", 1, *tests)))
     if made.tally.wrapping_bytes:
         # A 32-bit index can only wrap between two valid elements of a buffer that has 2**32.
@@ -59,10 +62,10 @@ def conditions(decision: Decision, made: Widened) -> list[tuple[str, tk.Formula]
     return found
 
 
-def stage(decision: Decision, made: Widened, target: tk.Target) -> tk.Stage:
+def stage(decision: Decision, made: Widened, facts: KernelFacts) -> tk.Stage:
     sizes = tk.requirements.SIZES
     offsets = tk.requirements.OFFSETS
-    requires = tuple(formula for _, formula in conditions(decision, made))
+    requires = tuple(formula for _, formula in conditions(decision, made, facts))
     hidden = [
         tk.HiddenArgument("begin", offsets[0]),
         tk.HiddenArgument("end", offsets[0] + sizes[0]),
@@ -85,7 +88,7 @@ def stage(decision: Decision, made: Widened, target: tk.Target) -> tk.Stage:
             tk.HiddenArgument("end_y", offsets[1] + rows),
         ]
         rows, row_offset = tk.formula("ceil_div", rows, made.tile.rows), 0
-    across, down = _group(items, rows, sizes[2], target, made.private_bytes)
+    across, down = _group(items, rows, sizes[2], facts.target, made.private_bytes)
     return tk.Stage(
         requires=requires,
         arguments=tuple(hidden),

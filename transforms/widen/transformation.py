@@ -80,8 +80,8 @@ class Widen(tk.KernelPass):
         module = tk.placed(module, functions, made.functions)
         for function in made.functions:
             names.fresh(function.name)
-        variant = tk.Variant(made.functions[-1].name, (launch.stage(decision, made, target),))
-        return tk.Rewrite(module, _summary(decision, made, note), (variant,))
+        variant = tk.Variant(made.functions[-1].name, (launch.stage(decision, made, facts),))
+        return tk.Rewrite(module, _summary(decision, made, facts, note), (variant,))
 
 
 def _asks_for_rows(kernel: tree.Function, analyses: tk.Analyses) -> bool:
@@ -89,13 +89,14 @@ def _asks_for_rows(kernel: tree.Function, analyses: tk.Analyses) -> bool:
     return any(call.name == "get_global_id" and tk.effects.dimension(call) == 1 for call in calls)
 
 
-def _summary(decision: Decision, result: Widened, note: str) -> str:
+def _summary(decision: Decision, result: Widened, facts: KernelFacts, note: str) -> str:
     tile, tally = result.tile, result.tally
     text = f"width {tile.width}"
     if tile.lanes < tile.width:
         text += f" in vectors of {tile.lanes}"
     text += f" ({decision.reason})" + f", {tile.rows} rows" * (tile.rows > 1)
-    text += ", for launches with " + ", ".join(w for w, _ in launch.conditions(decision, result))
+    conditions = launch.conditions(decision, result, facts)
+    text += ", for launches with " + ", ".join(words for words, _ in conditions)
     text += f"{note}; {int(100 * tally.vector_share)}% of its varying arithmetic is on vectors"
     if lines := sorted({node.location.line for node in tally.per_lane if node.location}):
         text += f"; lane by lane at line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))}"

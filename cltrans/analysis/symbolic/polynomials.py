@@ -6,7 +6,7 @@ Polynomials are exact whole numbers. Where a value may wrap, an `Operation` says
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, count
@@ -268,3 +268,12 @@ def operation_of(value: Polynomial, *ops: str) -> Operation | None:
     """The atom, if the value is just one of these operations."""
     atom = value.atom
     return atom if isinstance(atom, Operation) and atom.op in ops else None
+
+
+def conjuncts(test: Polynomial) -> Iterator[Polynomial]:
+    """The tests that must all hold for it to hold."""
+    if both := operation_of(test, "&"):
+        for side in both.operands:
+            yield from conjuncts(side)
+    elif test != 1:
+        yield test

@@ -276,3 +276,13 @@ def test_a_device_that_nobody_measured_gets_only_clear_gains():
     )
     assert ["reordered_x4" in each for each in found] == [True, False]
     assert widen("a[i] *= 2;", "widen", target=costs_of("nvidia"))[1].remarks[0].applied
+
+
+@pytest.mark.parametrize("target", ["cpu", "nvidia"])
+def test_work_items_that_a_guard_sends_away_do_not_fill_the_device(target):
+    body = (
+        "if (i >= n) return; float s = 0; for (int k = 0; k < n; k++) s += a[k * n + i]; a[i] = s;"
+    )
+    plan = widen(body, "widen", target=target)[1].plans["k"]
+    few, many = (plan.choose(Launch((1 << 22,), arguments=(0, n)))[0] for n in (20, 1 << 22))
+    assert (few.entry, many.entry[:3]) == ("k", "k_x")

@@ -10,7 +10,7 @@ from cltrans import toolkit as tk
 from cltrans.toolkit import Polynomial, polynomials
 
 from .operands import Operand
-from .ranges import WRAPS, Atom, Operation, conjuncts
+from .ranges import WRAPS, Atom, Operation
 
 
 @dataclass
@@ -40,7 +40,11 @@ class Interior:
             test, then, otherwise = atom.operands  # `x < 0 ? x + n : x` is `x + select(n, 0)`
             takes_then = then == 0 or (otherwise != 0 and then.stride(self.along) == 1)
             side, holds = (then, test) if takes_then else (otherwise, tk.Algebra().negated(test))
-            return self._usual(side) if all(map(self._add_test, conjuncts(holds))) else atom.value
+            return (
+                self._usual(side)
+                if all(map(self._add_test, polynomials.conjuncts(holds)))
+                else atom.value
+            )
         left, right = map(self._usual, atom.operands)
         if atom.op in ("min", "max"):
             own, other = (left, right) if left.stride(self.along) == 1 else (right, left)

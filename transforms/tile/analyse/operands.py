@@ -18,7 +18,7 @@ from cltrans import toolkit as tk
 from cltrans.toolkit import Access, Polynomial, cost, places, registers, types
 
 from .domain import Domain
-from .ranges import Atom, Conditions, Operation, conjuncts
+from .ranges import Atom, Conditions, Operation
 
 _MOST_TILES = 8
 
@@ -222,7 +222,7 @@ class _Finder:
         domain, access = self._domain, operand.accesses[0]
         box, tests, hidden = domain.box, list[Polynomial](), list[Polynomial]()
         known = {each.test for each in operand.loops} | {*map(domain.values.of, domain.implied)}
-        for test in (x for guard in reversed(guards) for x in conjuncts(guard.test)):
+        for test in (x for guard in reversed(guards) for x in tk.polynomials.conjuncts(guard.test)):
             if test in known:
                 continue
             if narrower := box.where(test, self._ids):

@@ -4,7 +4,7 @@ The new kernel does its own arithmetic in `int`, and takes nothing to wrap. The 
 that both are right for the whole launch.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import partial, reduce
 
 from cltrans import toolkit as tk
@@ -19,14 +19,6 @@ WRAPS = ("signed", "unsigned")
 TESTS = ("<=", "==", "!=")
 _FOLLOWED = (*WRAPS, *TESTS, "min", "max", "select", "quotient", "remainder", "&", "|")
 _LARGEST = 2**31 - 2**16  # leaves room to step past the end
-
-
-def conjuncts(test: Polynomial) -> Iterator[Polynomial]:
-    if both := polynomials.operation_of(test, "&"):
-        for side in both.operands:
-            yield from conjuncts(side)
-    elif test != 1:
-        yield test
 
 
 def is_followed(value: Polynomial, known: Mapping[Atom, object]) -> bool:

@@ -19,7 +19,7 @@ from cltrans.toolkit import Polynomial, Variable, expression, places, polynomial
 
 from ..analyse.domain import Domain
 from ..analyse.operands import Operand, Tiling
-from ..analyse.ranges import Atom, conjuncts
+from ..analyse.ranges import Atom
 from .spelling import spelled
 
 
@@ -186,7 +186,9 @@ class Outline:
             return parts
         algebra = tk.Algebra()
         spans = {self.domain.ids[d] for d in (self.tiling.x, self.tiling.y) if d is not None}
-        for test in conjuncts(algebra.truth(value) if holds else algebra.negated(value)):
+        for test in polynomials.conjuncts(
+            algebra.truth(value) if holds else algebra.negated(value)
+        ):
             bound = polynomials.operation_of(test, "<=")
             steps = [bound and bound.operands[1].stride(each) for each in spans]
             is_linear = all(each and each.constant is not None for each in steps)

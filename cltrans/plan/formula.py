@@ -31,6 +31,9 @@ class Formula:
     def __post_init__(self) -> None:
         if self.op not in OPERATIONS:
             raise UsageError(f"plans have no operation '{self.op}'")
+        count = len(self.operands)
+        if count != OPERATIONS[self.op].operand_count and not (self.op in VARIADIC and count):
+            raise UsageError(f"'{self.op}' does not take {count} operands")
         hash(self)  # now, while the operands' are known, so that depth costs no recursion
 
     @cached_property
@@ -99,15 +102,6 @@ class Formula:
 
 
 Value = Formula | int
-
-
-def check_operands(formula: Formula) -> None:
-    """Raise a `UsageError` unless the operation can take these operands."""
-    op, operands = formula.op, formula.operands
-    if len(operands) != OPERATIONS[op].operand_count and not (op in VARIADIC and operands):
-        raise UsageError(f"'{op}' does not take {len(operands)} operands")
-    if op in ("signed", "unsigned") and operands[1] not in range(1, 129):
-        raise UsageError(f"'{op}' takes a number of bits from 1 to 128")
 
 
 def apply(op: str, *operands: Value) -> Formula:

@@ -21,7 +21,7 @@ from cltrans.documents import (
 )
 from cltrans.errors import UsageError
 from cltrans.plan import parameters
-from cltrans.plan.formula import Formula, Value, apply, check_operands, fold
+from cltrans.plan.formula import Formula, Value, apply, fold
 from cltrans.plan.parameters import Parameter
 from cltrans.plan.variants import (
     Grid,
@@ -220,7 +220,9 @@ def _stage_from(table: _Stage) -> Stage:
 
     for name, row in _operands_first(table.formulas):
         formulas[name] = Formula(row.op, tuple(map(value, row.of)), row.label)
-        check_operands(formulas[name])
+        op, operands = formulas[name].op, formulas[name].operands
+        if op in ("signed", "unsigned") and operands[1] not in range(1, 129):
+            raise UsageError(f"'{op}' takes a number of bits from 1 to 128")
     return Stage(
         tuple(map(value, table.requires)),
         tuple(HiddenArgument(each.name, value(each.value), each.kind) for each in table.arguments),

@@ -19,7 +19,8 @@ def conditions(
     width, sizes = decision.width, tk.requirements.SIZES
     found: list[tuple[str, tk.Formula]] = []
     if fewest := decision.min_items:
-        is_large = tk.formula("<=", fewest, tk.fold("*", *facts.busy_sizes))
+        x, y, z = facts.busy_sizes
+        is_large = tk.formula("<=", fewest, tk.fold("*", tk.fold("*", x, y), z))
         found.append((f"{fewest:,}+ work-items", is_large))
     if made.tile.keeps_groups:
         group = tk.formula("local_size", 0)

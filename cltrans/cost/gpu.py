@@ -88,14 +88,15 @@ def gpu_times(values: Values, code: GpuCode, target: Target) -> Times:
 def _amounts(values: Values, code: GpuCode, target: Target) -> dict[Resource, float]:
     spilling = min(max(code.private_bytes / _UNSPILLED_BYTES - 1, 0), _MOST_SPILLING)
     slowing = 1 + spilling + _IDLING * log2(code.width) * code.diverges
-    slowing *= _IRREGULAR if code.is_irregular else 1
+    in_buffers = [each for each in values.accesses if each.space not in ("private", "local")]
+    is_repacked = code.width > 1 and any(map(_slides_bytes, in_buffers))
+    slowing *= _IRREGULAR if code.is_irregular or is_repacked else 1
     instructions = sum(_INSTRUCTIONS[unit] * count for unit, count in code.counts.items())
     instructions = instructions * slowing + _MASKED_ACCESS * code.masked_accesses
     may_be_long = any(not known_trips(each) for each in values.loops)
     found = dict.fromkeys(Resource, 0.0)
     found[Resource.INSTRUCTIONS] = instructions / code.width
     found[Resource.WORK_ITEMS] = 1 / (code.width * code.rows * (_LONG_LOOPS if may_be_long else 1))
-    in_buffers = [each for each in values.accesses if each.space not in ("private", "local")]
     streamed: Counter[object] = Counter()
     for access in in_buffers:
         lines = _lines(access, in_buffers, code, target)
@@ -133,7 +134,7 @@ def _lines(access: Access, in_buffers: list[Access], code: GpuCode, target: Targ
         touched *= width  # the original's groups can be shaped to share these lines
     elif is_a_run and _is_aligned(access):
         touched /= width
-    elif is_a_run and _overlaps(access, in_buffers):
+    elif is_a_run and _overlaps(access, in_buffers) and not _slides_bytes(access):
         touched *= (width + 2) / (3 * width)  # the compiler loads each element once
     moving = [x for x in access.place.loops if x.trip in access.address.sources]
     sharing = 1 if 1 in access.address.dimensions else code.rows
@@ -168,6 +169,11 @@ def _is_affine(access: Access) -> bool:
 def _slides(access: Access) -> bool:
     steps = (access.stride(each.trip) for each in access.place.loops)
     return any(step in (_size(access), -_size(access)) for step in steps)
+
+
+def _slides_bytes(access: Access) -> bool:
+    """Narrow elements in a loop that stays a loop are loaded and packed anew on each trip."""
+    return _size(access) < 4 and _slides(access) and not all(map(known_trips, access.place.loops))
 
 
 def _is_aligned(access: Access) -> bool:

@@ -73,7 +73,7 @@ def _candidates(facts: KernelFacts, one_vector: Callable[[int], Widened]) -> lis
         work, counts = made.tally.work, usual_counts(facts, made, _REGISTER_BITS)
         masked, diverges = work[Work.MASKED_ACCESS], bool(work[Work.DIVERGENCE])
         found.append(cost.GpuCode(counts, width, 1, made.private_bytes, masked, diverges))
-    for width in (each for each in (8, 16) if each <= widest):
+    for width in (each for each in (8, 16) if each <= widest and not found[-1].is_irregular):
         # Each further lane adds what the third and the fourth did.
         counts = found[2].counts + cost.scaled(found[2].counts - found[1].counts, (width - 4) / 2)
         private_bytes = found[2].private_bytes * width // 4

@@ -232,6 +232,11 @@ def test_it_holds_back_where_more_lanes_would_lose(name, target, words):
     assert words in cltrans.transform(path, ["promote", "widen"], target=target).remarks[-1].message
 
 
+SLIDING_BYTES = """__global uchar *b = (__global uchar *)a; int least = INT_MAX;
+    for (int d = 0; d < n; d++) {
+        int s = 0; for (int k = 0; k < 5; k++) s += abs(b[i + k] - b[i + k + d + n]);
+        least = min(least, s); }
+    a[i + n] = least;"""
 CLAMPED = "a[i] = a[n + clamp(i, 0, n - 1)] + a[2 * n + clamp(i + 1, 0, n - 1)];"
 
 
@@ -240,6 +245,7 @@ CLAMPED = "a[i] = a[n + clamp(i, 0, n - 1)] + a[2 * n + clamp(i + 1, 0, n - 1)];
     [
         (CLAMPED, "nvidia", True),
         ("a[i * n] = i;", "nvidia", False),
+        (SLIDING_BYTES, "nvidia", False),
         ("float v = a[i]; a[i] = v < 9 ? v : tgamma(v) + erfc(v);", "nvidia", False),
         ("for (int k = 0; k < n; k++) a[(k + 1) * n + k + i] = k;", "nvidia", False),
         ("a[16 * i] = a[16 * i + 1] * n;", "nvidia", False),

@@ -51,7 +51,7 @@ _IDLING = 0.055  # more of them, each time that twice as many lanes wait for the
 _UNSPILLED_BYTES, _MOST_SPILLING = 256, 4  # private arrays past that leave the registers
 _LONG_LOOPS = 2  # so much less does its start count for a work-item whose loops may be long
 _RARELY = 0.3
-_ATOMIC = 8  # stores
+_ATOMIC = _PIXEL = 8  # stored lines
 _UNKNOWN_BYTES = 16  # of a struct whose layout is the driver's
 _PLANE_BYTES = 1 << 17  # a loop that steps so far shares nothing with its neighbours' trips
 # How far each price may be off, either way: with unit costs of the device or of its like, or none.
@@ -99,6 +99,9 @@ def _amounts(values: Values, code: GpuCode, target: Target) -> dict[Resource, fl
     found[Resource.WORK_ITEMS] = 1 / (code.width * code.rows * (_LONG_LOOPS if may_be_long else 1))
     streamed: Counter[object] = Counter()
     for access in in_buffers:
+        if "image" in getattr(access.node, "name", ""):  # lanes far apart share no texture lines
+            found[Resource.STORED_LINES] += _PIXEL * code.width * _repeats(access.place.loops)
+            continue
         lines = _lines(access, in_buffers, code, target)
         found[Resource.LOADED_LINES] += lines * access.reads
         found[Resource.STORED_LINES] += (

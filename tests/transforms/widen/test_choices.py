@@ -292,3 +292,10 @@ def test_work_items_that_a_guard_sends_away_do_not_fill_the_device(target):
     plan = widen(body, "widen", target=target)[1].plans["k"]
     few, many = (plan.choose(Launch((1 << 22,), arguments=(0, n)))[0] for n in (20, 1 << 22))
     assert (few.entry, many.entry[:3]) == ("k", "k_x")
+
+
+def test_a_gpu_leaves_images_alone():
+    source = """kernel void k(read_only image2d_t in, write_only image2d_t out, float gain) {
+        int2 at = (int2)(get_global_id(0), get_global_id(1));
+        write_imagef(out, at, read_imagef(in, at) * gain); }"""
+    assert not cltrans.transform(source, ["widen"], target="nvidia").remarks[0].applied

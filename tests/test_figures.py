@@ -27,8 +27,8 @@ def test_the_readme_opens_with_measured_speed_ups():
 
 
 def test_the_readme_repeats_the_tables():
-    fresh, held_out, published = (cells for _, *cells in table(README, "What it gains"))
+    fresh, unseen, published = (cells for _, *cells in table(README, "What it gains"))
     sets = {name: cells[:4] for name, _, *cells in table(BENCHMARKS, "First drafts")}
-    assert (fresh, held_out) == (sets["fresh"], sets["held_out"])
+    assert (fresh, unseen) == (sets["fresh"], sets["unseen"])
     assert published[2:] == table(BENCHMARKS, "Published kernels")[-1][3:5]
-    assert f"the mean is {published[0]}" in BENCHMARKS
+    assert f"the mean is {published[0]} and the worst {published[1]}" in BENCHMARKS

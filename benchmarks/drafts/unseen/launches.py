@@ -1,4 +1,4 @@
-"""Twelve first drafts that no price or rule was fitted to. Keep it so."""
+"""Twelve first drafts that were written after the prices were fitted. Fit nothing to them."""
 
 import numpy as np
 from cases import f32, i32, uniform

@@ -206,6 +206,18 @@ def test_other_macros_get_the_original(queue, tmp_path, opencl_headers):
         assert (status, host.last.entry, set(found)) == (0, entry, {2 * step})
 
 
+def test_options_from_a_drivers_variable_get_the_original(
+    queue, tmp_path, opencl_headers, monkeypatch
+):
+    c = library(
+        tmp_path, "#define STEP 1\n" + SOURCE.splitlines()[-1], ["widen:width=4"], "-DONLY_ADD"
+    )
+    monkeypatch.setenv("AMD_OCL_BUILD_OPTIONS_APPEND", "-DUNUSED")
+    host = Host(c, queue, 0, None)
+    status, _ = host.launch(np.zeros(50, np.int32), [np.uint8(2)], (50,))
+    assert (status, host.last.entry) == (0, b"add")
+
+
 FAILING_BUILDS = r"""
 #include <stdio.h>
 #include <stdlib.h>

@@ -13,7 +13,7 @@ from .assembly import Widened
 from .decision import MOST_LANES, SHARING_ROWS, Decision, expectation
 from .facts import KernelFacts
 from .tally import Tally, Work
-from .workload import sparse_counts, usual_counts
+from .workload import sparse_counts, widened_counts
 
 _LIGHT = 8  # operations; there are registers for twice the rows of such a kernel
 _ITEMS_PER_UNIT = 4096
@@ -49,8 +49,9 @@ def decide(
         at_its_best = cost.gpu_times(facts.values, sparse, target)
     else:
         at_its_best = before
-    width = max(times, key=lambda n: cost.least_saving(at_its_best, times[n], target))
-    is_safe = cost.least_saving(at_its_best, times[width], target) > _LEAST_SAVING
+    savings = {n: cost.least_saving(at_its_best, each, target) for n, each in times.items()}
+    width = max(savings, key=savings.__getitem__)
+    is_safe = savings[width] > _LEAST_SAVING
     reason = expectation(sum(before.values()) / sum(times[width].values()))
     fewest = target.compute_units * max(_ITEMS_PER_UNIT, _TILES_PER_UNIT * width * rows)
     objection = None if is_safe else _objection(at_its_best, times[width], tally)
@@ -70,7 +71,7 @@ def _candidates(facts: KernelFacts, one_vector: Callable[[int], Widened]) -> lis
     widest = facts.target.native_vector_bits // 8 // max(one_vector(2).tally.access_bytes or [4])
     for width in (2, 4) if widest > 2 else (2,):
         made = one_vector(width)
-        work, counts = made.tally.work, usual_counts(facts, made, _REGISTER_BITS)
+        work, counts = made.tally.work, widened_counts(facts, made, _REGISTER_BITS)
         masked, diverges = work[Work.MASKED_ACCESS], bool(work[Work.DIVERGENCE])
         found.append(cost.GpuCode(counts, width, 1, made.private_bytes, masked, diverges))
     for width in (each for each in (8, 16) if each <= widest and not found[-1].is_irregular):

@@ -38,15 +38,15 @@ def workloads(facts: KernelFacts, made: Widened) -> list[Workload]:
     found = []
     for rare in [{}, *filter(None, _rare_ways(facts, made))]:
         before = cost.Counting(analyses, bits, partial(_in_original, usual | rare), (), rare)
-        after = cost.Counting(
-            analyses, bits, partial(_in_widened, made, bool(rare)), made.functions
-        )
-        found.append(Workload(before.of(facts.function), after.of(made.usual_path)))
+        after = widened_counts(facts, made, bits, is_sparse=bool(rare))
+        found.append(Workload(before.of(facts.function), after))
     return found
 
 
-def usual_counts(facts: KernelFacts, made: Widened, register_bits: int) -> cost.Counts:
-    chance = partial(_in_widened, made, False)
+def widened_counts(
+    facts: KernelFacts, made: Widened, register_bits: int, is_sparse: bool = False
+) -> cost.Counts:
+    chance = partial(_in_widened, made, is_sparse)
     return cost.Counting(facts.analyses, register_bits, chance, made.functions).of(made.usual_path)
 
 

@@ -100,27 +100,27 @@ class Filling:
             if axis.dimension is not None and axis.loop:
                 end = frame.trips(axis.loop, frame.sides[axis.dimension] - 1)
             if frame.is_alone:
-                whole = end
-                end = expression("min($n, $end - $first)", n=end, end=span.end, first=span.first)
-                run = self._copied(at, n, end, code) if axis is walk[-1] else None
-                if axis is walk[-1] and self._tile.clears_its_rows:
-                    run = [*(run or frame.counted(n, end, code)), *self._cleared(at, n, end, whole)]
-                code = (
-                    frame.scoped(run)
-                    if run and len(walk) == 1
-                    else run or frame.counted(n, end, code)
-                )
+                needed = expression("min($n, $end - $first)", n=end, end=span.end, first=span.first)
+                if axis is walk[-1]:
+                    code = self._row(at, n, needed, end, code)
+                else:
+                    code = frame.counted(n, needed, code)
             else:
                 text = "for (int $n = $first; $n < $end; $n += $stride) $body;"
                 code = [statement(text, n=n, first=first, end=end, stride=stride, body=code)]
         return code
 
-    def _cleared(
-        self, at: Position, counter: Variable, start: tree.Expr, end: tree.Expr
+    def _row(
+        self, at: Position, m: Variable, needed: tree.Expr, whole: tree.Expr, load: list[tree.Stmt]
     ) -> list[tree.Stmt]:
-        text = "for (int $m = $start; $m < $end; $m++) $to = $zero;"
-        zero, to = registers.zero(self._tile.operand.element), self._tile.element(at)
-        return tk.statements(text, m=counter, start=start, end=end, to=to, zero=zero)
+        """A CPU loads as much of a row as the launch needs, and may clear the rest."""
+        frame, tile = self._frame, self._tile
+        code = self._copied(at, m, needed, load) or frame.counted(m, needed, load)
+        if tile.clears_its_rows:
+            text = "for (int $m = $start; $m < $end; $m++) $to = $zero;"
+            zero, to = registers.zero(tile.operand.element), tile.element(at)
+            code += tk.statements(text, m=m, start=needed, end=whole, to=to, zero=zero)
+        return code if tile.walk[1:] else frame.scoped(code)
 
     def _copied(
         self, at: Position, counter: Variable, count: tree.Expr, edge: list[tree.Stmt]

@@ -1,8 +1,8 @@
 """Time the standard passes on published kernels: `python corpus_times.py [PATTERN]`.
 
-The pattern is for `UNIT:KERNEL`. Arguments are guessed from their names, so some kernels crash or
-write nothing, and are left out. Sides are 256 on a CPU, where each process has one thread, and
-2,048 on a GPU, where the processes take turns.
+The pattern is for `UNIT:KERNEL`. Arguments are guessed from their names, so some originals crash,
+take too long or write nothing, and are left out. Sides are 256 on a CPU, where each process has one
+thread, and 2,048 on a GPU, where the processes take turns for the timed launches.
 """
 
 import fcntl
@@ -36,7 +36,7 @@ from cltrans.syntax import types as t
 GROUPS = {1: (128,), 2: (16, 16), 3: (16, 16, 1)}
 DEPTH, SMALL = 4, 3
 SIDES = r"width|height|pitch|stride|rows|cols|(^|_)[nid]?[wh]$|^(n|size_?|dim_?)[xy]$|^(wd|ht)$"
-PATIENCE = 40  # seconds for one kernel
+PATIENCE, FIRST_LAUNCH = 60, 4  # seconds
 SHIFTS = 4096
 END = "@@\n"  # of a unit
 
@@ -125,17 +125,21 @@ def verdict(queue: cl.CommandQueue, program: cltrans.Program, name: str) -> str:
 
     copied, buffers = cl.mem_flags.COPY_HOST_PTR, (x for x in arrays if isinstance(x[0], cl.Buffer))
     firsts = [(value, cl.Buffer(queue.context, copied, hostbuf=host)) for value, host in buffers]
+    signal.alarm(FIRST_LAUNCH)
+    expected = results(original := cl.Kernel(program, name))
+    signal.alarm(PATIENCE)
+    if all(is_same(x, host) for x, (_, host) in zip(expected, arrays, strict=True)):
+        return "idle"
+    print("@", name, "FAILS", variant.entry, flush=True)
+    found = results(ours)
     with turn_on(queue):
-        expected = results(original := cl.Kernel(program, name))
-        found = results(ours)
         rounds, end = [], time.monotonic() + 0.2
         while len(rounds) < 3 or (len(rounds) < 15 and time.monotonic() < end):
             rounds.append((seconds(original), seconds(ours)))
-    if all(is_same(x, host) for x, (_, host) in zip(expected, arrays, strict=True)):
-        return "idle"
-    differs = any(not is_same(*x) and differing(*x) for x in zip(expected, found, strict=True))
+    pairs = (each for each in zip(expected, found, strict=True) if not is_same(*each))
+    faults = "".join(f" DIFFERS{fault}" for each in pairs if (fault := differing(*each)))
     before, after = map(median, zip(*rounds, strict=True))
-    return f"{before / after:.3g} {before * 1e3:.3f} ms {variant.entry}" + " DIFFERS" * differs
+    return f"{before / after:.3g} {before * 1e3:.3f} ms {variant.entry}{faults}"
 
 
 def is_same(first: np.ndarray, second: np.ndarray) -> bool:
@@ -151,7 +155,7 @@ def in_child(pattern: str) -> None:
         names = [x for x in plans if x not in done and re.search(pattern, f"{unit_name}:{x}")]
         program = cltrans.Program(queue.context, path).build(options) if names else None
         for name in names:
-            print("@", name, "failed", flush=True)  # unless a later line says otherwise
+            print("@", name, "unusable", flush=True)  # unless a later line says otherwise
             signal.alarm(PATIENCE)
             print("@", name, verdict(queue, program, name), flush=True)
         signal.alarm(0)
@@ -193,7 +197,7 @@ def main(pattern: str = "") -> None:
     gains = {
         label: 1 if text == "unchanged" else float(text.split()[0])
         for label, text in found.items()
-        if text not in ("failed", "idle")
+        if not text.startswith(("unusable", "idle", "FAILS"))
     }
     worst = ", ".join(f"{x} {gains[x]:.2f}x" for x in sorted(gains, key=gains.__getitem__)[:5])
     print(f"{len(gains)} kernels, geometric mean {geometric_mean(gains.values()):.2f}x; {worst}")

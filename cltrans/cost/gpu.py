@@ -14,8 +14,9 @@ from cltrans.analysis.symbolic.places import Loop
 from cltrans.analysis.symbolic.polynomials import Trip, Unknown
 from cltrans.analysis.values import Values
 from cltrans.cost.counting import UNKNOWN_TRIPS, Counts, Unit
-from cltrans.cost.memory import known_trips, may_be_rare, usual_step
+from cltrans.cost.memory import comes_from_data, known_trips, may_be_rare, usual_step
 from cltrans.cost.samples import guess
+from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.target.properties import Target
 
@@ -51,6 +52,7 @@ _IDLING = 0.055  # more of them, each time that twice as many lanes wait for the
 _UNSPILLED_BYTES, _MOST_SPILLING = 256, 4  # private arrays past that leave the registers
 _LONG_LOOPS = 2  # so much less does its start count for a work-item whose loops may be long
 _RARELY = 0.3
+_REPLAYS = 8  # lines; constant memory serves one address at a time
 _ATOMIC = _PIXEL = 8  # stored lines
 _UNKNOWN_BYTES = 16  # of a struct whose layout is the driver's
 _PLANE_BYTES = 1 << 17  # a loop that steps so far shares nothing with its neighbours' trips
@@ -133,12 +135,15 @@ def _lines(access: Access, in_buffers: list[Access], code: GpuCode, target: Targ
     is_a_run = step == size and _is_affine(access)
     if step == 0:
         touched = 1 / width
+    elif access.space == "constant" and comes_from_data(access.offset):
+        touched = _REPLAYS * width  # neighbours often want the same element, and others do not
     elif step > line or abs(usual_step(access.offset) or 0) == line:
         touched *= width  # the original's groups can be shaped to share these lines
     elif is_a_run and _is_aligned(access):
         touched /= width
     elif is_a_run and _overlaps(access, in_buffers) and not _slides_bytes(access):
         touched *= (width + 2) / (3 * width)  # the compiler loads each element once
+    touched *= _parts(access)
     moving = [x for x in access.place.loops if x.trip in access.address.sources]
     sharing = 1 if 1 in access.address.dimensions else code.rows
     return touched * _repeats(moving) * (_RARELY if may_be_rare(access) else 1) / sharing
@@ -157,6 +162,13 @@ def _step(access: Access, target: Target) -> float:
 
 def _size(access: Access) -> int:
     return access.size or _UNKNOWN_BYTES
+
+
+def _parts(access: Access) -> int:
+    """A GPU splits `vload3` and its kin into their elements."""
+    pointer = access.node.arguments[-1].type if isinstance(access.node, tree.Call) else None
+    is_split = isinstance(pointer, t.Pointer) and access.size
+    return access.size // pointer.target.size if is_split else 1  # type: ignore[operator,union-attr]
 
 
 def _repeats(loops: Iterable[Loop]) -> int:

@@ -62,6 +62,8 @@ def usual_step(value: Polynomial) -> int | None:
 def _usual_step_of(atom: Atom) -> int | None:
     if isinstance(atom, GridValue):
         return int(atom.function in ("get_global_id", "get_local_id"))
+    if isinstance(atom, Unknown) and atom.likely:
+        return usual_step(atom.likely)
     if not isinstance(atom, Operation) or atom.op not in _PASS_THROUGH:
         return None
     steps = [usual_step(each) for each in atom.operands[atom.op == "select" :]]
@@ -90,8 +92,12 @@ def traffic(accesses: Iterable[Access], steps: Steps, target: Target) -> float:
 
 def may_be_rare(access: Access) -> bool:
     """Whether data decides that it happens at all, as opposed to ids and arguments."""
-    atoms = (atom for guard in access.place.guard.below() for atom in guard.test.leaves())
-    return any(isinstance(each, Unknown) for each in atoms)
+    return any(comes_from_data(each.test) for each in access.place.guard.below())
+
+
+def comes_from_data(value: Polynomial) -> bool:
+    unknowns = (each for each in value.leaves() if isinstance(each, Unknown))
+    return any(each.likely is None or comes_from_data(each.likely) for each in unknowns)
 
 
 def fits_a_cache(access: Access) -> bool:

@@ -51,15 +51,27 @@ class KernelFacts:
 
     @cached_property
     def busy_sizes(self) -> tuple[tk.Value, ...]:
-        """Of the grid, less what a guard such as `x < width` keeps out of its long loops."""
+        """Of the grid, less what a guard such as `x < width` keeps from its loops or its stores."""
         box, ids = tk.boxes.Box(), {d: self.values.grid.neighbours(d)[0] for d in range(3)}
-        guards = [each.outside for each in self.values.loops if not tk.cost.known_trips(each)]
-        for guard in reduce(tk.places.Guard.shared_with, guards).below() if guards else ():
-            for test in tk.polynomials.conjuncts(guard.test):
-                box = box.where(test, ids) or box
+        loops = [each.outside for each in self.values.loops if not tk.cost.known_trips(each)]
+        stores = [x.place.guard for x in self.values.accesses if x.writes and x.space != "private"]
+        shared = (reduce(tk.places.Guard.shared_with, each) for each in (loops, stores) if each)
+        guards = (guard for each in shared for guard in each.below())
+        for test in dict.fromkeys(x for each in guards for x in tk.polynomials.conjuncts(each.test)):
+            box = box.where(test, ids) or box
         whole = tk.requirements.SIZES
         sizes = (box.size(each) for each in range(3))
         return tuple(x if x in whole else tk.fold("max", x, 0) for x in sizes)
+
+    @cached_property
+    def ignores_dimension_0(self) -> bool:
+        """Whether neighbours there only repeat each other's accesses."""
+        return not any(
+            each.synchronizes
+            or 0 in each.address.dimensions
+            or any(0 in guard.test.dimensions for guard in each.place.guard.below())
+            for each in self.values.accesses
+        )
 
     def is_mostly_a_run(self, load: tree.Expr) -> bool:
         """Whether neighbours read neighbouring elements, if they are far from any edge."""

@@ -18,6 +18,7 @@ from .workload import sparse_counts, widened_counts
 _LIGHT = 8  # operations; there are registers for twice the rows of such a kernel
 _ITEMS_PER_UNIT = 4096
 _TILES_PER_UNIT = 224  # work-items that each do several rows
+_WAIT_FOR_LANES = 80_000  # a launch ends so much later where lanes go in turn, for each unit
 _LEAST_SAVING = 0.02
 _REGISTER_BITS = 32
 _LOSSES = {
@@ -53,7 +54,10 @@ def decide(
     width = max(savings, key=savings.__getitem__)
     is_safe = savings[width] > _LEAST_SAVING
     reason = expectation(sum(before.values()) / sum(times[width].values()))
-    fewest = target.compute_units * max(_ITEMS_PER_UNIT, _TILES_PER_UNIT * width * rows)
+    saved = sum(before.values()) - sum(times[width].values())
+    is_in_turn = is_safe and any(each.is_irregular for each in widened if each.width == width)
+    paying = round(_WAIT_FOR_LANES / saved) if is_in_turn else 0
+    fewest = target.compute_units * max(_ITEMS_PER_UNIT, _TILES_PER_UNIT * width * rows, paying)
     objection = None if is_safe else _objection(at_its_best, times[width], tally)
     return Decision(width, width, reason, fewest, tally.has_aligned_loops, rows, objection)
 

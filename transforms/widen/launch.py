@@ -8,6 +8,7 @@ from .facts import KernelFacts
 
 _INT_MAX = 2**31 - 1
 _FEWEST_IN_A_ROW = 4  # wide items; in shorter rows, too much is left to the scalar remainder
+_IDLE_SHARE = 4  # work-items for each busy one
 _GPU_GROUP, _GPU_ROWS = 256, 8
 _CPU_GROUP, _CPU_GROUPS_PER_UNIT = 256, 16
 
@@ -20,8 +21,11 @@ def conditions(
     found: list[tuple[str, tk.Formula]] = []
     if fewest := decision.min_items:
         x, y, z = facts.busy_sizes
-        is_large = tk.formula("<=", fewest, tk.fold("*", tk.fold("*", x, y), z))
-        found.append((f"{fewest:,}+ work-items", is_large))
+        busy = tk.fold("*", tk.fold("*", x, y), z)
+        found.append((f"{fewest:,}+ work-items", tk.formula("<=", fewest, busy)))
+        if (x, y, z) != sizes:  # the scalar code starts again where a guard fails
+            is_busy = tk.formula("<=", tk.requirements.WORK_ITEMS, tk.fold("*", busy, _IDLE_SHARE))
+            found.append(("a good part of them busy", is_busy))
     if made.tile.keeps_groups:
         group = tk.formula("local_size", 0)
         found += [

@@ -64,6 +64,8 @@ class Widen(tk.KernelPass):
                 return self.rows != 1 and bool(has_loops) and in_rows().tally.shares_loads
             return False
 
+        if not (self.width or self.force) and facts.ignores_dimension_0:
+            raise Obstacle("neighbours in dimension 0 only repeat each other's work")
         decide = for_cpu.decide if target.has_vector_registers else for_gpu.decide
         decision = as_asked(self.width) if self.width else decide(facts, one_vector, shares_loads)
         if self.force:

@@ -33,7 +33,7 @@ class Recurrences:
             atom.sources = frozenset([atom])
         self.placeholders = {variable: atom.value for variable, atom in self._atoms.items()}
         self.anchored: set[Symbol] = set()  # the pointers that stay in their object
-        self.unsolved: dict[Symbol, Atom] = {}
+        self.unsolved: dict[Symbol, Unknown] = {}
 
     def solved(self, end: State | None, algebra: Algebra) -> dict[Symbol, Polynomial]:
         """`end` is how the trial trip ended, or None if no second trip can follow."""

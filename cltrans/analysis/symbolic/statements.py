@@ -192,6 +192,7 @@ class Interpreter(ExpressionEvaluator):
             if end and (following := end.variables.get(variable)):
                 fixed = heads[variable] - atom.value
                 loop.carried[atom] = firsts[variable] - fixed, following - fixed
+                atom.likely = firsts[variable] - fixed if loop.trips == 1 else None
         self.loops = self.loops[:-1]
         if not leaving:
             return None

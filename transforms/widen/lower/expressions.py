@@ -68,8 +68,12 @@ class Vectorizer:
             if access.stride == 1:
                 return self.memory.contiguous(access, self.part, self.mask)
             return self.memory.strided_load(access, self.part, self.mask)
-        if isinstance(expr, tree.Index) and self.memory.is_mostly_a_run(expr):
-            return self.memory.run_load(expr, self.vector(expr.index), self.part, self.mask)
+        if isinstance(expr, tree.Index) and self.memory.is_by_subscript(expr):
+            if self.lanes.codegen.kernel.is_mostly_a_run(expr):
+                return self.memory.run_load(expr, self.vector(expr.index), self.part, self.mask)
+            if self.mask:
+                index = self.vector(expr.index)
+                return self.memory.masked_gather(expr, index, self.part, self.mask)
         if isinstance(expr, tree.Call) and expr.callee:
             return self._call_clone(self, expr)
         if not forms.has_vector_form(expr) or (

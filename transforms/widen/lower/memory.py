@@ -8,7 +8,7 @@ from ..tally import Work
 from .addresses import Strided, is_plain_element
 from .alignment import LoopAlignment, may_be_aligned
 from .lanes import Lanes, Mask, shifted
-from .runs import run_loader
+from .runs import masked_gatherer, run_loader
 from .support import AccessForm, Accessor, accessor, interleaved_storer, strided_loader
 
 _SHUFFLED_STRIDES = (-1, 2, 3, 4)
@@ -65,14 +65,22 @@ class Memory:
         loader = strided_loader(wanted, access.stride, self._codegen)
         return tk.call(loader, self._address(access, part), *_active(mask, part))
 
-    def is_mostly_a_run(self, load: tree.Expr) -> bool:
+    def is_by_subscript(self, load: tree.Expr) -> bool:
+        """Whether a CPU can load it from one pointer and a vector of subscripts."""
         lanes = self._lanes
         if not (self._codegen.target.has_vector_registers and isinstance(load, tree.Index)):
             return False
         is_shared = isinstance(load.base.type, t.Pointer) and load.base.type.space != "private"
         is_plain = is_shared and is_plain_element(load) and lanes.shapes.of(load.base).is_uniform
-        has_index = tk.shapes.is_index_type(load.index.type)
-        return is_plain and has_index and self._codegen.kernel.is_mostly_a_run(load)
+        return is_plain and tk.shapes.is_index_type(load.index.type)
+
+    def masked_gather(self, load: tree.Index, index: tree.Expr, part: int, mask: Mask) -> tree.Expr:
+        assert isinstance(index.type, t.Vector) and isinstance(load.base.type, t.Pointer)
+        lanes, vector = self._lanes, self._lanes.vector_type(load.type)
+        lanes.tally.per_lane |= dict.fromkeys([load] if load.origin else [])
+        wanted = Accessor(vector, load.base.type.space, False, AccessForm.VLOAD, masked=True)
+        gatherer = masked_gatherer(wanted, lanes.vector_type(index.type.element), self._codegen)
+        return tk.call(gatherer, load.base, index, *_active(mask, part))
 
     def run_load(
         self, load: tree.Index, index: tree.Expr, part: int, mask: Mask | None

@@ -1,13 +1,16 @@
-"""Loads that look at their subscripts first, and are one wide access if those form a run."""
+"""Loads from a vector of subscripts, which look at those or at their mask first."""
 
 from cltrans.toolkit import tree
 from cltrans.toolkit import types as t
 
 from .codegen import Codegen
-from .support import AccessForm, Accessor, any_lane, holes_of, name_of, unmasked
+from .support import AccessForm, Accessor, all_active, any_lane, holes_of, name_of, unmasked
 
 _NEARLY_A_RUN = """$V $name($P p, $I i{mask}) {{
     if (!{any}({apart})) return {whole};
+    return ($V)({each}); }}"""
+_GATHER = """$V $name($P p, $I i, $M active) {{
+    if ({all}) return ($V)({whole});
     return ($V)({each}); }}"""
 
 
@@ -34,3 +37,16 @@ def run_loader(access: Accessor, index: t.Vector, codegen: Codegen) -> tree.Func
     name = f"{name_of(access)}_at{'_if' * access.masked}"
     comment = "One wide access, unless an edge parts the lanes."
     return codegen.support_function(name, comment, text, **holes)
+
+
+def masked_gatherer(access: Accessor, index: t.Vector, codegen: Codegen) -> tree.Function:
+    """Most masks are full, and a test for each lane costs a CPU more than its load."""
+    holes = holes_of(access) | {"I": index, "M": t.Vector(t.INT, index.length)}
+    lanes = [f"s{n:x}" for n in range(index.length)]
+    text = _GATHER.format(
+        all=all_active(codegen, holes),
+        whole=", ".join(f"p[i.{each}]" for each in lanes),
+        each=", ".join(f"active.{each} ? p[i.{each}] : 0" for each in lanes),
+    )
+    comment = "Each active lane loads its own element."
+    return codegen.support_function(f"{name_of(access)}_each_if", comment, text, **holes)

@@ -90,7 +90,7 @@ def strided_loader(access: Accessor, stride: int, codegen: Codegen) -> tree.Func
         each = ", ".join(f"active.s{n:x} ? p[{n * stride}] : 0" for n in range(count))
         holes: _Holes = {**holes_of(access), "M": t.Vector(t.INT, count), "whole": whole.symbol}
         text = _MASKED_LOAD.format(
-            index="", all=_all_active(codegen, holes), whole="$whole(p)", each=each
+            index="", all=all_active(codegen, holes), whole="$whole(p)", each=each
         )
         return codegen.support_function(f"{whole.name}_if", _ONLY_ACTIVE, text, **holes)
     wanted = [lane * stride for lane in range(count)]
@@ -142,7 +142,7 @@ def any_lane(codegen: Codegen) -> tree.Function | None:
     )
 
 
-def _all_active(codegen: Codegen, holes: _Holes) -> str:
+def all_active(codegen: Codegen, holes: _Holes) -> str:
     if any_ := any_lane(codegen):
         holes["any"] = any_.symbol
     return "!$any(~active)" if any_ else "all(active)"
@@ -153,7 +153,7 @@ def _masked(access: Accessor, codegen: Codegen, holes: _Holes) -> str:
     count = access.vector.length
     holes |= {"M": t.Vector(t.INT, count), "I": access.index or t.INT, "T": access.vector.element}
     whole = unmasked(access, "value", "p + i" if access.index else "p", codegen, holes)
-    test = _all_active(codegen, holes)
+    test = all_active(codegen, holes)
     if codegen.target.has_vector_registers and not access.index and count >= _FEWEST_LOOPED_LANES:
         template = _LOOPED_STORE if access.stores else _LOOPED_LOAD
         return template.format(all=test, whole=whole, n=count)

@@ -138,6 +138,8 @@ def verdict(queue: cl.CommandQueue, program: cltrans.Program, name: str) -> str:
             rounds.append((seconds(original), seconds(ours)))
     pairs = (each for each in zip(expected, found, strict=True) if not is_same(*each))
     faults = "".join(f" DIFFERS{fault}" for each in pairs if (fault := differing(*each)))
+    if faults and not all(map(is_same, expected, results(original))):
+        faults = " (the original races)"
     before, after = map(median, zip(*rounds, strict=True))
     return f"{before / after:.3g} {before * 1e3:.3f} ms {variant.entry}{faults}"
 

@@ -26,12 +26,11 @@ PACKAGES += ["opencv-python-headless==5.1.0.95"]
 PASSES = ["-p", "pool", "-p", "pad:banks=32", "-p", "widen:width=4", "-p", "unroll"]
 CLTRANS = [sys.executable, "-m", "cltrans"]
 SWAPPED = [*CLTRANS, "run", *(PASSES if "--forced" in sys.argv else ["--auto"]), "--"]
-PYOPENCL_TESTS = ["wrapper", "arrays_in_structs", "clmath", "clrandom", "enqueue_copy"]
 SUITES = {
     "silx": ["-p", "offline_images", "--pyargs", "silx.opencl"],
     # Its median filter never ends on PoCL 3.1, with or without cltrans.
     "pyFAI": ["--pyargs", "pyFAI.opencl", "-k", "not medfilt"],
-    "pyopencl": [str(FOLDER / "test" / f"test_{name}.py") for name in PYOPENCL_TESTS],
+    "pyopencl": [str(FOLDER / "test")],
 }
 
 

@@ -18,10 +18,12 @@ from cltrans.cost.memory import (
     may_be_rare,
     pattern,
     repeats,
+    slides,
     traffic,
     usual_step,
 )
 from cltrans.cost.prices import WORK_ITEM_CYCLES, cycles, memory_cycles
+from cltrans.cost.private import gain_in_local_memory, unrolled_arrays
 from cltrans.cost.samples import guess
 from cltrans.cost.work import LoopWork, arithmetic, loop_work
 
@@ -42,6 +44,7 @@ __all__ = [
     "best_width",
     "cycles",
     "fits_a_cache",
+    "gain_in_local_memory",
     "gpu_times",
     "group_shape",
     "guess",
@@ -59,6 +62,8 @@ __all__ = [
     "pattern",
     "repeats",
     "scaled",
+    "slides",
     "traffic",
+    "unrolled_arrays",
     "usual_step",
 ]

@@ -14,7 +14,7 @@ from cltrans.analysis.symbolic.places import Loop
 from cltrans.analysis.symbolic.polynomials import Trip, Unknown
 from cltrans.analysis.values import Values
 from cltrans.cost.counting import UNKNOWN_TRIPS, Counts, Unit
-from cltrans.cost.memory import comes_from_data, known_trips, may_be_rare, usual_step
+from cltrans.cost.memory import comes_from_data, known_trips, may_be_rare, slides, usual_step
 from cltrans.cost.samples import guess
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
@@ -26,6 +26,8 @@ class Resource(Enum):
     LOADED_LINES = auto()  # of the first cache
     EVICTED_LINES = auto()  # that a loop reads again, and a wider work-item no longer finds there
     STORED_LINES = auto()
+    PIXELS = auto()  # of images; lanes far apart share no texture lines
+    SPILLED_ACCESSES = auto()  # to a private array that no register can hold
     BYTES = auto()  # of global memory
     WORK_ITEMS = auto()  # to start one, and to wait for its first load
 
@@ -38,6 +40,8 @@ _PRICES = {
     Resource.LOADED_LINES: (0.115, "cached_load"),
     Resource.EVICTED_LINES: (1.5, "byte"),
     Resource.STORED_LINES: (0.5, "cached_load"),
+    Resource.PIXELS: (4, "cached_load"),
+    Resource.SPILLED_ACCESSES: (0.5, "cached_load"),
     Resource.BYTES: (0.97, "byte"),
     Resource.WORK_ITEMS: (9.7, "work_item"),
 }
@@ -53,7 +57,7 @@ _UNSPILLED_BYTES, _MOST_SPILLING = 256, 4  # private arrays past that leave the 
 _LONG_LOOPS = 2  # so much less does its start count for a work-item whose loops may be long
 _RARELY = 0.3
 _REPLAYS = 8  # lines; constant memory serves one address at a time
-_ATOMIC = _PIXEL = 8  # stored lines
+_ATOMIC = 8  # stored lines
 _UNKNOWN_BYTES = 16  # of a struct whose layout is the driver's
 _PLANE_BYTES = 1 << 17  # a loop that steps so far shares nothing with its neighbours' trips
 # How far each price may be off, either way: with unit costs of the device or of its like, or none.
@@ -101,8 +105,8 @@ def _amounts(values: Values, code: GpuCode, target: Target) -> dict[Resource, fl
     found[Resource.WORK_ITEMS] = 1 / (code.width * code.rows * (_LONG_LOOPS if may_be_long else 1))
     streamed: Counter[object] = Counter()
     for access in in_buffers:
-        if "image" in getattr(access.node, "name", ""):  # lanes far apart share no texture lines
-            found[Resource.STORED_LINES] += _PIXEL * code.width * _repeats(access.place.loops)
+        if "image" in getattr(access.node, "name", ""):
+            found[Resource.PIXELS] += code.width * _repeats(access.place.loops)
             continue
         lines = _lines(access, in_buffers, code, target)
         found[Resource.LOADED_LINES] += lines * access.reads
@@ -114,8 +118,8 @@ def _amounts(values: Values, code: GpuCode, target: Target) -> dict[Resource, fl
             for way in [False] * access.reads + [True] * access.writes:
                 streamed |= Counter({(access.object, way): _streamed_bytes(access, target)})
     for access in (each for each in values.accesses if each.space == "private"):
-        if any(isinstance(x, Unknown) for x in access.offset.leaves()):  # no register can hold it
-            found[Resource.STORED_LINES] += code.width**2 * _repeats(access.place.loops)
+        if any(isinstance(x, Unknown) for x in access.offset.leaves()):
+            found[Resource.SPILLED_ACCESSES] += code.width**2 * _repeats(access.place.loops)
     found[Resource.BYTES] = streamed.total()
     return found
 
@@ -168,7 +172,7 @@ def _parts(access: Access) -> int:
     """A GPU splits `vload3` and its kin into their elements."""
     pointer = access.node.arguments[-1].type if isinstance(access.node, tree.Call) else None
     is_split = isinstance(pointer, t.Pointer) and access.size
-    return access.size // pointer.target.size if is_split else 1  # type: ignore[operator,union-attr]
+    return access.size // pointer.target.size if is_split else 1  # type: ignore[union-attr]
 
 
 def _repeats(loops: Iterable[Loop]) -> int:
@@ -181,14 +185,9 @@ def _is_affine(access: Access) -> bool:
     return access.offset.stride(*ids) is not None
 
 
-def _slides(access: Access) -> bool:
-    steps = (access.stride(each.trip) for each in access.place.loops)
-    return any(step in (_size(access), -_size(access)) for step in steps)
-
-
 def _slides_bytes(access: Access) -> bool:
     """Narrow elements in a loop that stays a loop are loaded and packed anew on each trip."""
-    return _size(access) < 4 and _slides(access) and not all(map(known_trips, access.place.loops))
+    return _size(access) < 4 and slides(access) and not all(map(known_trips, access.place.loops))
 
 
 def _is_aligned(access: Access) -> bool:
@@ -207,7 +206,7 @@ def _overlaps(access: Access, in_buffers: list[Access]) -> bool:
     """Whether the next trip, or another load, takes a neighbour's element."""
     others = (x for x in in_buffers if x.object is access.object and x.reads and access.reads)
     gaps = ((each.offset - access.offset).constant for each in others)
-    return _slides(access) or any(gap and abs(gap) <= 2 * _size(access) for gap in gaps)
+    return slides(access) or any(gap and abs(gap) <= 2 * _size(access) for gap in gaps)
 
 
 def _rereads(access: Access) -> int:

@@ -118,9 +118,15 @@ def likely_trips(loop: Loop) -> tuple[Polynomial, Polynomial] | None:
     return (room, -step) if guess(step) < 0 else (-room, step)
 
 
-def repeats(loops: Iterable[Loop]) -> int:
+def repeats(loops: Iterable[Loop], unknown: int = _UNKNOWN_TRIPS) -> int:
     """About how often the code inside all of them runs."""
-    return prod(known_trips(each) or _UNKNOWN_TRIPS for each in loops)
+    return prod(known_trips(each) or unknown for each in loops)
+
+
+def slides(access: Access) -> bool:
+    """Whether a loop moves it by one element, as it does `a[i + k]`."""
+    steps = (access.stride(each.trip) for each in access.place.loops)
+    return any(step in (access.size, -access.size) for step in steps) if access.size else False
 
 
 def known_trips(loop: Loop) -> int | None:

@@ -1,6 +1,7 @@
 """All that is settled about a kernel before any code is written."""
 
 from dataclasses import dataclass
+from functools import cache, partial
 
 from cltrans import toolkit as tk
 from cltrans.toolkit import Effect, Obstacle, Value, formulas, symbols, tree, walk
@@ -18,6 +19,8 @@ from .stacks import LANES, Stack, Stacks
 
 # With larger stacks in local memory, too few work-items are resident to hide latency.
 LOCAL_BYTES_PER_ITEM = 1500
+_LEAST_GAIN = 1.1
+_REGISTER_BITS = 32
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,8 @@ def decide(
     for function in functions:
         _check_lengths(function, analyses)
     functions = [prepared(function, analyses.constants, names) for function in functions]
-    found = homes.decide(functions, analyses, options, elements, target)
+    values = cache(partial(tk.Values, kernel, analyses, small_grid=True))
+    found = homes.decide(functions, analyses, options, elements, target, values)
     stacks = Stacks(found.versions)
     if not stacks.all:
         causes = [Obstacle(*note) for note in found.notes.items()]
@@ -85,6 +89,14 @@ def decide(
     grid, original = grid_use(kernel, analyses), has_original(kernel, analyses)
     if not (spaces := _spaces(list(each.values()), grid, target, options, original)):
         raise Obstacle("its arrays could only go to global memory, which is no faster")
+    is_asked = options.placement or options.layout or options.arrays or options.dimensions
+    if spaces[0] == "local" and original and not is_asked and options.min_bytes is None:
+        counts = tk.cost.Counting(analyses, _REGISTER_BITS, lambda *_: None).of(kernel)
+        arrays = {array for version in found.versions for array in homes.pooled_arrays(version)}
+        size = sum(size for size in each.values() if isinstance(size, int))
+        if tk.cost.gain_in_local_memory(values(), counts, arrays, size, target) < _LEAST_GAIN:
+            raise Obstacle("its arrays take too little of its time to gain from local memory; "
+                           "give a placement to pool them anyway")  # fmt: skip
     return Decision(
         homes=found,
         stacks=stacks,

@@ -1,16 +1,17 @@
 """Deciding which arrays go onto a stack, and in which layout."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from cltrans import toolkit as tk
 from cltrans.toolkit import Obstacle, find, pointers, tree, walk
 from cltrans.toolkit import types as t
 
-from .analyse import registers
 from .analyse.elements import Elements, asked_alignment
 from .options import Options
 
 DEFAULT_MIN_BYTES = 65  # smaller arrays belong in registers
+_REGISTER_BYTES = 1000  # and more do not fit them
 _NEED_NEIGHBOURS = {
     pointers.Use.RETYPED: "a pointer to it is cast",
     pointers.Use.NUMBERED: "its address is read as a number",
@@ -61,8 +62,9 @@ def decide(
     options: Options,
     elements: Elements,
     target: tk.Target,
+    values: Callable[[], tk.Values],
 ) -> Homes:
-    decider = _Decider(functions, analyses, options, elements, target)
+    decider = _Decider(functions, analyses, options, elements, target, values)
     return Homes(
         tk.versions.versions(pointers.flows(functions, "private"), functions[-1], decider.home),
         decider.notes,
@@ -77,16 +79,15 @@ class _Decider:
         options: Options,
         elements: Elements,
         target: tk.Target,
+        values: Callable[[], tk.Values],
     ) -> None:
         self.notes: dict[str, tree.Node] = {}
         self._constants, self._options = analyses.constants, options
         self._elements = elements
         in_step = not target.runs_groups_on_one_thread  # neighbours then access memory together
         self._interleave = options.layout == "interleaved" if options.layout else in_step
-        self._unrolled: set[tk.symbols.Symbol] = set()
-        if in_step and not (options.placement or options.layout):
-            for function in functions:
-                self._unrolled |= registers.unrolled_arrays(function, analyses.constants)
+        self._spares_registers = in_step and not (options.placement or options.layout)
+        self._values = values
         nodes = [node for function in functions for node in walk(function)]
         self._attributes = {
             declarator.symbol: (*node.specifiers, *declarator.symbol.attributes)
@@ -141,11 +142,8 @@ class _Decider:
             return size is None or size >= (options.min_bytes or 0)
         if node.initializer and pointers.Use.WRITTEN not in region.uses:
             return False
-        if (
-            size
-            and DEFAULT_MIN_BYTES <= size <= registers.MOST_BYTES
-            and node.symbol in self._unrolled
-        ):
+        fits = self._spares_registers and DEFAULT_MIN_BYTES <= (size or 0) <= _REGISTER_BYTES
+        if fits and node.symbol in tk.cost.unrolled_arrays(self._values()):
             why = "its loops unroll, so it fits registers; give a placement to pool it anyway"
             self.notes[f"'{node.symbol.name}' stays private: {why}"] = node
             return False

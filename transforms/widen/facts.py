@@ -57,7 +57,9 @@ class KernelFacts:
         stores = [x.place.guard for x in self.values.accesses if x.writes and x.space != "private"]
         shared = (reduce(tk.places.Guard.shared_with, each) for each in (loops, stores) if each)
         guards = (guard for each in shared for guard in each.below())
-        for test in dict.fromkeys(x for each in guards for x in tk.polynomials.conjuncts(each.test)):
+        for test in dict.fromkeys(
+            x for each in guards for x in tk.polynomials.conjuncts(each.test)
+        ):
             box = box.where(test, ids) or box
         whole = tk.requirements.SIZES
         sizes = (box.size(each) for each in range(3))

@@ -25,6 +25,8 @@ _LOSSES = {
     cost.Resource.INSTRUCTIONS: "its masks, idle lanes and registers would cost more than it saves",
     cost.Resource.LOADED_LINES: "loads that go lane by lane would lose their coalescing",
     cost.Resource.STORED_LINES: "stores that go lane by lane would lose their coalescing",
+    cost.Resource.PIXELS: "neighbours would no longer share what they read from an image",
+    cost.Resource.SPILLED_ACCESSES: "each lane would index its own private array in memory",
     cost.Resource.EVICTED_LINES: "what its loop reads again would no longer fit the cache",
 }
 

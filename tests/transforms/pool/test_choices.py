@@ -171,3 +171,31 @@ def test_the_golden_file_shows_the_current_output():
         ROOT / "examples" / "kernels" / "median.cl", ["pool:placement=global"]
     )
     assert result.source == (Path(__file__).parent / "golden" / "median-global.cl").read_text()
+
+
+SWAP = "if (t[j] > t[j + 1]) { float x = t[j]; t[j] = t[j + 1]; t[j + 1] = x; }"
+
+
+@pytest.mark.parametrize(
+    ("length", "work", "reason"),
+    [
+        (25, f"for (int i = 0; i < 25; i++) for (int j = 0; j < 24 - i; j++) {SWAP}", "registers"),
+        (25, f"for (int j = 1; j < 24; j *= 2) {SWAP}", "registers"),
+        (25, "twice(t);", "registers"),
+        (25, f"for (int i = 0; i < n; i++) for (int j = 0; j < n - i; j++) {SWAP}", "in local"),
+        (100, f"for (int i = 0; i < n; i++) for (int j = 0; j < n - i; j++) {SWAP}", "in local"),
+        (300, "s = t[n]; for (int k = 0; k < n; k++) s = sin(s) + a[k];", "too little of its time"),
+    ],
+)
+def test_local_memory_is_for_arrays_that_take_the_time(length, work, reason):
+    source = f"""
+    void twice(float *p) {{ for (int k = 0; k < 25; k++) p[k] *= 2; }}
+    __kernel void k(__global float *a, int n)
+    {{
+        float t[{length}], s = 0;
+        for (int k = 0; k < 25; k++)
+            t[k] = a[get_global_id(0) + k * n];
+        {work}
+        a[get_global_id(0)] = s + t[12];
+    }}"""
+    assert reason in cltrans.transform(source, ["pool"], target="nvidia").remarks[0].message

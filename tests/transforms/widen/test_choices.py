@@ -119,7 +119,7 @@ def test_names_the_lines_that_run_lane_by_lane():
 )
 def test_the_width_follows_the_kernel_and_the_target(name, target, entry):
     plan = cltrans.transform(widen_cases.SUITE / f"{name}.cl", ["widen"], target=target).plans[name]
-    assert plan.choose(Launch((4096, 4096)))[0].entry == entry
+    assert plan.choose(Launch((4096, 4096), arguments=(4096,) * 8))[0].entry == entry
     assert plan.choose(Launch((8,)))[0].entry == name
 
 
@@ -299,3 +299,41 @@ def test_a_gpu_leaves_images_alone():
         int2 at = (int2)(get_global_id(0), get_global_id(1));
         write_imagef(out, at, read_imagef(in, at) * gain); }"""
     assert not cltrans.transform(source, ["widen"], target="nvidia").remarks[0].applied
+
+
+PIXELS = """
+__kernel void k(__global const uchar *in, __global uchar *out, __constant uchar *table, int step, int rows)
+{{
+    int x = get_global_id(0), y = get_global_id(1);
+    int at = mad24(y, step, x * {channels});
+    for (int row = 0; row < 1; row++)
+        if (y < rows) {{ {body} y++; at += step; }}
+}}"""
+
+
+@pytest.mark.parametrize(
+    ("channels", "body"),
+    [
+        (1, "out[at] = table[in[at]];"),
+        (3, "vstore3(vload3(0, in + at).zyx, 0, out + at);"),
+        (3, "uchar v = in[at]; out[at] = v; out[at + 1] = v + 1; out[at + 2] = v + 2;"),
+    ],
+)
+def test_a_gpu_keeps_narrow_stores_and_constant_tables_close_together(channels, body):
+    source = PIXELS.format(channels=channels, body=body)
+    plan = cltrans.transform(source, ["widen"], target="nvidia").plans["k"]
+    small, large = (Launch(x, arguments=(8192,) * 5) for x in [(1280, 720), (8192, 8192)])
+    assert plan.choose(small)[0].entry == "k"
+    assert plan.choose(large)[0].entry in ("k", "k_x2")
+
+
+@pytest.mark.parametrize("target", ["cpu", "nvidia"])
+@pytest.mark.parametrize(("busy", "is_wide"), [(1 << 24, True), (1 << 21, False), (100, False)])
+def test_a_launch_whose_work_items_mostly_store_nothing_runs_the_original(target, busy, is_wide):
+    _, result = widen(f"int v = a[i] * 3; if (i < {busy}) a[i] = v;", "widen", target=target)
+    assert (result.plans["k"].choose(Launch((1 << 24,)))[0].entry != "k") == is_wide
+
+
+def test_declines_where_neighbours_repeat_each_other():
+    _, result = widen("a[get_global_id(1)] = 3 * n;", "widen", target="nvidia")
+    assert "repeat each other's work" in result.remarks[0].message

@@ -11,9 +11,7 @@ from .addresses import Strided
 
 def may_be_aligned(access: tk.Access, vector: t.Vector) -> bool:
     """False for `a[i + 1]`, and `a[i + k]` in a loop over k, where a test would mostly fail."""
-    steps = (access.stride(loop.trip) for loop in access.place.loops)
-    slides = any(step in (vector.element.size, -vector.element.size) for step in steps)
-    return not slides and access.offset.terms.get((), 0) % vector.size == 0
+    return not tk.cost.slides(access) and access.offset.terms.get((), 0) % vector.size == 0
 
 
 class LoopAlignment:

@@ -24,6 +24,13 @@ def test_the_wheel_holds_every_module(site):
     assert modules(site / "cltrans") == modules(layers.ROOT / "cltrans") | passes
 
 
+def test_the_wheel_holds_the_c_sources(site):
+    def sources(folder):
+        return {path.relative_to(folder) for path in folder.rglob("*.[ch]")}
+
+    assert sources(site / "cltrans") == sources(layers.ROOT / "cltrans") != set()
+
+
 def test_the_layers_hold(site):
     done = layers.lint_imports(site)
     assert done.returncode == 0, done.stdout

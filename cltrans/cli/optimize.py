@@ -7,7 +7,7 @@ import typer
 
 from cltrans.cli import common, launch_options
 from cltrans.files import require_writable
-from cltrans.intercept.session import command_line
+from cltrans.intercept.command import command_line
 from cltrans.location import encode
 from cltrans.storage.config import nearest_config
 from cltrans.storage.tuning_file import DEFAULT_NAME, existing_tuning
@@ -25,7 +25,7 @@ def optimize(
     html: launch_options.Html = None,
     is_module: common.ModuleOption = False,
 ) -> None:
-    """Tune a program's slowest kernels, and time it before and after. It runs four times."""
+    """Tune a program's slowest kernels, and time it before and after. It runs up to four times."""
     # Imported here, since the other commands must work without a driver.
     from cltrans.intercept.optimizing import optimized
 

@@ -7,7 +7,8 @@ import typer
 
 from cltrans.cli import common, launch_options
 from cltrans.files import require_writable
-from cltrans.intercept.session import command_line, run_under_layer
+from cltrans.intercept.command import command_line
+from cltrans.intercept.session import run_under_layer
 from cltrans.intercept.summary import complaints
 from cltrans.location import encode
 

@@ -7,7 +7,7 @@ import typer
 
 from cltrans.cli import common
 from cltrans.files import make_folder, require_writable
-from cltrans.intercept.session import command_line
+from cltrans.intercept.command import command_line
 from cltrans.intercept.summary import complaints
 
 

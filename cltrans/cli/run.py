@@ -8,8 +8,9 @@ import typer
 
 from cltrans.cli import common
 from cltrans.intercept.choices import Choices
+from cltrans.intercept.command import command_line
 from cltrans.intercept.running import Running
-from cltrans.intercept.session import command_line, run_under_layer
+from cltrans.intercept.session import run_under_layer
 from cltrans.intercept.summary import outcome
 
 

@@ -7,17 +7,23 @@ from cltrans.cost.banks import IDLE, Banks
 from cltrans.cost.calls import is_geometric, is_library_call, is_root
 from cltrans.cost.counting import Counting, Counts, Unit, scaled
 from cltrans.cost.drivers import is_vectorized
-from cltrans.cost.gpu import GpuCode, Resource, Times, gpu_times, least_saving
+from cltrans.cost.gpu import (
+    GPU_REGISTER_BITS,
+    GpuCode,
+    Resource,
+    Times,
+    gpu_times,
+    items_to_outlast_lanes,
+    least_saving,
+    plain_gpu_code,
+)
 from cltrans.cost.groups import best_width, group_shape, is_small_grid
 from cltrans.cost.memory import (
     Pattern,
     Steps,
     fits_a_cache,
-    known_trips,
-    likely_trips,
     may_be_rare,
     pattern,
-    repeats,
     slides,
     traffic,
     usual_step,
@@ -25,9 +31,11 @@ from cltrans.cost.memory import (
 from cltrans.cost.prices import WORK_ITEM_CYCLES, cycles, memory_cycles
 from cltrans.cost.private import gain_in_local_memory, unrolled_arrays
 from cltrans.cost.samples import guess
+from cltrans.cost.trips import known_trips, likely_trips, repeats
 from cltrans.cost.work import LoopWork, arithmetic, loop_work
 
 __all__ = [
+    "GPU_REGISTER_BITS",
     "IDLE",
     "WORK_ITEM_CYCLES",
     "Banks",
@@ -53,6 +61,7 @@ __all__ = [
     "is_root",
     "is_small_grid",
     "is_vectorized",
+    "items_to_outlast_lanes",
     "known_trips",
     "least_saving",
     "likely_trips",
@@ -60,6 +69,7 @@ __all__ = [
     "may_be_rare",
     "memory_cycles",
     "pattern",
+    "plain_gpu_code",
     "repeats",
     "scaled",
     "slides",

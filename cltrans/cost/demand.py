@@ -8,7 +8,7 @@ from math import prod
 from cltrans.analysis.symbolic.places import Loop
 from cltrans.analysis.symbolic.polynomials import Argument, Atom, GridValue, Unknown
 from cltrans.analysis.values import Values
-from cltrans.cost.memory import likely_trips, repeats
+from cltrans.cost.trips import likely_trips, repeats
 from cltrans.cost.work import operations_in
 from cltrans.syntax import types as t
 from cltrans.syntax.symbols import Symbol

@@ -5,7 +5,7 @@ from cltrans.analysis.jumps import Jump
 from cltrans.analysis.symbolic.places import Loop
 from cltrans.analysis.values import Values
 from cltrans.cost.calls import is_library_call
-from cltrans.cost.memory import repeats
+from cltrans.cost.trips import repeats
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.visit import walk

@@ -9,13 +9,15 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from math import log2, prod
 
+from cltrans.analysis import Analyses
 from cltrans.analysis.symbolic.accesses import Access
 from cltrans.analysis.symbolic.places import Loop
 from cltrans.analysis.symbolic.polynomials import Trip, Unknown
 from cltrans.analysis.values import Values
-from cltrans.cost.counting import UNKNOWN_TRIPS, Counts, Unit
-from cltrans.cost.memory import comes_from_data, known_trips, may_be_rare, slides, usual_step
+from cltrans.cost.counting import UNKNOWN_TRIPS, Counting, Counts, Unit
+from cltrans.cost.memory import comes_from_data, may_be_rare, slides, usual_step
 from cltrans.cost.samples import guess
+from cltrans.cost.trips import known_trips
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.target.properties import Target
@@ -33,6 +35,7 @@ class Resource(Enum):
 
 
 Times = dict[Resource, float]
+GPU_REGISTER_BITS = 32
 
 # Roughly in picoseconds on an H100, and the unit cost that scales each on another GPU.
 _PRICES = {
@@ -56,10 +59,11 @@ _IDLING = 0.055  # more of them, each time that twice as many lanes wait for the
 _UNSPILLED_BYTES, _MOST_SPILLING = 256, 4  # private arrays past that leave the registers
 _LONG_LOOPS = 2  # so much less does its start count for a work-item whose loops may be long
 _RARELY = 0.3
+_SLOWER_END = 80_000  # in the prices' unit, for each compute unit
 _REPLAYS = 8  # lines; constant memory serves one address at a time
 _ATOMIC = 8  # stored lines
 _UNKNOWN_BYTES = 16  # of a struct whose layout is the driver's
-_PLANE_BYTES = 1 << 17  # a loop that steps so far shares nothing with its neighbours' trips
+_PLANE_BYTES = 1 << 17  # a loop that steps farther, as through a volume, finds nothing in the cache
 # How far each price may be off, either way: with unit costs of the device or of its like, or none.
 _DOUBT_WITH_COSTS, _DOUBT_OTHERWISE = 1.85, 2.5
 
@@ -68,7 +72,7 @@ _DOUBT_WITH_COSTS, _DOUBT_OTHERWISE = 1.85, 2.5
 class GpuCode:
     """Code that does `width` neighbours in each of `rows`. `counts` are for one row."""
 
-    counts: Counts  # with registers of 32 bits
+    counts: Counts  # with registers of `GPU_REGISTER_BITS`
     width: int = 1
     rows: int = 1
     private_bytes: int = 0
@@ -80,6 +84,17 @@ class GpuCode:
         """Whether it has masks, or works on single lanes."""
         has_lanes = self.counts[Unit.LANE] or self.diverges or self.masked_accesses
         return self.width > 1 and bool(has_lanes)
+
+
+def plain_gpu_code(kernel: tree.Function, analyses: Analyses) -> GpuCode:
+    """The kernel as it is."""
+    return GpuCode(Counting(analyses, GPU_REGISTER_BITS, lambda *_: None).of(kernel))
+
+
+def items_to_outlast_lanes(saved: float) -> int:
+    """For each compute unit: with so many work-items, saving this on each is worth the slower end
+    of a launch whose last work-items do their lanes one after another."""
+    return round(_SLOWER_END / saved)
 
 
 def gpu_times(values: Values, code: GpuCode, target: Target) -> Times:

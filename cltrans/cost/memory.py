@@ -5,26 +5,22 @@ Thirty-two neighbours that load `a[i]` touch one line of 128 bytes. With `a[i * 
 
 from collections.abc import Iterable, Sequence
 from enum import Enum, auto
-from math import prod
 
 from cltrans.analysis.symbolic.accesses import Access
-from cltrans.analysis.symbolic.algebra import unwrapped
-from cltrans.analysis.symbolic.places import Loop
 from cltrans.analysis.symbolic.polynomials import (
     Atom,
     GridValue,
     Operation,
     Polynomial,
     Unknown,
-    operation_of,
 )
 from cltrans.cost.samples import guess
+from cltrans.cost.trips import repeats
 from cltrans.target.properties import Target
 
 # For each work-item that runs together with the first: how far its three ids are from the first's.
 Steps = Sequence[tuple[int, int, int]]
 
-_UNKNOWN_TRIPS = 32
 _PASS_THROUGH = ("min", "max", "select", "remainder", "&", "signed", "unsigned")
 _CACHE_BYTES = 64 << 10
 _STORE_WEIGHT = 1.25  # a scattered store also reads the blocks that it only partly fills
@@ -106,32 +102,7 @@ def fits_a_cache(access: Access) -> bool:
     return most - least <= _CACHE_BYTES
 
 
-def likely_trips(loop: Loop) -> tuple[Polynomial, Polynomial] | None:
-    """How far a loop's counter has to go, and its step, as if nothing wrapped or left early."""
-    test = operation_of(loop.test, "<=", "!=")
-    if not test:
-        return None
-    step, room = unwrapped(test.operands[1])[0].split(loop.trip)
-    if not step.terms or loop.trip in step.sources | room.sources:
-        return None
-    room = room + 1 if test.op == "<=" else room
-    return (room, -step) if guess(step) < 0 else (-room, step)
-
-
-def repeats(loops: Iterable[Loop], unknown: int = _UNKNOWN_TRIPS) -> int:
-    """About how often the code inside all of them runs."""
-    return prod(known_trips(each) or unknown for each in loops)
-
-
 def slides(access: Access) -> bool:
     """Whether a loop moves it by one element, as it does `a[i + k]`."""
     steps = (access.stride(each.trip) for each in access.place.loops)
     return any(step in (access.size, -access.size) for step in steps) if access.size else False
-
-
-def known_trips(loop: Loop) -> int | None:
-    """Where they are a plain number."""
-    if loop.test == 0:  # a macro's `do ... while (0)`
-        return 1
-    way, step = (each.constant for each in likely_trips(loop) or (loop.trip.value,) * 2)
-    return None if way is None or not step else max(-(-way // step), 1)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from cltrans.analysis.symbolic.polynomials import Unknown
 from cltrans.analysis.values import Values
 from cltrans.cost.calls import is_geometric, is_library_call, is_root
-from cltrans.cost.memory import Pattern, pattern, repeats
+from cltrans.cost.memory import Pattern, pattern
+from cltrans.cost.trips import repeats
 from cltrans.syntax import tree
 from cltrans.syntax.builtins import Kind, kind_of
 from cltrans.target.properties import Target

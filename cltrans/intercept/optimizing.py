@@ -14,7 +14,7 @@ from pathlib import Path
 from cltrans.errors import Error, UsageError
 from cltrans.intercept import times
 from cltrans.intercept.choices import Choices
-from cltrans.intercept.news import Launched, Saved, Seen
+from cltrans.intercept.news import Launched, Saved
 from cltrans.intercept.processes import result_of
 from cltrans.intercept.reading import device_of
 from cltrans.intercept.recording import recorded
@@ -43,8 +43,7 @@ def optimized(command: list[str], tuning: Path, budget: float, say: Say) -> Opti
         run, launches = recorded(command, Path(folder))
         say(complaints(run))
         _require_success(run, say)
-        seen = {each.id: each.kernel for each in run.news if isinstance(each, Seen)}
-        kernels = {each.path: seen[each.id] for each in run.news if isinstance(each, Saved)}
+        kernels = {each.path: run.kernels[each.id] for each in run.news if isinstance(each, Saved)}
         whole = sum(each.seconds for each in times.by_shape(times.commands_in(run.times)).values())
         shares = {path: total.seconds / (whole or 1) for path, total in launches.items()}
         # The next runs fork their servers, and NVIDIA's driver fails in a fork of its user.

@@ -2,34 +2,24 @@
 
 import json
 import shlex
-from contextlib import chdir, suppress
+from contextlib import chdir
 from functools import cache
-from math import prod
 from pathlib import Path
 
 import pyopencl as cl
 
-from cltrans.analysis import Analyses
 from cltrans.analysis.obstacle import Obstacle
-from cltrans.analysis.readable import require_readable
-from cltrans.analysis.values import Values
-from cltrans.cost import Pattern, pattern
-from cltrans.cost.demand import demand
 from cltrans.errors import Error
 from cltrans.intercept import times
-from cltrans.intercept.news import Launched, Seen, Shape
-from cltrans.intercept.reading import device_of, source_of
+from cltrans.intercept.diagnosis import bound_of, passes_for
+from cltrans.intercept.news import Shape
+from cltrans.intercept.reading import device_of
 from cltrans.intercept.session import Run
-from cltrans.presets import standard_passes
 from cltrans.reports.program import Profile, Work
-from cltrans.runtime.peaks import Peaks, peaks_of
-from cltrans.storage.selection import Selection
+from cltrans.runtime.peaks import peaks_of
 from cltrans.syntax.depth import deep_recursion
-from cltrans.syntax.symbols import Symbol
 
 _TOP_KERNELS, _LEAST_SHARE = 5, 0.03
-_NEAR_THE_PEAK = 0.5
-_LAUNCH_SECONDS = 15e-6
 
 
 def profile_of(run: Run, command: list[str]) -> Profile:
@@ -48,7 +38,7 @@ def profile_of(run: Run, command: list[str]) -> Profile:
     work.sort(key=lambda each: -each.seconds)
     least = _LEAST_SHARE * sum(each.seconds for each in work)
     top = [each for each in work if each.kind == "kernel" and each.seconds >= least][:_TOP_KERNELS]
-    seen = {each.id: each.kernel for each in run.news if isinstance(each, Seen)}
+    seen = run.kernels
     shapes, totals = (
         [each for each in run.news if isinstance(each, Shape)],
         times.by_shape(commands),
@@ -58,10 +48,13 @@ def profile_of(run: Run, command: list[str]) -> Profile:
         own = [x for x in shapes if x.id == id_ and x.key in totals]
         if own and id_ in seen and any(each is x for x in top):
             shape, kernel = max(own, key=lambda x: totals[x.key].seconds), seen[id_]
-            with suppress(Error, Obstacle, cl.Error), chdir(Path.cwd()), deep_recursion():
-                peaks[kernel.device] = measure(device_of(kernel))
-                each.bound = _bound(kernel, shape, totals[shape.key], peaks[kernel.device])
-                each.passes = _passes(kernel)
+            with chdir(Path.cwd()), deep_recursion():
+                try:
+                    each.passes = passes_for(kernel)
+                    peaks[kernel.device] = measure(device_of(kernel))
+                    each.bound = bound_of(kernel, shape, totals[shape.key], peaks[kernel.device])
+                except (Error, Obstacle, cl.Error) as error:
+                    each.bound = f"what bounds it is not known: {str(error).partition(chr(10))[0]}"
     builds = times.totals(commands, "build", lambda _: None).get(None, times.Total())
     measured = {name: each._asdict() for name, each in peaks.items()}
     return Profile(shlex.join(command), run.seconds, work, builds.count, builds.seconds, measured)
@@ -84,47 +77,3 @@ def trace_text(run: Run) -> str:
         for x in commands
     ]  # fmt: skip
     return json.dumps({"traceEvents": events, "displayTimeUnit": "ms"})
-
-
-def _bound(kernel: Launched, shape: Shape, total: times.Total, peaks: Peaks) -> str:
-    source = source_of(kernel)
-    module = source.unit_of(kernel.name).module
-    function, analyses = module.functions[kernel.name], Analyses(module)
-    require_readable(function, analyses)
-    values, seconds = Values(function, analyses), max(total.seconds / total.count, 1e-9)
-    sizes: dict[Symbol, int] = {
-        function.parameters[at].symbol: n for at, n in shape.buffer_bytes.items()
-    }
-    asked = demand(values, shape.global_size, shape.values, sizes)
-    memory, arithmetic = (
-        asked.bytes / seconds / peaks.bytes,
-        asked.operations / seconds / peaks.operations,
-    )
-    scattered = sorted({
-        each.node.location.line
-        for each in values.accesses
-        if each.space in ("global", "constant") and each.size and each.node.location
-        and pattern(each, source.target) is Pattern.SCATTERED
-    })  # fmt: skip
-    items = prod(shape.global_size)
-    if max(memory, arithmetic) >= _NEAR_THE_PEAK:
-        cause = "memory" if memory >= arithmetic else "arithmetic"
-    elif seconds < _LAUNCH_SECONDS:
-        cause = "the cost of launching"
-    elif items < source.target.resident_items // 4:
-        cause = f"having only {items:,} work-items"
-    elif scattered:
-        cause = f"scattered accesses at line {', '.join(map(str, scattered[:4]))}"
-    else:
-        cause = "latency" if source.target.is_gpu else "scalar code or latency"
-    return (
-        f"bound by {cause}; it reaches about {memory:.0%} of the peak in memory "
-        f"and {arithmetic:.0%} in arithmetic"
-    )
-
-
-def _passes(kernel: Launched) -> list[str]:
-    source = source_of(kernel)
-    remarks = source.transformed(Selection(standard_passes(source.choices)), kernel.name).remarks
-    firsts = {each.transformation: each.message for each in reversed(remarks) if each.applied}
-    return [f"{name} would apply: {text}" for name, text in reversed(firsts.items())]

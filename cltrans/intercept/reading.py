@@ -35,7 +35,7 @@ def device_of(kernel: Launched) -> cl.Device:
 
 @lru_cache(maxsize=32)
 def _source(program: Launched, built_at: int) -> SourceOnDevices:
-    """Another build may have seen other headers."""
+    """`built_at` only parts the cache: each build of one text may have seen other headers."""
     return SourceOnDevices(load(program.source), options_of(program), None, [device_of(program)])
 
 

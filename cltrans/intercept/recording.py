@@ -9,7 +9,7 @@ import numpy as np
 import pyopencl as cl
 
 from cltrans.errors import Error, UsageError
-from cltrans.intercept.news import LeftAlone, Saved, Shape
+from cltrans.intercept.news import LeftAlone, Remark, Saved, Shape
 from cltrans.intercept.reading import options_of
 from cltrans.intercept.server import Tell
 from cltrans.intercept.session import Run, run_under_layer
@@ -23,7 +23,7 @@ from cltrans.plan.parameters import Parameter
 
 _FIRST_SHAPES = 8  # of a kernel; a later one must be twice as large as these in some respect
 _MOST_KEPT = 4
-_LEAST_SHARE = 0.02  # of its kernel's time
+_LEAST_SHARE, _NOTABLE_SHARE = 0.02, 0.25  # of its kernel's time
 _NEGLIGIBLE_SECONDS = 1e-3
 
 
@@ -57,7 +57,24 @@ class Recording(Shapes):
 def recorded(command: list[str], folder: Path) -> tuple[Run, dict[Path, Total]]:
     """The run, and each launch file with the count and time of the launches that it stands for."""
     run = run_under_layer(command, partial(Recording, folder), is_timed=True)
-    return run, _settled(run.news, by_shape(commands_in(run.times)))
+    totals = by_shape(commands_in(run.times))
+    kept = _settled(run.news, totals)
+    run.news += _remarks_on_the_rest(run, totals, kept)
+    return run, kept
+
+
+def _remarks_on_the_rest(
+    run: Run, totals: dict[tuple[str, str], Total], kept: dict[Path, Total]
+) -> list[Remark]:
+    """On the kernels whose files stand for too little of their time."""
+    saved, found = [each for each in run.news if isinstance(each, Saved)], []
+    for id_ in dict.fromkeys(each.id for each in saved):
+        whole = sum(total.seconds for (own, _), total in totals.items() if own == id_)
+        rest = whole - sum(kept[x.path].seconds for x in saved if x.id == id_ and x.path in kept)
+        if rest > max(_NOTABLE_SHARE * whole, _NEGLIGIBLE_SECONDS):
+            text = f"{run.kernels[id_].name} has too many shapes of launch to keep them all"
+            found.append(Remark(f"{text}; those with no file take {rest / whole:.0%} of its time"))
+    return found
 
 
 def _settled(news: list[object], totals: dict[tuple[str, str], Total]) -> dict[Path, Total]:

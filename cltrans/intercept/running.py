@@ -4,9 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from cltrans.intercept.choices import Choices
+from cltrans.intercept.headers import require_none_removed, require_unchanged
 from cltrans.intercept.news import Launched, Remark
 from cltrans.intercept.server import Fields, Tell
-from cltrans.intercept.service import Service, require_none_removed, require_unchanged
+from cltrans.intercept.service import Service
 from cltrans.storage import shelf
 
 

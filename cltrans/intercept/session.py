@@ -9,17 +9,16 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
-from importlib.machinery import PathFinder
-from importlib.util import find_spec
 from pathlib import Path
 from typing import NoReturn
 
 from cltrans.errors import UsageError
 from cltrans.intercept import loaders
 from cltrans.intercept.library import c_compiler, layer_library
+from cltrans.intercept.news import Launched, Seen
 from cltrans.intercept.processes import status_of
 from cltrans.intercept.server import Answer, Tell, serve
 from cltrans.storage.shelf import cache_folder
@@ -38,6 +37,11 @@ class Run:
     lost_its_server: bool = False
     trouble: str = ""  # why it had to run without the layer
 
+    @property
+    def kernels(self) -> dict[str, Launched]:
+        """By id."""
+        return {each.id: each.kernel for each in self.news if isinstance(each, Seen)}
+
     def exit(self) -> NoReturn:
         """As the program did."""
         if self.status < 0:
@@ -45,31 +49,6 @@ class Run:
                 signal.signal(-self.status, signal.SIG_DFL)
             os.kill(os.getpid(), -self.status)
         sys.exit(self.status if self.status >= 0 else 128 - self.status)
-
-
-def command_line(words: Sequence[str], is_module: bool) -> list[str]:
-    """A Python script or module runs under this Python."""
-    name = words[0]
-    if is_module:
-        package = name.partition(".")[0] or "?"
-        if not (PathFinder.find_spec(package, ["."]) or find_spec(package)):
-            raise UsageError(f"there is no module {name}")
-        return [sys.executable, "-m", *words]
-    is_file, found = os.path.isfile(name), shutil.which(name)  # noqa: PTH113
-    if is_file and os.access(name, os.X_OK) and not name.endswith(".py"):
-        return [name if os.sep in name else f"./{name}", *words[1:]]
-    if found and not is_file and not name.endswith(".py"):
-        return list(words)
-    if not os.path.exists(name):  # noqa: PTH110
-        raise UsageError(f"there is no file {name}, and no such command")
-    with suppress(OSError), open(name, "rb") as file:  # noqa: PTH123
-        first = file.readline(200)
-        is_other_script = (
-            first.startswith(b"#!") and b"python" not in first and not name.endswith(".py")
-        )
-        if first.startswith(b"\x7fELF") or is_other_script:
-            raise UsageError(f"{name} may not be executed; run: chmod +x {name}")
-    return [sys.executable, *words]
 
 
 def run_under_layer(command: list[str], start: Callable[[Tell], Answer], is_timed: bool) -> Run:

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 from cltrans.analysis.steering import steering_arguments
 from cltrans.errors import SourceError
+from cltrans.intercept.headers import require_unchanged
 from cltrans.intercept.news import Launched, Shape
 from cltrans.intercept.reading import source_of
 from cltrans.intercept.server import Fields, Tell
-from cltrans.intercept.service import Service, UnusableError, require_unchanged
+from cltrans.intercept.service import Service, UnusableError
 from cltrans.location import decode
 from cltrans.pipeline import plan_of, run
 from cltrans.plan.variants import LaunchPlan

@@ -9,7 +9,7 @@ _MOST_NAMES = 6
 
 
 def complaints(run: Run) -> list[str]:
-    names = {each.id: each.kernel.name for each in run.news if isinstance(each, Seen)}
+    names = {id_: kernel.name for id_, kernel in run.kernels.items()}
     by_reason: dict[str, dict[str, None]] = defaultdict(dict)
     for each in run.news:
         if isinstance(each, LeftAlone):

@@ -18,7 +18,7 @@ Space = Mapping[Transformation, SearchSpace]  # each pass with no option set, in
 
 _AT_ONCE = 3  # candidates, which are built side by side
 _PIVOTS = 4
-_CURIOSITY = 0.6  # what a pass that was never tried is hoped to gain
+_UNTRIED_BONUS = 0.6  # what a pass that was never tried is hoped to gain
 _LATER_VALUE = 0.98  # the hope in a value, beside that in the one before it
 _DROPPING_PLACE, _SWAPPING_PLACE = 2, 16  # they promise as little as a value so far down its list
 _HOPELESS = 0.7  # of the leader's speed
@@ -47,7 +47,7 @@ def search(races: Races, seeds: Sequence[Pipeline], space: Space) -> list[str]:
 
     The best so far is always `races.leaders[-1]`, so the search may be interrupted.
     """
-    hopes = _Hopes(races, space)
+    hopes = _ExpectedGains(races, space)
     with suppress(OutOfTimeError):
         races.run(seeds, verifies_all=not space)
         while chosen := hopes.best():
@@ -58,7 +58,7 @@ def search(races: Races, seeds: Sequence[Pipeline], space: Space) -> list[str]:
     return list(dict.fromkeys([*untried, *hopes.untried()]))
 
 
-class _Hopes:
+class _ExpectedGains:
     """What each change is likely to gain, by what it and its siblings did to other pipelines."""
 
     def __init__(self, races: Races, space: Space) -> None:
@@ -113,7 +113,7 @@ class _Hopes:
         return [each.name for each in self._space]
 
     def _hope(self, change: _Change) -> float:
-        curiosity = 1 + _CURIOSITY / (1 + self._tries[change.name])
+        curiosity = 1 + _UNTRIED_BONUS / (1 + self._tries[change.name])
         if change in self._gains:
             return self._gains[change] * sqrt(sqrt(curiosity))
         siblings = [max(gain, 0.5) for x, gain in self._gains.items() if x[:2] == change[:2]]

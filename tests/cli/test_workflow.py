@@ -118,6 +118,7 @@ def test_a_draft_runs_as_it_is():
         (["run", SAXPY], "run optimize first"),
         (["tune", "."], "holds no launch file"),
         (["tune", SAXPY], "give the grid with -g"),
+        (["tune", SAXPY, "-g", "64", "--vary", "TILE=8,big"], "as in TILE=8,16,32"),
     ],
 )
 def test_bad_usage(words, message):

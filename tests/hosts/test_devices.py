@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pyopencl as cl
@@ -84,6 +85,24 @@ def test_the_tuned_device_then_its_kind_then_the_original(entry):
     assert entry(*tuned(*elsewhere)) == standard
     assert entry(*tuned((device_name(device), kind, "widen:width=2"))) == "saxpy_x2"
     assert entry("--tuning", "t.json", "--target", "Another") == "saxpy"
+
+
+def test_cmake_names_a_device_of_a_tuning_file(tool, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    tuned(("First", "gpu", "widen:width=2"), ("Second", "gpu", "widen:width=64"))
+    Path("host.c").write_text("")
+    Path("CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.20)
+        project(t C)
+        find_package(cltrans REQUIRED)
+        add_library(host host.c)
+        cltrans_add_kernels(host "{SAXPY}" TUNING t.json DEVICE second)""")
+    folder = run("--cmake-dir").stdout.strip()
+    subprocess.run([tool("cmake"), "-B", "build", f"-Dcltrans_DIR={folder}"], check=True)
+    subprocess.run(["cmake", "--build", "build"], check=True)
+    header = Path("build/cltrans/host/saxpy.cl.h").read_text()
+    assert ("saxpy_x64" in header, "saxpy_x2" in header) == (True, False)
 
 
 def test_only_a_header_takes_several_targets():

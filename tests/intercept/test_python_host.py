@@ -44,6 +44,12 @@ def test_record_keeps_each_radius():
     assert len({each["arguments"]["in"] for each in launches}) == 1
 
 
+def test_record_says_when_it_misses_a_costly_shape():
+    body = BLURS.replace("[(8, 1), (8, 2), (8, 3), (40, 1)] * 2", "[(r, 1) for r in RADII]")
+    done = run("record", "-o", "out", app(f"RADII = [*range(20, 28), *[19] * 30]{body}"))
+    assert "blur has too many shapes of launch to keep them all" in done.stderr
+
+
 def test_record_keeps_overlaps():
     text = "__kernel void k(__global const int *a, __global int *o) { o[0] = a[1]; }"
     body = f"""whole = cla.arange(queue, 4096, dtype="i4").data

@@ -20,7 +20,6 @@ from .stacks import LANES, Stack, Stacks
 # With larger stacks in local memory, too few work-items are resident to hide latency.
 LOCAL_BYTES_PER_ITEM = 1500
 _LEAST_GAIN = 1.1
-_REGISTER_BITS = 32
 
 
 @dataclass(frozen=True)
@@ -89,14 +88,8 @@ def decide(
     grid, original = grid_use(kernel, analyses), has_original(kernel, analyses)
     if not (spaces := _spaces(list(each.values()), grid, target, options, original)):
         raise Obstacle("its arrays could only go to global memory, which is no faster")
-    is_asked = options.placement or options.layout or options.arrays or options.dimensions
-    if spaces[0] == "local" and original and not is_asked and options.min_bytes is None:
-        counts = tk.cost.Counting(analyses, _REGISTER_BITS, lambda *_: None).of(kernel)
-        arrays = {array for version in found.versions for array in homes.pooled_arrays(version)}
-        size = sum(size for size in each.values() if isinstance(size, int))
-        if tk.cost.gain_in_local_memory(values(), counts, arrays, size, target) < _LEAST_GAIN:
-            raise Obstacle("its arrays take too little of its time to gain from local memory; "
-                           "give a placement to pool them anyway")  # fmt: skip
+    if spaces[0] == "local" and original and not _is_asked(options):
+        _require_gain(values(), tk.cost.plain_gpu_code(kernel, analyses), found, each, target)
     return Decision(
         homes=found,
         stacks=stacks,
@@ -109,6 +102,25 @@ def decide(
         spaces=spaces,
         has_original=original,
     )
+
+
+def _is_asked(options: Options) -> bool:
+    chooses = options.placement or options.layout or options.arrays or options.dimensions
+    return bool(chooses) or options.min_bytes is not None
+
+
+def _require_gain(
+    values: tk.Values,
+    code: tk.cost.GpuCode,
+    found: Homes,
+    sizes: dict[Stack, Value],
+    target: tk.Target,
+) -> None:
+    arrays = {array for version in found.versions for array in homes.pooled_arrays(version)}
+    size = sum(each for each in sizes.values() if isinstance(each, int))
+    if tk.cost.gain_in_local_memory(values, code, arrays, size, target) < _LEAST_GAIN:
+        raise Obstacle("its arrays take too little of its time to gain from local memory; "
+                       "give a placement to pool them anyway")  # fmt: skip
 
 
 def _unknown(need: Need) -> frozenset[Stack]:

@@ -18,9 +18,7 @@ from .workload import sparse_counts, widened_counts
 _LIGHT = 8  # operations; there are registers for twice the rows of such a kernel
 _ITEMS_PER_UNIT = 4096
 _TILES_PER_UNIT = 224  # work-items that each do several rows
-_WAIT_FOR_LANES = 80_000  # a launch ends so much later where lanes go in turn, for each unit
 _LEAST_SAVING = 0.02
-_REGISTER_BITS = 32
 _LOSSES = {
     cost.Resource.INSTRUCTIONS: "its masks, idle lanes and registers would cost more than it saves",
     cost.Resource.LOADED_LINES: "loads that go lane by lane would lose their coalescing",
@@ -48,7 +46,7 @@ def decide(
     before = cost.gpu_times(facts.values, original, target)
     times = {each.width: cost.gpu_times(facts.values, each, target) for each in widened}
     if any(each.diverges for each in widened):  # then rare branches are the worst data
-        sparse = replace(original, counts=sparse_counts(facts, _REGISTER_BITS))
+        sparse = replace(original, counts=sparse_counts(facts, cost.GPU_REGISTER_BITS))
         at_its_best = cost.gpu_times(facts.values, sparse, target)
     else:
         at_its_best = before
@@ -58,7 +56,7 @@ def decide(
     reason = expectation(sum(before.values()) / sum(times[width].values()))
     saved = sum(before.values()) - sum(times[width].values())
     is_in_turn = is_safe and any(each.is_irregular for each in widened if each.width == width)
-    paying = round(_WAIT_FOR_LANES / saved) if is_in_turn else 0
+    paying = cost.items_to_outlast_lanes(saved) if is_in_turn else 0
     fewest = target.compute_units * max(_ITEMS_PER_UNIT, _TILES_PER_UNIT * width * rows, paying)
     objection = None if is_safe else _objection(at_its_best, times[width], tally)
     return Decision(width, width, reason, fewest, tally.has_aligned_loops, rows, objection)
@@ -72,12 +70,11 @@ def _objection(before: cost.Times, after: cost.Times, tally: Tally) -> Obstacle:
 
 def _candidates(facts: KernelFacts, one_vector: Callable[[int], Widened]) -> list[cost.GpuCode]:
     """The original, and then each width up to the one that fills a memory access."""
-    counting = cost.Counting(facts.analyses, _REGISTER_BITS, lambda *_: None)
-    found = [cost.GpuCode(counting.of(facts.function))]
+    found = [cost.plain_gpu_code(facts.function, facts.analyses)]
     widest = facts.target.native_vector_bits // 8 // max(one_vector(2).tally.access_bytes or [4])
     for width in (2, 4) if widest > 2 else (2,):
         made = one_vector(width)
-        work, counts = made.tally.work, widened_counts(facts, made, _REGISTER_BITS)
+        work, counts = made.tally.work, widened_counts(facts, made, cost.GPU_REGISTER_BITS)
         masked, diverges = work[Work.MASKED_ACCESS], bool(work[Work.DIVERGENCE])
         found.append(cost.GpuCode(counts, width, 1, made.private_bytes, masked, diverges))
     for width in (each for each in (8, 16) if each <= widest and not found[-1].is_irregular):

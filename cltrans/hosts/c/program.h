@@ -73,7 +73,7 @@ static inline cl_program cltrans_build_either(cl_context context, cl_device_id d
     cl_int status;
     const char *const *first = original && cltrans_has_added_options() ? original : source;
     cl_program program = cltrans_build(context, device, first, options, more, &status);
-    if (status == CL_BUILD_PROGRAM_FAILURE && original) {
+    if (status == CL_BUILD_PROGRAM_FAILURE && original && first != original) {
         clReleaseProgram(program);
         program = cltrans_build(context, device, original, options, more, &status);
     }

@@ -79,7 +79,7 @@ EXPORTED cl_int clInitLayer(cl_uint count, const function *next, cl_uint *own_co
     static atomic_int loaders;
     int number = loaders++;
     start_once(next, count);
-    if (!session_folder || number >= MOST_LOADERS || count <= place_of_clEnqueueFillBuffer)
+    if (!session_folder || number >= MOST_LOADERS || count <= place_of_clEnqueueFillImage)
         return CL_INVALID_VALUE;
     dispatch table = {tables[number], count < MOST_ENTRIES ? count : MOST_ENTRIES};
     cltrans_copy(table.entries, next, table.count * sizeof(function));

@@ -74,7 +74,7 @@ typedef struct {
     size_t size;
     unsigned char *bytes; /* null for local memory, and for a null buffer */
     uint64_t stamp;       /* changes with the meaning of the bytes; 0 if they are not known */
-    uint64_t releases;    /* by then, since a new object may get an old one's handle */
+    uint64_t releases;    /* how many objects were gone when it was set; a new one may reuse a handle */
 } argument;
 
 typedef struct {

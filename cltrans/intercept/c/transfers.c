@@ -55,6 +55,8 @@ TIMED(clEnqueueCopyBufferToImage, "copy", bytes_in(region, other), 0,
       (cl_mem other, size_t from, const size_t *to, const size_t *region), (other, from, to, region))
 TIMED(clEnqueueFillBuffer, "fill", size, 0, (void *pattern, size_t period, size_t at, size_t size),
       (pattern, period, at, size))
+TIMED(clEnqueueFillImage, "fill", bytes_in(region, memory), 0,
+      (void *colour, const size_t *at, const size_t *region), (colour, at, region))
 TIMED(clEnqueueUnmapMemObject, "map", 0, 0, (void *host), (host))
 
 static void *on_clEnqueueMapBuffer(cl_command_queue queue, cl_mem memory, cl_bool blocks, cl_ulong flags,
@@ -91,6 +93,7 @@ void install_transfers(dispatch *table)
     HOOK(table, clEnqueueCopyImageToBuffer);
     HOOK(table, clEnqueueCopyBufferToImage);
     HOOK(table, clEnqueueFillBuffer);
+    HOOK(table, clEnqueueFillImage);
     HOOK(table, clEnqueueUnmapMemObject);
     HOOK(table, clEnqueueMapBuffer);
     HOOK(table, clEnqueueMapImage);

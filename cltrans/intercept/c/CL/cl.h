@@ -123,6 +123,7 @@ enum {
     X(99, cl_program, clLinkProgram, cl_context, cl_uint, const cl_device_id *, const char *, cl_uint, \
       const cl_program *, void (*)(cl_program, void *), void *, cl_int *) \
     X(102, cl_int, clEnqueueFillBuffer, cl_command_queue, cl_mem, void *, size_t, size_t, size_t, EVENTS) \
+    X(103, cl_int, clEnqueueFillImage, cl_command_queue, cl_mem, void *, const size_t *, const size_t *, EVENTS) \
     X(107, void *, clGetExtensionFunctionAddressForPlatform, cl_platform_id, const char *) \
     X(123, cl_command_queue, clCreateCommandQueueWithProperties, cl_context, cl_device_id, const cl_ulong *, \
       cl_int *) \

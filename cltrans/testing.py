@@ -50,9 +50,10 @@ def check_pass(
         raise AssertionError(f"{kernel}: the new version failed: {outcome}")
     has_variants = bool(plan_of(result, kernel).variants[0].stages)
     unused = session.why_unused(new, outcome)
+    differences = f"the results differ: {_listed(outcome.mismatches)}"
     faults = {
         **dict.fromkeys(session.doubts.values(), True),
-        f"results differ: {_listed(outcome.mismatches)}\n{result.diff()}": outcome.mismatches,
+        f"with this change\n{result.diff()}{differences}": outcome.mismatches,
         f"no pass applied: {_listed(remarks)}": not any(each.applied for each in remarks),
         "this launch falls back to the original": has_variants and outcome.real is None,
         f"the new code never ran: {unused}": unused,

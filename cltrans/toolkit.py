@@ -51,7 +51,7 @@ from cltrans.rewrite.entry import new_entry, with_prologue
 from cltrans.rewrite.grid import GRID_FUNCTIONS, answer, map_grid
 from cltrans.rewrite.normalise import normalised
 from cltrans.rewrite.outermost import is_type_only, split_outermost
-from cltrans.rewrite.placement import placed
+from cltrans.rewrite.placement import placed, without_warning
 from cltrans.rewrite.predication import predicable
 from cltrans.rewrite.redefining import redefined
 from cltrans.rewrite.returns import without_returns
@@ -110,5 +110,5 @@ __all__ = [
     "shapes", "sides_of", "split_outermost", "statement", "statements", "symbols", "tree", "typed",
     "types", "uniformity", "unknown", "unwrapped", "update", "upper_bound", "used", "variables",
     "versions", "visit", "waiting", "walk", "with_prologue", "with_signature", "without_dead_code",
-    "without_groups", "without_returns", "written_type",
+    "without_groups", "without_returns", "without_warning", "written_type",
 ]  # fmt: skip

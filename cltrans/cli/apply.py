@@ -66,7 +66,7 @@ def apply(
     if several and (prints_source or prefix):
         raise UsageError("with several files, give a folder with -o or --header, and no --prefix")
     options = common.build_options(defines, undefines, includes, more)
-    request = Request(passes, options, targets or (), config, tuning, devices or (), auto)
+    request = Request(passes, options, targets or (), config, tuning, devices or (), auto, auto)
     for_one = bool(output or plan or diff or not header)
     jobs = [request.jobs(source, for_one=for_one, for_header=bool(header)) for source in sources]
     finished = iter(run_jobs([job for own in jobs for job in own], bool(header)))

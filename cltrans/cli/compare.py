@@ -87,7 +87,7 @@ def compare(
     remarks = (
         r for each in (report if len(several) > 1 else [report]) for r in each.result.remarks
     )
-    for line in () if as_json else dict.fromkeys(map(str, remarks)):
+    for line in () if as_json else dict.fromkeys(str(x) for x in remarks if not x.is_routine):
         common.say(line)
     launch_options.show(report, as_json, html)
     if not report.matches:

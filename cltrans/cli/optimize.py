@@ -22,6 +22,7 @@ def optimize(
     budget: Annotated[
         float, typer.Option(min=0, metavar="SECONDS", help="Of tuning, for all kernels together.")
     ] = 120.0,
+    tolerance: launch_options.Tolerance = None,
     html: launch_options.Html = None,
     is_module: common.ModuleOption = False,
 ) -> None:
@@ -33,7 +34,7 @@ def optimize(
     existing_tuning(tuning := output or nearest_config(None).tuning or Path(DEFAULT_NAME))
     if html:
         require_writable(html)
-    report = optimized(command, tuning, budget, common.tell)
+    report = optimized(command, tuning, budget, tolerance, common.tell)
     common.say(str(report), error=True)  # standard output is the program's
     if html:
         common.write(html, encode(report.html()))

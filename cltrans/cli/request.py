@@ -46,6 +46,7 @@ class Request:
     tuning: Path | None
     devices: Sequence[str]
     falls_back_on_standard_passes: bool
+    is_auto: bool = False  # they are also for the kernels that a tuning file leaves out
 
     def jobs(self, source: Path, *, for_one: bool = True, for_header: bool = False) -> list[Job]:
         """`for_one` asks first for the job of an output that serves one target, such as `-o`."""
@@ -100,7 +101,8 @@ class _Settings:
         """With the winners of `device`, if there is one."""
         request, is_untuned = self._request, bool(self._tuning and not device)
         standard_for = target if request.falls_back_on_standard_passes or is_untuned else None
-        selection = select(self._passes, self._tuning if device else None, device, standard_for)
+        tuning = self._tuning if device else None
+        selection = select(self._passes, tuning, device, standard_for, request.is_auto)
         return Job(self._file, request.options, target, selection, self._files, bool(self._passes))
 
 

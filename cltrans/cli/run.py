@@ -29,5 +29,5 @@ def run(
     command, choices = command_line(words, is_module), Choices(tuple(passes or ()), tuning, auto)
     _ = choices.fingerprint  # reports a bad file before the program starts
     done = run_under_layer(command, partial(Running, choices), is_timed=False)
-    common.tell(outcome(done))
+    common.tell(outcome(done, bool(passes) or auto))
     done.exit()

@@ -45,7 +45,7 @@ def gain_in_local_memory(
         price = load * access.reads + store * access.writes
         before += words * price * (_SCATTERED if 0 in access.address.dimensions else 1)
         after += words * load * (access.reads + access.writes)
-    held = target.local_memory_per_unit / max(size, 1)
+    held = max(target.local_memory_per_unit, target.local_memory_bytes, 1) / max(size, 1)
     slowing = max(_ITEMS_FOR_REST / held, 1)
     busy = {loop for each in own for loop in each.place.loops}
     if slowing > 1 and not all(each in busy or known_trips(each) for each in values.loops):

@@ -35,7 +35,9 @@ _LEAST_SHARE = 0.02  # of the kernels' time
 _LEAST_SECONDS = 5  # in which a search can try anything
 
 
-def optimized(command: list[str], tuning: Path, budget: float, say: Say) -> Optimized:
+def optimized(
+    command: list[str], tuning: Path, budget: float, tolerance: float | None, say: Say
+) -> Optimized:
     """Where the program fails, this exits as it did."""
     say(["the program runs up to four times: to record, to warm up, and to time before and after"])
     again = partial(_again, command, say, _input_position(say))
@@ -47,7 +49,7 @@ def optimized(command: list[str], tuning: Path, budget: float, say: Say) -> Opti
         whole = sum(each.seconds for each in times.by_shape(times.commands_in(run.times)).values())
         shares = {path: total.seconds / (whole or 1) for path, total in launches.items()}
         # The next runs fork their servers, and NVIDIA's driver fails in a fork of its user.
-        tuned = result_of(partial(_tuned, shares, kernels, tuning, budget, say))
+        tuned = result_of(partial(_tuned, shares, kernels, tuning, budget, tolerance, say))
     if tuned is None:
         raise UsageError(
             f"the search was killed, or the driver crashed; any winners are in {tuning}"
@@ -58,7 +60,7 @@ def optimized(command: list[str], tuning: Path, budget: float, say: Say) -> Opti
         why = "Nothing that was tried beats the program's own kernels."
         return Optimized(tuned, None, None, why if tuned else "No kernel could be tuned.")
     winning = partial(Running, Choices(tuning=tuning))
-    say(outcome(again(winning, "warming up with the winners")))
+    say(outcome(again(winning, "warming up with the winners"), has_passes=False))
     before = _timings(again(Service, "timing it as it was"))
     after = _timings(again(winning, "timing it with the winners"))
     advice = shlex.join(["cltrans", "run", "--tuning", str(tuning), "--", *command])
@@ -66,7 +68,12 @@ def optimized(command: list[str], tuning: Path, budget: float, say: Say) -> Opti
 
 
 def _tuned(
-    shares: dict[Path, float], kernels: dict[Path, Launched], tuning: Path, budget: float, say: Say
+    shares: dict[Path, float],
+    kernels: dict[Path, Launched],
+    tuning: Path,
+    budget: float,
+    tolerance: float | None,
+    say: Say,
 ) -> list[Tuned]:
     """Each launch gets its share of the time that is left."""
     waiting = sorted((x for x in shares if shares[x] >= _LEAST_SHARE), key=shares.__getitem__)
@@ -80,6 +87,7 @@ def _tuned(
             with driver_errors_as_usage():
                 launch = read_launch(path)
                 name, keywords = launch.on_device(queue_on(device_of(kernel)))
+                keywords["tolerance"] = tolerance
                 won = tune(kernel.source, name, budget=seconds, tuning=tuning, **keywords)
             result = for_another_process(won.report.result, with_pictures=True)
             found.append(replace(won, report=replace(won.report, result=result)))
@@ -88,7 +96,7 @@ def _tuned(
         if found and found[-1].interrupted:
             break
     if names := dict.fromkeys(kernels[each].name for each in reversed(waiting)):
-        say([f"no time was left for {', '.join(names)}"])
+        say([f"no time was left for {', '.join(names)}; try a larger --budget"])
     return found
 
 

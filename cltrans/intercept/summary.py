@@ -25,15 +25,15 @@ def complaints(run: Run) -> list[str]:
     return lines
 
 
-def outcome(run: Run) -> list[str]:
-    """Of `run`."""
+def outcome(run: Run, has_passes: bool) -> list[str]:
+    """Of `run`. Without passes, it has only the winners of a tuning file."""
     seen = {each.id: each for each in run.news if isinstance(each, Seen)}
     ran = {each.id for each in run.news if isinstance(each, Ran)}
     told = ran | {each.id for each in run.news if isinstance(each, LeftAlone)}
     lines = complaints(run)
     for is_changed, reason in (
         (True, "no launch suited the new code"),
-        (False, "no pass changed it"),
+        (False, "no pass changed it" if has_passes else "the tuning file has no winner for it"),
     ):
         own = (
             x.kernel.name for x in seen.values() if x.id not in told and x.is_changed == is_changed

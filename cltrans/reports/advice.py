@@ -80,7 +80,7 @@ def _tips(function: tree.Function) -> Iterator[str]:
         if isinstance(node, tree.Call) and node.name in ("pow", "powr") and not node.callee:
             power = as_written(node.arguments[1])
             if isinstance(power, tree.Literal) and power.value in (2, 3, 4):
-                yield f"{_line(node)}a product is far faster than {node.name}, and as exact"
+                yield f"{_line(node)}a product is far faster than {node.name}, and nearly the same"
 
 
 def _serial_sums(values: Values, target: Target) -> Iterator[str]:

@@ -50,6 +50,14 @@ def placed(
     return replace(module, items=tuple(result))
 
 
+def without_warning(module: tree.Module, first: tree.Function, warning: str) -> tree.Module:
+    """Turn off a warning of Clang's, such as `-Wpsabi`, from this function on."""
+    at, text = module.items.index(first), f'#pragma clang diagnostic ignored "{warning}"'
+    if any(isinstance(each, tree.Pragma) and each.text == text for each in module.items[:at]):
+        return module
+    return replace(module, items=(*module.items[:at], tree.Pragma(text), *module.items[at:]))
+
+
 @per_node
 def float_modes(module: tree.Module) -> dict[object, int]:
     """By each function's origin, a number that is the same where the same pragmas hold."""

@@ -87,6 +87,15 @@ def test_the_tuned_device_then_its_kind_then_the_original(entry):
     assert entry("--tuning", "t.json", "--target", "Another") == "saxpy"
 
 
+@pytest.mark.parametrize("words", [(), ("--auto",)])
+def test_auto_is_also_for_a_kernel_that_a_tuning_leaves_out(words, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    other = "kernel void twice(global float *a) { a[get_global_id(0)] *= 2; }"
+    Path("two.cl").write_text(Path(SAXPY).read_text() + other)
+    output = run("apply", "two.cl", *tuned(("First", "nvidia", "widen:width=2")), *words).stdout
+    assert ("saxpy_x2" in output, "twice_x4" in output) == (True, bool(words))
+
+
 def test_cmake_names_a_device_of_a_tuning_file(tool, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)

@@ -193,6 +193,18 @@ static unsigned cached(world w)
     return sum;
 }
 
+/* The driver refuses a second build, which has data for a callback but none, and keeps the first. */
+static unsigned refused(world w)
+{
+    const char *text = "kernel void add(global int *a, global int *b, int n) { a[get_global_id(0)] += STEP; }";
+    w.program = clCreateProgramWithSource(w.context, 1, &text, NULL, NULL);
+    check(clBuildProgram(w.program, 0, NULL, "-DSTEP=1", NULL, NULL));
+    check(!clBuildProgram(w.program, 0, NULL, "-DSTEP=2", NULL, &w));
+    unsigned sum = plain(w);
+    check(clReleaseProgram(w.program));
+    return sum;
+}
+
 /* What the program can learn of its objects, and its errors. */
 static unsigned questions(world w)
 {
@@ -256,7 +268,7 @@ int main(int count, char **words)
         unsigned (*play)(world);
     } scenes[] = {{"plain", plain}, {"threads", threads}, {"contexts", contexts}, {"clones", clones},
                   {"parts", parts}, {"events", events}, {"cached", cached}, {"questions", questions},
-                  {"million", million}};
+                  {"refused", refused}, {"million", million}};
     cl_platform_id platforms[8];
     const char *choice = getenv("PYOPENCL_CTX"); /* NOLINT(concurrency-mt-unsafe) */
     check(clGetPlatformIDs(8, platforms, NULL));

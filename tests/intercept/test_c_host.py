@@ -36,6 +36,11 @@ def test_a_binary_from_an_earlier_run_is_known(host, monkeypatch):
     assert (unknown.stdout, "has never seen" in unknown.stderr) == (first.stdout, True)
 
 
+def test_the_options_of_a_refused_build_are_not_used(host):
+    done = run(*RUN, host, "refused")
+    assert (done.stdout, "left add alone" in done.stderr) == (alone(host, "refused"), True)
+
+
 def test_children_and_their_status(host):
     program = shlex.join([str(host), "plain"])
     done = run(*RUN, "sh", "-c", f"{program} & {program}; wait; exit 7")

@@ -5,6 +5,7 @@ import tomllib
 from pathlib import Path
 
 import numpy as np
+import pytest
 from command_line import run
 
 import cltrans
@@ -98,6 +99,31 @@ def test_a_header_that_changes_after_the_build_is_not_trusted():
     body = """
 k = kernel('#include "step.h"\\n__kernel void k(__global int *a) { a[get_global_id(0)] = STEP; }')
 import time; time.sleep(0.05); open("step.h", "w").write("#define STEP 2\\n")
+k(queue, (64,), None, (a := cla.empty(queue, 64, "i4")).data)
+print(a.get().sum())
+"""
+    done = run("run", "-p", "widen:width=4", app(body))
+    assert (done.stdout, "has changed since" in done.stderr) == ("64\n", True)
+
+
+@pytest.mark.parametrize(
+    ("folder", "swap"),
+    [
+        ("link", 'os.remove("current"); os.symlink("b", "current")'),
+        ("a", 'os.rename("a", "c"); os.rename("b", "a"); open("a/stamp", "w")'),
+    ],
+)
+def test_a_folder_of_headers_that_is_swapped_is_not_trusted(folder, swap):
+    for step, name in enumerate("ab", 1):
+        Path(name).mkdir()
+        Path(name, "step.h").write_text(f"#define STEP {step}\n")
+    Path("current").symlink_to("a")
+    Path("link").symlink_to("current")
+    body = f"""
+import os, time
+source = '#include <step.h>\\n__kernel void k(__global int *a) {{ a[get_global_id(0)] = STEP; }}'
+k = cl.Kernel(cl.Program(queue.context, source).build(["-I", "{folder}"], cache_dir=False), "k")
+time.sleep(0.05); {swap}
 k(queue, (64,), None, (a := cla.empty(queue, 64, "i4")).data)
 print(a.get().sum())
 """

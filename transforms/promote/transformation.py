@@ -15,7 +15,7 @@ AHEAD = (1, 2, 4, 8, 16, 32, 64)
 
 @dataclass(frozen=True)
 class Promote(tk.KernelPass):
-    """Keep in registers what a loop keeps in memory, and load `ahead` trips at a time."""
+    """Keep in registers what a loop keeps in memory, and load for several trips at once."""
 
     name = "promote"
     search_rank = 25

@@ -18,7 +18,6 @@ from .rewrite.vectors import VECTOR_HINT
 from .shapes import Needs, Shape, fitted, usual_shapes
 
 _NOTHING = "its work-items share no load, and none runs across the grain"
-_QUIET = '#pragma clang diagnostic ignored "-Wpass-failed"'
 _DEPTHS = tuple(1 << n for n in range(11))
 _MOST_GROUPS = 65535  # NVIDIA's limit in dimensions 1 and 2
 _PURPOSES = {
@@ -130,8 +129,7 @@ def _with_quiet_hints(module: tree.Module, entries: list[tree.Function]) -> tree
     hints = (x for each in entries for loop in tk.find(each, tree.Loop) for x in loop.hints)
     if not any(each.startswith(VECTOR_HINT) for each in hints):
         return module
-    at = module.items.index(entries[0])
-    return replace(module, items=(*module.items[:at], tree.Pragma(_QUIET), *module.items[at:]))
+    return tk.without_warning(module, entries[0], "-Wpass-failed")
 
 
 def _require_a_chance(kernel: tree.Function, analyses: tk.Analyses, target: tk.Target) -> None:

@@ -41,6 +41,11 @@ class KernelFacts:
     def tests_data(self, branch: tree.If | tree.Conditional) -> bool:
         return any(is_loaded(x.value) for x in self.values.evaluations.get(branch.condition, ()))
 
+    def parts_neighbours(self, branch: tree.If | tree.Conditional) -> bool:
+        """Whether it may do so anywhere, and not only at an edge: by data, or as `x % 2` does."""
+        tests = (x.value for x in self.values.evaluations.get(branch.condition, ()))
+        return self.tests_data(branch) or any(map(_is_periodic, tests))
+
     def trips_of(self, loop: tree.Loop) -> tk.Value:
         """0 where the host cannot tell."""
         own = (x for x in self.values.loops if _identity(x.node) is (_identity(loop) or self))
@@ -90,6 +95,18 @@ def is_loaded(value: tk.Polynomial) -> bool:
     return any(
         isinstance(x, tk.polynomials.Unknown) and 0 in x.value.dimensions for x in value.leaves()
     )
+
+
+def _is_periodic(value: tk.Polynomial) -> bool:
+    seen, pending = set(), list(value.atoms)
+    while pending:
+        if isinstance(atom := pending.pop(), tk.polynomials.Operation) and atom not in seen:
+            seen.add(atom)
+            is_mask = atom.op == "&" and any(each.constant for each in atom.operands)
+            if (is_mask or atom.op == "remainder") and tk.cost.usual_step(atom.value):
+                return True
+            pending += [inner for operand in atom.operands for inner in operand.atoms]
+    return False
 
 
 def _identity(loop: tree.Loop) -> object:

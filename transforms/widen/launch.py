@@ -25,7 +25,7 @@ def conditions(
         found.append((f"{fewest:,}+ work-items", tk.formula("<=", fewest, busy)))
         if (x, y, z) != sizes:  # the scalar code starts again where a guard fails
             is_busy = tk.formula("<=", tk.requirements.WORK_ITEMS, tk.fold("*", busy, _IDLE_SHARE))
-            found.append(("a good part of them busy", is_busy))
+            found.append(("at least a quarter of them inside its guards", is_busy))
     if made.tile.keeps_groups:
         group = tk.formula("local_size", 0)
         found += [

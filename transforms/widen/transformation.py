@@ -80,10 +80,23 @@ class Widen(tk.KernelPass):
         made = generate(Tile(decision.width, decision.lanes, rows, keeps_groups))
         require_vector_work(made.tally)
         module = tk.placed(module, functions, made.functions)
+        module = _without_abi_warnings(module, made.functions, target)
         for function in made.functions:
             names.fresh(function.name)
         variant = tk.Variant(made.functions[-1].name, (launch.stage(decision, made, facts),))
         return tk.Rewrite(module, _summary(decision, made, facts, note), (variant,))
+
+
+def _without_abi_warnings(
+    module: tree.Module, functions: list[tree.Function], target: tk.Target
+) -> tree.Module:
+    """A CPU's driver warns of each call with a vector that is wider than its registers."""
+    calls = (call for function in functions for call in find(function, tree.Call))
+    types = (each.type for call in calls for each in (call, *call.arguments))
+    widest = max((8 * each.size for each in types if isinstance(each, tk.types.Vector)), default=0)
+    if not target.has_vector_registers or widest <= target.native_vector_bits:
+        return module
+    return tk.without_warning(module, min(functions, key=module.items.index), "-Wpsabi")
 
 
 def _asks_for_rows(kernel: tree.Function, analyses: tk.Analyses) -> bool:

@@ -16,6 +16,7 @@ _LEFT_OVER = 0.1  # of a row's trips
 _FEW = 0.2  # of the lanes
 _USUAL_PATH, _IN_GROUPS = 0.95, 0.7
 _DRIVERS_LANES = 8
+_MANY_ACCESSES = 3
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,8 @@ def _in_widened(
     made: Widened, is_sparse: bool, node: tree.If | tree.Loop, function: tree.Function
 ) -> float | None:
     if isinstance(node, tree.Loop):
+        if function.name in made.support and _loads_words(function):
+            return 1 / made.tile.lanes  # the loop becomes one masked instruction
         if node in _squares(function):
             return 1 / made.tile.lanes
         return _LEFT_OVER if node in _squares(function).values() else None
@@ -107,6 +110,11 @@ def _squares(function: tree.Function) -> dict[tree.Stmt, tree.Stmt]:
     }
 
 
+def _loads_words(accessor: tree.Function) -> bool:
+    result = accessor.symbol.type
+    return isinstance(result, tk.types.Vector) and result.element.size >= 4
+
+
 def _tests_lanes(node: tree.If, made: Widened) -> bool:
     test = tk.as_written(node.condition)
     if not isinstance(test, tree.Call):
@@ -126,15 +134,19 @@ def _rare_ways(facts: KernelFacts, made: Widened) -> list[dict[tree.Node, float]
     for function in facts.functions:
         blocks = (each.statements for each in find(function, tree.Block))
         following = {x: block[at + 1 :] for block in blocks for at, x in enumerate(block)}
-        for node in filter(facts.tests_data, find(function, tree.If)):
+        for node in filter(facts.parts_neighbours, find(function, tree.If)):
             last, rest = _last_of(node.then), tk.body_of(node.otherwise)
             if not isinstance(last, tk.jumps.Jump):
                 seldom[node] = few
             elif isinstance(last, tree.Continue) or last not in ending:
                 rest += following.get(node, ())
-            if is_lengthy(tree.Block(rest), facts.analyses.effects):
+            if is_lengthy(block := tree.Block(rest), facts.analyses.effects) or _is_busy(block):
                 others[node] = 1 - few
     return [seldom, seldom | others if others else {}]
+
+
+def _is_busy(code: tree.Block) -> bool:
+    return sum(1 for _ in find(code, tree.Index)) >= _MANY_ACCESSES
 
 
 def _last_of(branch: tree.Stmt) -> tree.Stmt | None:

@@ -61,7 +61,7 @@ typedef struct shadow shadow;
 typedef struct {
     object object;
     pthread_mutex_t lock;
-    bool is_binary;
+    bool is_binary, was_built;
     char *source; /* null where that is not known */
     char *options, *folder, *built_at;
     atomic_int kernels;

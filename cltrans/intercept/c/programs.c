@@ -132,6 +132,16 @@ static void note_build(program *p, bool is_for_all_devices, const char *options)
     pthread_mutex_unlock(&p->lock);
 }
 
+/* After a build that failed, the driver may keep the code of an earlier one, with its options. */
+static void note_outcome(program *p, cl_int status)
+{
+    pthread_mutex_lock(&p->lock);
+    if (status && p->was_built && !p->is_binary && !p->kernels)
+        set_text(&p->source, NULL);
+    p->was_built |= !status;
+    pthread_mutex_unlock(&p->lock);
+}
+
 static cl_int on_clBuildProgram(cl_program handle, cl_uint count, const cl_device_id *devices,
                                 const char *options, void (*notify)(cl_program, void *), void *data)
 {
@@ -142,6 +152,9 @@ static cl_int on_clBuildProgram(cl_program handle, cl_uint count, const cl_devic
     if (p && !clGetProgramInfo(handle, CL_PROGRAM_DEVICES, 0, NULL, &bytes))
         note_build(p, !devices || count * sizeof(cl_device_id) == bytes, options ? options : "");
     cl_int status = clBuildProgram(handle, count, devices, options, notify, data);
+    p = find_object(PROGRAM, handle); /* the callback may have released it */
+    if (p)
+        note_outcome(p, status);
     if (is_timing)
         log_build(start);
     return status;

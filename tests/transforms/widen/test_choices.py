@@ -337,3 +337,9 @@ def test_a_launch_whose_work_items_mostly_store_nothing_runs_the_original(target
 def test_declines_where_neighbours_repeat_each_other():
     _, result = widen("a[get_global_id(1)] = 3 * n;", "widen", target="nvidia")
     assert "repeat each other's work" in result.remarks[0].message
+
+
+@pytest.mark.parametrize("test", ["(i + n) % 2 == 0", "i & 1", "i % n == 0"])
+def test_a_cpu_leaves_alone_what_every_other_work_item_skips(test):
+    body = f"if ({test}) a[i] = (a[i - 1] + a[i + 1] + a[i - n] + a[i + n]) * 3 + a[i];"
+    assert not widen(body, "widen", target="cpu")[1].remarks[0].applied

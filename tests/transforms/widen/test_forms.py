@@ -102,3 +102,9 @@ def test_stragglers_return_from_a_helper(queue, width):
     pair = Pair(queue, source, [f"widen:width={width}"], target="cpu")
     assert "stays" in pair.result.source
     pair.check("k", (512,), [np.random.default_rng(1).random(600, "f4"), np.zeros(512, "i4")])
+
+
+def test_vectors_wider_than_the_registers_build_without_a_warning(queue):
+    source = "kernel void k(global float *a) { int i = get_global_id(0); a[i] = exp(a[i]); }"
+    program = cltrans.Program(queue.context, source, ["widen:width=16"], strict=True)
+    assert "k_x16" in program.build(["-Werror"]).result.source

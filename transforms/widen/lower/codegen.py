@@ -11,7 +11,9 @@ from cltrans.toolkit import types as t
 from ..facts import KernelFacts
 from ..tally import Tally
 
-_SUPPORT_WORDS = "p i a b c d value active mask Unaligned divisor held result".split()
+_SUPPORT_WORDS = (
+    "p i a b c d value active mask Unaligned divisor held result wanted of8 of4 of2".split()
+)
 
 
 @dataclass(frozen=True)

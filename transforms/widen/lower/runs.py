@@ -4,35 +4,35 @@ from cltrans.toolkit import tree
 from cltrans.toolkit import types as t
 
 from .codegen import Codegen
-from .support import AccessForm, Accessor, all_active, any_lane, holes_of, name_of, unmasked
+from .support import AccessForm, Accessor, Holes, any_lane, holes_of, name_of, unmasked
 
 _NEARLY_A_RUN = """$V $name($P p, $I i{mask}) {{
     if (!{any}({apart})) return {whole};
-    return ($V)({each}); }}"""
+    return {each}; }}"""
+# A test for each lane would cost a CPU more than its load.
 _GATHER = """$V $name($P p, $I i, $M active) {{
-    if ({all}) return ($V)({whole});
+    if ({any}(~active)) {{
+        if (!{any}(active)) return 0;
+        $I wanted = select(($I)({least}), i, {active});
+        {folds}
+        i = select(($I)({highest}), i, {active}); }}
     return ($V)({each}); }}"""
 
 
 def run_loader(access: Accessor, index: t.Vector, codegen: Codegen) -> tree.Function:
     """For a subscript such as `clamp(x + 1, 0, last)`, whose lanes mostly lie side by side."""
-    count, holes = access.vector.length, holes_of(access)
-    holes |= {"I": index, "M": t.Vector(t.INT, count)}
+    count, (holes, any_) = index.length, _holes(access, index, codegen)
     apart = f"i != i.s0 + ($I)({', '.join(map(str, range(count)))})"
     apart = apart if index.element.bits == 32 else f"convert_int{count}({apart})"
-    if any_ := any_lane(codegen):
-        holes["any"] = any_.symbol
-    elements = (
-        f"active.s{n:x} ? p[i.s{n:x}] : 0" if access.masked else f"p[i.s{n:x}]"
-        for n in range(count)
-    )
+    if access.masked:
+        holes["gather"] = masked_gatherer(access, index, codegen).symbol
     assert access.form is AccessForm.PACKED
     text = _NEARLY_A_RUN.format(
         mask=", $M active" * access.masked,
-        any="$any" if any_ else "any",
+        any=any_,
         apart=f"({apart}) | ~active" if access.masked else apart,
         whole=unmasked(access, "", "p + i.s0", codegen, holes),
-        each=", ".join(elements),
+        each="$gather(p, i, active)" if access.masked else f"($V)({_each(count)})",
     )
     name = f"{name_of(access)}_at{'_if' * access.masked}"
     comment = "One wide access, unless an edge parts the lanes."
@@ -40,13 +40,32 @@ def run_loader(access: Accessor, index: t.Vector, codegen: Codegen) -> tree.Func
 
 
 def masked_gatherer(access: Accessor, index: t.Vector, codegen: Codegen) -> tree.Function:
-    """Most masks are full, and a test for each lane costs a CPU more than its load."""
-    holes = holes_of(access) | {"I": index, "M": t.Vector(t.INT, index.length)}
-    lanes = [f"s{n:x}" for n in range(index.length)]
+    """It touches only what some active lane asks for."""
+    count, (holes, any_) = index.length, _holes(access, index, codegen)
+    highest, folds = "wanted", ""
+    for length in (each for each in (8, 4, 2) if each < count):
+        holes[f"I{length}"] = t.Vector(index.element, length)
+        folds += f"$I{length} of{length} = max({highest}.lo, {highest}.hi);"
+        highest = f"of{length}"
+    is_signed, is_long = index.element.kind == "signed", index.element.bits == 64
     text = _GATHER.format(
-        all=all_active(codegen, holes),
-        whole=", ".join(f"p[i.{each}]" for each in lanes),
-        each=", ".join(f"active.{each} ? p[i.{each}] : 0" for each in lanes),
+        any=any_,
+        least=f"{'LONG' if is_long else 'INT'}_MIN" if is_signed else "0",
+        active=f"convert_long{count}(active)" if is_long else "active",
+        folds=folds,
+        highest=f"max({highest}.s0, {highest}.s1)",
+        each=_each(count),
     )
-    comment = "Each active lane loads its own element."
+    comment = "An inactive lane loads the element of an active one."
     return codegen.support_function(f"{name_of(access)}_each_if", comment, text, **holes)
+
+
+def _holes(access: Accessor, index: t.Vector, codegen: Codegen) -> tuple[Holes, str]:
+    """Also how to write `any`."""
+    holes = holes_of(access) | {"I": index, "M": t.Vector(t.INT, index.length)}
+    any_ = any_lane(codegen)
+    return (holes | {"any": any_.symbol}, "$any") if any_ else (holes, "any")
+
+
+def _each(count: int) -> str:
+    return ", ".join(f"p[i.s{n:x}]" for n in range(count))

@@ -53,9 +53,9 @@ _MASKED_STORE = """void $name($V value, $P p, {index}$M active) {{
 # A CPU's compiler makes one masked instruction of such a loop, unless it unrolls it first.
 _LOOPED_LOAD = """$V $name($P p, $M active) {{
     if ({all}) return {whole};
-    $V value = 0;
+    $V value;
     for (int i = 0; i < {n}; i++)
-        if (((int *)&active)[i]) (($T *)&value)[i] = p[i];
+        (($T *)&value)[i] = ((int *)&active)[i] ? p[i] : 0;
     return value; }}"""
 _LOOPED_STORE = """void $name($V value, $P p, $M active) {{
     if ({all}) {{ {whole}; return; }}
@@ -67,7 +67,7 @@ _COMMENTS = {
     AccessForm.ALIGNED: "One wide access where the address allows it.",
     AccessForm.PACKED: "One wide access, at any address.",
 }
-_Holes = dict[str, t.Type | tk.symbols.Symbol]
+Holes = dict[str, t.Type | tk.symbols.Symbol]
 
 
 def accessor(access: Accessor, codegen: Codegen) -> tree.Function:
@@ -88,9 +88,9 @@ def strided_loader(access: Accessor, stride: int, codegen: Codegen) -> tree.Func
     if access.masked:
         whole = strided_loader(replace(access, masked=False), stride, codegen)
         each = ", ".join(f"active.s{n:x} ? p[{n * stride}] : 0" for n in range(count))
-        holes: _Holes = {**holes_of(access), "M": t.Vector(t.INT, count), "whole": whole.symbol}
+        holes: Holes = {**holes_of(access), "M": t.Vector(t.INT, count), "whole": whole.symbol}
         text = _MASKED_LOAD.format(
-            index="", all=all_active(codegen, holes), whole="$whole(p)", each=each
+            index="", all=_all_active(codegen, holes), whole="$whole(p)", each=each
         )
         return codegen.support_function(f"{whole.name}_if", _ONLY_ACTIVE, text, **holes)
     wanted = [lane * stride for lane in range(count)]
@@ -142,18 +142,18 @@ def any_lane(codegen: Codegen) -> tree.Function | None:
     )
 
 
-def all_active(codegen: Codegen, holes: _Holes) -> str:
+def _all_active(codegen: Codegen, holes: Holes) -> str:
     if any_ := any_lane(codegen):
         holes["any"] = any_.symbol
     return "!$any(~active)" if any_ else "all(active)"
 
 
-def _masked(access: Accessor, codegen: Codegen, holes: _Holes) -> str:
+def _masked(access: Accessor, codegen: Codegen, holes: Holes) -> str:
     """The template, after adding the holes that it needs."""
     count = access.vector.length
     holes |= {"M": t.Vector(t.INT, count), "I": access.index or t.INT, "T": access.vector.element}
     whole = unmasked(access, "value", "p + i" if access.index else "p", codegen, holes)
-    test = all_active(codegen, holes)
+    test = _all_active(codegen, holes)
     if codegen.target.has_vector_registers and not access.index and count >= _FEWEST_LOOPED_LANES:
         template = _LOOPED_STORE if access.stores else _LOOPED_LOAD
         return template.format(all=test, whole=whole, n=count)
@@ -170,7 +170,7 @@ def _masked(access: Accessor, codegen: Codegen, holes: _Holes) -> str:
     return template.format(index="$I i, " if access.index else "", all=test, whole=whole, each=each)
 
 
-def unmasked(access: Accessor, value: str, at: str, codegen: Codegen, holes: _Holes) -> str:
+def unmasked(access: Accessor, value: str, at: str, codegen: Codegen, holes: Holes) -> str:
     """The call that accesses every lane. `value` is what a store writes."""
     count, value = access.vector.length, f"{value}, " * access.stores
     if access.form is AccessForm.VLOAD:
@@ -179,7 +179,7 @@ def unmasked(access: Accessor, value: str, at: str, codegen: Codegen, holes: _Ho
     return f"$whole({value}{at})"
 
 
-def holes_of(access: Accessor) -> _Holes:
+def holes_of(access: Accessor) -> Holes:
     is_const = not access.stores and access.space != "constant"
     own = t.Qualifiers(access.space, const=is_const)
     pointers = (t.Pointer(each.qualified(own)) for each in (access.vector.element, access.vector))

@@ -11,7 +11,7 @@ STURDY = ("pool:placement=global,layout=contiguous",)  # no private array can ov
 
 def standard_passes(target: Target) -> Pipelines:
     """Only a GPU's local memory makes pooling faster. Elsewhere it takes only very large arrays."""
-    pool = f"pool:{'min_bytes' if target.runs_groups_on_one_thread else 'min_global_bytes'}=16384"
+    pool = "pool:min_bytes=16384" if target.runs_groups_on_one_thread else "pool:must_gain=true"
     group = ["group"] if target.resident_items else []
     specs = ["reorder", pool, "pad", "tile", "promote", "privatize", "widen", *group]
     return pipelines(map(built_in, specs))

@@ -68,7 +68,7 @@ def test_record_tune_and_run():
     done = run("run", "app.py", "-o", "--help")
     assert (done.returncode, done.stdout) == (3, PRINTED)
     assert done.stderr.splitlines() == [
-        "cltrans: left shade alone: no pass changed it",
+        "cltrans: left shade alone: the tuning file has no winner for it",
         "cltrans: transformed 1 of the 2 kernels that the program launched",
     ]
     Path("include/step.h").write_text("#define STEP (BASE)\n")

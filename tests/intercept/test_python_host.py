@@ -107,13 +107,13 @@ print(a.get().sum())
 
 
 @pytest.mark.parametrize(
-    ("folder", "swap"),
+    ("included", "swap"),
     [
         ("link", 'os.remove("current"); os.symlink("b", "current")'),
         ("a", 'os.rename("a", "c"); os.rename("b", "a"); open("a/stamp", "w")'),
     ],
 )
-def test_a_folder_of_headers_that_is_swapped_is_not_trusted(folder, swap):
+def test_a_folder_of_headers_that_is_swapped_is_not_trusted(included, swap):
     for step, name in enumerate("ab", 1):
         Path(name).mkdir()
         Path(name, "step.h").write_text(f"#define STEP {step}\n")
@@ -122,7 +122,7 @@ def test_a_folder_of_headers_that_is_swapped_is_not_trusted(folder, swap):
     body = f"""
 import os, time
 source = '#include <step.h>\\n__kernel void k(__global int *a) {{ a[get_global_id(0)] = STEP; }}'
-k = cl.Kernel(cl.Program(queue.context, source).build(["-I", "{folder}"], cache_dir=False), "k")
+k = cl.Kernel(cl.Program(queue.context, source).build(["-I", "{included}"], cache_dir=False), "k")
 time.sleep(0.05); {swap}
 k(queue, (64,), None, (a := cla.empty(queue, 64, "i4")).data)
 print(a.get().sum())

@@ -20,6 +20,7 @@ from .stacks import LANES, Stack, Stacks
 # With larger stacks in local memory, too few work-items are resident to hide latency.
 LOCAL_BYTES_PER_ITEM = 1500
 _LEAST_GAIN = 1.1
+_HUGE_BYTES = 16384  # as private arrays, so many take gigabytes of a GPU's memory
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ def decide(
     grid, original = grid_use(kernel, analyses), has_original(kernel, analyses)
     if not (spaces := _spaces(list(each.values()), grid, target, options, original)):
         raise Obstacle("its arrays could only go to global memory, which is no faster")
-    if spaces[0] == "local" and original and not _is_asked(options):
+    if spaces[0] == "local" and original and options.must_gain:
         _require_gain(values(), tk.cost.plain_gpu_code(kernel, analyses), found, each, target)
     return Decision(
         homes=found,
@@ -104,11 +105,6 @@ def decide(
     )
 
 
-def _is_asked(options: Options) -> bool:
-    chooses = options.placement or options.layout or options.arrays or options.dimensions
-    return bool(chooses) or options.min_bytes is not None
-
-
 def _require_gain(
     values: tk.Values,
     code: tk.cost.GpuCode,
@@ -120,7 +116,7 @@ def _require_gain(
     size = sum(each for each in sizes.values() if isinstance(each, int))
     if tk.cost.gain_in_local_memory(values, code, arrays, size, target) < _LEAST_GAIN:
         raise Obstacle("its arrays take too little of its time to gain from local memory; "
-                       "give a placement to pool them anyway")  # fmt: skip
+                       "name pool yourself to move them anyway")  # fmt: skip
 
 
 def _unknown(need: Need) -> frozenset[Stack]:
@@ -188,7 +184,7 @@ def _spaces(
 ) -> tuple[str, ...]:
     """Global memory stays behind local memory unless every launch fits there."""
     fixed = sum(size for size in sizes if isinstance(size, int))
-    large = () if has_fallback and fixed < options.min_global_bytes else ("global",)
+    large = () if has_fallback and options.must_gain and fixed < _HUGE_BYTES else ("global",)
     if options.placement == "global" or not (options.placement or target.has_fast_local_memory):
         return large
     most = target.local_memory_bytes if options.placement else LOCAL_BYTES_PER_ITEM

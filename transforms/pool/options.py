@@ -9,7 +9,6 @@ _CHOICES: dict[str, tuple[str, ...] | range] = {
     "placement": ("global", "local"),
     "layout": ("interleaved", "contiguous"),
     "min_bytes": range((1 << 62) + 1),
-    "min_global_bytes": range((1 << 62) + 1),
     "max_bytes": range(1, (1 << 62) + 1),
     "stack_bytes": range(1, (1 << 31) + 1),
 }
@@ -36,7 +35,7 @@ class Options:
     stack_end: str = "end"
     stack_argument: str = "free_stack"
     stack_local: str = "stack"
-    min_global_bytes: int = 0  # a smaller stack of a fixed size goes to local memory, or nowhere
+    must_gain: bool = False  # fixed arrays stay private, unless that is slower or they are huge
 
     def __post_init__(self) -> None:
         tk.require_choices(self, **_CHOICES)

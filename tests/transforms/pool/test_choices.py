@@ -198,4 +198,5 @@ def test_local_memory_is_for_arrays_that_take_the_time(length, work, reason):
         {work}
         a[get_global_id(0)] = s + t[12];
     }}"""
-    assert reason in cltrans.transform(source, ["pool"], target="nvidia").remarks[0].message
+    (remark,) = cltrans.transform(source, ["pool:must_gain=true"], target="nvidia").remarks
+    assert reason in remark.message

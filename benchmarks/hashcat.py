@@ -1,0 +1,27 @@
+"""The time that the standard passes take on the largest file of Debian's `hashcat-data`."""
+
+import time
+from pathlib import Path
+
+import cltrans
+from cltrans.presets import standard_passes
+
+FOLDER = Path("/usr/share/hashcat/OpenCL")
+# What hashcat itself defines when it builds a kernel.
+MACROS = f"""KERNEL_STATIC INCLUDE_PATH={FOLDER} XM2S(x)=#x M2S(x)=XM2S(x) LOCAL_MEM_TYPE=2
+    VENDOR_ID=64 CUDA_ARCH=0 VECT_SIZE=1 DEVICE_TYPE=2 DGST_R0=0 DGST_R1=1 DGST_R2=2 DGST_R3=3
+    DGST_ELEM=4 KERN_TYPE=1500 ATTACK_EXEC=11 ATTACK_KERN=3 ATTACK_MODE=3 DESCRYPT_SALT=0"""
+
+
+def main() -> None:
+    path = max(FOLDER.glob("m*.cl"), key=lambda each: each.stat().st_size)
+    options = [f"-I{FOLDER}", *(f"-D{each}" for each in MACROS.split())]
+    for target in map(cltrans.Target.of, ("cpu", "nvidia")):
+        start = time.monotonic()
+        result = cltrans.transform(path, standard_passes(target), options=options, target=target)
+        seconds, count = time.monotonic() - start, len(result.plans)
+        print(f"{path.name}, {count} kernels, for {target.name}: {seconds:.1f} s")
+
+
+if __name__ == "__main__":
+    main()

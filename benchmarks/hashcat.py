@@ -1,10 +1,10 @@
-"""The time that the standard passes take on the largest file of Debian's `hashcat-data`."""
+"""The time that `cltrans apply --auto` takes on the largest file of Debian's `hashcat-data`."""
 
+import os
+import subprocess
+import sys
 import time
 from pathlib import Path
-
-import cltrans
-from cltrans.presets import standard_passes
 
 FOLDER = Path("/usr/share/hashcat/OpenCL")
 # What hashcat itself defines when it builds a kernel.
@@ -16,11 +16,14 @@ MACROS = f"""KERNEL_STATIC INCLUDE_PATH={FOLDER} XM2S(x)=#x M2S(x)=XM2S(x) LOCAL
 def main() -> None:
     path = max(FOLDER.glob("m*.cl"), key=lambda each: each.stat().st_size)
     options = [f"-I{FOLDER}", *(f"-D{each}" for each in MACROS.split())]
-    for target in map(cltrans.Target.of, ("cpu", "nvidia")):
+    command = [sys.executable, "-m", "cltrans", "apply", str(path), "--auto", *options]
+    settings = os.environ | {"CLTRANS_CACHE_DIR": ""}
+    for target in "cpu", "nvidia":
         start = time.monotonic()
-        result = cltrans.transform(path, standard_passes(target), options=options, target=target)
-        seconds, count = time.monotonic() - start, len(result.plans)
-        print(f"{path.name}, {count} kernels, for {target.name}: {seconds:.1f} s")
+        subprocess.run(
+            [*command, f"--target={target}"], env=settings, capture_output=True, check=True
+        )
+        print(f"{path.name} for {target}: {time.monotonic() - start:.1f} s")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """The `cltrans` command."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -43,6 +45,7 @@ def _root(
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # a last collection of a large source's trees is slow
     app = typer.Typer(
         no_args_is_help=True,
         add_completion=False,

@@ -12,7 +12,8 @@ from .lower import stragglers
 from .tally import Work
 from .workload import Workload, workloads
 
-_MARGIN, _UNMEASURED_MARGIN = 1.35, 2  # about the model's error
+_MARGIN = 1.35  # about the model's error
+_WIDE_MARGIN = 2  # on a device that nobody measured, and for gathers in loops that lanes sit out
 _WORTH_MORE_CODE = 1.08
 _LEAST_CYCLES = 20_000  # in a launch; below that, its fixed costs decide
 _LEAST_STRAIGHT_CYCLES = 150_000  # once widened; in the cache, the driver's own vectors do as well
@@ -123,7 +124,8 @@ def _objection(best: _Priced, facts: KernelFacts) -> Obstacle | None:
     at, counts = next(iter(best.made.tally.per_lane), None), best.usual.original
     if facts.target.vectorizes_itself:
         return Obstacle("this driver vectorises across work-items itself")
-    if best.gain >= (_MARGIN if facts.target.unit_costs else _UNMEASURED_MARGIN):
+    is_erratic = best.made.tally.work[Work.DIVERGENCE] and not best.is_on_vectors
+    if best.gain >= (_MARGIN if facts.target.unit_costs and not is_erratic else _WIDE_MARGIN):
         is_safe = best.least_gain >= 1
         return (
             None

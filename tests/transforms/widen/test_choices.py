@@ -343,3 +343,18 @@ def test_declines_where_neighbours_repeat_each_other():
 def test_a_cpu_leaves_alone_what_every_other_work_item_skips(test):
     body = f"if ({test}) a[i] = (a[i - 1] + a[i + 1] + a[i - n] + a[i + n]) * 3 + a[i];"
     assert not widen(body, "widen", target="cpu")[1].remarks[0].applied
+
+
+def test_a_cpu_leaves_alone_gathers_in_a_loop_whose_ends_differ_between_lanes():
+    source = """kernel void k(global float *in, constant float *h, global float *out, int taps)
+    {
+        int i = get_global_id(0), j = get_global_id(1), n = get_global_size(0);
+        int first = i + taps / 2 >= n ? i + taps / 2 + 1 - n : 0;
+        int end = i < taps / 2 ? i + taps / 2 + 1 : taps;
+        float sum = 0;
+        for (int u = first; u < end; u++)
+            for (int v = 0; v < taps; v++)
+                sum += h[u + v * taps] * in[i + taps / 2 - u + (j + v) * n];
+        out[i + j * n] = sum;
+    }"""
+    assert not cltrans.transform(source, ["widen"], target="cpu").remarks[0].applied

@@ -30,5 +30,4 @@ def test_the_readme_repeats_the_tables():
     fresh, unseen, published = (cells for _, *cells in table(README, "What it gains"))
     sets = {name: cells[:4] for name, _, *cells in table(BENCHMARKS, "First drafts")}
     assert (fresh, unseen) == (sets["fresh"], sets["unseen"])
-    assert published[2:] == table(BENCHMARKS, "Published kernels")[-1][3:5]
-    assert f"the mean is {published[0]} and the worst {published[1]}" in BENCHMARKS
+    assert published == table(BENCHMARKS, "Published kernels")[-1][1:5]

@@ -61,7 +61,9 @@ def test_published_kernels(units, package):
     assert sum(clang_oracle.check_unit(unit) for unit in sample(units, package)) > 0
 
 
-@pytest.mark.parametrize("package", PACKAGES)
+@pytest.mark.parametrize(
+    "package", [pytest.param(x, marks=[pytest.mark.slow] * (x == "pyfai")) for x in PACKAGES]
+)
 def test_published_kernels_still_compile_when_widened(units, package):
     for unit in sample(units, package):
         result = cltrans.transform(unit.path, ["widen:width=4"], options=list(unit.options))

@@ -110,6 +110,7 @@ def test_a_cpu_and_an_array_without_conflicts_are_left_alone():
 @pytest.mark.parametrize(
     "spec", ["pad", pytest.param("pad:method=swizzle", marks=pytest.mark.slow)]
 )
+@pytest.mark.slow
 def test_a_second_run_changes_nothing(spec):
     for source in (
         pad_cases.SOURCE,

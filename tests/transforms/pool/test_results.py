@@ -31,7 +31,7 @@ def test_run_time_sizes_in_every_place(queue, path, place):
 
 
 @each_trap
-@pytest.mark.parametrize("target", ["cpu", "gpu"])
+@pytest.mark.parametrize("target", [pytest.param("cpu", marks=pytest.mark.slow), "gpu"])
 def test_fixed_sizes_with_the_targets_choices(queue, path, target):
     pool_cases.check_traps(queue, path, "pool", target, run_time=False)
 

@@ -14,6 +14,7 @@ MORE = [pytest.param(*each, marks=pytest.mark.slow) for each in ((2, "cpu"), (16
 
 @pytest.mark.parametrize(("width", "target"), [(4, "gpu"), (8, "cpu"), *MORE])
 @pytest.mark.parametrize("name", widen_cases.SUITE_ULPS)
+@pytest.mark.slow
 def test_suite(tool, name, width, target):
     run_clean(tool("oclgrind"), name, width, target)
 

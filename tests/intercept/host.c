@@ -205,6 +205,27 @@ static unsigned refused(world w)
     return sum;
 }
 
+/* Builds again after it has released its kernel: while that is queued, and once it has run. */
+static unsigned rebuilt(world w)
+{
+    size_t size = COUNT;
+    cl_event gate = clCreateUserEvent(w.context, NULL);
+    w.program = clCreateProgramWithSource(w.context, 1, &source, NULL, NULL);
+    check(clBuildProgram(w.program, 0, NULL, "-DSTEP=1", NULL, NULL));
+    cl_mem sums = ramp(w, 0);
+    cl_kernel k = adder(w, sums, sums, 1);
+    check(clEnqueueNDRangeKernel(w.queue, k, 1, NULL, &size, NULL, 1, &gate, NULL) | clReleaseKernel(k));
+    printf("%d ", clBuildProgram(w.program, 0, NULL, "-DSTEP=2", NULL, NULL));
+    printf("%d ", clCompileProgram(w.program, 0, NULL, "-DSTEP=4", 0, NULL, NULL, NULL, NULL));
+    check(clSetUserEventStatus(gate, CL_COMPLETE) | clReleaseEvent(gate));
+    unsigned sum = checksum(w, sums);
+    sum = sum * 7 + plain(w);
+    printf("%d ", clBuildProgram(w.program, 0, NULL, "-DSTEP=5", NULL, NULL));
+    sum = sum * 7 + plain(w);
+    check(clReleaseProgram(w.program));
+    return sum;
+}
+
 /* What the program can learn of its objects, and its errors. */
 static unsigned questions(world w)
 {
@@ -268,7 +289,7 @@ int main(int count, char **words)
         unsigned (*play)(world);
     } scenes[] = {{"plain", plain}, {"threads", threads}, {"contexts", contexts}, {"clones", clones},
                   {"parts", parts}, {"events", events}, {"cached", cached}, {"questions", questions},
-                  {"refused", refused}, {"million", million}};
+                  {"refused", refused}, {"rebuilt", rebuilt}, {"million", million}};
     cl_platform_id platforms[8];
     const char *choice = getenv("PYOPENCL_CTX"); /* NOLINT(concurrency-mt-unsafe) */
     check(clGetPlatformIDs(8, platforms, NULL));

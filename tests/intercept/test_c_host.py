@@ -41,6 +41,12 @@ def test_the_options_of_a_refused_build_are_not_used(host):
     assert (done.stdout, "left add alone" in done.stderr) == (alone(host, "refused"), True)
 
 
+def test_a_queued_kernel_still_stops_a_build(host):
+    expected, done = alone(host, "rebuilt"), run(*RUN, host, "rebuilt")
+    assert expected.startswith("-59 -59 0 ")
+    assert (done.stdout, "transformed 1 of" in done.stderr) == (expected, True)
+
+
 def test_children_and_their_status(host):
     program = shlex.join([str(host), "plain"])
     done = run(*RUN, "sh", "-c", f"{program} & {program}; wait; exit 7")
@@ -101,15 +107,16 @@ def test_a_loader_without_layers_is_replaced(host, tool, monkeypatch):
 
 @pytest.mark.parametrize("sanitizer", ["address,undefined", "thread"])
 def test_the_layer_is_clean_under_a_sanitizer(host, build_host, sanitizer, monkeypatch):
-    expected, flag = alone(host, *SCENES), f"-fsanitize={sanitizer}"
+    scenes = [*SCENES, "rebuilt"]
+    expected, flag = alone(host, *scenes), f"-fsanitize={sanitizer}"
     Path("leaks").write_text("leak:libpocl\nleak:libLLVM\nleak:libclang\n")
     monkeypatch.setenv("LSAN_OPTIONS", "suppressions=leaks:print_suppressions=0")
     monkeypatch.setenv("TSAN_OPTIONS", "ignore_noninstrumented_modules=1")
     monkeypatch.setenv("CFLAGS", f"-g {flag}")
     # The sanitizers cannot cope with the widest random layouts of memory.
-    command = ["setarch", os.uname().machine, "-R", build_host(flag), *SCENES]
+    command = ["setarch", os.uname().machine, "-R", build_host(flag), *scenes]
     for words in (RUN, ["record", "-o", "out", "--"]):
         Path("binary").unlink(missing_ok=True)
         done = run(*words, *command)
         assert (done.returncode, done.stdout) == (0, expected), done.stderr
-        assert done.stderr.count("\n") == 1, done.stderr
+        assert all(each.startswith("cltrans: ") for each in done.stderr.splitlines()), done.stderr

@@ -17,8 +17,9 @@ static cl_int launch_shadow(shadow *s, const kernel *k, const launch *l, cl_even
         status = cltrans_enqueue(l->queue, s->planned, l->rank, l->offset, l->size, l->group, l->wait_count,
                                  l->waits, event);
     bool is_new_code = s->plan.count == 1 || strcmp(s->planned->last.entry ? s->planned->last.entry : "", s->name) != 0;
-    if (!status && is_new_code && !s->has_run) {
-        s->has_run = true;
+    s->has_run = true;
+    if (!status && is_new_code && !s->has_run_new_code) {
+        s->has_run_new_code = true;
         tell_server(s, "ran", s->planned->last.entry);
     }
     return status;

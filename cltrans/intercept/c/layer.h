@@ -104,10 +104,11 @@ struct shadow {
     const char *id;    /* what the server calls it */
     const char *roles; /* a letter a parameter, if the server wants to hear of launches */
     pthread_mutex_t lock;
+    cl_program program;
     cltrans_plan plan;
     cltrans_kernel *planned; /* null where the original runs */
     uint64_t *stamps;        /* of the arguments that it has */
-    bool has_run;
+    bool has_run, has_run_new_code;
     atomic_bool has_met_unknown_arguments;
     size_t shape_count;
     uint64_t shapes[MOST_SHAPES]; /* that the server has heard of */
@@ -123,6 +124,7 @@ typedef struct {
 
 shadow *shadow_of(kernel *k, cl_command_queue queue);
 void tell_server(const shadow *s, const char *what, const char *detail);
+bool is_still_queued(shadow *s, const char *options);
 void free_shadows(shadow *first);
 void install_launches(dispatch *table);
 

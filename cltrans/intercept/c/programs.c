@@ -82,7 +82,10 @@ static cl_program on_clLinkProgram(cl_context context, cl_uint count, const cl_d
                                    const char *options, cl_uint input_count, const cl_program *inputs,
                                    void (*notify)(cl_program, void *), void *data, cl_int *status)
 {
+    uint64_t start = nanoseconds();
     cl_program handle = clLinkProgram(context, count, devices, options, input_count, inputs, notify, data, status);
+    if (is_timing)
+        log_build(start);
     if (!notify) /* which may have taken references that we did not count */
         new_program(handle);
     return handle;
@@ -116,6 +119,25 @@ bool may_have_added_options(void)
     return was_seen;
 }
 
+/* A driver may refuse a build while a kernel is queued, even a released one. Where a shadow is
+   queued in its place, this gives a kernel to hold during the build, so that the driver still does. */
+static cl_kernel retire_shadows(program *p)
+{
+    cl_kernel stand_in = NULL;
+    pthread_mutex_lock(&p->lock);
+    for (shadow *s = p->kernels ? NULL : p->shadows; s; s = s->next)
+        if (is_still_queued(s, p->options) && !stand_in)
+            stand_in = clCreateKernel(p->object.handle, s->name, NULL);
+    if (stand_in) {
+        set_text(&p->source, NULL);
+    } else if (!p->kernels) {
+        free_shadows(p->shadows);
+        p->shadows = NULL;
+    }
+    pthread_mutex_unlock(&p->lock);
+    return stand_in;
+}
+
 /* Before the build, whose callback may already launch. A program with kernels cannot be built. */
 static void note_build(program *p, bool is_for_all_devices, const char *options)
 {
@@ -126,8 +148,6 @@ static void note_build(program *p, bool is_for_all_devices, const char *options)
         set_text(&p->options, strdup(options));
         set_text(&p->folder, getcwd(NULL, 0));
         set_text(&p->built_at, formatted("%" PRIu64, nanoseconds()));
-        free_shadows(p->shadows);
-        p->shadows = NULL;
     }
     pthread_mutex_unlock(&p->lock);
 }
@@ -148,13 +168,31 @@ static cl_int on_clBuildProgram(cl_program handle, cl_uint count, const cl_devic
     program *p = find_object(PROGRAM, handle);
     uint64_t start = nanoseconds();
     size_t bytes = 0;
+    cl_kernel stand_in = p ? retire_shadows(p) : NULL;
     (void)may_have_added_options();
-    if (p && !clGetProgramInfo(handle, CL_PROGRAM_DEVICES, 0, NULL, &bytes))
+    if (p && !stand_in && !clGetProgramInfo(handle, CL_PROGRAM_DEVICES, 0, NULL, &bytes))
         note_build(p, !devices || count * sizeof(cl_device_id) == bytes, options ? options : "");
     cl_int status = clBuildProgram(handle, count, devices, options, notify, data);
+    if (stand_in)
+        clReleaseKernel(stand_in);
     p = find_object(PROGRAM, handle); /* the callback may have released it */
     if (p)
         note_outcome(p, status);
+    if (is_timing)
+        log_build(start);
+    return status;
+}
+
+static cl_int on_clCompileProgram(cl_program handle, cl_uint count, const cl_device_id *devices,
+                                  const char *options, cl_uint header_count, const cl_program *headers,
+                                  const char **names, void (*notify)(cl_program, void *), void *data)
+{
+    program *p = find_object(PROGRAM, handle);
+    uint64_t start = nanoseconds();
+    cl_kernel stand_in = p ? retire_shadows(p) : NULL;
+    cl_int status = clCompileProgram(handle, count, devices, options, header_count, headers, names, notify, data);
+    if (stand_in)
+        clReleaseKernel(stand_in);
     if (is_timing)
         log_build(start);
     return status;
@@ -189,5 +227,6 @@ void install_programs(dispatch *table)
     HOOK(table, clRetainProgram);
     HOOK(table, clReleaseProgram);
     HOOK(table, clBuildProgram);
+    HOOK(table, clCompileProgram);
     HOOK(table, clGetProgramInfo);
 }

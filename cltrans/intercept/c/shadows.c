@@ -60,11 +60,9 @@ static void build(shadow *s, const kernel *k, cl_command_queue queue)
     if (status || !s->stamps || !read_plan(s) || strlen(s->plan.kinds) != k->count)
         return;
     /* Its warnings are the original's, which the user has seen. */
-    cl_program own = cltrans_build(context, s->device, lines, k->program->options, "-w", &status);
+    s->program = cltrans_build(context, s->device, lines, k->program->options, "-w", &status);
     if (!status)
-        s->planned = cltrans_create_kernel(own, &s->plan, &status);
-    if (own)
-        clReleaseProgram(own);
+        s->planned = cltrans_create_kernel(s->program, &s->plan, &status);
 }
 
 static shadow *new_shadow(const kernel *k, cl_device_id device, cl_command_queue queue)
@@ -116,11 +114,24 @@ shadow *shadow_of(kernel *k, cl_command_queue queue)
     return s;
 }
 
+/* Gives up the shadow's kernels, and asks the driver in the only way that it answers: by a build. */
+bool is_still_queued(shadow *s, const char *options)
+{
+    char *quiet = s->has_run ? formatted("%s -w", options) : NULL;
+    cltrans_release_kernel(s->planned);
+    s->planned = NULL;
+    cl_int status = quiet ? clBuildProgram(s->program, 1, &s->device, quiet, NULL, NULL) : CL_SUCCESS;
+    free(quiet);
+    return status == CL_INVALID_OPERATION;
+}
+
 void free_shadows(shadow *first)
 {
     for (shadow *s = first, *next; s; s = next) {
         next = s->next;
         cltrans_release_kernel(s->planned);
+        if (s->program)
+            clReleaseProgram(s->program);
         for (size_t at = 0; at < s->plan.count; at++)
             free((void *)s->plan.variants[at].steps);
         free((void *)s->plan.variants);

@@ -19,14 +19,16 @@ static size_t bytes_in(const size_t *region, cl_mem image)
     return region[0] * region[1] * region[2] * element;
 }
 
-#define TIMED(name, what, bytes, blocks, parameters, arguments) \
-    static cl_int on_##name(cl_command_queue queue, cl_mem memory, LISTED parameters, EVENTS) \
+#define TIMED_COMMAND(name, what, bytes, blocks, parameters, arguments) \
+    static cl_int on_##name(cl_command_queue queue, LISTED parameters, EVENTS) \
     { \
         cl_event own = NULL; \
-        cl_int status = name(queue, memory, LISTED arguments, wait_count, waits, &own); \
+        cl_int status = name(queue, LISTED arguments, wait_count, waits, &own); \
         watch_transfer(own, event, what, own ? (bytes) : 0, blocks); \
         return status; \
     }
+#define TIMED(name, what, bytes, blocks, parameters, arguments) \
+    TIMED_COMMAND(name, what, bytes, blocks, (cl_mem memory, LISTED parameters), (memory, LISTED arguments))
 #define OF_BUFFER(name, what) \
     TIMED(name, what, size, blocks, (cl_bool blocks, size_t at, size_t size, void *host), (blocks, at, size, host))
 #define OF_IMAGE(name, what) \
@@ -58,6 +60,12 @@ TIMED(clEnqueueFillBuffer, "fill", size, 0, (void *pattern, size_t period, size_
 TIMED(clEnqueueFillImage, "fill", bytes_in(region, memory), 0,
       (void *colour, const size_t *at, const size_t *region), (colour, at, region))
 TIMED(clEnqueueUnmapMemObject, "map", 0, 0, (void *host), (host))
+TIMED_COMMAND(clEnqueueMigrateMemObjects, "migrate", 0, 0, (cl_uint count, const cl_mem *all, cl_ulong flags),
+              (count, all, flags))
+TIMED_COMMAND(clEnqueueSVMMemcpy, "copy", size, blocks, (cl_bool blocks, void *to, const void *from, size_t size),
+              (blocks, to, from, size))
+TIMED_COMMAND(clEnqueueSVMMemFill, "fill", size, 0, (void *to, const void *pattern, size_t period, size_t size),
+              (to, pattern, period, size))
 
 static void *on_clEnqueueMapBuffer(cl_command_queue queue, cl_mem memory, cl_bool blocks, cl_ulong flags,
                                    size_t at, size_t size, EVENTS, cl_int *status)
@@ -95,6 +103,9 @@ void install_transfers(dispatch *table)
     HOOK(table, clEnqueueFillBuffer);
     HOOK(table, clEnqueueFillImage);
     HOOK(table, clEnqueueUnmapMemObject);
+    HOOK(table, clEnqueueMigrateMemObjects);
+    HOOK(table, clEnqueueSVMMemcpy);
+    HOOK(table, clEnqueueSVMMemFill);
     HOOK(table, clEnqueueMapBuffer);
     HOOK(table, clEnqueueMapImage);
 }

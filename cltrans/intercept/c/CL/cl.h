@@ -19,7 +19,7 @@ enum {
     CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST = -14, CL_INVALID_VALUE = -30,
     CL_INVALID_KERNEL = -48, CL_INVALID_ARG_INDEX = -49, CL_INVALID_ARG_VALUE = -50,
     CL_INVALID_ARG_SIZE = -51, CL_INVALID_WORK_GROUP_SIZE = -54, CL_INVALID_WORK_ITEM_SIZE = -55,
-    CL_INVALID_GLOBAL_OFFSET = -56, CL_INVALID_GLOBAL_WORK_SIZE = -63,
+    CL_INVALID_GLOBAL_OFFSET = -56, CL_INVALID_OPERATION = -59, CL_INVALID_GLOBAL_WORK_SIZE = -63,
 
     CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE = 1, CL_QUEUE_PROFILING_ENABLE = 2,
     CL_QUEUE_ON_DEVICE = 4, CL_MEM_READ_WRITE = 1, CL_MEM_USE_HOST_PTR = 8,
@@ -120,13 +120,18 @@ enum {
     X(86, cl_int, clEnqueueReadBufferRect, cl_command_queue, cl_mem, cl_bool, RECTANGLES, void *, EVENTS) \
     X(87, cl_int, clEnqueueWriteBufferRect, cl_command_queue, cl_mem, cl_bool, RECTANGLES, void *, EVENTS) \
     X(88, cl_int, clEnqueueCopyBufferRect, cl_command_queue, cl_mem, cl_mem, RECTANGLES, EVENTS) \
+    X(98, cl_int, clCompileProgram, cl_program, cl_uint, const cl_device_id *, const char *, cl_uint, \
+      const cl_program *, const char **, void (*)(cl_program, void *), void *) \
     X(99, cl_program, clLinkProgram, cl_context, cl_uint, const cl_device_id *, const char *, cl_uint, \
       const cl_program *, void (*)(cl_program, void *), void *, cl_int *) \
     X(102, cl_int, clEnqueueFillBuffer, cl_command_queue, cl_mem, void *, size_t, size_t, size_t, EVENTS) \
     X(103, cl_int, clEnqueueFillImage, cl_command_queue, cl_mem, void *, const size_t *, const size_t *, EVENTS) \
+    X(104, cl_int, clEnqueueMigrateMemObjects, cl_command_queue, cl_uint, const cl_mem *, cl_ulong, EVENTS) \
     X(107, void *, clGetExtensionFunctionAddressForPlatform, cl_platform_id, const char *) \
     X(123, cl_command_queue, clCreateCommandQueueWithProperties, cl_context, cl_device_id, const cl_ulong *, \
       cl_int *) \
+    X(129, cl_int, clEnqueueSVMMemcpy, cl_command_queue, cl_bool, void *, const void *, size_t, EVENTS) \
+    X(130, cl_int, clEnqueueSVMMemFill, cl_command_queue, void *, const void *, size_t, size_t, EVENTS) \
     X(134, cl_int, clSetKernelArgSVMPointer, cl_kernel, cl_uint, const void *) \
     X(135, cl_int, clSetKernelExecInfo, cl_kernel, cl_uint, size_t, const void *) \
     X(137, cl_kernel, clCloneKernel, cl_kernel, cl_int *) \

@@ -44,23 +44,24 @@ def best_width(accesses: Sequence[Access], along: Steps, target: Target) -> int:
 
 
 def group_shape(target: Target, sizes: Grid, width: int, private_bytes: int = 0) -> Grid:
-    """Powers of two, since some drivers compile a kernel again for every shape."""
+    """On a CPU, powers of two, since its driver compiles a kernel again for every shape."""
     items = fold("*", fold("*", sizes[0], sizes[1]), sizes[2])
+    narrowest: Value
     if target.resident_items:
         share = fold("/", items, target.compute_units * _GROUPS_PER_UNIT)
         share = fold("max", share, target.simd_width)
+        # A row that cannot be cut into pieces of this width without waste stays whole.
+        is_short = fold("<", _room(sizes[0]), width)
+        row = labelled("row", fold("select", is_short, fold("max", sizes[0], 1), _room(sizes[0])))
+        narrowest = fold("select", is_short, row, width)
     else:
         share = fold("/", items, target.compute_units * _CPU_GROUPS_PER_UNIT)
-        share, width = fold("min", share, CPU_GROUP_STACK_BYTES // max(private_bytes, 1)), _ITEMS
-    # On a CPU, an idle work-item costs next to nothing, and a short row costs cache lines.
-    row = (
-        _room(sizes[0])
-        if target.resident_items
-        else fold("floor_pow2", fold("-", fold("*", sizes[0], 2), 1))
-    )
+        share = fold("min", share, CPU_GROUP_STACK_BYTES // max(private_bytes, 1))
+        # An idle work-item costs next to nothing, and a short row costs cache lines.
+        narrowest = row = fold("floor_pow2", fold("-", fold("*", sizes[0], 2), 1))
     total = fold("floor_pow2", fold("min", apply("group_limit"), _ITEMS, share))
     total = labelled("group_items", total)
-    rest = fold("/", total, fold("min", total, width, row))
+    rest = fold("floor_pow2", fold("/", total, fold("min", total, narrowest)))
     down = labelled("down", fold("min", rest, _room(sizes[1])))
     deep = labelled("deep", fold("min", fold("/", rest, down), _room(sizes[2]), _DEEPEST))
     across = fold("min", fold("/", total, fold("*", down, deep)), row)

@@ -1,13 +1,12 @@
 """The service of `run`: each kernel's transformed source and plan, kept on the shelf."""
 
 from pathlib import Path
-from typing import Any
 
 from cltrans.intercept.choices import Choices
 from cltrans.intercept.headers import require_none_removed, require_unchanged
 from cltrans.intercept.news import Launched, Remark
 from cltrans.intercept.server import Fields, Tell
-from cltrans.intercept.service import Service
+from cltrans.intercept.service import Answer, Service
 from cltrans.storage import shelf
 
 
@@ -17,7 +16,7 @@ class Running(Service):
     def __init__(self, choices: Choices, tell: Tell) -> None:
         super().__init__(tell)
         self._choices = choices
-        self._known: dict[Launched, Any] = {}  # those with no headers, which may change
+        self._known: dict[Launched, Answer] = {}  # those with no headers, which may change
 
     def prepared(self, id_: str, kernel: Launched, built_at: int) -> Fields:
         key = "kernel", self._choices.fingerprint, kernel
@@ -26,10 +25,10 @@ class Running(Service):
                 from cltrans.intercept.transforming import transformed
 
                 found = self._known.get(kernel) or transformed(kernel, self._choices, built_at)
-            shelf.put(key, found, map(Path, found[1]))
-        fields, headers, warnings = found
+            shelf.put(key, tuple(found), map(Path, found.headers))
+        fields, headers, warnings = answer = Answer(*found)
         if not headers:
-            self._known[kernel] = found
+            self._known[kernel] = answer
         require_unchanged(paths := list(map(Path, headers)), built_at)
         require_none_removed(paths, built_at)
         for each in warnings:

@@ -2,6 +2,7 @@
 
 import threading
 from hashlib import sha256
+from typing import NamedTuple
 
 from cltrans.errors import Error
 from cltrans.intercept.news import Hello, Launched, LeftAlone, Ran, Seen
@@ -15,6 +16,14 @@ _NO_SOURCE = {
     "other": "its program was linked, or not built from one source with one set of options",
     "environment": "a variable such as POCL_EXTRA_BUILD_FLAGS may give its driver more options",
 }
+
+
+class Answer(NamedTuple):
+    """A transformed kernel."""
+
+    fields: list[str]  # in Latin-1, as `c/shadows.c` reads them
+    headers: list[str]  # the paths that an `#include` tried
+    warnings: list[str]
 
 
 class UnusableError(Error):

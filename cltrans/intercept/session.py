@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import NoReturn
 
@@ -37,7 +38,7 @@ class Run:
     lost_its_server: bool = False
     trouble: str = ""  # why it had to run without the layer
 
-    @property
+    @cached_property
     def kernels(self) -> dict[str, Launched]:
         """By id."""
         return {each.id: each.kernel for each in self.news if isinstance(each, Seen)}

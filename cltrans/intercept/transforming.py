@@ -6,21 +6,18 @@ from cltrans.hosts.steps import kinds_of, most_arguments, steps_of
 from cltrans.intercept.choices import Choices
 from cltrans.intercept.news import Launched
 from cltrans.intercept.reading import source_of
-from cltrans.intercept.service import UnusableError
+from cltrans.intercept.service import Answer, UnusableError
 from cltrans.location import encode
 from cltrans.pipeline import plan_of
 from cltrans.runtime.devices import device_name
 from cltrans.storage.selection import select
 
 
-def transformed(
-    kernel: Launched, choices: Choices, built_at: int
-) -> tuple[list[str], list[str], list[str]]:
-    """The fields in Latin-1, the paths that an `#include` tried, and any warnings."""
+def transformed(kernel: Launched, choices: Choices, built_at: int) -> Answer:
     passes, tuning, _ = choices.loaded
     is_untuned = tuning and all(each.kernel != kernel.name for each in tuning.entries)
     if is_untuned and passes is None and not choices.auto:
-        return [], [], []
+        return Answer([], [], [])
     source = source_of(kernel, built_at)
     selection = select(passes, tuning, device_name(source.device), source.choices, choices.auto)
     try:
@@ -40,4 +37,5 @@ def transformed(
     elif reasons := [x.message for x in result.remarks if x.transformation == "cltrans"]:
         raise UnusableError(reasons[0])
     headers = [str(each.absolute()) for each in source.places_searched(result.headers)]
-    return [each.decode("latin-1") for each in fields], headers, list(result.tuning_warnings)
+    texts = [each.decode("latin-1") for each in fields]
+    return Answer(texts, headers, list(result.tuning_warnings))

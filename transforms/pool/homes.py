@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 from cltrans import toolkit as tk
 from cltrans.toolkit import Obstacle, find, pointers, tree, walk
@@ -87,7 +88,7 @@ class _Decider:
         in_step = not target.runs_groups_on_one_thread  # neighbours then access memory together
         self._interleave = options.layout == "interleaved" if options.layout else in_step
         self._spares_registers = in_step and not (options.placement or options.layout)
-        self._values = values
+        self._unrolled = cache(lambda: tk.cost.unrolled_arrays(values()))
         nodes = [node for function in functions for node in walk(function)]
         self._attributes = {
             declarator.symbol: (*node.specifiers, *declarator.symbol.attributes)
@@ -143,7 +144,7 @@ class _Decider:
         if node.initializer and pointers.Use.WRITTEN not in region.uses:
             return False
         fits = self._spares_registers and DEFAULT_MIN_BYTES <= (size or 0) <= _REGISTER_BYTES
-        if fits and node.symbol in tk.cost.unrolled_arrays(self._values()):
+        if fits and node.symbol in self._unrolled():
             why = "its loops unroll, so it fits registers; give a placement to pool it anyway"
             self.notes[f"'{node.symbol.name}' stays private: {why}"] = node
             return False

@@ -98,15 +98,12 @@ def is_loaded(value: tk.Polynomial) -> bool:
 
 
 def _is_periodic(value: tk.Polynomial) -> bool:
-    seen, pending = set(), list(value.atoms)
-    while pending:
-        if isinstance(atom := pending.pop(), tk.polynomials.Operation) and atom not in seen:
-            seen.add(atom)
-            is_mask = atom.op == "&" and any(each.constant for each in atom.operands)
-            if (is_mask or atom.op == "remainder") and tk.cost.usual_step(atom.value):
-                return True
-            pending += [inner for operand in atom.operands for inner in operand.atoms]
-    return False
+    return any(
+        (x.op == "remainder" or (x.op == "&" and any(each.constant for each in x.operands)))
+        and tk.cost.usual_step(x.value)
+        for x in value.nested_atoms()
+        if isinstance(x, tk.polynomials.Operation)
+    )
 
 
 def _identity(loop: tree.Loop) -> object:

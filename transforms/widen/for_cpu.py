@@ -65,7 +65,9 @@ def decide(
     if best.is_on_vectors and not facts.keeps_groups:
         rows = SHARING_ROWS if not best.made.tally.per_lane and shares_loads() else 1
         vectors = min(_vectors(best), 2 if rows > 1 and target.native_vector_bits < 512 else 4)
-    width = vectors * lanes
+    width, tally = vectors * lanes, best.made.tally
+    if tally.access_bytes == {1} and not tally.work[Work.DIVERGENCE]:
+        lanes = min(width, MOST_LANES)  # eight bytes would fill a quarter of a register
     is_light = _is_straight(facts, best.usual)
     paying = _LEAST_STRAIGHT_CYCLES / best.after if is_light else _LEAST_CYCLES / best.before
     fewest = max(width * target.compute_units, round(paying))

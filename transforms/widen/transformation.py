@@ -91,10 +91,12 @@ def _without_abi_warnings(
     module: tree.Module, functions: list[tree.Function], target: tk.Target
 ) -> tree.Module:
     """A CPU's driver warns of each call with a vector that is wider than its registers."""
+    if not target.has_vector_registers:
+        return module
     calls = (call for function in functions for call in find(function, tree.Call))
     types = (each.type for call in calls for each in (call, *call.arguments))
     widest = max((8 * each.size for each in types if isinstance(each, tk.types.Vector)), default=0)
-    if not target.has_vector_registers or widest <= target.native_vector_bits:
+    if widest <= target.native_vector_bits:
         return module
     return tk.without_warning(module, min(functions, key=module.items.index), "-Wpsabi")
 

@@ -10,7 +10,7 @@ from cltrans.toolkit import cost, find, tree
 from .assembly import Widened
 from .facts import KernelFacts
 from .forms import is_lengthy
-from .lower import own_rows, stragglers
+from .lower import own_rows, runs, stragglers
 
 _LEFT_OVER = 0.1  # of a row's trips
 _FEW = 0.2  # of the lanes
@@ -88,7 +88,8 @@ def _in_widened(
     if function.name in made.support and node is next(find(function, tree.If)):
         # A test of the local id parts the lanes of most vectors.
         is_masked = "_if" in function.name and (is_sparse or made.tile.keeps_groups)
-        return _USUAL_PATH if not is_masked else 1 - _USUAL_PATH if is_sparse else _IN_GROUPS
+        whole = _USUAL_PATH if not is_masked else 1 - _USUAL_PATH if is_sparse else _IN_GROUPS
+        return 1 - whole if function.name.endswith(runs.GATHER_SUFFIX) else whole
     if stragglers.is_test_for_few(node):
         return 0
     if not _tests_lanes(node, made):

@@ -145,13 +145,17 @@ class Polynomial:
 
     def leaves(self) -> set[Atom]:
         """Its atoms, with those inside each `Operation` in place of that."""
+        return {atom for atom in self.nested_atoms() if not isinstance(atom, Operation)}
+
+    def nested_atoms(self) -> set[Atom]:
+        """Its atoms, and all those inside each `Operation`."""
         seen, pending = set(), list(self.atoms)
         while pending:
             if (atom := pending.pop()) not in seen:
                 seen.add(atom)
                 operands = atom.operands if isinstance(atom, Operation) else ()
                 pending += [inner for operand in operands for inner in operand.atoms]
-        return {atom for atom in seen if not isinstance(atom, Operation)}
+        return seen
 
     def split(self, *factors: Atom) -> tuple[Polynomial, Polynomial]:
         """The `q` and `r` for which it is `q * factors + r`."""

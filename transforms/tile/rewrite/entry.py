@@ -1,7 +1,8 @@
 """The new kernel: an outline's parts in one shape, with the tiles filled between them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from cltrans import toolkit as tk
 from cltrans.toolkit import (
@@ -20,7 +21,7 @@ from . import vectors
 from .filling import Filling, loaded
 from .frame import Frame
 from .outline import Branch, Part, Phase, Together
-from .storage import Storage, has_a_zero
+from .storage import Storage
 from .tiles import Tile, array, subscripted, zeroed
 
 _MOST_UNROLLED = 32  # trips of a strip
@@ -98,10 +99,12 @@ class Entry:
             elif self._tiling.form.has_strips and self._staged_at(each.loop):
                 code += self._strips(each)
             else:
-                trip, count = self._outline.variables[each.loop.trip], self._frame.trips(each.loop)
-                code += self._fill(each.loop)
-                code += self._trips(each, lambda body: self._frame.counted(trip, count, body, None))  # noqa: B023
+                code += [*self._fill(each.loop), *self._trips(each, partial(self._loop, each))]
         return code
+
+    def _loop(self, together: Together, body: list[tree.Stmt]) -> list[tree.Stmt]:
+        trip = self._outline.variables[together.loop.trip]
+        return self._frame.counted(trip, self._frame.trips(together.loop), body, None)
 
     def _branch(self, branch: Branch) -> list[tree.Stmt]:
         """The test is asked of the corner of the block in which it is likeliest to hold."""
@@ -180,7 +183,10 @@ class Entry:
 
     def _declarations(self, phase: Phase) -> list[tree.Stmt]:
         own = (v for v, home in self._storage.homes.items() if home is phase)
-        return [(zeroed if has_a_zero(v.type) else tk.declare)(self._arrays[v]) for v in own]
+        return [
+            (zeroed if self._storage.starts_at_zero(v) else tk.declare)(self._arrays[v])
+            for v in own
+        ]
 
     def _phase(self, phase: Phase, around: _Around | None = None) -> list[tree.Stmt]:
         """For each item. A CPU keeps a row of them in registers through the loop `around`."""
@@ -193,13 +199,15 @@ class Entry:
                 expression("min($n, $end - $first)", n=n, end=frame.end(d), first=frame.firsts[d])
                 for d, n in frame.sides.items()
             )
-            item = self._item(work, tests)
+            is_whole_row = columns >= vectors.FEWEST_LANES and storage.runs_on_vectors(phase)
+            held = storage.written_under_a_test(phase) if is_whole_row else []
+            item = self._item(work, tests, held)
             row = frame.counted(self._column, columns if is_harmless else across, item)
-            if columns >= vectors.FEWEST_LANES and vectors.is_vectorizable(work):
-                if is_harmless:
-                    row = vectors.whole_row(row, columns, storage.narrowest_bytes)
-                elif not tests and self._tiling.form is Form.WINDOW:
-                    row = vectors.ragged_row(row, frame.target)
+            if is_whole_row:
+                row = vectors.whole_row(row, columns, storage.narrowest_bytes)
+            elif columns >= vectors.FEWEST_LANES and self._tiling.form is Form.WINDOW:
+                is_plain = not tests and vectors.is_vectorizable(work)
+                row = vectors.ragged_row(row, frame.target) if is_plain else row
             return frame.counted(self._row, down[0] if down else 1, around(row) if around else row)
         if not is_harmless:
             tests[:0] = [expression("$v < $n", v=v, n=frame.end(d)) for d, v in self._ids.items()]
@@ -212,10 +220,22 @@ class Entry:
             return [statement("if ($y == 0) $body;", y=frame.ly, body=code)]
         return code
 
-    def _item(self, work: list[tree.Stmt], tests: list[tree.Expr]) -> list[tree.Stmt]:
-        """The work of the item in row `r` and column `c`, after the variables that it needs."""
+    def _item(
+        self, work: list[tree.Stmt], tests: list[tree.Expr], held: Sequence[Variable] = ()
+    ) -> list[tree.Stmt]:
+        """The work of the item in row `r` and column `c`, after the variables that it needs.
+
+        It works on copies of those that are `held`, since a vector store under a mask is slow.
+        """
         if tests:
             work = [statement("if ($c) $body;", c=tk.blocks.conjunction(tests), body=work)]
+        for each in held:
+            copy = Variable(self._frame.variable(f"{each.name}_now").name, each.type.plain)
+            work = [
+                tk.declare(copy, expression("$v", v=each)),
+                *(tk.copied(x, {each: copy}) for x in work),
+                statement("$v = $copy;", v=each, copy=copy),
+            ]
         ids = [
             tk.declare(id_, expression("$a + $b", a=self._frame.firsts[d], b=self._slots[d]))
             for d, id_ in self._ids.items()

@@ -12,6 +12,7 @@ from cltrans.toolkit import Effect, Obstacle, Variable, tree, types
 
 from ..analyse.operands import Form
 from .outline import Mask, Outline, Phase
+from .vectors import is_vectorizable
 
 
 class Storage:
@@ -22,7 +23,7 @@ class Storage:
         self.homes: dict[Variable, Phase] = {}
         memory, tiling = outline.domain.memory, outline.tiling
         phases = Counter(each for phase in outline.phases for each in self._mentioned(phase))
-        escaping = tk.escaping(memory.kernel)
+        self._escaping = escaping = tk.escaping(memory.kernel)
         self._opaque = {
             *tk.declared(memory.kernel.body or memory.kernel),
             *outline.dimensions,
@@ -75,17 +76,37 @@ class Storage:
                 found.append(declaration)
         return found[::-1]
 
+    def starts_at_zero(self, variable: Variable) -> bool:
+        """It must, if an item that skips its first value may still run a harmless phase."""
+        home = self.homes[variable]
+        declared = (x for each in home.statements for x in getattr(each, "declarators", ()))
+        has_a_value = any(x.symbol is variable and x.initializer for x in declared)
+        is_set_for_all = has_a_value and self.is_harmless(home) and not self.masks(home)
+        return _has_a_zero(variable.type) and not is_set_for_all
+
     def is_harmless(self, phase: Phase) -> bool:
         """Whether an item that should not run it may run it all the same, on zeros."""
         variables = self._mentioned(phase) & self.kept.keys()
         return (
             self._outline.tiling.form is not Form.TURN
             and not any(self._effects.of(each) & Effect.UNSAFE for each in self.work(phase))
-            and all(has_a_zero(each.type) for each in variables)
+            and all(_has_a_zero(each.type) for each in variables)
             and not any(
                 self.homes[each] is phase for each in variables if each in self._outline.dimensions
             )
         )
+
+    def runs_on_vectors(self, phase: Phase) -> bool:
+        """On a CPU, for a whole row of items."""
+        return self.is_harmless(phase) and is_vectorizable(self.work(phase))
+
+    def written_under_a_test(self, phase: Phase) -> list[Variable]:
+        """The kept variables of earlier phases that it assigns in only some items."""
+        work = self.work(phase)
+        tested = work if self.masks(phase) else [x for y in work for x in tk.find(y, tree.If)]
+        written = {v for each in tested for v in tk.assigned(each)} - self._escaping
+        steady = (v for v in self.kept if not v.type.qualifiers.volatile)
+        return [v for v in steady if v in written and self.homes[v] is not phase]
 
     def masks(self, phase: Phase) -> list[Mask]:
         """Those that it cannot do without."""
@@ -110,7 +131,7 @@ class Storage:
         )
 
 
-def has_a_zero(type_: types.Type) -> bool:
+def _has_a_zero(type_: types.Type) -> bool:
     return isinstance(type_, types.Scalar | types.Vector | types.Pointer)
 
 

@@ -139,6 +139,8 @@ class Assignments:
             return None
         target, value = store, tk.uniformity.new_value(write)
         if vectorizer.mask and write in self._lanes.shapes.masked_writes:
+            if op := _counting(write):
+                return replace(node, expr=expression(f"$v {op} $m", v=target, m=vectorizer.active))
             result = vectorizer.blend(target, vectorizer.vector(value), vectorizer.active)
         else:
             result = vectorizer.operand(value)
@@ -155,3 +157,12 @@ class Assignments:
                 return replace(node, expr=tk.typed(compound))
         origin = write.origin if write.op == "=" else None
         return replace(node, expr=tk.typed(tree.Assign("=", target, result, origin=origin)))
+
+
+def _counting(write: tree.Assign | tree.Increment) -> str | None:
+    """How a mask, whose active lanes are -1, counts as this does. That is faster than `select`."""
+    is_by_one = isinstance(write, tree.Increment) or (
+        write.value.type == t.INT and tk.integer_value(write.value) == 1
+    )
+    counts = is_by_one and write.target.type.plain == t.INT
+    return {"++": "-=", "+=": "-=", "--": "+=", "-=": "+="}.get(write.op) if counts else None

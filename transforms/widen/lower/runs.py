@@ -4,8 +4,9 @@ from cltrans.toolkit import tree
 from cltrans.toolkit import types as t
 
 from .codegen import Codegen
-from .support import AccessForm, Accessor, Holes, any_lane, holes_of, name_of, unmasked
+from .support import AccessForm, Accessor, Holes, any_in_template, holes_of, name_of, unmasked
 
+GATHER_SUFFIX = "_each_if"  # its first test is for the slow path
 _NEARLY_A_RUN = """$V $name($P p, $I i{mask}) {{
     if (!{any}({apart})) return {whole};
     return {each}; }}"""
@@ -57,14 +58,13 @@ def masked_gatherer(access: Accessor, index: t.Vector, codegen: Codegen) -> tree
         each=_each(count),
     )
     comment = "An inactive lane loads the element of an active one."
-    return codegen.support_function(f"{name_of(access)}_each_if", comment, text, **holes)
+    return codegen.support_function(name_of(access) + GATHER_SUFFIX, comment, text, **holes)
 
 
 def _holes(access: Accessor, index: t.Vector, codegen: Codegen) -> tuple[Holes, str]:
     """Also how to write `any`."""
     holes = holes_of(access) | {"I": index, "M": t.Vector(t.INT, index.length)}
-    any_ = any_lane(codegen)
-    return (holes | {"any": any_.symbol}, "$any") if any_ else (holes, "any")
+    return holes, any_in_template(codegen, holes)
 
 
 def _each(count: int) -> str:

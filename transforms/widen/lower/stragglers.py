@@ -13,7 +13,7 @@ from cltrans.toolkit import types as t
 from .lanes import Lanes, Mask, writable
 
 _FEWEST_LANES = 8
-_BITS = "bits_of_"
+_COUNT = "count_of_"
 _HALF = "(as_ulong(convert_char8({})) & 0x8040201008040201) * 0x101010101010101 >> 56"
 
 
@@ -44,7 +44,7 @@ def if_few(code: tree.Stmt, mask: Mask, lanes: Lanes, *after: tree.Stmt) -> tree
     def bits(part: int) -> tree.Expr:
         return tk.call(_bits(lanes), expression("$m", m=mask[part]))
 
-    counts = (expression("popcount($bits)", bits=bits(part)) for part in lanes.parts)
+    counts = (tk.call(_count(lanes), expression("$m", m=mask[part])) for part in lanes.parts)
     count = reduce(lambda a, b: expression("$a + $b", a=a, b=b), counts)
     test = expression("$count <= $most", count=count, most=most(lanes.count * len(mask)))
     loops = (each for part in lanes.parts for each in _one_by_one(code, part, bits(part), lanes))
@@ -91,19 +91,30 @@ def _one_by_one(code: tree.Stmt, part: int, bits: tree.Expr, lanes: Lanes) -> li
 
 
 def are_provided_for(functions: list[tree.Function]) -> bool:
-    return any(each.name.startswith(_BITS) for each in functions)
+    return any(each.name.startswith(_COUNT) for each in functions)
 
 
 def is_test_for_few(node: tree.If) -> bool:
-    return any(each.name.startswith(_BITS) for each in tk.find(node.condition, tree.Call))
+    return any(each.name.startswith(_COUNT) for each in tk.find(node.condition, tree.Call))
 
 
 def _bits(lanes: Lanes) -> tree.Function:
     halves = f"({_HALF.format('mask.lo')}) | ({_HALF.format('mask.hi')}) << 8"
     bits = halves if lanes.count == 16 else _HALF.format("mask")
     return lanes.codegen.support_function(
-        f"{_BITS}{lanes.count}",
+        f"bits_of_{lanes.count}",
         "A bit for each active lane.",
         f"uint $name($M mask) {{ return {bits}; }}",
+        M=t.Vector(t.INT, lanes.count),
+    )
+
+
+def _count(lanes: Lanes) -> tree.Function:
+    halves = ("mask.lo", "mask.hi") if lanes.count == 16 else ("mask",)
+    bits = " + ".join(f"popcount(as_ulong(convert_char8({each})))" for each in halves)
+    return lanes.codegen.support_function(
+        f"{_COUNT}{lanes.count}",
+        "The number of active lanes.",
+        f"uint $name($M mask) {{ return ({bits}) / 8; }}",
         M=t.Vector(t.INT, lanes.count),
     )

@@ -142,10 +142,15 @@ def any_lane(codegen: Codegen) -> tree.Function | None:
     )
 
 
-def _all_active(codegen: Codegen, holes: Holes) -> str:
+def any_in_template(codegen: Codegen, holes: Holes) -> str:
+    """How a template writes `any`, after adding the hole that it needs."""
     if any_ := any_lane(codegen):
         holes["any"] = any_.symbol
-    return "!$any(~active)" if any_ else "all(active)"
+    return "$any" if any_ else "any"
+
+
+def _all_active(codegen: Codegen, holes: Holes) -> str:
+    return "all(active)" if any_in_template(codegen, holes) == "any" else "!$any(~active)"
 
 
 def _masked(access: Accessor, codegen: Codegen, holes: Holes) -> str:

@@ -31,7 +31,9 @@ from cltrans.cost.memory import (
 from cltrans.cost.prices import WORK_ITEM_CYCLES, cycles, memory_cycles
 from cltrans.cost.private import gain_in_local_memory, unrolled_arrays
 from cltrans.cost.samples import guess
+from cltrans.cost.staging import Staging, Untiled, candidates
 from cltrans.cost.trips import known_trips, likely_trips, repeats
+from cltrans.cost.wording import expectation
 from cltrans.cost.work import LoopWork, arithmetic, loop_work
 
 __all__ = [
@@ -45,12 +47,16 @@ __all__ = [
     "LoopWork",
     "Pattern",
     "Resource",
+    "Staging",
     "Steps",
     "Times",
     "Unit",
+    "Untiled",
     "arithmetic",
     "best_width",
+    "candidates",
     "cycles",
+    "expectation",
     "fits_a_cache",
     "gain_in_local_memory",
     "gpu_times",

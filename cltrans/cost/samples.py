@@ -26,8 +26,8 @@ _GROUP_SIDE = 32
 _SCATTER = 1 << 24
 
 
-def guess(value: Polynomial, moved: Sequence[int] = (0, 0, 0)) -> int:
-    """Its value in a work-item that lies so far from a typical one, in each dimension."""
+def guess(value: Polynomial, moved: Sequence[int] = (0, 0, 0), later: Trip | None = None) -> int:
+    """Its value in a work-item that lies so far from a typical one, and one trip `later`."""
 
     def of_leaf(atom: Atom) -> int:
         least, most = atom.limits
@@ -43,6 +43,6 @@ def guess(value: Polynomial, moved: Sequence[int] = (0, 0, 0)) -> int:
             noise = hash(tuple(float(moved[d]) + 0.1 for d in sorted(dimensions)))
             start = max(least, min(most, 0))
             return start + noise % min(most - start + 1, _SCATTER)
-        return _TRIP if isinstance(atom, Trip) else 0
+        return _TRIP + (atom is later) if isinstance(atom, Trip) else 0
 
     return value.evaluated(of_leaf)

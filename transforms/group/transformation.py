@@ -119,13 +119,13 @@ def _poor_launches(target: tk.Target, width: int, work: cost.LoopWork) -> dict[s
     is_given, is_open = formula("<", 0, items), formula("==", items, 0)
     is_tiny = formula("<", items, formula("min", lanes, requirements.WORK_ITEMS))
     is_narrow = formula("<=", given[0] * 4, formula("min", width, sizes[0]))
-    is_awkward = formula("!=", formula("remainder", sizes[0], lanes), 0)
+    is_awkward = formula("==", _has_a_long_divisor(sizes[0], lanes), 0)
     is_crowded = formula(
         "<", items * target.compute_units, requirements.WORK_ITEMS
     )  # or no group waits
     poor: dict[str, tk.Value] = {
         "tiny or narrow groups": is_given * formula("max", is_tiny, is_narrow) * is_crowded,
-        f"no local size and rows that are no multiple of {lanes}": is_open * is_awkward,
+        "no local size and rows of an awkward length": is_open * is_awkward,
     }
     if width < lanes:
         is_wide = formula("max", is_open, formula("<", width, given[0]))
@@ -136,6 +136,14 @@ def _poor_launches(target: tk.Target, width: int, work: cost.LoopWork) -> dict[s
         few = formula("<", requirements.WORK_ITEMS, usual * (target.compute_units * 3 // 4))
         poor["too few groups to fill the device"] = few
     return poor
+
+
+def _has_a_long_divisor(row: tk.Value, lanes: int) -> tk.Value:
+    """Which a driver takes for the group. These are the usual ones."""
+    is_whole = formula("<", _USUAL_GROUP // 2, row) * formula("<=", row, _USUAL_GROUP)
+    return requirements.any_of(
+        [*(requirements.divides(n, row) for n in (lanes, 200, 250)), is_whole]
+    )
 
 
 def _chooses_groups(entry: tree.Function, context: tk.PassContext) -> bool:

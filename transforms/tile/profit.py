@@ -1,4 +1,6 @@
-"""Whether a tiling pays. docs/benchmarks.md has the measurements."""
+"""Whether a tiling pays: what it would save and cost, for `cost.candidates` to price."""
+
+from collections.abc import Iterable
 
 from cltrans import toolkit as tk
 from cltrans.toolkit import Access, Obstacle, cost, polynomials
@@ -8,10 +10,7 @@ from .analyse.operands import Axis, Form, Operand, Tiling, distance
 
 _LANES = 32
 _SHARERS = 16  # of an element of a product's tile, at least
-_MARGIN = 1.5  # tiles must touch this many times fewer blocks of memory
-_MOST_OPERATIONS = 24  # for each load that a cache serves
-_ACROSS = 8  # such loads cost as much as one across the grain
-_FEW_OPERATIONS = 9  # less than one costly built-in
+_MARGIN, _WIDE_MARGIN = 1.25, 2  # about the model's error; the second where nobody measured
 
 
 def traffic(tiling: Tiling, domain: Domain, target: tk.Target) -> float:
@@ -22,28 +21,23 @@ def traffic(tiling: Tiling, domain: Domain, target: tk.Target) -> float:
 
 def operations(tiling: Tiling, domain: Domain) -> int:
     """In one trip."""
-    trips = sum({x.loops: cost.repeats(x.loops) for x in tiling.tiled}.values())
-    return cost.arithmetic(domain.values, in_loops=tiling.form is not Form.TURN) // trips
+    return cost.arithmetic(domain.values, in_loops=tiling.form is not Form.TURN) // _trips(tiling)
 
 
-def require_profit(tiling: Tiling, domain: Domain, target: tk.Target) -> None:
+def expected_gain(tiling: Tiling, domain: Domain, target: tk.Target, uses_vectors: bool) -> float:
+    """Raises an `Obstacle` unless tiles beat both the original and what other passes make of it."""
     if not (target.has_fast_local_memory or target.runs_groups_on_one_thread):
         raise no_gain("this device's local memory is no faster than its cache")
-    _require_all_the_work(tiling, domain)
-    is_plain_stream = tiling.form is Form.STREAM and is_cached(tiling)
-    saved = _traffic(domain.values.accesses, 0, target) / traffic(tiling, domain, target)
-    if saved < _MARGIN and not is_plain_stream:
-        raise no_gain("tiles would save little memory traffic")
-    if tiling.form is Form.STREAM and target.runs_groups_on_one_thread:
-        raise no_gain("its work-items share nothing, and a CPU loads ahead by itself")
-    is_narrow = all((each.element.size or 0) < 4 for each in tiling.tiled)
-    has_vectors = any(cost.is_vectorized(each, domain.values) for each in tiling.loops)
-    if target.has_vector_registers and is_narrow and has_vectors:
-        raise no_gain("the driver puts its loop on vectors already")
-    if is_cached(tiling) and _suits_vectors(tiling, domain, target):
-        raise no_gain("its loads run along memory, where vectors serve them better")
-    if operations(tiling, domain) > _most_operations(tiling, target):
-        raise no_gain("its loads are a small part of its work")
+    _require_known_work(tiling, domain)
+    work = _staging(tiling, domain, target, uses_vectors)
+    times = cost.candidates(work, target)
+    margin = _MARGIN if target.unit_costs else _WIDE_MARGIN
+    if times.tiled * margin > times.original:
+        raise _loss(work, tiling, domain)
+    if times.tiled > times.others:
+        waits = _untiled(tiling, domain)
+        raise no_gain("vectors or wide loads would serve it better", *(x.node for x in waits[:1]))
+    return times.original / times.tiled
 
 
 def is_cached(tiling: Tiling) -> bool:
@@ -55,49 +49,90 @@ def no_gain(reason: str, at: tk.tree.Node | None = None) -> Obstacle:
     return Obstacle(f"{reason}; give force=true to tile it anyway", at)
 
 
-def _require_all_the_work(tiling: Tiling, domain: Domain) -> None:
-    """What tiles do not serve gets slower, since fewer work-items are in flight."""
+def _require_known_work(tiling: Tiling, domain: Domain) -> None:
+    """No price bounds what these cost, and all but the tiled loads get slower."""
     for loop in domain.values.loops:
-        if loop not in tiling.loops:
-            raise no_gain(
-                "this loop has nothing to stage, and may take most of the time", loop.node
-            )
-    for each in domain.memory.shared:
-        is_dense_store = tiling.form is Form.STREAM and not each.reads and _is_dense(each, tiling.x)
-        if each not in tiling.accesses and each.place.loops and not is_dense_store:
-            raise no_gain("its loop would still wait for this access", each.node)
-        if each.synchronizes:
-            raise no_gain("its atomics may take most of the time", each.node)
+        if loop not in tiling.loops and not cost.known_trips(loop):
+            why = "this loop has nothing to stage, and may take most of the time"
+            raise no_gain(why, loop.node)
+    for each in (each for each in domain.memory.shared if each.synchronizes):
+        raise no_gain("its atomics may take most of the time", each.node)
     for operand in tiling.tiled:
         if not all(_is_half_plane(each, domain) for each in operand.hidden):
             raise no_gain("few work-items may need this load", operand.accesses[0].node)
 
 
-def _suits_vectors(tiling: Tiling, domain: Domain, target: tk.Target) -> bool:
-    """Then `widen` gains as much or more."""
-    if tiling.form is Form.WINDOW:
-        return all(
-            sum(bool(axis.loop) for axis in each.axes) == 1
-            and each.index.stride(domain.ids[tiling.x]) is not None
-            and not each.tests
-            for each in tiling.tiled
-        )
-    if tiling.form is Form.PRODUCT and target.has_vector_registers:
-        return all(not each.hidden and (each.element.size or 0) >= 4 for each in tiling.tiled)
-    shares_both_ways = all(any(x.spans(d) for x in tiling.tiled) for d in (tiling.x, tiling.y))
-    return tiling.form is Form.PRODUCT and not shares_both_ways
+def _loss(work: cost.Staging, tiling: Tiling, domain: Domain) -> Obstacle:
+    if waits := _untiled(tiling, domain):
+        return no_gain("its loop would still wait for this access", waits[0].node)
+    if work.operations > work.blocks:
+        return no_gain("its loads are a small part of its work")
+    return no_gain("tiles would save little memory traffic")
 
 
-def _most_operations(tiling: Tiling, target: tk.Target) -> int:
-    """In one trip. With more, they take the time, and not the loads."""
-    if tiling.form is Form.TURN:
-        return _MOST_OPERATIONS * (1 if target.has_vector_registers else _ACROSS)
-    if tiling.form is Form.STREAM or target.has_vector_registers:
-        return _FEW_OPERATIONS
-    return _MOST_OPERATIONS * len(tiling.tiled) * (1 if is_cached(tiling) else _ACROSS)
+def _staging(tiling: Tiling, domain: Domain, target: tk.Target, uses_vectors: bool) -> cost.Staging:
+    def others(along: int) -> cost.Untiled:
+        rest = [each for each in domain.values.accesses if each not in tiling.accesses]
+        looped = _traffic((each for each in rest if each.place.loops), along, target)
+        return cost.Untiled(looped, _traffic(rest, along, target) - looped)
+
+    tiled, is_stream = tiling.tiled, tiling.form is Form.STREAM
+    is_narrow = all((each.element.size or 0) < 4 for each in tiled)
+    waits = (each for each in _untiled(tiling, domain) if each.reads)
+    return cost.Staging(
+        loads=sum(cost.repeats(each.loops) for each in tiled),
+        scattered=sum(cost.repeats(x.loops) for x in tiled if not _is_dense(x.accesses[0], 0)),
+        blocks=_traffic(tiling.accesses, 0, target),
+        edge_tests=sum(cost.repeats(x.loops) * _edge_tests(x, tiling, domain) for x in tiled),
+        operations=cost.arithmetic(domain.values),
+        copies=sum(_copies(each, tiling) for each in tiled),
+        copied_blocks=sum(_staged(each, tiling, target) for each in tiled),
+        others_before=others(0),
+        others_after=others(tiling.x),
+        waits=_trips(tiling) * is_stream,
+        untiled_waits=sum(cost.repeats(each.place.loops) for each in waits) * is_stream,
+        reuses_reads=tiling.form is Form.PRODUCT,
+        rows_share_loads=is_cached(tiling) and _rows_share_loads(tiling, domain),
+        has_loops=bool(tiling.loops),
+        is_narrow=is_narrow,
+        is_vectorized_already=is_narrow
+        and any(cost.is_vectorized(each, domain.values) for each in tiling.loops),
+        tiles_use_vectors=uses_vectors,
+    )
 
 
-def _traffic(accesses: list[Access], along: int, target: tk.Target) -> float:
+def _untiled(tiling: Tiling, domain: Domain) -> list[Access]:
+    """The accesses that its loops still make."""
+    return [x for x in domain.memory.shared if x not in tiling.accesses and x.place.loops]
+
+
+def _trips(tiling: Tiling) -> int:
+    return sum({each.loops: cost.repeats(each.loops) for each in tiling.tiled}.values())
+
+
+def _edge_tests(operand: Operand, tiling: Tiling, domain: Domain) -> int:
+    """Those on each trip that differ between lanes. Compilers merge all but one for each side."""
+    if tiling.form is not Form.WINDOW:
+        return min(len(operand.hidden), 1)
+    own = [x.value for x in operand.index.nested_atoms() if isinstance(x, polynomials.Operation)]
+    lane, trips = domain.ids[tiling.x], {each.trip for each in operand.loops}
+    leaves = (each.leaves() for each in (*own, *operand.tests))
+    return min(sum(lane in each and bool(trips & each) for each in leaves), 2)
+
+
+def _rows_share_loads(tiling: Tiling, domain: Domain) -> bool:
+    """In a product, and in a plain window along one dimension."""
+    if tiling.form is not Form.WINDOW:
+        return tiling.form is Form.PRODUCT
+    return all(
+        sum(bool(axis.loop) for axis in each.axes) == 1
+        and each.index.stride(domain.ids[tiling.x]) is not None
+        and not each.tests
+        for each in tiling.tiled
+    )
+
+
+def _traffic(accesses: Iterable[Access], along: int, target: tk.Target) -> float:
     steps = [(n * (along == 0), n * (along == 1), n * (along == 2)) for n in range(_LANES)]
     return cost.traffic(accesses, steps, target)
 
@@ -106,14 +141,15 @@ def _staged(operand: Operand, tiling: Tiling, target: tk.Target) -> float:
     assert operand.grain
     span = _LANES * distance(operand.accesses[0], operand.grain)
     blocks = sum(min(max(span / size, 1), _LANES) for size in target.transfer_bytes)
+    return blocks * _copies(operand, tiling)
+
+
+def _copies(operand: Operand, tiling: Tiling) -> float:
+    """One work-item's share of the elements that fill its tile."""
     moving = [each for each in operand.loops if each.trip in operand.index.leaves()]
-    sharers = {
-        Form.PRODUCT: _SHARERS,
-        Form.WINDOW: min(
-            cost.repeats(each.loop for each in operand.axes if each.loop), 4 * _SHARERS
-        ),
-    }.get(tiling.form, 1 if operand.axes[1:] else _SHARERS)
-    return blocks * cost.repeats(moving) / sharers
+    window = cost.repeats(each.loop for each in operand.axes if each.loop)
+    sharers = {Form.PRODUCT: _SHARERS, Form.WINDOW: min(window, 4 * _SHARERS)}
+    return cost.repeats(moving) / sharers.get(tiling.form, 1 if operand.axes[1:] else _SHARERS)
 
 
 def _is_dense(access: Access, along: int) -> bool:

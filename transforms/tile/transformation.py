@@ -78,10 +78,15 @@ class Tile(tk.KernelPass):
         if not tiling:
             raise _why_not(domain)
         is_asked = self.force or any((self.results, self.group, self.depth))
-        if not is_asked:
-            profit.require_profit(tiling, domain, target)
+        if not is_asked:  # at its best, which spares most kernels the outline
+            profit.expected_gain(tiling, domain, target, uses_vectors=True)
         outline = Outline(domain, tiling, own_names)
         storage = Storage(outline)
+        gain = (
+            None
+            if is_asked
+            else profit.expected_gain(tiling, domain, target, storage.loops_use_vectors)
+        )
         shapes = self._shapes(outline, storage, target)[: 1 if is_asked else None]
         requires += [x for each in tiling.operands for x in each.conditions]
         requires += [fold("<=", 1, domain.box.size(each)) for each in range(3)]
@@ -97,7 +102,7 @@ class Tile(tk.KernelPass):
         module = tk.placed(module, analyses.call_graph.reachable(kernel), functions)
         return tk.Rewrite(
             _with_quiet_hints(module, functions),
-            _summary(tiling, shapes, is_asked),
+            _summary(tiling, shapes, gain),
             tuple(variants),
             at=tiling.tiled[0].accesses[0].node,
             keep_general=True,
@@ -194,11 +199,12 @@ def _entry(
     return entry, replace(stage, requires=(*stage.requires, *requires))
 
 
-def _summary(tiling: Tiling, shapes: list[Shape], is_asked: bool) -> str:
+def _summary(tiling: Tiling, shapes: list[Shape], gain: float | None) -> str:
     blocks = ("x".join(map(str, each.sides(tiling).values())) for each in shapes)
     places = dict.fromkeys(f"{x.name}{registers.line_of(x.accesses[0].node)}" for x in tiling.tiled)
     text = (
         f"a block of {' or '.join(blocks)} work-items {_PURPOSES[tiling.form]} {', '.join(places)}"
     )
-    text += " through tiles, where the buffers that it writes are apart from the rest"
-    return text if is_asked else f"{text} and the launch suits such blocks"
+    text += " through tiles" + (f" ({tk.cost.expectation(gain)})" if gain else "")
+    text += ", where the buffers that it writes are apart from the rest"
+    return f"{text} and the launch suits such blocks" if gain else text

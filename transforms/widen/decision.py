@@ -29,7 +29,3 @@ def require_vector_work(tally: Tally) -> None:
     if not any(tally.work[kind] for kind in (Work.ARITHMETIC, Work.MATHS, Work.WIDE_ACCESS)):
         at = next(iter(tally.per_lane), None)
         raise Obstacle("nothing in it has a vector form, so it would only be looped over", at)
-
-
-def expectation(gain: float) -> str:
-    return f"about {gain:.{1 if gain < 3 else 0}f}x expected"

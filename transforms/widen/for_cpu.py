@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from cltrans.toolkit import Obstacle, cost
 
 from .assembly import Widened
-from .decision import MOST_LANES, SHARING_ROWS, Decision, expectation
+from .decision import MOST_LANES, SHARING_ROWS, Decision
 from .facts import KernelFacts
 from .lower import stragglers
 from .tally import Work
@@ -71,7 +71,7 @@ def decide(
     is_light = _is_straight(facts, best.usual)
     paying = _LEAST_STRAIGHT_CYCLES / best.after if is_light else _LEAST_CYCLES / best.before
     fewest = max(width * target.compute_units, round(paying))
-    reason = expectation(best.gain)
+    reason = cost.expectation(best.gain)
     return Decision(width, lanes, reason, fewest, rows=rows, objection=_objection(best, facts))
 
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 from cltrans.toolkit import Obstacle, cost
 
 from .assembly import Widened
-from .decision import MOST_LANES, SHARING_ROWS, Decision, expectation
+from .decision import MOST_LANES, SHARING_ROWS, Decision
 from .facts import KernelFacts
 from .tally import Tally, Work
 from .workload import sparse_counts, widened_counts
@@ -53,7 +53,7 @@ def decide(
     savings = {n: cost.least_saving(at_its_best, each, target) for n, each in times.items()}
     width = max(savings, key=savings.__getitem__)
     is_safe = savings[width] > _LEAST_SAVING
-    reason = expectation(sum(before.values()) / sum(times[width].values()))
+    reason = cost.expectation(sum(before.values()) / sum(times[width].values()))
     saved = sum(before.values()) - sum(times[width].values())
     is_in_turn = is_safe and any(each.is_irregular for each in widened if each.width == width)
     paying = cost.items_to_outlast_lanes(saved) if is_in_turn else 0

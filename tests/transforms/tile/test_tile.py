@@ -56,10 +56,13 @@ def test_a_launch_that_the_host_cannot_vouch_for_runs_the_original(queue, body):
         ("typedef float real; EACH sum += (real)A * B;", "file scope"),
         ("float v[2] = {1, 2}; EACH v[k & 1] += A * B; sum = v[0];", "'v' could not be kept"),
         ("if (PIXEL(y, x) > 0) EACH sum += A * B;", "few work-items"),
-        ("EACH sum += A * B * image[(int)B];", "still wait"),
+        ("EACH sum += A * b[k * n + x] * image[(int)b[k * n + x]];", "still wait"),
         ("EACH sum += A * B; while (sum > 1) sum /= 2;", "nothing to stage"),
-        ("EACH sum += sin(A) * cos(B) * tan(A * B) * exp(A) / log(B);", "small part"),
-        ("EACH sum += PIXEL(y, x + k);", "vectors serve them better"),
+        (
+            "EACH { float c = b[k * n + x]; sum += sin(A) * cos(c) * tan(A * c) / log(c); }",
+            "small part",
+        ),
+        ("EACH sum += PIXEL(y, x + k);", "serve it better"),
     ],
 )
 def test_it_says_why_not(body, reason):

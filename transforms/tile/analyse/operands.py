@@ -115,11 +115,9 @@ def tilings(domain: Domain) -> Iterator[Tiling]:
 
 def distance(access: Access, axis: Axis) -> float:
     """In bytes, from one element of a tile to the next."""
-    if axis.dimension is None:
-        stride = axis.loop and access.stride(axis.loop.trip)
-        return abs(cost.guess(stride)) if stride else float("inf")
     moved = [int(each == axis.dimension) for each in range(3)]
-    return abs(cost.guess(access.offset, moved) - cost.guess(access.offset))
+    later = axis.loop.trip if axis.loop and axis.dimension is None else None
+    return abs(cost.guess(access.offset, moved, later) - cost.guess(access.offset))
 
 
 def _grain(access: Access, axes: list[Axis]) -> Axis | None:

@@ -90,6 +90,11 @@ class Outline:
         for phase, block in zip(self.phases, tk.body_of(live.body), strict=False):
             phase.statements = list(tk.body_of(block))
 
+    def innermost_phases(self) -> Iterator[Phase]:
+        """Those in the loops that hold no other loop."""
+        for loop in (each for each in _loops(self.parts) if not any(_loops(each.parts))):
+            yield from _phases(loop.parts)
+
     def _name_atoms(self) -> None:
         domain, memory = self.domain, self.domain.memory
         own: dict[Atom | None, Variable] = {}
@@ -224,3 +229,9 @@ class Outline:
 def _phases(parts: list[Part]) -> Iterator[Phase]:
     for each in parts:
         yield from [each] if isinstance(each, Phase) else _phases(each.parts)
+
+
+def _loops(parts: list[Part]) -> Iterator[Together]:
+    for each in (each for each in parts if not isinstance(each, Phase)):
+        yield from [each] if isinstance(each, Together) else []
+        yield from _loops(each.parts)

@@ -53,6 +53,12 @@ class Storage:
     def narrowest_bytes(self) -> int:
         return min((each.type.size or 4 for each in self.kept), default=4)
 
+    @property
+    def loops_use_vectors(self) -> bool:
+        """Whether a CPU runs what the innermost loops hold on vectors."""
+        phases = list(self._outline.innermost_phases())
+        return bool(phases) and all(map(self.runs_on_vectors, phases))
+
     def work(self, phase: Phase) -> list[tree.Stmt]:
         """Its statements, less the declarations that have moved."""
         found: list[tree.Stmt] = []

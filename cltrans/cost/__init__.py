@@ -6,7 +6,8 @@ These are estimates. They choose between rewrites, and never decide whether one 
 from cltrans.cost.banks import IDLE, Banks
 from cltrans.cost.calls import is_geometric, is_library_call, is_root
 from cltrans.cost.counting import Counting, Counts, Unit, scaled
-from cltrans.cost.drivers import is_vectorized
+from cltrans.cost.drivers import is_vectorized, may_be_skipped
+from cltrans.cost.gains import expectation, margin
 from cltrans.cost.gpu import (
     GPU_REGISTER_BITS,
     GpuCode,
@@ -31,16 +32,16 @@ from cltrans.cost.memory import (
 from cltrans.cost.prices import WORK_ITEM_CYCLES, cycles, memory_cycles
 from cltrans.cost.private import gain_in_local_memory, unrolled_arrays
 from cltrans.cost.samples import guess
-from cltrans.cost.staging import Staging, Untiled, candidates
+from cltrans.cost.staging import Blocks, Staging, StagingTimes, staging_times
 from cltrans.cost.trips import known_trips, likely_trips, repeats
-from cltrans.cost.wording import expectation
-from cltrans.cost.work import LoopWork, arithmetic, loop_work
+from cltrans.cost.work import LoopWork, arithmetic, library_calls, loop_work
 
 __all__ = [
     "GPU_REGISTER_BITS",
     "IDLE",
     "WORK_ITEM_CYCLES",
     "Banks",
+    "Blocks",
     "Counting",
     "Counts",
     "GpuCode",
@@ -48,13 +49,12 @@ __all__ = [
     "Pattern",
     "Resource",
     "Staging",
+    "StagingTimes",
     "Steps",
     "Times",
     "Unit",
-    "Untiled",
     "arithmetic",
     "best_width",
-    "candidates",
     "cycles",
     "expectation",
     "fits_a_cache",
@@ -70,15 +70,19 @@ __all__ = [
     "items_to_outlast_lanes",
     "known_trips",
     "least_saving",
+    "library_calls",
     "likely_trips",
     "loop_work",
+    "margin",
     "may_be_rare",
+    "may_be_skipped",
     "memory_cycles",
     "pattern",
     "plain_gpu_code",
     "repeats",
     "scaled",
     "slides",
+    "staging_times",
     "traffic",
     "unrolled_arrays",
     "usual_step",

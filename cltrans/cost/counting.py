@@ -100,11 +100,15 @@ class Counting:
 
     def _loop(self, loop: tree.Loop, function: tree.Function) -> Counts:
         trip, trips = self._block(body_of(loop.body), function), self._trips(loop)
+        if trips and (size := _filled_bytes(loop)):  # compilers make it a `memset`
+            return Counts({Unit.VECTOR_ACCESS: -(-8 * size * trips // self._bits)})
         if trips is None or trips > _UNROLLED_TRIPS:
             heads = (each for each in children(loop) if isinstance(each, tree.Expr))
             trip = sum(map(self._expression, heads), trip + Counts([Unit.TRIP]))
         share = self._chance(loop, function)
-        return scaled(trip, (UNKNOWN_TRIPS if trips is None else trips) * (share or 1))
+        return scaled(
+            trip, (UNKNOWN_TRIPS if trips is None else trips) * (1 if share is None else share)
+        )
 
     def _trips(self, loop: tree.Loop) -> int | None:
         """Of a loop that counts by one between two constants, or of a macro's `while (0)`."""
@@ -217,6 +221,15 @@ class Counting:
 
     def _registers(self, type_: t.Type) -> int:
         return -(-8 * type_.size // self._bits) if isinstance(type_, t.Vector) else 0
+
+
+def _filled_bytes(loop: tree.Loop) -> int:
+    """On each trip, by a loop whose body is `a[i] = 0`."""
+    match body_of(loop.body):
+        case [tree.ExprStmt(expr=tree.Assign(op="=", target=tree.Index() as target, value=value))]:
+            is_plain = isinstance(as_written(target.index), tree.Name)
+            return (target.type.size or 0) * (is_plain and not any(find(value, tree.Name)))
+    return 0
 
 
 def _is_memory(node: tree.Node) -> bool:

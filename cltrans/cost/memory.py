@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 
 from cltrans.analysis.symbolic.accesses import Access
+from cltrans.analysis.symbolic.places import Place
 from cltrans.analysis.symbolic.polynomials import (
     Atom,
     GridValue,
@@ -88,7 +89,11 @@ def traffic(accesses: Iterable[Access], steps: Steps, target: Target) -> float:
 
 def may_be_rare(access: Access) -> bool:
     """Whether data decides that it happens at all, as opposed to ids and arguments."""
-    return any(comes_from_data(each.test) for each in access.place.guard.below())
+    return hangs_on_data(access.place)
+
+
+def hangs_on_data(place: Place) -> bool:
+    return any(comes_from_data(each.test) for each in place.guard.below())
 
 
 def comes_from_data(value: Polynomial) -> bool:

@@ -27,7 +27,10 @@ _SCATTER = 1 << 24
 
 
 def guess(value: Polynomial, moved: Sequence[int] = (0, 0, 0), later: Trip | None = None) -> int:
-    """Its value in a work-item that lies so far from a typical one, and one trip `later`."""
+    """Its value in a work-item that lies so far from a typical one, in each dimension.
+
+    The loop that `later` counts has gone one trip further.
+    """
 
     def of_leaf(atom: Atom) -> int:
         least, most = atom.limits

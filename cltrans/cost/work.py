@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from cltrans.analysis.symbolic.polynomials import Unknown
 from cltrans.analysis.values import Values
 from cltrans.cost.calls import is_geometric, is_library_call, is_root
-from cltrans.cost.memory import Pattern, pattern
+from cltrans.cost.memory import Pattern, hangs_on_data, pattern
 from cltrans.cost.trips import repeats
 from cltrans.syntax import tree
 from cltrans.syntax.builtins import Kind, kind_of
@@ -37,14 +37,23 @@ def loop_work(values: Values, target: Target) -> LoopWork:
     return work
 
 
-def arithmetic(values: Values, in_loops: bool = False) -> int:
-    """A work-item's operations on data, as opposed to subscripts and counters."""
+def arithmetic(values: Values, in_loops: bool = False, is_sure: bool = False) -> int:
+    """A work-item's operations on data, as opposed to subscripts and counters.
+
+    With `is_sure`, only those that no test of data can skip.
+    """
     return sum(
         operations_in(node) * repeats(place.loops)
         for node, evaluations in values.evaluations.items()
         for value, place in evaluations
         if (place.loops or not in_loops) and any(isinstance(x, Unknown) for x in value.leaves())
+        if not (is_sure and hangs_on_data(place))
     )
+
+
+def library_calls(values: Values) -> int:
+    calls = (x for node, x in values.evaluations.items() if is_library_call(node))
+    return sum(repeats(place.loops) for evaluations in calls for _, place in evaluations)
 
 
 def operations_in(node: tree.Expr) -> int:

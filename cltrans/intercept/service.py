@@ -13,7 +13,7 @@ from cltrans.storage import shelf
 _NO_SOURCE = {
     "binary": "its program is a binary whose source cltrans has never seen; "
     "if the program keeps a cache of binaries, empty it",
-    "other": "its program was linked, or not built from one source with one set of options",
+    "other": "its program was linked, failed to build again, or has options that differ by device",
     "environment": "a variable such as POCL_EXTRA_BUILD_FLAGS may give its driver more options",
 }
 

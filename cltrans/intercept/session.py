@@ -40,7 +40,7 @@ class Run:
 
     @cached_property
     def kernels(self) -> dict[str, Launched]:
-        """By id."""
+        """By id. No more are seen once the program has ended."""
         return {each.id: each.kernel for each in self.news if isinstance(each, Seen)}
 
     def exit(self) -> NoReturn:

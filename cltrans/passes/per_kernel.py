@@ -27,6 +27,7 @@ class Rewrite:
     at: Node | None = None
     applied: bool = True
     keep_general: bool | None = None  # see `add_variant`
+    is_routine: bool = False  # see `NothingToDo`
 
 
 Step = Callable[[Module, Function], Rewrite]
@@ -56,7 +57,7 @@ def kernel_by_kernel(
         # Checking each kernel is slow, so it comes second.
         result, outcomes = _attempt(module, context, kernels, start(), check_each=True)
     for kernel, outcome in outcomes.items():
-        is_routine = isinstance(outcome, NothingToDo)
+        is_routine = isinstance(outcome, NothingToDo) or getattr(outcome, "is_routine", False)
         if isinstance(outcome, Obstacle):
             if is_required(kernel):
                 raise Obstacle(str(outcome), outcome.at or kernel)

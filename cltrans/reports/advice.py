@@ -1,6 +1,6 @@
 """What holds a kernel back, and what its author could change where no pass may."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from cltrans import cost
@@ -18,6 +18,8 @@ from cltrans.target.properties import Target
 
 # The operations that a device does in the time that one byte takes to come from memory.
 _GPU_BALANCE, _CPU_BALANCE = 8, 1
+_CLEARLY = 2
+_ATOMIC_BYTES, _PIXEL_BYTES = 32, 16  # that take about as long to move
 _MOST_NODES = 20_000
 
 
@@ -29,25 +31,52 @@ def advice(module: tree.Module, name: str, target: Target, is_mended: bool) -> l
         if analyses.call_graph.written_out_size(kernel) <= _MOST_NODES:
             values = Values(kernel, analyses, small_grid=True)
             shared = [x for x in values.accesses if x.space in ("global", "constant") and x.size]
-            waste = [line for each in shared if (line := _waste(each, target, is_mended))]
+            waste = (_waste(x, target, is_mended) or _gaps(x, shared, target) for x in shared)
             tips = (tip for f in analyses.call_graph.reachable(kernel) for tip in _tips(f))
             bound = f"as written, it is bound by {_bound(values, shared, target)}"
-            return [*dict.fromkeys([bound, *waste, *tips, *_serial_sums(values, target)])]
+            return [
+                *dict.fromkeys([bound, *filter(None, waste), *tips, *_serial_sums(values, target)])
+            ]
     return []
 
 
 def _bound(values: Values, shared: list[Access], target: Target) -> str:
+    def times(accesses: Iterable[Access]) -> int:
+        return sum(cost.repeats(each.place.loops) for each in accesses)
+
     own = [each for each in shared if each.address.dimensions]
-    moved = sum((each.size or 0) * cost.repeats(each.place.loops) for each in own)
-    operations = cost.arithmetic(values)
-    if any(each.synchronizes and each.writes for each in shared):
-        return "its atomics, if many work-items meet at one address"
-    if any("image" in getattr(each.node, "name", "") for each in values.accesses):
-        return "its reads and writes of images"
-    if operations > moved * (_GPU_BALANCE if target.is_gpu else _CPU_BALANCE):
-        return f"arithmetic: about {operations / max(moved, 1):.0f} operations for each byte"
     is_scattered = any(cost.pattern(x, target) is cost.Pattern.SCATTERED for x in own)
-    return "memory" + ", which it reads or writes in scattered pieces" * is_scattered
+    memory = "memory" + ", which it reads or writes in scattered pieces" * is_scattered
+    atomics = (each for each in shared if each.synchronizes and each.writes)
+    pixels = (each for each in values.accesses if "image" in getattr(each.node, "name", ""))
+    in_bytes = {
+        memory: sum((each.size or 0) * cost.repeats(each.place.loops) for each in own),
+        "its atomics, if many work-items meet at one address": _ATOMIC_BYTES * times(atomics),
+        "its reads and writes of images": _PIXEL_BYTES * times(pixels),
+    }
+    moved, operations = max(sum(in_bytes.values()), 1), cost.arithmetic(values)
+    balance = (_GPU_BALANCE if target.is_gpu else _CPU_BALANCE) * target.relative_cost("byte")
+    if operations >= moved * balance * _CLEARLY:
+        return f"arithmetic: about {operations / moved:.0f} operations for each byte"
+    return max(in_bytes, key=in_bytes.__getitem__)
+
+
+def _gaps(access: Access, shared: list[Access], target: Target) -> str | None:
+    """Where neighbours step through small records, and all the accesses use little of each."""
+    step = abs(cost.usual_step(access.offset) or 0)
+    if not access.object or access.synchronizes or not 0 < step <= target.transfer_bytes[-1]:
+        return None
+    alike = {(x.offset, x.size or 0): x for x in shared if x.object is access.object}
+    moving = {
+        key: (y for y in x.place.loops if y.trip in key[0].sources) for key, x in alike.items()
+    }
+    used = sum(size * cost.repeats(loops) for (_, size), loops in moving.items())
+    if 2 * used > step:
+        return None
+    return (
+        f"{_line(access.node)}it uses {used} of every {step} bytes of '{access.object.name}', "
+        "and the rest moves too; give that part an array of its own"
+    )
 
 
 def _waste(access: Access, target: Target, is_mended: bool) -> str | None:
@@ -87,13 +116,24 @@ def _serial_sums(values: Values, target: Target) -> Iterator[str]:
     """No pass may split these, since the order of a sum of floats changes its result."""
     for loop in values.loops if target.is_gpu and values.used_dimensions <= {0} else ():
         own = set(variables.declared(loop.node))
-        sums = (x for x in find(loop.node.body, tree.Assign) if x.op == "+=" and t.is_float(x.type))
+        sums = (x for x in find(loop.node.body, tree.Assign) if _is_a_float_sum(x))
         first = next((x for x in sums if not variables.used(x.target) & own), None)
         if first and not (loop.trips and loop.trips.constant):
             yield (
                 f"{_line(first)}one work-item adds up this whole sum; with few work-items, "
                 "let a work-group share each sum (the rounding will change)"
             )
+
+
+def _is_a_float_sum(write: tree.Assign) -> bool:
+    value = as_written(write.value)
+    adds = (
+        isinstance(value, tree.Binary) and value.op == "+" and isinstance(write.target, tree.Name)
+    )
+    is_spelled_out = (
+        write.op == "=" and adds and variables.used(write.target) <= variables.used(value)
+    )
+    return t.is_float(write.type) and (write.op == "+=" or is_spelled_out)
 
 
 def _line(node: tree.Node) -> str:

@@ -125,3 +125,24 @@ def test_explain_advises_and_keeps_quiet_about_the_rest(tmp_path):
         "no private array" not in text
         and "no private array" in run("explain", path, "--all").stdout
     )
+
+
+@pytest.mark.parametrize(
+    ("body", "words", "is_said"),
+    [
+        ("o[i] = a[4 * i];", "uses 4 of every 16 bytes of 'a'", True),
+        ("o[i] = a[2 * i] + a[2 * i + 1];", "of every", False),
+        ("for (int k = 0; k < 4; k++) o[i] += a[4 * i + k];", "of every", False),
+        ("o[i] = a[i] * 2;", "bound by memory", True),
+        ("atomic_inc(count + (int)a[i]);", "bound by its atomics", True),
+        (
+            "float v = a[i]; for (int k = 0; k < 500; k++) v = sin(v); atomic_add(count, v);",
+            "bound by arithmetic",
+            True,
+        ),
+    ],
+)
+def test_explain_finds_what_bounds_a_kernel_and_what_it_wastes(tmp_path, body, words, is_said):
+    head = "kernel void k(global float *a, global float *o, global int *count)"
+    (path := tmp_path / "k.cl").write_text(f"{head} {{ int i = get_global_id(0); {body} }}")
+    assert (words in run("explain", path, "--target", "nvidia").stdout) == is_said

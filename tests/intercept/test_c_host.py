@@ -119,4 +119,5 @@ def test_the_layer_is_clean_under_a_sanitizer(host, build_host, sanitizer, monke
         Path("binary").unlink(missing_ok=True)
         done = run(*words, *command)
         assert (done.returncode, done.stdout) == (0, expected), done.stderr
-        assert all(each.startswith("cltrans: ") for each in done.stderr.splitlines()), done.stderr
+        others = [x for x in done.stderr.splitlines() if "failed to build again" not in x]
+        assert len(others) == 1, done.stderr

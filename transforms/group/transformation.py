@@ -17,6 +17,7 @@ _CPU_SHAPES = ("64 256 16 1024 4 1", "64x1 16x1 4x16 16x16 1x16 1x1")
 _DIMENSIONS = (1, 0, 0), (0, 1, 0), (0, 0, 1)
 _BUSY = 8  # operations for each access
 _USUAL_GROUP = 256  # what a driver takes where the host gives none
+_ROUND_DIVISORS = 200, 250  # of sizes such as 1,000; no formula can try every divisor
 
 
 @dataclass(frozen=True)
@@ -139,10 +140,10 @@ def _poor_launches(target: tk.Target, width: int, work: cost.LoopWork) -> dict[s
 
 
 def _has_a_long_divisor(row: tk.Value, lanes: int) -> tk.Value:
-    """Which a driver takes for the group. These are the usual ones."""
+    """A driver's group is the longest divisor of the row, up to its usual size."""
     is_whole = formula("<", _USUAL_GROUP // 2, row) * formula("<=", row, _USUAL_GROUP)
     return requirements.any_of(
-        [*(requirements.divides(n, row) for n in (lanes, 200, 250)), is_whole]
+        [*(requirements.divides(n, row) for n in (lanes, *_ROUND_DIVISORS)), is_whole]
     )
 
 

@@ -74,7 +74,10 @@ class BankPadding(tk.Transformation):
         if not decision.changed:
             obstacles = (verdict.obstacle for verdict in decision.verdicts.values())
             at = next((each.at for each in obstacles if each and each.at), None)
-            return tk.Rewrite(module, message, details=report, at=at, applied=False)
+            is_clean = not any(x.has_conflicts or x.unknown for x in decision.verdicts.values())
+            return tk.Rewrite(
+                module, message, details=report, at=at, applied=False, is_routine=is_clean
+            )
         module, variants = assembler.padded(module, kernel, decision)
         return tk.Rewrite(module, message, variants, details=report)
 

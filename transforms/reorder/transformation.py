@@ -85,7 +85,7 @@ class Reorder(tk.KernelPass):
             return sum(abs(cost.guess(x, grid.steps[axis]) - cost.guess(x)) for x in offsets)
 
         best = min(grid.used, key=traffic)
-        if traffic(best) * _MARGIN >= traffic(0):
+        if traffic(best) * cost.margin(target, _MARGIN) >= traffic(0):
             if not self.force or isinstance(grid, SplitGrid):
                 return [0, 1, 2], 1, None
             best = min(filter(None, grid.used), key=traffic)

@@ -1,6 +1,7 @@
-"""Whether a tiling pays: what it would save and cost, for `cost.candidates` to price."""
+"""Whether a tiling pays: what it would save and cost, for `cost.staging_times` to price."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from cltrans import toolkit as tk
 from cltrans.toolkit import Access, Obstacle, cost, polynomials
@@ -10,7 +11,7 @@ from .analyse.operands import Axis, Form, Operand, Tiling, distance
 
 _LANES = 32
 _SHARERS = 16  # of an element of a product's tile, at least
-_MARGIN, _WIDE_MARGIN = 1.25, 2  # about the model's error; the second where nobody measured
+_MODEL_ERROR = 1.25
 
 
 def traffic(tiling: Tiling, domain: Domain, target: tk.Target) -> float:
@@ -24,20 +25,31 @@ def operations(tiling: Tiling, domain: Domain) -> int:
     return cost.arithmetic(domain.values, in_loops=tiling.form is not Form.TURN) // _trips(tiling)
 
 
-def expected_gain(tiling: Tiling, domain: Domain, target: tk.Target, uses_vectors: bool) -> float:
-    """Raises an `Obstacle` unless tiles beat both the original and what other passes make of it."""
+def require_a_chance(tiling: Tiling, domain: Domain, target: tk.Target) -> None:
+    """Of a gain, with the tiles at their best. It spares most kernels the rewrite."""
     if not (target.has_fast_local_memory or target.runs_groups_on_one_thread):
         raise no_gain("this device's local memory is no faster than its cache")
     _require_known_work(tiling, domain)
+    winning_gain(tiling, domain, target, uses_vectors=True)
+
+
+def winning_gain(tiling: Tiling, domain: Domain, target: tk.Target, uses_vectors: bool) -> float:
+    """Raises an `Obstacle` unless tiles beat both the original and what other passes make of it."""
     work = _staging(tiling, domain, target, uses_vectors)
-    times = cost.candidates(work, target)
-    margin = _MARGIN if target.unit_costs else _WIDE_MARGIN
-    if times.tiled * margin > times.original:
-        raise _loss(work, tiling, domain)
-    if times.tiled > times.others:
-        waits = _untiled(tiling, domain)
-        raise no_gain("vectors or wide loads would serve it better", *(x.node for x in waits[:1]))
-    return times.original / times.tiled
+    times = cost.staging_times(work, target)
+    gain, margin = times.original / times.tiled, cost.margin(target, _MODEL_ERROR)
+    if gain >= margin and times.tiled <= times.without_tiles:
+        return gain
+    if untiled := _untiled(tiling, domain):
+        raise no_gain("its loop would still wait for this access", untiled[0].node)
+    if gain >= margin:
+        raise no_gain("vectors or wide loads would serve it better")
+    idle = replace(work, operations=0, sure_operations=0, library_calls=0)
+    if (bare := cost.staging_times(idle, target)).original >= margin * bare.tiled:
+        raise no_gain("its loads are a small part of its work")
+    if not tiling.loops:
+        raise tk.NothingToDo("tiles would save little memory traffic")
+    raise no_gain("tiles would save little memory traffic")
 
 
 def is_cached(tiling: Tiling) -> bool:
@@ -55,48 +67,48 @@ def _require_known_work(tiling: Tiling, domain: Domain) -> None:
         if loop not in tiling.loops and not cost.known_trips(loop):
             why = "this loop has nothing to stage, and may take most of the time"
             raise no_gain(why, loop.node)
-    for each in (each for each in domain.memory.shared if each.synchronizes):
-        raise no_gain("its atomics may take most of the time", each.node)
+        if cost.may_be_skipped(loop, domain.values):
+            raise no_gain("few work-items may need this loop", loop.node)
+    if atomic := next((each for each in domain.memory.shared if each.synchronizes), None):
+        raise no_gain("its atomics may take most of the time", atomic.node)
     for operand in tiling.tiled:
         if not all(_is_half_plane(each, domain) for each in operand.hidden):
             raise no_gain("few work-items may need this load", operand.accesses[0].node)
 
 
-def _loss(work: cost.Staging, tiling: Tiling, domain: Domain) -> Obstacle:
-    if waits := _untiled(tiling, domain):
-        return no_gain("its loop would still wait for this access", waits[0].node)
-    if work.operations > work.blocks:
-        return no_gain("its loads are a small part of its work")
-    return no_gain("tiles would save little memory traffic")
-
-
 def _staging(tiling: Tiling, domain: Domain, target: tk.Target, uses_vectors: bool) -> cost.Staging:
-    def others(along: int) -> cost.Untiled:
-        rest = [each for each in domain.values.accesses if each not in tiling.accesses]
+    def untiled_blocks(along: int) -> cost.Blocks:
+        rest = [each for each in values.accesses if each not in tiling.accesses]
         looped = _traffic((each for each in rest if each.place.loops), along, target)
-        return cost.Untiled(looped, _traffic(rest, along, target) - looped)
+        return cost.Blocks(looped, _traffic(rest, along, target) - looped)
 
-    tiled, is_stream = tiling.tiled, tiling.form is Form.STREAM
+    tiled, values = tiling.tiled, domain.values
     is_narrow = all((each.element.size or 0) < 4 for each in tiled)
-    waits = (each for each in _untiled(tiling, domain) if each.reads)
+    untiled_loads = (each for each in _untiled(tiling, domain) if each.reads)
+    in_arrays = sum(cost.repeats(x.place.loops) for x in values.accesses if x.space == "private")
+    # A subscript from data may cost the original less than was guessed, so it counts as no saving.
+    before, after = untiled_blocks(0), untiled_blocks(tiling.x)
     return cost.Staging(
         loads=sum(cost.repeats(each.loops) for each in tiled),
         scattered=sum(cost.repeats(x.loops) for x in tiled if not _is_dense(x.accesses[0], 0)),
         blocks=_traffic(tiling.accesses, 0, target),
         edge_tests=sum(cost.repeats(x.loops) * _edge_tests(x, tiling, domain) for x in tiled),
-        operations=cost.arithmetic(domain.values),
         copies=sum(_copies(each, tiling) for each in tiled),
         copied_blocks=sum(_staged(each, tiling, target) for each in tiled),
-        others_before=others(0),
-        others_after=others(tiling.x),
-        waits=_trips(tiling) * is_stream,
-        untiled_waits=sum(cost.repeats(each.place.loops) for each in waits) * is_stream,
-        reuses_reads=tiling.form is Form.PRODUCT,
+        untiled_loads=sum(cost.repeats(each.place.loops) for each in untiled_loads),
+        untiled_before=before._replace(in_loops=min(before.in_loops, after.in_loops)),
+        untiled_after=after,
+        operations=cost.arithmetic(values) + in_arrays,
+        sure_operations=cost.arithmetic(values, is_sure=True) + in_arrays,
+        # Strips are for long loops, beside which a call before or after them is nothing.
+        library_calls=0 if tiling.form.has_strips else cost.library_calls(values),
+        trips=_trips(tiling) if tiling.loops else 0,
+        is_stream=tiling.form is Form.STREAM,
+        is_product=tiling.form is Form.PRODUCT,
         rows_share_loads=is_cached(tiling) and _rows_share_loads(tiling, domain),
-        has_loops=bool(tiling.loops),
         is_narrow=is_narrow,
         is_vectorized_already=is_narrow
-        and any(cost.is_vectorized(each, domain.values) for each in tiling.loops),
+        and any(cost.is_vectorized(x, values) for x in tiling.loops),
         tiles_use_vectors=uses_vectors,
     )
 

@@ -14,7 +14,7 @@ from .rewrite.entry import Entry
 from .rewrite.frame import Frame
 from .rewrite.outline import Outline
 from .rewrite.storage import Storage
-from .rewrite.vectors import VECTOR_HINT
+from .rewrite.vectors import VECTOR_HINT, loops_use_vectors
 from .shapes import Needs, Shape, fitted, usual_shapes
 
 _NOTHING = "its work-items share no load, and none runs across the grain"
@@ -78,15 +78,12 @@ class Tile(tk.KernelPass):
         if not tiling:
             raise _why_not(domain)
         is_asked = self.force or any((self.results, self.group, self.depth))
-        if not is_asked:  # at its best, which spares most kernels the outline
-            profit.expected_gain(tiling, domain, target, uses_vectors=True)
+        if not is_asked:
+            profit.require_a_chance(tiling, domain, target)
         outline = Outline(domain, tiling, own_names)
-        storage = Storage(outline)
-        gain = (
-            None
-            if is_asked
-            else profit.expected_gain(tiling, domain, target, storage.loops_use_vectors)
-        )
+        storage, gain = Storage(outline), None
+        if not is_asked:
+            gain = profit.winning_gain(tiling, domain, target, loops_use_vectors(outline, storage))
         shapes = self._shapes(outline, storage, target)[: 1 if is_asked else None]
         requires += [x for each in tiling.operands for x in each.conditions]
         requires += [fold("<=", 1, domain.box.size(each)) for each in range(3)]
@@ -200,6 +197,7 @@ def _entry(
 
 
 def _summary(tiling: Tiling, shapes: list[Shape], gain: float | None) -> str:
+    """The `gain` is None where tiles were asked for, and so were not priced."""
     blocks = ("x".join(map(str, each.sides(tiling).values())) for each in shapes)
     places = dict.fromkeys(f"{x.name}{registers.line_of(x.accesses[0].node)}" for x in tiling.tiled)
     text = (

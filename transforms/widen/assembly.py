@@ -67,7 +67,7 @@ def _generate(facts: KernelFacts, names: tk.Names, tile: Tile) -> Widened:
         v.name for f in analyses.call_graph.reachable(kernel) for v in variables.declared(f)
     }
     made = [_without_stale_hints(function, names_used) for function in made]
-    support = frozenset(each.name for each in codegen.support.values())
+    support = frozenset(x.name for x in codegen.support.values()) & {x.name for x in made}
     return Widened(made, tally, tile, private_bytes, usual_path, support)
 
 

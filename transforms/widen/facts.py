@@ -75,6 +75,7 @@ class KernelFacts:
         """Whether neighbours there only repeat each other's accesses."""
         return not any(
             each.synchronizes
+            or (each.size is None and 0 in self.values.used_dimensions)  # an image, say
             or 0 in each.address.dimensions
             or any(0 in guard.test.dimensions for guard in each.place.guard.below())
             for each in self.values.accesses

@@ -12,8 +12,8 @@ from .lower import stragglers
 from .tally import Work
 from .workload import Workload, workloads
 
-_MARGIN = 1.35  # about the model's error
-_WIDE_MARGIN = 2  # on a device that nobody measured, and for gathers in loops that lanes sit out
+_MODEL_ERROR = 1.35
+_ERRATIC_ERROR = 2  # for gathers in loops that lanes sit out
 _WORTH_MORE_CODE = 1.08
 _LEAST_CYCLES = 20_000  # in a launch; below that, its fixed costs decide
 _LEAST_STRAIGHT_CYCLES = 150_000  # once widened; in the cache, the driver's own vectors do as well
@@ -113,7 +113,7 @@ def _vectors(one: _Priced) -> int:
     own = max(cost.cycles(counts) + 4 * cost.WORK_ITEM_CYCLES - shared - waiting, 1)
     edge = one.before * lanes * lanes * tally.edges / _ROW_LENGTH
     prices = {n: own + (shared + waiting) / n + edge * n for n in (1, 2, 4)}
-    if stragglers.are_provided_for(one.made.functions):
+    if stragglers.are_provided_for(one.made.support):
         return 1 if one.least_gain < _SAFE_FOR_MORE else 2
     if tally.work[Work.DIVERGENCE]:
         del prices[4]
@@ -127,7 +127,7 @@ def _objection(best: _Priced, facts: KernelFacts) -> Obstacle | None:
     if facts.target.vectorizes_itself:
         return Obstacle("this driver vectorises across work-items itself")
     is_erratic = best.made.tally.work[Work.DIVERGENCE] and not best.is_on_vectors
-    if best.gain >= (_MARGIN if facts.target.unit_costs and not is_erratic else _WIDE_MARGIN):
+    if best.gain >= cost.margin(facts.target, _ERRATIC_ERROR if is_erratic else _MODEL_ERROR):
         is_safe = best.least_gain >= 1
         return (
             None

@@ -44,7 +44,11 @@ class Widen(tk.KernelPass):
         if target.address_bits != 64:
             raise Obstacle("widening needs a device with 64-bit addresses")
         functions = analyses.call_graph.reachable(kernel)
-        keeps_groups = tk.sees_groups(functions)
+        requires: list[tk.Value] = []
+        if tk.sees_groups(functions) and not (self.width or target.has_vector_registers):
+            with suppress(Obstacle):  # a GPU gains only where the groups are free to change
+                kernel, analyses, requires = _free_of_groups(kernel, analyses, names.fork())
+        keeps_groups = tk.sees_groups(analyses.call_graph.reachable(kernel))
         legality.check(kernel, analyses, keeps_groups)
         facts = KernelFacts(kernel, analyses, target, self.exact)
         generate, note = cache(partial(widened, facts, names)), ""
@@ -83,8 +87,21 @@ class Widen(tk.KernelPass):
         module = _without_abi_warnings(module, made.functions, target)
         for function in made.functions:
             names.fresh(function.name)
-        variant = tk.Variant(made.functions[-1].name, (launch.stage(decision, made, facts),))
+        stage = launch.stage(decision, made, facts)
+        stage = replace(stage, requires=(*requires, *stage.requires))
+        variant = tk.Variant(made.functions[-1].name, (stage,))
         return tk.Rewrite(module, _summary(decision, made, facts, note), (variant,))
+
+
+def _free_of_groups(
+    kernel: tree.Function, analyses: tk.Analyses, names: tk.Names
+) -> tuple[tree.Function, tk.Analyses, list[tk.Value]]:
+    """With `get_global_id` for CUDA's way to write it, and analyses that know it by its name."""
+    free, requires = tk.without_groups(kernel, analyses, names)
+    needed = set(analyses.call_graph.reachable(kernel))
+    items = (x for x in analyses.module.items if x in needed or not isinstance(x, tree.Function))
+    module = replace(analyses.module, items=tuple(free if x is kernel else x for x in items))
+    return free, tk.Analyses(module), requires
 
 
 def _without_abi_warnings(
@@ -114,7 +131,9 @@ def _summary(decision: Decision, result: Widened, facts: KernelFacts, note: str)
     text += f" ({decision.reason})" + f", {tile.rows} rows" * (tile.rows > 1)
     conditions = launch.conditions(decision, result, facts)
     text += ", for launches with " + ", ".join(words for words, _ in conditions)
-    text += f"{note}; {int(100 * tally.vector_share)}% of its varying arithmetic is on vectors"
+    text += note
+    if tally.vector_share < 1:
+        text += f"; {int(100 * tally.vector_share)}% of its varying arithmetic is on vectors"
     if lines := sorted({node.location.line for node in tally.per_lane if node.location}):
         text += f"; lane by lane at line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))}"
     return text

@@ -90,7 +90,7 @@ def _in_widened(
         is_masked = "_if" in function.name and (is_sparse or made.tile.keeps_groups)
         whole = _USUAL_PATH if not is_masked else 1 - _USUAL_PATH if is_sparse else _IN_GROUPS
         return 1 - whole if function.name.endswith(runs.GATHER_SUFFIX) else whole
-    if stragglers.is_test_for_few(node):
+    if stragglers.is_test_for_few(node, made.support):
         return 0
     if not _tests_lanes(node, made):
         return _FEW if is_sparse and any(find(node.condition, tree.AddressOf)) else None
@@ -125,12 +125,13 @@ def _tests_lanes(node: tree.If, made: Widened) -> bool:
 
 def _rare_ways(facts: KernelFacts, made: Widened) -> list[dict[tree.Node, float]]:
     """How often the code that hangs on data runs: the `if`s seldom, and then the `else`s."""
-    lanes, are_spared = made.tile.lanes, stragglers.are_provided_for(made.functions)
+    lanes, are_spared = made.tile.lanes, stragglers.are_provided_for(made.support)
     few = (stragglers.most(lanes) + 1) / lanes
     loops = [each.node for each in facts.values.loops if facts.is_uneven(each.node)]
     ending = {each for loop in loops for each in tk.exits(loop.body)}
     seldom: dict[tree.Node, float] = dict.fromkeys(loops, few if are_spared else 1 / lanes)
     seldom |= dict.fromkeys(_costly_sides(facts), few)
+    seldom |= {x.node: 0 for x in facts.values.loops if cost.may_be_skipped(x, facts.values)}
     others: dict[tree.Node, float] = {}
     for function in facts.functions:
         blocks = (each.statements for each in find(function, tree.Block))

@@ -124,7 +124,7 @@ typedef struct {
 
 shadow *shadow_of(kernel *k, cl_command_queue queue);
 void tell_server(const shadow *s, const char *what, const char *detail);
-bool is_still_queued(shadow *s, const char *options);
+bool release_and_probe(shadow *s, const char *options);
 void free_shadows(shadow *first);
 void install_launches(dispatch *table);
 

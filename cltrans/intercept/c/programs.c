@@ -126,10 +126,10 @@ static cl_kernel retire_shadows(program *p)
     cl_kernel stand_in = NULL;
     pthread_mutex_lock(&p->lock);
     for (shadow *s = p->kernels ? NULL : p->shadows; s; s = s->next)
-        if (is_still_queued(s, p->options) && !stand_in)
+        if (release_and_probe(s, p->options) && !stand_in)
             stand_in = clCreateKernel(p->object.handle, s->name, NULL);
     if (stand_in) {
-        set_text(&p->source, NULL);
+        set_text(&p->source, NULL); /* its originals run from now on */
     } else if (!p->kernels) {
         free_shadows(p->shadows);
         p->shadows = NULL;
@@ -148,6 +148,8 @@ static void note_build(program *p, bool is_for_all_devices, const char *options)
         set_text(&p->options, strdup(options));
         set_text(&p->folder, getcwd(NULL, 0));
         set_text(&p->built_at, formatted("%" PRIu64, nanoseconds()));
+        free_shadows(p->shadows); /* another thread may only just have released the last kernel */
+        p->shadows = NULL;
     }
     pthread_mutex_unlock(&p->lock);
 }
@@ -183,6 +185,14 @@ static cl_int on_clBuildProgram(cl_program handle, cl_uint count, const cl_devic
     return status;
 }
 
+/* What is compiled is for a link, with options and headers that we do not follow. */
+static void note_compilation(program *p)
+{
+    pthread_mutex_lock(&p->lock);
+    set_text(&p->source, NULL);
+    pthread_mutex_unlock(&p->lock);
+}
+
 static cl_int on_clCompileProgram(cl_program handle, cl_uint count, const cl_device_id *devices,
                                   const char *options, cl_uint header_count, const cl_program *headers,
                                   const char **names, void (*notify)(cl_program, void *), void *data)
@@ -190,6 +200,8 @@ static cl_int on_clCompileProgram(cl_program handle, cl_uint count, const cl_dev
     program *p = find_object(PROGRAM, handle);
     uint64_t start = nanoseconds();
     cl_kernel stand_in = p ? retire_shadows(p) : NULL;
+    if (p)
+        note_compilation(p);
     cl_int status = clCompileProgram(handle, count, devices, options, header_count, headers, names, notify, data);
     if (stand_in)
         clReleaseKernel(stand_in);

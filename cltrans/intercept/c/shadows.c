@@ -114,8 +114,8 @@ shadow *shadow_of(kernel *k, cl_command_queue queue)
     return s;
 }
 
-/* Gives up the shadow's kernels, and asks the driver in the only way that it answers: by a build. */
-bool is_still_queued(shadow *s, const char *options)
+/* Releases the shadow's kernels. True if one is still queued, which only a build can tell. */
+bool release_and_probe(shadow *s, const char *options)
 {
     char *quiet = s->has_run ? formatted("%s -w", options) : NULL;
     cltrans_release_kernel(s->planned);

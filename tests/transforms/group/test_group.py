@@ -87,8 +87,15 @@ def test_groups_of_its_own_choice_change_no_result(queue):
         ((4096, 4096), (1, 1), True),
         ((4096, 4096), (2, 128), True),
         ((4099, 64), None, True),
+        ((1000, 640), None, False),
     ],
 )
 def test_only_poor_groups_are_replaced(queue, grid, local, is_replaced):
     program = cltrans.Program(queue.context, SOURCE, ["group"], target="gpu").build()
     assert (program.k.choose(queue, grid, local, ()).variant.entry != "k") == is_replaced
+
+
+@pytest.mark.parametrize(("row", "group"), [(10, (10, 16)), (56, (56, 4)), (4099, (32, 8))])
+def test_a_short_row_stays_whole(queue, row, group):
+    program = cltrans.Program(queue.context, SOURCE, ["group"], target="gpu").build()
+    assert program.k.choose(queue, (row, 65536), None, ()).real.local_size[:2] == group

@@ -4,8 +4,10 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 import widen_cases
+from harness import Pair
 
 import cltrans
 from cltrans.plan.formula import Launch
@@ -358,3 +360,38 @@ def test_a_cpu_leaves_alone_gathers_in_a_loop_whose_ends_differ_between_lanes():
         out[i + j * n] = sum;
     }"""
     assert not cltrans.transform(source, ["widen"], target="cpu").remarks[0].applied
+
+
+WINDOW = "for (int j = -2; j <= 2; j++) for (int k = -2; k <= 2; k++)"
+NEAR = "a[clamp(i + j * n + k, 0, n * n)]"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"int c = a[i], s = 0; {WINDOW} {{ int v = {NEAR}; if (c == 0 && v) s += v * v; }} a[i] = s;",
+        f"""uchar seen[256]; for (int k = 0; k < 256; k++) seen[k] = 0;
+            int most = 0; {WINDOW} most = max(most, (int)++seen[{NEAR} & 255]); a[i] = most;""",
+    ],
+)
+def test_work_that_a_compiler_spares_the_original_is_no_gain(body):
+    assert not widen(body, "widen", target="cpu")[1].remarks[0].applied
+
+
+def test_the_names_of_the_users_helpers_change_no_price():
+    def remark(name):
+        body = f"if ({name}(a[i])) for (int k = 0; k < n; k++) a[a[i + k] & 255] = k;"
+        before = f"int {name}(int v) {{ return v & 1; }}"
+        return widen(body, "widen", before=before, target="cpu")[1].remarks[0].message
+
+    assert remark("count_of_odd") == remark("odd")
+
+
+def test_a_gpu_widens_ids_that_are_written_as_in_cuda(queue):
+    source = """int own(void) { return get_group_id(0) * get_local_size(0) + get_local_id(0); }
+        kernel void k(global int *a, int n) { int i = own(); if (i < n) a[i] = a[i] * 3 + i; }"""
+    assert cltrans.transform(source, ["widen"], target="nvidia").remarks[0].applied
+    pair = Pair(queue, source, ["widen:force=true"], target="nvidia")
+    args = [np.arange(200, dtype=np.int32), np.int32(187)]
+    pair.check("k", (192,), args, local=(6,))
+    pair.check("k", (192,), args, local=(6,), offset=(4,), falls_back=True)

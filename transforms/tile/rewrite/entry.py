@@ -6,6 +6,7 @@ from functools import partial
 
 from cltrans import toolkit as tk
 from cltrans.toolkit import (
+    Polynomial,
     Variable,
     expression,
     places,
@@ -17,7 +18,7 @@ from cltrans.toolkit import (
 
 from ..analyse.operands import Axis, Form
 from ..analyse.ranges import Atom
-from . import vectors
+from . import interior, vectors
 from .filling import Filling, loaded
 from .frame import Frame
 from .outline import Branch, Part, Phase, Together
@@ -107,17 +108,20 @@ class Entry:
         return self._frame.counted(trip, self._frame.trips(together.loop), body, None)
 
     def _branch(self, branch: Branch) -> list[tree.Stmt]:
-        """The test is asked of the corner of the block in which it is likeliest to hold."""
-        frame, corner = self._frame, dict[Atom, tree.Expr]()
-        bound = polynomials.operation_of(branch.test, "<=")
-        for along, side in frame.sides.items() if bound else ():
-            id_, first = frame.domain.ids[along], frame.firsts[along]
-            rises = bound and (bound.operands[1].split(id_)[0].constant or 0) > 0
-            text = "min($first + $side, $end) - 1" if rises else "$first"
-            corner[id_] = expression(text, first=first, side=side, end=frame.end(along))
         # Variables that the parts declare serve only those parts.
         body = tree.Block(tuple(self._parts(branch.parts)))
-        return [tree.If(frame.spelled(branch.test, corner), body)]
+        return [tree.If(self._frame.spelled(branch.test, self._corner(branch.test, True)), body)]
+
+    def _corner(self, test: Polynomial, holds: bool) -> dict[Atom, tree.Expr]:
+        """The ids of the block's item in which a linear test is likeliest to hold, or to fail."""
+        frame, corner = self._frame, dict[Atom, tree.Expr]()
+        bound = polynomials.operation_of(test, "<=")
+        for along, side in frame.sides.items() if bound else ():
+            id_, first = frame.domain.ids[along], frame.firsts[along]
+            rises = bound is not None and (bound.operands[1].split(id_)[0].constant or 0) > 0
+            text = "min($first + $side, $end) - 1" if rises == holds else "$first"
+            corner[id_] = expression(text, first=first, side=side, end=frame.end(along))
+        return corner
 
     def _staged_at(self, loop: places.Loop | None) -> list[Tile]:
         return [each for each in self._tiles if each.operand.stage is loop]
@@ -199,15 +203,15 @@ class Entry:
                 expression("min($n, $end - $first)", n=n, end=frame.end(d), first=frame.firsts[d])
                 for d, n in frame.sides.items()
             )
-            is_whole_row = columns >= vectors.FEWEST_LANES and storage.runs_on_vectors(phase)
-            held = storage.written_under_a_test(phase) if is_whole_row else []
-            item = self._item(work, tests, held)
-            row = frame.counted(self._column, columns if is_harmless else across, item)
-            if is_whole_row:
-                row = vectors.whole_row(row, columns, storage.narrowest_bytes)
-            elif columns >= vectors.FEWEST_LANES and self._tiling.form is Form.WINDOW:
-                is_plain = not tests and vectors.is_vectorizable(work)
-                row = vectors.ragged_row(row, frame.target) if is_plain else row
+            is_long = columns >= vectors.FEWEST_LANES
+            if is_long and vectors.suits_whole_rows(phase, storage):
+                row = self._whole_row(phase, tests)
+            else:
+                item = self._item(work, tests)
+                row = frame.counted(self._column, columns if is_harmless else across, item)
+                is_plain = is_long and not tests and vectors.is_vectorizable(work)
+                if is_plain and self._tiling.form is Form.WINDOW:
+                    row = vectors.ragged_row(row, frame.target)
             return frame.counted(self._row, down[0] if down else 1, around(row) if around else row)
         if not is_harmless:
             tests[:0] = [expression("$v < $n", v=v, n=frame.end(d)) for d, v in self._ids.items()]
@@ -219,6 +223,29 @@ class Entry:
         if self._tiling.y is None and self._shape.group[1] > 1:
             return [statement("if ($y == 0) $body;", y=frame.ly, body=code)]
         return code
+
+    def _whole_row(self, phase: Phase, masks: list[tree.Expr]) -> list[tree.Stmt]:
+        """On a CPU's vectors, and without the edge tests if the whole row passes them."""
+        frame, storage, columns = self._frame, self._storage, self._shape.results[0]
+
+        def row(work: list[tree.Stmt]) -> list[tree.Stmt]:
+            item = self._item(work, masks, storage.written_under_a_test(phase, work))
+            loop = frame.counted(self._column, columns, item)
+            return vectors.whole_row(loop, columns, storage.narrowest_bytes)
+
+        work, (x, *y) = storage.work(phase), frame.sides
+        if not (edges := interior.edge_tests(work, frame.domain, frame.domain.ids[x])):
+            return row(work)
+        bounds = dict.fromkeys(bound for each in edges.values() for bound in each)
+        own_row = {
+            frame.domain.ids[d]: expression("$a + $b", a=frame.firsts[d], b=self._slots[d])
+            for d in y
+        }
+        for each in bounds:
+            self._outline.ranges.of(each)
+        tests = [frame.spelled(each, self._corner(each, holds=False) | own_row) for each in bounds]
+        inside, border = (tree.Block(tuple(row(x))) for x in (interior.without(work, edges), work))
+        return [tree.If(tk.blocks.conjunction(tests), inside, border)]
 
     def _item(
         self, work: list[tree.Stmt], tests: list[tree.Expr], held: Sequence[Variable] = ()

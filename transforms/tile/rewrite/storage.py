@@ -12,7 +12,6 @@ from cltrans.toolkit import Effect, Obstacle, Variable, tree, types
 
 from ..analyse.operands import Form
 from .outline import Mask, Outline, Phase
-from .vectors import is_vectorizable
 
 
 class Storage:
@@ -52,12 +51,6 @@ class Storage:
     @property
     def narrowest_bytes(self) -> int:
         return min((each.type.size or 4 for each in self.kept), default=4)
-
-    @property
-    def loops_use_vectors(self) -> bool:
-        """Whether a CPU runs what the innermost loops hold on vectors."""
-        phases = list(self._outline.innermost_phases())
-        return bool(phases) and all(map(self.runs_on_vectors, phases))
 
     def work(self, phase: Phase) -> list[tree.Stmt]:
         """Its statements, less the declarations that have moved."""
@@ -102,13 +95,8 @@ class Storage:
             )
         )
 
-    def runs_on_vectors(self, phase: Phase) -> bool:
-        """On a CPU, for a whole row of items."""
-        return self.is_harmless(phase) and is_vectorizable(self.work(phase))
-
-    def written_under_a_test(self, phase: Phase) -> list[Variable]:
-        """The kept variables of earlier phases that it assigns in only some items."""
-        work = self.work(phase)
+    def written_under_a_test(self, phase: Phase, work: list[tree.Stmt]) -> list[Variable]:
+        """The kept variables of earlier phases that this work assigns in only some items."""
         tested = work if self.masks(phase) else [x for y in work for x in tk.find(y, tree.If)]
         written = {v for each in tested for v in tk.assigned(each)} - self._escaping
         steady = (v for v in self.kept if not v.type.qualifiers.volatile)

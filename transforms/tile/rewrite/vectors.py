@@ -5,6 +5,9 @@ from dataclasses import replace
 from cltrans import toolkit as tk
 from cltrans.toolkit import tree, types
 
+from .outline import Outline, Phase
+from .storage import Storage
+
 VECTOR_HINT = "#pragma clang loop vectorize_width"
 FEWEST_LANES = 8
 _MOST_NODES = 120
@@ -21,6 +24,16 @@ def is_vectorizable(work: list[tree.Stmt]) -> bool:
         or isinstance(getattr(node, "type", None), types.Vector | types.Record)
         for node in nodes
     )
+
+
+def suits_whole_rows(phase: Phase, storage: Storage) -> bool:
+    return storage.is_harmless(phase) and is_vectorizable(storage.work(phase))
+
+
+def loops_use_vectors(outline: Outline, storage: Storage) -> bool:
+    """Whether all that the innermost loops hold runs on vectors."""
+    phases = list(outline.innermost_phases())
+    return bool(phases) and all(suits_whole_rows(each, storage) for each in phases)
 
 
 def whole_row(loop: list[tree.Stmt], columns: int, element_bytes: int) -> list[tree.Stmt]:

@@ -139,7 +139,7 @@ class Assignments:
             return None
         target, value = store, tk.uniformity.new_value(write)
         if vectorizer.mask and write in self._lanes.shapes.masked_writes:
-            if op := _counting(write):
+            if op := _mask_operator(write):
                 return replace(node, expr=expression(f"$v {op} $m", v=target, m=vectorizer.active))
             result = vectorizer.blend(target, vectorizer.vector(value), vectorizer.active)
         else:
@@ -159,8 +159,8 @@ class Assignments:
         return replace(node, expr=tk.typed(tree.Assign("=", target, result, origin=origin)))
 
 
-def _counting(write: tree.Assign | tree.Increment) -> str | None:
-    """How a mask, whose active lanes are -1, counts as this does. That is faster than `select`."""
+def _mask_operator(write: tree.Assign | tree.Increment) -> str | None:
+    """`n++` under a mask is `n -= mask`, since active lanes are -1. That beats a `select`."""
     is_by_one = isinstance(write, tree.Increment) or (
         write.value.type == t.INT and tk.integer_value(write.value) == 1
     )

@@ -3,6 +3,7 @@
 So no data makes it much slower than the original.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import reduce
 
@@ -90,12 +91,12 @@ def _one_by_one(code: tree.Stmt, part: int, bits: tree.Expr, lanes: Lanes) -> li
     return [*before, loop, *last]
 
 
-def are_provided_for(functions: list[tree.Function]) -> bool:
-    return any(each.name.startswith(_COUNT) for each in functions)
+def are_provided_for(support: Iterable[str]) -> bool:
+    return any(each.startswith(_COUNT) for each in support)
 
 
-def is_test_for_few(node: tree.If) -> bool:
-    return any(each.name.startswith(_COUNT) for each in tk.find(node.condition, tree.Call))
+def is_test_for_few(node: tree.If, support: frozenset[str]) -> bool:
+    return are_provided_for(support & {each.name for each in tk.find(node.condition, tree.Call)})
 
 
 def _bits(lanes: Lanes) -> tree.Function:

@@ -149,8 +149,8 @@ def test_an_inactive_lane_evaluates_no_initialiser(queue, width):
 @pytest.mark.parametrize(
     ("body", "spec", "target", "conditions"),
     [
-        ("x[i] *= 2;", "widen", "cpu", "work-items, 128+ in dimension 0, ids below INT_MAX;"),
-        ("x[(uint)i + n] = 1;", "widen:width=4", "cpu", "INT_MAX, buffers under 16 GiB;"),
+        ("x[i] *= 2;", "widen", "cpu", "work-items, 128+ in dimension 0, ids below INT_MAX"),
+        ("x[(uint)i + n] = 1;", "widen:width=4", "cpu", "INT_MAX, buffers under 16 GiB"),
         ("x[i] = get_local_id(0);", "widen:width=4", "gpu", "groups a multiple of 4 wide"),
         (
             "float s = 0; for (int j = 0; j < n; j++) s += x[j * n + i]; x[i] = s;",

@@ -13,7 +13,8 @@ from .tally import Work
 from .workload import Workload, workloads
 
 _MODEL_ERROR = 1.35
-_ERRATIC_ERROR = 2  # for gathers in loops that lanes sit out
+_ERRATIC_ERROR = 2  # for work by lane in loops that lanes sit out, or that hold barriers
+_DIVERGENT_ERROR = 1.1  # on the worst data
 _WORTH_MORE_CODE = 1.08
 _LEAST_CYCLES = 20_000  # in a launch; below that, its fixed costs decide
 _LEAST_STRAIGHT_CYCLES = 150_000  # once widened; in the cache, the driver's own vectors do as well
@@ -126,9 +127,10 @@ def _objection(best: _Priced, facts: KernelFacts) -> Obstacle | None:
     at, counts = next(iter(best.made.tally.per_lane), None), best.usual.original
     if facts.target.vectorizes_itself:
         return Obstacle("this driver vectorises across work-items itself")
-    is_erratic = best.made.tally.work[Work.DIVERGENCE] and not best.is_on_vectors
+    diverges = best.made.tally.work[Work.DIVERGENCE]
+    is_erratic = (diverges or counts[cost.Unit.BARRIER] > 2) and not best.is_on_vectors
     if best.gain >= cost.margin(facts.target, _ERRATIC_ERROR if is_erratic else _MODEL_ERROR):
-        is_safe = best.least_gain >= 1
+        is_safe = best.least_gain >= (_DIVERGENT_ERROR if diverges else 1)
         return (
             None
             if is_safe

@@ -11,6 +11,7 @@ from .assembly import Widened
 from .facts import KernelFacts
 from .forms import is_lengthy
 from .lower import own_rows, runs, stragglers
+from .tally import Work
 
 _LEFT_OVER = 0.1  # of a row's trips
 _FEW = 0.2  # of the lanes
@@ -86,10 +87,11 @@ def _in_widened(
             return 1 / made.tile.lanes
         return _LEFT_OVER if node in _squares(function).values() else None
     if function.name in made.support and node is next(find(function, tree.If)):
+        if function.name.endswith(runs.GATHER_SUFFIX):  # most other masks are those of edges
+            return _USUAL_PATH if made.tally.work[Work.DIVERGENCE] else 1 - _USUAL_PATH
         # A test of the local id parts the lanes of most vectors.
         is_masked = "_if" in function.name and (is_sparse or made.tile.keeps_groups)
-        whole = _USUAL_PATH if not is_masked else 1 - _USUAL_PATH if is_sparse else _IN_GROUPS
-        return 1 - whole if function.name.endswith(runs.GATHER_SUFFIX) else whole
+        return _USUAL_PATH if not is_masked else 1 - _USUAL_PATH if is_sparse else _IN_GROUPS
     if stragglers.is_test_for_few(node, made.support):
         return 0
     if not _tests_lanes(node, made):

@@ -44,14 +44,14 @@ class Widen(tk.KernelPass):
         if target.address_bits != 64:
             raise Obstacle("widening needs a device with 64-bit addresses")
         functions = analyses.call_graph.reachable(kernel)
-        requires: list[tk.Value] = []
+        requires, own_names = list[tk.Value](), names.fork()
         if tk.sees_groups(functions) and not (self.width or target.has_vector_registers):
             with suppress(Obstacle):  # a GPU gains only where the groups are free to change
-                kernel, analyses, requires = _free_of_groups(kernel, analyses, names.fork())
+                kernel, analyses, requires = _free_of_groups(kernel, analyses, own_names)
         keeps_groups = tk.sees_groups(analyses.call_graph.reachable(kernel))
         legality.check(kernel, analyses, keeps_groups)
         facts = KernelFacts(kernel, analyses, target, self.exact)
-        generate, note = cache(partial(widened, facts, names)), ""
+        generate, note = cache(partial(widened, facts, own_names)), ""
 
         def one_vector(lanes: int) -> Widened:
             require_vector_work((made := generate(Tile(lanes, lanes, 1, keeps_groups))).tally)

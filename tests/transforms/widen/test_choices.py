@@ -388,7 +388,8 @@ def test_the_names_of_the_users_helpers_change_no_price():
 
 
 def test_a_gpu_widens_ids_that_are_written_as_in_cuda(queue):
-    source = """int own(void) { return get_group_id(0) * get_local_size(0) + get_local_id(0); }
+    source = """int own(void) {
+            int id = get_group_id(0) * get_local_size(0) + get_local_id(0); return id; }
         kernel void k(global int *a, int n) { int i = own(); if (i < n) a[i] = a[i] * 3 + i; }"""
     assert cltrans.transform(source, ["widen"], target="nvidia").remarks[0].applied
     pair = Pair(queue, source, ["widen:force=true"], target="nvidia")

@@ -45,4 +45,6 @@ def _bounds(test: tree.Expr, domain: Domain, lane: Atom) -> list[Polynomial]:
         is_in_scope = trips >= {x for x in each.leaves() if isinstance(x, polynomials.Trip)}
         if not (step and step.constant is not None and is_in_scope and domain.can_follow(each)):
             return []
-    return bounds
+    # The plan would require that these never wrap, where `(uint)y < height` means them to.
+    wraps = (getattr(x, "op", "") in ("signed", "unsigned") for x in value.nested_atoms())
+    return [] if any(wraps) else bounds

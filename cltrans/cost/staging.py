@@ -52,6 +52,7 @@ _STARVED = 1.5  # a tiled loop's other accesses take longer, with fewer work-ite
 
 # Picoseconds on an H200.
 _GPU_LOAD = 0.1
+_GPU_UNTILED_LOAD = 0.5  # it may well miss the caches
 _GPU_BLOCK = 0.045
 _GPU_OPERATION = 0.035
 _GPU_TILE_READ = 0.12
@@ -99,14 +100,15 @@ def _on_a_gpu(work: Staging, target: Target) -> StagingTimes:
 
     memory = _GPU_LOAD * cached * work.loads + block * (work.blocks + before.in_loops)
     memory += wait * work.trips + _GPU_OPERATION * work.edge_tests
-    rest = arithmetic + block * before.outside
+    untiled = _GPU_UNTILED_LOAD * work.untiled_loads
+    rest = arithmetic + block * before.outside + untiled
     can_be_wide = work.trips and (work.rows_share_loads or work.is_stream or work.scattered)
 
     tiled = block * (work.copied_blocks + _STARVED * after.in_loops + after.outside)
     tiled += (
         _GPU_TILE_READ * cached * work.loads * (not work.is_product) + wait * work.untiled_loads
     )
-    tiled += arithmetic * (_IN_A_STREAM if work.is_stream else _IN_A_BLOCK)
+    tiled += _STARVED * untiled + arithmetic * (_IN_A_STREAM if work.is_stream else _IN_A_BLOCK)
     return StagingTimes(memory + rest, memory * (_WIDE_LOADS if can_be_wide else 1) + rest, tiled)
 
 

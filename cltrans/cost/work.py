@@ -8,10 +8,12 @@ from cltrans.cost.calls import is_geometric, is_library_call, is_root
 from cltrans.cost.memory import Pattern, hangs_on_data, pattern
 from cltrans.cost.trips import repeats
 from cltrans.syntax import tree
+from cltrans.syntax import types as t
 from cltrans.syntax.builtins import Kind, kind_of
 from cltrans.target.properties import Target
 
 _COSTLY = 10  # plain operations, for a division or a function such as `exp`
+_LONG_DIVISION = 40  # of 64 bits
 
 
 @dataclass
@@ -62,5 +64,6 @@ def operations_in(node: tree.Expr) -> int:
         is_costly = is_library_call(node) or is_root(node) or is_geometric(node)
         return 1 if is_cheap and not is_costly else _COSTLY
     if isinstance(node, tree.Binary | tree.Assign) and node.op not in ("=", ","):
-        return _COSTLY if node.op[0] in "/%" else 1
+        is_long = t.element_of(node.type).size == 8
+        return (_LONG_DIVISION if is_long else _COSTLY) if node.op[0] in "/%" else 1
     return int(isinstance(node, tree.Conditional))

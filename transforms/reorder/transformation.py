@@ -31,9 +31,9 @@ class Reorder(tk.KernelPass):
     def rewrite_kernel(
         self, context: tk.PassContext, names: tk.Names, module: tree.Module, kernel: tree.Function
     ) -> tk.Rewrite:
-        analyses, target = context.analyses, context.target
-        free, requires = tk.without_groups(kernel, analyses, names.fork())
-        free, values, grid = _grid_of(free, analyses, names.fork())
+        analyses, target, own_names = context.analyses, context.target, names.fork()
+        free, requires = tk.without_groups(kernel, analyses, own_names)
+        free, values, grid = _grid_of(free, analyses, own_names)
         if grid.rank == 1:
             raise tk.NothingToDo("its grid has one dimension, which it does not take apart")
         order, gain, worst = self._order(grid, values, target)

@@ -74,6 +74,8 @@ def _require_known_work(tiling: Tiling, domain: Domain) -> None:
     for operand in tiling.tiled:
         if not all(_is_half_plane(each, domain) for each in operand.hidden):
             raise no_gain("few work-items may need this load", operand.accesses[0].node)
+        if tiling.form is Form.STREAM and operand.index.stride(domain.ids[tiling.x]) is None:
+            raise no_gain("its neighbours may load one element", operand.accesses[0].node)
 
 
 def _staging(tiling: Tiling, domain: Domain, target: tk.Target, uses_vectors: bool) -> cost.Staging:

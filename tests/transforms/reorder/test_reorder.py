@@ -89,3 +89,13 @@ def test_a_branch_on_data_does_not_outweigh_it():
 def test_a_mask_alone_is_no_reason_to_split_a_grid():
     source = "kernel void k(global int *a) { int i = get_global_id(0); a[i] = a[i & 8191]; }"
     assert "shifts and masks" in remark_on(source).message
+
+
+def test_helpers_that_are_written_in_twice_keep_their_names_apart():
+    source = """int low(int id) { int part = id & 15; return part; }
+        void item(global int *a) {
+            int part = get_group_id(0) * get_local_size(0) + get_local_id(0);
+            a[low(part) * 999 + part / 16] = part; }
+        kernel void k(global int *a) { int part = 0; item(a + part); }"""
+    (remark,) = cltrans.transform(source, ["reorder:force=true"], target="gpu").remarks
+    assert remark.applied, remark

@@ -58,6 +58,8 @@ def test_a_launch_that_the_host_cannot_vouch_for_runs_the_original(queue, body):
         ("if (PIXEL(y, x) > 0) EACH sum += A * B;", "few work-items"),
         ("EACH sum += A * B * image[(int)(A * B)];", "still wait"),
         ("float c = PIXEL(y, x); EACH { float v = A * B; if (c > 0) sum += v; }", "need this loop"),
+        ("EACH sum += ((ulong)a[y * n + k] * x + 7) % 4294967311UL;", "small part"),
+        ("EACH sum += a[(min(x, rows) + y * rows) * n + k];", "may load one element"),
         ("EACH sum += A * B; while (sum > 1) sum /= 2;", "nothing to stage"),
         (
             "EACH { float c = b[k * n + x]; sum += sin(A) * cos(c) * tan(A * c) / log(c); }",
@@ -193,3 +195,12 @@ def test_rows_inside_the_edges_skip_their_tests(queue, test):
     image = np.random.default_rng(1).uniform(-1, 1, 5 * 43).astype(np.float32)
     args = [image, image.copy(), image.copy(), np.zeros_like(image), *np.int32([5, 43, 3])]
     pair.check("k", (43, 5), args, local=(1, 1))
+
+
+def test_a_dimension_that_is_worked_out(queue):
+    source = """kernel void k(global const int *a, global int *out, int n) {
+        int sum = get_global_id(n % 1);
+        for (int k = 0; k < n; k++) sum += a[k * 8 + get_global_id(0)];
+        out[get_global_id(0)] = sum; }"""
+    args = [np.arange(40, dtype=np.int32), np.zeros(8, np.int32), np.int32(5)]
+    Pair(queue, source, ["tile:force=true"]).check("k", (8,), args, local=(1,))

@@ -81,6 +81,7 @@ class Outline:
         self._answers = {
             f"get_global_id({along})": expression("$v", v=self.variables[id_])
             for along, id_ in self.domain.ids.items()
+            if along in self.domain.values.used_dimensions
         }
         self.parts = self._parts(tk.blocks.split_pragmas(kernel)[1], ())
         self.phases = list(_phases(self.parts))

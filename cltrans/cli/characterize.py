@@ -37,7 +37,9 @@ def characterize(
     for key, picoseconds in found.unit_costs:
         common.say(f"  {key:23}{picoseconds:>9g} ps  {found.source('unit_costs')}")
     if not found.unit_costs:
-        common.say("It has no unit costs, so widen takes only clear gains. --measure times them.")
+        common.say(
+            "It has no unit costs, so the passes take only clear gains. --measure times them."
+        )
     if output:
         common.write(output, target_text(found).encode())
 

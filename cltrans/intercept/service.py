@@ -1,14 +1,13 @@
 """Answering the layer's questions. What every command needs is here, and loads nothing heavy."""
 
 import threading
-from hashlib import sha256
 from typing import NamedTuple
 
 from cltrans.errors import Error
+from cltrans.intercept.binaries import Binaries
 from cltrans.intercept.news import Hello, Launched, LeftAlone, Ran, Seen
 from cltrans.intercept.server import Fields, Tell
 from cltrans.location import decode, encode
-from cltrans.storage import shelf
 
 _NO_SOURCE = {
     "binary": "its program is a binary whose source cltrans has never seen; "
@@ -37,7 +36,7 @@ class Service:
 
     def __init__(self, tell: Tell) -> None:
         self.tell = tell
-        self._binaries: dict[str, list[str]] = {}
+        self._binaries = Binaries()
         self._naming, self.working = threading.Lock(), threading.Lock()
         self._ids: dict[Launched, str] = {}
 
@@ -48,12 +47,11 @@ class Service:
             kernel = Launched(name, origin, source, options, folder, *device)
             return self._kernel(kernel, int(built_at or 0))
         if question == "source":
-            found = [self._source_of(each) for each in rest]
+            found = [self._binaries.origin_of(each) for each in rest]
             is_one = all(each and each[:3] == found[0][:3] for each in found)
             return list(map(encode, found[0])) if is_one else []
         if question == "binary":
-            self._binaries[key := sha256(rest[0]).hexdigest()] = list(map(decode, rest[1:]))
-            shelf.put(("binary", key), self._binaries[key])
+            self._binaries.add(rest[0], list(map(decode, rest[1:])))
         elif question == "hello":
             self.tell(Hello())
         elif question == "ran":
@@ -89,7 +87,3 @@ class Service:
             )
         self.tell(Seen(id_, kernel, len(rest) > 1))
         return [id_.encode(), *rest]
-
-    def _source_of(self, binary: bytes) -> list[str]:
-        key = sha256(binary).hexdigest()
-        return self._binaries.get(key) or shelf.taken(("binary", key)) or []

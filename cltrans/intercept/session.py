@@ -18,11 +18,11 @@ from typing import NoReturn
 
 from cltrans.errors import UsageError
 from cltrans.intercept import loaders
+from cltrans.intercept.binaries import opencv_folder
 from cltrans.intercept.library import c_compiler, layer_library
 from cltrans.intercept.news import Launched, Seen
 from cltrans.intercept.processes import status_of
 from cltrans.intercept.server import Answer, Tell, serve
-from cltrans.storage.shelf import cache_folder
 
 _LONGEST_FOLDER = 60  # a socket's path has about 100 bytes
 
@@ -80,9 +80,8 @@ def _variables(library: Path, command: list[str], folder: Path, is_timed: bool) 
     if is_timed:
         variables["CLTRANS_TIMING"] = "1"
         (folder / "times").touch()
-    if cache := cache_folder():
-        # The binaries that OpenCV cached earlier would hide their sources.
-        variables.setdefault("OPENCV_OPENCL_CACHE_DIR", str(cache / "opencv"))
+    if for_opencv := opencv_folder():
+        variables.setdefault("OPENCV_OPENCL_CACHE_DIR", str(for_opencv))
     return variables
 
 

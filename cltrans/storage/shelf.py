@@ -51,18 +51,19 @@ def package_digest(module: str = "cltrans") -> str:
     return digest(str([(each.st_size, each.st_mtime_ns) for each in stats]))
 
 
-def taken(key: object) -> Any:
+def taken(key: object, kind: str = "answer") -> Any:
     """What was `put` under a key with this `repr`, or None."""
     with suppress(OSError, ValueError):
-        if (path := _path(key)) and (body := unsealed(path)):
+        if (path := _path(key, kind)) and (body := unsealed(path)):
             rests_on, value = json.loads(body)
             if rests_on == _states(map(Path, rests_on)):
                 return value
     return None
 
 
-def put(key: object, value: object, rests_on: Iterable[Path] = ()) -> None:
-    if path := _path(key):
+def put(key: object, value: object, rests_on: Iterable[Path] = (), kind: str = "answer") -> None:
+    """Only others of its `kind` can push it off the shelf."""
+    if path := _path(key, kind):
         seal(path, json.dumps([_states(rests_on), value]).encode())
 
 
@@ -86,9 +87,9 @@ def _checksum(path: Path, body: bytes) -> bytes:
     return sha256(path.name.encode() + body).hexdigest().encode()
 
 
-def _path(key: object) -> Path | None:
+def _path(key: object, kind: str) -> Path | None:
     folder = cache_folder()
-    return folder and folder / f"{digest(ascii(key))}.answer"
+    return folder and folder / f"{digest(ascii(key))}.{kind}"
 
 
 def _states(paths: Iterable[Path]) -> dict[str, str]:

@@ -16,6 +16,7 @@ from cases import Launch
 from measure import Run, plain_run, profiling_queue, speedups
 
 import cltrans
+from cltrans.presets import standard_passes
 
 KERNEL = """
 __kernel void k(__global const {type} *a, __global const {type} *b, __global const int *table,
@@ -82,7 +83,7 @@ def launch_of(form: str, type_: str, is_gpu: bool) -> Launch:
 def main(pattern: str = "") -> None:
     queue = profiling_queue()
     is_gpu = bool(queue.device.type & cl.device_type.GPU)
-    standard = cltrans.presets.standard_passes(cltrans.Target.of(queue.device))["*"]
+    standard = standard_passes(cltrans.Target.of(queue.device))["*"]
     others = [each for each in standard if each.name != "tile"]
     pipelines = {"tiled": ["tile:force=true"], "others": others, "standard": standard}
     for name, form, type_, source in (x for x in kernels() if re.search(pattern, x[0])):

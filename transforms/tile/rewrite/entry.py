@@ -85,8 +85,11 @@ class Entry:
         used = [(counter, count) for counter, count, differs in counters if differs and count > 1]
         is_volatile = variable.type.qualifiers.volatile
         element = variable.type.plain.qualified(types.Qualifiers(volatile=is_volatile))
+        is_in_rows = self._frame.is_alone and used and isinstance(element, types.Scalar)
+        # A CPU's vectors would otherwise straddle cache lines.
+        attributes = ("__attribute__((aligned(64)))",) if is_in_rows else ()
         own = self._arrays[variable] = Variable(
-            variable.name, array(element, *(n for _, n in used))
+            variable.name, array(element, *(n for _, n in used)), attributes
         )
         self._stand_ins[variable] = subscripted(own, (counter for counter, _ in used))
 

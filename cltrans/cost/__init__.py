@@ -6,7 +6,13 @@ These are estimates. They choose between rewrites, and never decide whether one 
 from cltrans.cost.banks import IDLE, Banks
 from cltrans.cost.calls import is_geometric, is_library_call, is_root
 from cltrans.cost.counting import Counting, Counts, Unit, scaled
-from cltrans.cost.drivers import is_vectorized, may_be_skipped
+from cltrans.cost.drivers import (
+    has_short_groups,
+    is_vectorized,
+    is_vectorized_across,
+    may_be_put_off,
+    may_be_skipped,
+)
 from cltrans.cost.gains import expectation, margin
 from cltrans.cost.gpu import (
     GPU_REGISTER_BITS,
@@ -18,7 +24,7 @@ from cltrans.cost.gpu import (
     least_saving,
     plain_gpu_code,
 )
-from cltrans.cost.groups import best_width, group_shape, is_small_grid
+from cltrans.cost.groups import best_width, group_shape, is_small_grid, rows_branch_as_one
 from cltrans.cost.memory import (
     Pattern,
     Steps,
@@ -62,11 +68,13 @@ __all__ = [
     "gpu_times",
     "group_shape",
     "guess",
+    "has_short_groups",
     "is_geometric",
     "is_library_call",
     "is_root",
     "is_small_grid",
     "is_vectorized",
+    "is_vectorized_across",
     "items_to_outlast_lanes",
     "known_trips",
     "least_saving",
@@ -74,12 +82,14 @@ __all__ = [
     "likely_trips",
     "loop_work",
     "margin",
+    "may_be_put_off",
     "may_be_rare",
     "may_be_skipped",
     "memory_cycles",
     "pattern",
     "plain_gpu_code",
     "repeats",
+    "rows_branch_as_one",
     "scaled",
     "slides",
     "staging_times",

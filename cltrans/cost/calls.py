@@ -9,6 +9,7 @@ _CHEAP = frozenset(
     degrees radians fdim maxmag minmag nan""".split()
 )
 _ROOTS = frozenset("sqrt rsqrt recip divide smoothstep round".split())
+_PLAIN = frozenset("abs mad24 mul24 add_sat sub_sat select sqrt rsqrt recip divide".split())
 _GEOMETRIC = frozenset("dot cross length distance normalize".split())
 
 
@@ -32,3 +33,12 @@ def is_library_call(node: tree.Node) -> bool:
 
 def is_geometric(node: tree.Node) -> bool:
     return _plain_name(node, Kind.PURE).removeprefix("fast_") in _GEOMETRIC
+
+
+def is_plain_instruction(call: tree.Call) -> bool:
+    """Whether a CPU's driver writes the built-in out with no branch and no call."""
+    if call.name.startswith("convert_"):
+        is_exact = "_sat" not in call.name and "_rt" not in call.name
+        return is_exact or t.is_integer(call.arguments[0].type)
+    name = call.name.removeprefix("native_").removeprefix("half_")
+    return name in _CHEAP | _PLAIN or name.startswith("as_") or kind_of(call) is Kind.WORK_ITEM

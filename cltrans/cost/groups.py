@@ -1,9 +1,11 @@
 """The shape of work-group that suits a kernel, as formulas of the launch."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from cltrans.analysis.symbolic.accesses import Access
-from cltrans.cost.memory import Steps, traffic
+from cltrans.analysis.values import Values
+from cltrans.cost.memory import Steps, comes_from_data, traffic
 from cltrans.plan.formula import Formula, Value, apply, fold, labelled
 from cltrans.plan.requirements import WORK_ITEMS
 from cltrans.plan.variants import Grid
@@ -43,22 +45,20 @@ def best_width(accesses: Sequence[Access], along: Steps, target: Target) -> int:
     return best
 
 
+def rows_branch_as_one(values: Values) -> bool:
+    """Whether a loop tests data that a whole row shares. In narrower groups, several rows would
+    run together, and each would wait for the others' branches."""
+    places = {place for each in values.evaluations.values() for _, place in each if place.loops}
+    tests = {x.test for each in places for x in each.guard.below(each.loops[0].inside)}
+    return any(comes_from_data(each) and each.dimensions == {1} for each in tests)
+
+
 def group_shape(target: Target, sizes: Grid, width: int, private_bytes: int = 0) -> Grid:
-    """On a CPU, powers of two, since its driver compiles a kernel again for every shape."""
     items = fold("*", fold("*", sizes[0], sizes[1]), sizes[2])
-    narrowest: Value
     if target.resident_items:
-        share = fold("/", items, target.compute_units * _GROUPS_PER_UNIT)
-        share = fold("max", share, target.simd_width)
-        # A row that cannot be cut into pieces of this width without waste stays whole.
-        is_short = fold("<", _room(sizes[0]), width)
-        row = labelled("row", fold("select", is_short, fold("max", sizes[0], 1), _room(sizes[0])))
-        narrowest = fold("select", is_short, row, width)
+        share, narrowest, row = _gpu_limits(target, items, sizes[0], width)
     else:
-        share = fold("/", items, target.compute_units * _CPU_GROUPS_PER_UNIT)
-        share = fold("min", share, CPU_GROUP_STACK_BYTES // max(private_bytes, 1))
-        # An idle work-item costs next to nothing, and a short row costs cache lines.
-        narrowest = row = fold("floor_pow2", fold("-", fold("*", sizes[0], 2), 1))
+        share, narrowest, row = _cpu_limits(target, items, sizes[0], private_bytes)
     total = fold("floor_pow2", fold("min", apply("group_limit"), _ITEMS, share))
     total = labelled("group_items", total)
     rest = fold("floor_pow2", fold("/", total, fold("min", total, narrowest)))
@@ -66,6 +66,29 @@ def group_shape(target: Target, sizes: Grid, width: int, private_bytes: int = 0)
     deep = labelled("deep", fold("min", fold("/", rest, down), _room(sizes[2]), _DEEPEST))
     across = fold("min", fold("/", total, fold("*", down, deep)), row)
     return labelled("across", across), down, deep
+
+
+class _Limits(NamedTuple):
+    items: Value  # the most in a group
+    narrowest: Value
+    widest: Value
+
+
+def _gpu_limits(target: Target, items: Value, row: Value, width: int) -> _Limits:
+    """A row that cannot be cut into pieces of this width without waste stays whole."""
+    share = fold("/", items, target.compute_units * _GROUPS_PER_UNIT)
+    is_short = fold("<", _room(row), width)
+    widest = labelled("row", fold("select", is_short, fold("max", row, 1), _room(row)))
+    narrowest = fold("select", is_short, widest, width)
+    return _Limits(fold("max", share, target.simd_width), narrowest, widest)
+
+
+def _cpu_limits(target: Target, items: Value, row: Value, private_bytes: int) -> _Limits:
+    """Powers of two, since its driver compiles a kernel again for every shape."""
+    share = fold("/", items, target.compute_units * _CPU_GROUPS_PER_UNIT)
+    # An idle work-item costs next to nothing, and a short row costs cache lines.
+    whole = fold("floor_pow2", fold("-", fold("*", row, 2), 1))
+    return _Limits(fold("min", share, CPU_GROUP_STACK_BYTES // max(private_bytes, 1)), whole, whole)
 
 
 def _room(size: Value) -> Value:

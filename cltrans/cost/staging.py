@@ -38,7 +38,7 @@ class Staging:
     rows_share_loads: bool  # so a work-item that does several would load less
     is_narrow: bool  # its elements are smaller than four bytes
     is_vectorized_already: bool  # by a CPU's driver
-    tiles_use_vectors: bool
+    tiles_use_vectors: bool = True
 
 
 class StagingTimes(NamedTuple):

@@ -19,14 +19,14 @@ class Binaries:
         """Empty if it is unknown. OpenCV then builds from source on its next run."""
         key = sha256(binary).hexdigest()
         found = self._origins.get(key) or shelf.taken(key, kind="origin") or []
-        if not found and (folder := opencv_folder()):
+        if not found and (folder := ensure_opencv_folder()):
             with suppress(OSError):
                 for each in folder.rglob("*.bin"):
                     each.unlink()
         return found
 
 
-def opencv_folder() -> Path | None:
+def ensure_opencv_folder() -> Path | None:
     """Our own, since the binaries that OpenCV cached earlier would hide their sources."""
     cache = shelf.cache_folder()
     if cache:

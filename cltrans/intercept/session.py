@@ -18,7 +18,7 @@ from typing import NoReturn
 
 from cltrans.errors import UsageError
 from cltrans.intercept import loaders
-from cltrans.intercept.binaries import opencv_folder
+from cltrans.intercept.binaries import ensure_opencv_folder
 from cltrans.intercept.library import c_compiler, layer_library
 from cltrans.intercept.news import Launched, Seen
 from cltrans.intercept.processes import status_of
@@ -80,7 +80,7 @@ def _variables(library: Path, command: list[str], folder: Path, is_timed: bool) 
     if is_timed:
         variables["CLTRANS_TIMING"] = "1"
         (folder / "times").touch()
-    if for_opencv := opencv_folder():
+    if for_opencv := ensure_opencv_folder():
         variables.setdefault("OPENCV_OPENCL_CACHE_DIR", str(for_opencv))
     return variables
 

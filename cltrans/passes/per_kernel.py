@@ -57,11 +57,13 @@ def kernel_by_kernel(
         # Checking each kernel is slow, so it comes second.
         result, outcomes = _attempt(module, context, kernels, start(), check_each=True)
     for kernel, outcome in outcomes.items():
-        is_routine = isinstance(outcome, NothingToDo) or getattr(outcome, "is_routine", False)
         if isinstance(outcome, Obstacle):
             if is_required(kernel):
                 raise Obstacle(str(outcome), outcome.at or kernel)
-            outcome = Rewrite(result, str(outcome), at=outcome.at, applied=False)
+            is_routine = isinstance(outcome, NothingToDo)
+            outcome = Rewrite(
+                result, str(outcome), at=outcome.at, applied=False, is_routine=is_routine
+            )
         if kernel in siblings:
             context.remark(
                 kernel,
@@ -69,7 +71,7 @@ def kernel_by_kernel(
                 applied=outcome.applied,
                 at=outcome.at,
                 details=outcome.details,
-                is_routine=is_routine,
+                is_routine=outcome.is_routine,
             )
         for variant in outcome.variants:
             context.plan_editor.add(kernel.name, variant, outcome.keep_general)

@@ -121,5 +121,7 @@ def _data(random, dtype, length):
     else:
         wide = np.frombuffer(random.bytes(length * dtype.itemsize), dtype)
         extremes = [np.iinfo(dtype).min, np.iinfo(dtype).max, 0]
-    kinds = random.choice(3, length, p=(0.55, 0.38, 0.07))
-    return np.choose(kinds, [small, wide, random.choice(np.array(extremes, dtype), length)])
+    draw = random.random(length)
+    values, is_extreme = np.where(draw < 0.55, small, wide), draw >= 0.93
+    values[is_extreme] = random.choice(np.array(extremes, dtype), length)[is_extreme]
+    return values

@@ -94,13 +94,13 @@ def _outcome(queue, program, kernel, expected):
     applied = {r.transformation for r in result.remarks if r.kernel == kernel.name and r.applied}
     variants, transformed = result.plans[kernel.name].variants, getattr(program, kernel.name)
     for each, wanted in zip(kernel.launches, expected, strict=True):
-        variant = variants[0]
+        variant, given = variants[0], arguments(kernel, each)
         if hasattr(transformed, "choose"):
-            values = on_device(queue, arguments(kernel, each))[0]
+            values = on_device(queue, given)[0]
             variant = transformed.choose(queue, each.grid, each.local, values, each.offset)[0]
         if kernel.answers and not variant.stages:
             continue  # the original, which is the driver's affair
-        found = _run(queue, transformed, kernel, each)
+        found = launch(queue, transformed, each.grid, given, each.local, each.offset)
         # A fallback holds a pass's work for certain only where its name says so.
         changed_by |= {
             name for name in applied

@@ -44,7 +44,7 @@ FAULTS = [
     Fault("jump clears only its target's mask", "widen/lower/control.py",
           "for frame in frames[target:]:", "for frame in frames[target : target + 1]:"),
     Fault("short lanes that overflow", "widen/lower/narrowing.py",
-          "least, most = t.SHORT.limits", "least, most = t.SHORT.limits[0], t.USHORT.limits[1]"),
+          "if _hull(x.limits, values) == x.limits)", "if values[1] < 1 << 16)"),
     Fault("launch drops the offset of dimension 1", "widen/launch.py",
           "row_offset: tk.Value = offsets[1]", "row_offset: tk.Value = 0"),
     Fault("stack one element short", "pool/sizes.py",

@@ -77,9 +77,8 @@ class GroupSize(tk.Transformation):
         self.require_modest_size(kernel, context)
         free, requires = tk.without_groups(kernel, analyses, names.fork())
         values = tk.Values(free, analyses, small_grid=True)
-        width = cost.best_width(
-            values.accesses, _DIMENSIONS[: 1 + (1 in values.used_dimensions)], target
-        )
+        may_narrow = 1 in values.used_dimensions and not cost.rows_branch_as_one(values)
+        width = cost.best_width(values.accesses, _DIMENSIONS[: 1 + may_narrow], target)
         shape = cost.group_shape(
             target, requirements.SIZES, width, tk.array_bytes(kernel, analyses)
         )

@@ -25,6 +25,11 @@ def saves_memory_traffic(cell: registers.Cell, memory: registers.Memory) -> bool
     return cell.is_in_a_loop and is_busy and (stores or diverges)
 
 
+def needs_its_loads(loop: CountedLoop, memory: registers.Memory) -> bool:
+    """A block makes them all, where the original may skip most."""
+    return not any(cost.may_be_put_off(each.sure, memory.values) for each in loop.streams)
+
+
 def block_length(loop: CountedLoop, is_asked: bool) -> int:
     """As many trips as fit the registers, or 1 where blocks would not pay."""
     held = sum(max(each.size, 1 if each.is_wide else 4) for each in loop.streams)

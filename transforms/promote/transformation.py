@@ -96,6 +96,7 @@ class _Work:
         if not is_asked and not target.resident_items:
             return []
         loops = counted_loops(self._memory, target)
+        loops = [each for each in loops if is_asked or profit.needs_its_loads(each, self._memory)]
         lengths = (length or profit.block_length(each, is_asked) for each in loops)
         pairs = zip(loops, lengths, strict=True)
         return [Blocks(each, trips, self._variables.fork()) for each, trips in pairs if trips > 1]

@@ -25,17 +25,18 @@ def operations(tiling: Tiling, domain: Domain) -> int:
     return cost.arithmetic(domain.values, in_loops=tiling.form is not Form.TURN) // _trips(tiling)
 
 
-def require_a_chance(tiling: Tiling, domain: Domain, target: tk.Target) -> None:
-    """Of a gain, with the tiles at their best. It spares most kernels the rewrite."""
+def promising_work(tiling: Tiling, domain: Domain, target: tk.Target) -> cost.Staging:
+    """Raises an `Obstacle` unless tiles win at their best. That spares most kernels the rewrite."""
     if not (target.has_fast_local_memory or target.runs_groups_on_one_thread):
         raise no_gain("this device's local memory is no faster than its cache")
     _require_known_work(tiling, domain)
-    winning_gain(tiling, domain, target, uses_vectors=True)
+    work = _staging(tiling, domain, target)
+    winning_gain(work, tiling, domain, target)
+    return work
 
 
-def winning_gain(tiling: Tiling, domain: Domain, target: tk.Target, uses_vectors: bool) -> float:
+def winning_gain(work: cost.Staging, tiling: Tiling, domain: Domain, target: tk.Target) -> float:
     """Raises an `Obstacle` unless tiles beat both the original and what other passes make of it."""
-    work = _staging(tiling, domain, target, uses_vectors)
     times = cost.staging_times(work, target)
     gain, margin = times.original / times.tiled, cost.margin(target, _MODEL_ERROR)
     if gain >= margin and times.tiled <= times.without_tiles:
@@ -72,13 +73,14 @@ def _require_known_work(tiling: Tiling, domain: Domain) -> None:
     if atomic := next((each for each in domain.memory.shared if each.synchronizes), None):
         raise no_gain("its atomics may take most of the time", atomic.node)
     for operand in tiling.tiled:
-        if not all(_is_half_plane(each, domain) for each in operand.hidden):
+        is_put_off = cost.may_be_put_off(operand.accesses[0], domain.values)
+        if is_put_off or not all(_is_half_plane(each, domain) for each in operand.hidden):
             raise no_gain("few work-items may need this load", operand.accesses[0].node)
         if tiling.form is Form.STREAM and operand.index.stride(domain.ids[tiling.x]) is None:
             raise no_gain("its neighbours may load one element", operand.accesses[0].node)
 
 
-def _staging(tiling: Tiling, domain: Domain, target: tk.Target, uses_vectors: bool) -> cost.Staging:
+def _staging(tiling: Tiling, domain: Domain, target: tk.Target) -> cost.Staging:
     def untiled_blocks(along: int) -> cost.Blocks:
         rest = [each for each in values.accesses if each not in tiling.accesses]
         looped = _traffic((each for each in rest if each.place.loops), along, target)
@@ -111,7 +113,6 @@ def _staging(tiling: Tiling, domain: Domain, target: tk.Target, uses_vectors: bo
         is_narrow=is_narrow,
         is_vectorized_already=is_narrow
         and any(cost.is_vectorized(x, values) for x in tiling.loops),
-        tiles_use_vectors=uses_vectors,
     )
 
 

@@ -78,12 +78,12 @@ class Tile(tk.KernelPass):
         if not tiling:
             raise _why_not(domain)
         is_asked = self.force or any((self.results, self.group, self.depth))
-        if not is_asked:
-            profit.require_a_chance(tiling, domain, target)
+        work = None if is_asked else profit.promising_work(tiling, domain, target)
         outline = Outline(domain, tiling, own_names)
         storage, gain = Storage(outline), None
-        if not is_asked:
-            gain = profit.winning_gain(tiling, domain, target, loops_use_vectors(outline, storage))
+        if work:
+            work = replace(work, tiles_use_vectors=loops_use_vectors(outline, storage))
+            gain = profit.winning_gain(work, tiling, domain, target)
         shapes = self._shapes(outline, storage, target)[: 1 if is_asked else None]
         requires += [x for each in tiling.operands for x in each.conditions]
         requires += [fold("<=", 1, domain.box.size(each)) for each in range(3)]

@@ -10,7 +10,7 @@ from cltrans.toolkit import types as t
 
 from .entry import Tile, build_entry
 from .facts import KernelFacts
-from .lower.codegen import Codegen
+from .lower.codegen import Codegen, Role
 from .scalar_kernel import grid_variables, scalar_kernel
 from .tally import Tally
 
@@ -25,7 +25,15 @@ class Widened:
     tile: Tile
     private_bytes: int  # in the arrays and structs of one widened item
     usual_path: tree.Function
-    support: frozenset[str]  # functions whose first branch is the usual one
+    support: dict[str, Role]  # by the function's name
+
+    @property
+    def spares_stragglers(self) -> bool:
+        """Whether a few active lanes run one by one."""
+        return Role.COUNT in self.support.values()
+
+    def calls(self, role: Role, code: tree.Node) -> bool:
+        return any(self.support.get(each.name) is role for each in find(code, tree.Call))
 
 
 def widened(facts: KernelFacts, names: tk.Names, tile: Tile) -> Widened:
@@ -67,7 +75,7 @@ def _generate(facts: KernelFacts, names: tk.Names, tile: Tile) -> Widened:
         v.name for f in analyses.call_graph.reachable(kernel) for v in variables.declared(f)
     }
     made = [_without_stale_hints(function, names_used) for function in made]
-    support = frozenset(x.name for x in codegen.support.values()) & {x.name for x in made}
+    support = {x.name: codegen.roles[x.name] for x in made if x.name in codegen.roles}
     return Widened(made, tally, tile, private_bytes, usual_path, support)
 
 

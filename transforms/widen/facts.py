@@ -71,6 +71,15 @@ class KernelFacts:
         return tuple(x if x in whole else tk.fold("max", x, 0) for x in sizes)
 
     @cached_property
+    def has_a_diagonal(self) -> bool:
+        """Whether a guard such as `j < i` keeps work-items from a long loop. Each wide item that
+        it cuts runs that loop lane after lane."""
+        loops = (each for each in self.values.loops if not tk.cost.known_trips(each))
+        guards = (guard for each in loops for guard in each.outside.below())
+        tests = (x for each in guards for x in tk.polynomials.conjuncts(each.test))
+        return any({0, 1} <= each.dimensions and not is_loaded(each) for each in tests)
+
+    @cached_property
     def ignores_dimension_0(self) -> bool:
         """Whether neighbours there only repeat each other's accesses."""
         return not any(

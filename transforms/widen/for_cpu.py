@@ -8,7 +8,6 @@ from cltrans.toolkit import Obstacle, cost
 from .assembly import Widened
 from .decision import MOST_LANES, SHARING_ROWS, Decision
 from .facts import KernelFacts
-from .lower import stragglers
 from .tally import Work
 from .workload import Workload, workloads
 
@@ -73,7 +72,15 @@ def decide(
     paying = _LEAST_STRAIGHT_CYCLES / best.after if is_light else _LEAST_CYCLES / best.before
     fewest = max(width * target.compute_units, round(paying))
     reason = cost.expectation(best.gain)
-    return Decision(width, lanes, reason, fewest, rows=rows, objection=_objection(best, facts))
+    return Decision(
+        width,
+        lanes,
+        reason,
+        fewest,
+        short_groups=cost.is_vectorized_across(facts.values),
+        rows=rows,
+        objection=_objection(best, facts),
+    )
 
 
 def _is_straight(facts: KernelFacts, work: Workload) -> bool:
@@ -114,7 +121,7 @@ def _vectors(one: _Priced) -> int:
     own = max(cost.cycles(counts) + 4 * cost.WORK_ITEM_CYCLES - shared - waiting, 1)
     edge = one.before * lanes * lanes * tally.edges / _ROW_LENGTH
     prices = {n: own + (shared + waiting) / n + edge * n for n in (1, 2, 4)}
-    if stragglers.are_provided_for(one.made.support):
+    if one.made.spares_stragglers:
         return 1 if one.least_gain < _SAFE_FOR_MORE else 2
     if tally.work[Work.DIVERGENCE]:
         del prices[4]

@@ -47,6 +47,9 @@ def conditions(
             found += [(f"{least}+ trips along each row", tk.formula("<=", least, shortest))] * (
                 not isinstance(shortest, int)
             )
+        if decision.short_groups:
+            words = "groups too short or uneven for the driver's own vectors"
+            found.append((words, tk.cost.has_short_groups()))
         if decision.whole_rows:
             padded = tk.formula("ceil_div", sizes[0], width) * width
             found.append(

@@ -10,7 +10,8 @@ from cltrans.toolkit import cost, find, tree
 from .assembly import Widened
 from .facts import KernelFacts
 from .forms import is_lengthy
-from .lower import own_rows, runs, stragglers
+from .lower import stragglers
+from .lower.codegen import Role
 from .tally import Work
 
 _LEFT_OVER = 0.1  # of a row's trips
@@ -83,16 +84,17 @@ def _in_widened(
     if isinstance(node, tree.Loop):
         if function.name in made.support and _loads_words(function):
             return 1 / made.tile.lanes  # the loop becomes one masked instruction
-        if node in _squares(function):
+        if _moves_squares(node, made):
             return 1 / made.tile.lanes
-        return _LEFT_OVER if node in _squares(function).values() else None
+        return _LEFT_OVER if _moves_squares(_predecessors(function).get(node), made) else None
     if function.name in made.support and node is next(find(function, tree.If)):
-        if function.name.endswith(runs.GATHER_SUFFIX):  # most other masks are those of edges
+        if (role := made.support[function.name]) is Role.MASKED_GATHER:
+            # Most other masks are those of edges.
             return _USUAL_PATH if made.tally.work[Work.DIVERGENCE] else 1 - _USUAL_PATH
         # A test of the local id parts the lanes of most vectors.
-        is_masked = "_if" in function.name and (is_sparse or made.tile.keeps_groups)
+        is_masked = role is Role.MASKED and (is_sparse or made.tile.keeps_groups)
         return _USUAL_PATH if not is_masked else 1 - _USUAL_PATH if is_sparse else _IN_GROUPS
-    if stragglers.is_test_for_few(node, made.support):
+    if made.calls(Role.COUNT, node.condition):
         return 0
     if not _tests_lanes(node, made):
         return _FEW if is_sparse and any(find(node.condition, tree.AddressOf)) else None
@@ -101,16 +103,15 @@ def _in_widened(
     return 0 if is_for_extremes else 1
 
 
+def _moves_squares(node: tree.Stmt | None, made: Widened) -> bool:
+    """The loop after such a one takes the last trips."""
+    return isinstance(node, tree.While) and made.calls(Role.SQUARE, node.body)
+
+
 @tk.visit.per_node
-def _squares(function: tree.Function) -> dict[tree.Stmt, tree.Stmt]:
-    """Each loop over squares, with the one after it that takes the last trips."""
+def _predecessors(function: tree.Function) -> dict[tree.Stmt, tree.Stmt]:
     pairs = (pair for x in find(function, tree.Block) for pair in pairwise(x.statements))
-    return {
-        loop: rest
-        for loop, rest in pairs
-        if isinstance(loop, tree.While)
-        and any(own_rows.SUFFIX in x.name for x in find(loop.body, tree.Call))
-    }
+    return {second: first for first, second in pairs}
 
 
 def _loads_words(accessor: tree.Function) -> bool:
@@ -127,7 +128,7 @@ def _tests_lanes(node: tree.If, made: Widened) -> bool:
 
 def _rare_ways(facts: KernelFacts, made: Widened) -> list[dict[tree.Node, float]]:
     """How often the code that hangs on data runs: the `if`s seldom, and then the `else`s."""
-    lanes, are_spared = made.tile.lanes, stragglers.are_provided_for(made.support)
+    lanes, are_spared = made.tile.lanes, made.spares_stragglers
     few = (stragglers.most(lanes) + 1) / lanes
     loops = [each.node for each in facts.values.loops if facts.is_uneven(each.node)]
     ending = {each for loop in loops for each in tk.exits(loop.body)}

@@ -6,24 +6,21 @@ from functools import partial
 
 from cltrans import toolkit as tk
 from cltrans.toolkit import (
-    Polynomial,
     Variable,
     expression,
     places,
-    polynomials,
     statement,
     tree,
     types,
 )
 
 from ..analyse.operands import Axis, Form
-from ..analyse.ranges import Atom
 from . import interior, vectors
 from .filling import Filling, loaded
 from .frame import Frame
-from .outline import Branch, Part, Phase, Together
+from .outline import Branch, Part, Phase, Together, loops_in, phases_in
 from .storage import Storage
-from .tiles import Tile, array, subscripted, zeroed
+from .tiles import Tile, alignment, array, subscripted, zeroed
 
 _MOST_UNROLLED = 32  # trips of a strip
 _RUN = 4
@@ -36,10 +33,11 @@ class Entry:
         self._frame, self._storage, self._outline = frame, storage, frame.outline
         self._tiling, self._shape = frame.tiling, frame.shape
         self._tiles = [Tile(each, frame) for each in self._tiling.tiled]
-        self._row, self._column = frame.variable("r"), frame.variable("c")
+        self._row, self._column = frame.variable("r", "row"), frame.variable("c", "column")
         self._step = frame.variable("at")
         self._ids = {d: self._outline.variables[frame.domain.ids[d]] for d in frame.sides}
         self._slots = self._places_in_the_block()
+        self._passed: interior.Edges = {}  # by every item, in the code that is being written
         self._arrays: dict[Variable, Variable] = {}
         self._stand_ins: dict[tk.symbols.Symbol, tree.Expr] = {
             self._outline.loaded[each.operand]: each.element(
@@ -86,8 +84,7 @@ class Entry:
         is_volatile = variable.type.qualifiers.volatile
         element = variable.type.plain.qualified(types.Qualifiers(volatile=is_volatile))
         is_in_rows = self._frame.is_alone and used and isinstance(element, types.Scalar)
-        # A CPU's vectors would otherwise straddle cache lines.
-        attributes = ("__attribute__((aligned(64)))",) if is_in_rows else ()
+        attributes = (alignment(self._frame),) if is_in_rows else ()
         own = self._arrays[variable] = Variable(
             variable.name, array(element, *(n for _, n in used)), attributes
         )
@@ -103,28 +100,43 @@ class Entry:
             elif self._tiling.form.has_strips and self._staged_at(each.loop):
                 code += self._strips(each)
             else:
-                code += [*self._fill(each.loop), *self._trips(each, partial(self._loop, each))]
+                code += [*self._fill(each.loop), *self._nest(each)]
         return code
+
+    def _nest(self, together: Together) -> list[tree.Stmt]:
+        """A GPU's block runs a window's loops without their edge tests, if it passes them all."""
+        frame, loops = self._frame, [each.loop for each in loops_in([together])]
+        plain = partial(self._trips, together, partial(self._loop, together))
+        is_outermost = not any(together.loop in each.loops[1:] for each in self._tiling.operands)
+        is_filled = not any(map(self._staged_at, loops[1:]))
+        if (
+            frame.is_alone
+            or self._tiling.form is not Form.WINDOW
+            or not (is_outermost and is_filled)
+        ):
+            return plain()
+        work = [x for each in phases_in([together]) for x in self._storage.work(each)]
+        ids, trips = [frame.domain.ids[d] for d in frame.sides], [each.trip for each in loops]
+        if not (edges := interior.of_a_block(work, frame.domain, ids, trips)):
+            return plain()
+        self._passed = edges
+        inside = plain()
+        self._passed = {}
+        return interior.either(edges, frame, inside, plain(), trips=trips)
 
     def _loop(self, together: Together, body: list[tree.Stmt]) -> list[tree.Stmt]:
         trip = self._outline.variables[together.loop.trip]
-        return self._frame.counted(trip, self._frame.trips(together.loop), body, None)
+        return self._frame.counted(
+            trip,
+            self._frame.trips(together.loop),
+            body,
+            None,
+        )
 
     def _branch(self, branch: Branch) -> list[tree.Stmt]:
         # Variables that the parts declare serve only those parts.
         body = tree.Block(tuple(self._parts(branch.parts)))
-        return [tree.If(self._frame.spelled(branch.test, self._corner(branch.test, True)), body)]
-
-    def _corner(self, test: Polynomial, holds: bool) -> dict[Atom, tree.Expr]:
-        """The ids of the block's item in which a linear test is likeliest to hold, or to fail."""
-        frame, corner = self._frame, dict[Atom, tree.Expr]()
-        bound = polynomials.operation_of(test, "<=")
-        for along, side in frame.sides.items() if bound else ():
-            id_, first = frame.domain.ids[along], frame.firsts[along]
-            rises = bound is not None and (bound.operands[1].split(id_)[0].constant or 0) > 0
-            text = "min($first + $side, $end) - 1" if rises == holds else "$first"
-            corner[id_] = expression(text, first=first, side=side, end=frame.end(along))
-        return corner
+        return [tree.If(self._frame.at_corner(branch.test, holds=True), body)]
 
     def _staged_at(self, loop: places.Loop | None) -> list[Tile]:
         return [each for each in self._tiles if each.operand.stage is loop]
@@ -216,6 +228,7 @@ class Entry:
                 if is_plain and self._tiling.form is Form.WINDOW:
                     row = vectors.ragged_row(row, frame.target)
             return frame.counted(self._row, down[0] if down else 1, around(row) if around else row)
+        work = interior.without(work, self._passed)
         if not is_harmless:
             tests[:0] = [expression("$v < $n", v=v, n=frame.end(d)) for d, v in self._ids.items()]
         if around and columns == rows == 1:  # with its tests outside, its trips can overlap
@@ -237,18 +250,14 @@ class Entry:
             return vectors.whole_row(loop, columns, storage.narrowest_bytes)
 
         work, (x, *y) = storage.work(phase), frame.sides
-        if not (edges := interior.edge_tests(work, frame.domain, frame.domain.ids[x])):
+        if not (edges := interior.of_a_row(work, frame.domain, frame.domain.ids[x])):
             return row(work)
-        bounds = dict.fromkeys(bound for each in edges.values() for bound in each)
         own_row = {
             frame.domain.ids[d]: expression("$a + $b", a=frame.firsts[d], b=self._slots[d])
             for d in y
         }
-        for each in bounds:
-            self._outline.ranges.of(each)
-        tests = [frame.spelled(each, self._corner(each, holds=False) | own_row) for each in bounds]
-        inside, border = (tree.Block(tuple(row(x))) for x in (interior.without(work, edges), work))
-        return [tree.If(tk.blocks.conjunction(tests), inside, border)]
+        inside = row(interior.without(work, edges))
+        return interior.either(edges, frame, inside, row(work), fixed=own_row)
 
     def _item(
         self, work: list[tree.Stmt], tests: list[tree.Expr], held: Sequence[Variable] = ()

@@ -4,8 +4,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cltrans import toolkit as tk
-from cltrans.toolkit import Polynomial, Value, Variable, expression, places, tree, types
+from cltrans.toolkit import (
+    Polynomial,
+    Value,
+    Variable,
+    expression,
+    places,
+    polynomials,
+    tree,
+    types,
+)
 
+from ..analyse.ranges import Atom
 from ..shapes import Shape
 from .outline import Outline
 from .spelling import Spellings, spelled
@@ -35,10 +45,11 @@ class Frame:
         used = self.domain.values.used_dimensions
         self.firsts = {d: self._first(at, d) for at, d in enumerate(self.order) if d in used}
 
-    def variable(self, name: str) -> Variable:
+    def variable(self, name: str, or_else: str = "") -> Variable:
         """An `int` of the pass's own. Scopes that do not nest may each declare it."""
         if name not in self._variables:
-            self._variables[name] = Variable(self._names.fresh(name), types.INT)
+            chosen = name if self._names.is_free(name) else or_else or name
+            self._variables[name] = Variable(self._names.fresh(chosen), types.INT)
         return self._variables[name]
 
     def fresh(self, name: str, type_: types.Type, *attributes: str) -> Variable:
@@ -59,6 +70,34 @@ class Frame:
         return spelled(
             value, {**self.outline.variables, **(given or {})}, self.domain.memory.kernel
         )
+
+    def at_corner(
+        self,
+        test: Polynomial,
+        holds: bool,
+        trips: Sequence[Atom] = (),
+        fixed: Spellings | None = None,
+    ) -> tree.Expr:
+        """A linear test, for the item and the `trips` in which it is likeliest to hold, or to fail.
+
+        The ids that are `fixed` keep their own values.
+        """
+        if not (bound := polynomials.operation_of(test, "<=")):
+            return self.spelled(test)
+        room, given = bound.operands[1], dict(fixed or {})
+
+        def is_last(atom: Atom) -> bool:
+            return ((room.split(atom)[0].constant or 0) > 0) == holds
+
+        values = {x: self.domain.trips[x] - 1 if is_last(x) else polynomials.ZERO for x in trips}
+        for along, side in self.sides.items():
+            id_, first = self.domain.ids[along], self.firsts[along]
+            if id_ not in given and is_last(id_):
+                given[id_] = expression("min($a + $n, $end)", a=first, n=side, end=self.end(along))
+                values[id_] = id_.value - 1
+            given.setdefault(id_, first)
+        moved = replace(bound, operands=(bound.operands[0], room.substituted(values)))
+        return self.spelled(moved.value, given)
 
     def trips(self, loop: places.Loop, more: int = 0) -> tree.Expr:
         return self.spelled(self.domain.trips[loop.trip] + more)

@@ -1,8 +1,9 @@
-"""Edge tests, such as `x + dx < width`, that a whole row of items passes at once.
+"""Edge tests, such as `x + dx < width`, that many items pass at once.
 
-A row that lies inside the image then runs a loop without them.
+A CPU's row, or a GPU's block, that lies inside the image then runs without them.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from cltrans import toolkit as tk
@@ -10,30 +11,69 @@ from cltrans.toolkit import Polynomial, polynomials, tree, types
 
 from ..analyse.domain import Domain
 from ..analyse.ranges import Atom
+from .frame import Frame
+from .spelling import Spellings
+
+Edges = dict[tree.Expr, list[Polynomial]]  # each test, with the bounds that it stands for
 
 
-def edge_tests(
-    work: list[tree.Stmt], domain: Domain, lane: Atom
-) -> dict[tree.Expr, list[Polynomial]]:
-    """Each with the bounds that it stands for. None, unless one of them differs along `lane`."""
-    branches = (x for each in work for x in tk.find(each, tree.If))
-    tests = (x for each in branches for x in tk.blocks.conjuncts(each.condition))
-    found = {each: bounds for each in tests if (bounds := _bounds(each, domain, lane))}
+def of_a_row(work: list[tree.Stmt], domain: Domain, lane: Atom) -> Edges:
+    """For one trip. None, unless one of them differs along the `lane`."""
+    found = _edges(work, domain, [lane])
     return found if any(lane in x.leaves() for each in found.values() for x in each) else {}
 
 
-def without(work: list[tree.Stmt], passed: dict[tree.Expr, list[Polynomial]]) -> list[tree.Stmt]:
+def of_a_block(
+    work: list[tree.Stmt], domain: Domain, ids: list[Atom], trips: Sequence[Atom]
+) -> Edges:
+    """For all the trips. A test of those alone is no edge, and would fail in every block."""
+    found = _edges(work, domain, [*ids, *trips]).items()
+    return {test: each for test, each in found if all(x.leaves() & {*ids} for x in each)}
+
+
+def either(
+    edges: Edges,
+    frame: Frame,
+    inside: list[tree.Stmt],
+    border: list[tree.Stmt],
+    fixed: Spellings | None = None,
+    trips: Sequence[Atom] = (),
+) -> list[tree.Stmt]:
+    """Runs `inside` if the tests hold for all the `trips`, and all ids that are not `fixed`."""
+    tests = []
+    for bound in dict.fromkeys(bound for each in edges.values() for bound in each):
+        frame.outline.ranges.of(bound)
+        tests.append(frame.at_corner(bound, False, trips, fixed))
+    both = (tree.Block(tuple(each)) for each in (inside, border))
+    return [tree.If(tk.blocks.conjunction(tests), *both)]
+
+
+def without(work: list[tree.Stmt], passed: Edges) -> list[tree.Stmt]:
     def shortened(node: tree.Node) -> tree.Node:
         if not isinstance(node, tree.If):
             return node
-        left = [each for each in tk.blocks.conjuncts(node.condition) if each not in passed]
+        tests = list(tk.blocks.conjuncts(node.condition))
+        if (left := [each for each in tests if each not in passed]) == tests:
+            return node
         return replace(node, condition=tk.blocks.conjunction(left)) if left else node.then
 
-    return [tk.rewrite(each, shortened) for each in work]
+    return [x for each in work for x in _unwrapped(tk.rewrite(each, shortened), each)]
 
 
-def _bounds(test: tree.Expr, domain: Domain, lane: Atom) -> list[Polynomial]:
-    """Only those that hold for a whole row if they hold at its two ends."""
+def _unwrapped(new: tree.Stmt, old: tree.Stmt) -> Sequence[tree.Stmt]:
+    """Without the braces of an `if` that is gone, unless they hold declarations."""
+    inner = tk.body_of(new)
+    return [new] if new is old or any(isinstance(x, tree.Declaration) for x in inner) else inner
+
+
+def _edges(work: list[tree.Stmt], domain: Domain, lanes: list[Atom]) -> Edges:
+    branches = (x for each in work for x in tk.find(each, tree.If))
+    tests = (x for each in branches for x in tk.blocks.conjuncts(each.condition))
+    return {each: bounds for each in tests if (bounds := _bounds(each, domain, lanes))}
+
+
+def _bounds(test: tree.Expr, domain: Domain, lanes: list[Atom]) -> list[Polynomial]:
+    """Only those that hold for all the lanes if they hold at the corners."""
     value = domain.values.of(test)
     if not (value and types.is_integer(test.type) and domain.memory.effects.is_safe(test)):
         return []
@@ -41,9 +81,10 @@ def _bounds(test: tree.Expr, domain: Domain, lane: Atom) -> list[Polynomial]:
     bounds = list(polynomials.conjuncts(tk.Algebra().truth(value)))
     for each in bounds:
         bound = polynomials.operation_of(each, "<=")
-        step = bound and bound.operands[1].stride(lane)
+        steps = [bound and bound.operands[1].stride(lane) for lane in lanes]
+        is_linear = all(step and step.constant is not None for step in steps)
         is_in_scope = trips >= {x for x in each.leaves() if isinstance(x, polynomials.Trip)}
-        if not (step and step.constant is not None and is_in_scope and domain.can_follow(each)):
+        if not (is_linear and is_in_scope and domain.can_follow(each)):
             return []
     # The plan would require that these never wrap, where `(uint)y < height` means them to.
     wraps = (getattr(x, "op", "") in ("signed", "unsigned") for x in value.nested_atoms())

@@ -84,7 +84,7 @@ class Outline:
             if along in self.domain.values.used_dimensions
         }
         self.parts = self._parts(tk.blocks.split_pragmas(kernel)[1], ())
-        self.phases = list(_phases(self.parts))
+        self.phases = list(phases_in(self.parts))
         tests = [tree.ExprStmt(mask.test) for each in self.phases for mask in each.masks]
         body = tree.Block((*(tree.Block(tuple(x.statements)) for x in self.phases), *tests))
         live = tk.without_dead_code(replace(kernel, body=body, origin=None), effects)
@@ -93,8 +93,8 @@ class Outline:
 
     def innermost_phases(self) -> Iterator[Phase]:
         """Those in the loops that hold no other loop."""
-        for loop in (each for each in _loops(self.parts) if not any(_loops(each.parts))):
-            yield from _phases(loop.parts)
+        for loop in (each for each in loops_in(self.parts) if not any(loops_in(each.parts))):
+            yield from phases_in(loop.parts)
 
     def _name_atoms(self) -> None:
         domain, memory = self.domain, self.domain.memory
@@ -112,11 +112,12 @@ class Outline:
                     written = written.operand if isinstance(written, tree.Cast) else written
                     if value and getattr(written, "name", "") == "get_global_id":
                         own.setdefault(value.atom, variable)
-        for loop in self.tiling.loops:
-            if (found := self._counter(loop)) and found[1] == loop.trip.value:
-                own[loop.trip] = found[0]
         wanted: dict[Atom, str] = {id_: "xyz"[along] for along, id_ in domain.ids.items()}
-        wanted |= {each.trip: "trip" for each in self.tiling.loops}
+        for loop in self.tiling.loops:
+            found = self._counter(loop)
+            wanted[loop.trip] = f"{found[0].name}_trip" if found else "trip"
+            if found and found[1] == loop.trip.value:
+                own[loop.trip] = found[0]
         outermost = (x for x in tk.body_of(memory.kernel.body) if isinstance(x, tree.Declaration))
         movable = {v for each in outermost for v in tk.declared(each)}
         movable |= {own[each.trip] for each in self.tiling.loops if each.trip in own}
@@ -227,12 +228,12 @@ class Outline:
         return tk.rewrite(tk.replaced(code, self._loads), answered)
 
 
-def _phases(parts: list[Part]) -> Iterator[Phase]:
+def phases_in(parts: list[Part]) -> Iterator[Phase]:
     for each in parts:
-        yield from [each] if isinstance(each, Phase) else _phases(each.parts)
+        yield from [each] if isinstance(each, Phase) else phases_in(each.parts)
 
 
-def _loops(parts: list[Part]) -> Iterator[Together]:
+def loops_in(parts: list[Part]) -> Iterator[Together]:
     for each in (each for each in parts if not isinstance(each, Phase)):
         yield from [each] if isinstance(each, Together) else []
-        yield from _loops(each.parts)
+        yield from loops_in(each.parts)

@@ -42,11 +42,11 @@ def spelled(value: Polynomial, given: Spellings, kernel: tree.Function) -> tree.
         if atom.op in WRAPS:
             return of_sum(atom.operands[0])
         if atom.op in TESTS:
-            terms = atom.operands[1].terms
-            greater = Polynomial({monomial: n for monomial, n in terms.items() if n > 0})
-            return expression(
-                f"$a {atom.op} $b", a=of_sum(greater - atom.operands[1]), b=of_sum(greater)
-            )
+            op, room = atom.op, atom.operands[1]
+            if op == "<=" and room.terms.get(()) == -1:
+                op, room = "<", room + 1
+            greater = Polynomial({monomial: n for monomial, n in room.terms.items() if n > 0})
+            return expression(f"$a {op} $b", a=of_sum(greater - room), b=of_sum(greater))
         operands = dict(zip("abc", map(of_sum, atom.operands), strict=False))
         return expression(_OPERATIONS[atom.op], **operands)
 

@@ -36,11 +36,10 @@ class Tile:
         *rows, row = (self.extents[each] for each in self._layout)
         element = operand.element
         element = element if frame.is_alone else element.qualified(types.Qualifiers("local"))
-        alignment = _LINE_BYTES if frame.is_alone else _WIDE_BYTES
         self.memory = frame.fresh(
             f"{operand.name}_tile",
             array(element, *rows, row + self._padding(row, size)),
-            *[f"__attribute__((aligned({alignment})))"] * (size < _WIDE_BYTES),
+            *[alignment(frame)] * (size < _WIDE_BYTES),
         )
 
     def declaration(self) -> tree.Stmt:
@@ -70,6 +69,11 @@ class Tile:
         # From rows at aligned addresses, a work-item reads its neighbouring items at once.
         step = max(_WIDE_BYTES // size, 1) if frame.tiling.form is Form.PRODUCT else 1
         return min(range(0, MOST_PADDING // size + 1, step), key=cycles)
+
+
+def alignment(frame: Frame) -> str:
+    """For a GPU's wide reads, and so that a CPU's vectors do not straddle cache lines."""
+    return f"__attribute__((aligned({_LINE_BYTES if frame.is_alone else _WIDE_BYTES})))"
 
 
 def array(element: types.Type, *lengths: int) -> types.Type:

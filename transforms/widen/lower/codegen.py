@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 
 from cltrans import toolkit as tk
 from cltrans.toolkit import tree
@@ -14,6 +15,16 @@ from ..tally import Tally
 _SUPPORT_WORDS = (
     "p i a b c d value active mask Unaligned divisor held result wanted of8 of4 of2".split()
 )
+
+
+class Role(Enum):
+    """What a support function does, as far as its price depends on that."""
+
+    PLAIN = auto()  # its first branch, if it has one, is the usual one
+    MASKED = auto()  # its first branch is for when all lanes are active
+    MASKED_GATHER = auto()  # its first branch is the slow path
+    SQUARE = auto()  # moves a run of each lane's row
+    COUNT = auto()  # of the active lanes
 
 
 @dataclass(frozen=True)
@@ -34,6 +45,7 @@ class Codegen:
     kernel: KernelFacts
     # Generated functions by what they were made for, callees first.
     support: dict[object, tree.Function] = field(default_factory=dict)
+    roles: dict[str, Role] = field(default_factory=dict)  # of those, by name
     clones: dict[object, VectorClone | None] = field(default_factory=dict)
     clone_counts: Counter[str] = field(default_factory=Counter)  # by helper
     # What has been found out about helpers, by name.
@@ -45,7 +57,13 @@ class Codegen:
         return self.analyses.effects
 
     def support_function(
-        self, name: str, comment: str, template: str, **holes: t.Type | tk.symbols.Symbol
+        self,
+        name: str,
+        comment: str,
+        template: str,
+        role: Role = Role.PLAIN,
+        /,
+        **holes: t.Type | tk.symbols.Symbol,
     ) -> tree.Function:
         """A small function such as `load_float4`, which is made once however often it is asked for.
 
@@ -57,6 +75,7 @@ class Codegen:
             text = re.sub(r"(?<![$\w])\w+", lambda w: words.get(w[0], w[0]), template)
             made = tk.rewrite(tk.function(text, name=self.names.fresh(name), **holes), _kept_rolled)
             self.support[key] = replace(made, comment=comment)
+            self.roles[made.name] = role
             self.effects.add(self.support[key])
         return self.support[key]
 

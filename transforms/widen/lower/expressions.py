@@ -15,7 +15,7 @@ from . import exceptional
 from .addresses import strided
 from .lanes import Lanes, Mask
 from .memory import Memory
-from .narrowing import fits_shorts, in_shorts
+from .narrowing import narrow_type, narrowed
 from .scalar import LaneByLane
 
 # Gives the call of a helper's widened clone, or None if it has none.
@@ -87,8 +87,8 @@ class Vectorizer:
         if isinstance(expr, tree.Convert | tree.Cast):
             return self._guarded(expr, form) if form else self._conversion(expr)
         narrows = self.lanes.codegen.target.has_vector_registers
-        if narrows and isinstance(expr, tree.Binary) and fits_shorts(expr):
-            return self._narrowed(expr)
+        if narrows and isinstance(expr, tree.Binary) and (type_ := narrow_type(expr)):
+            return self._narrowed(expr, type_)
         self.lanes.note(Work.MATHS if forms.is_costly(expr) else Work.ARITHMETIC)
         if forms.is_costly(expr) and self.lanes.has_data_mask:
             self.lanes.note(Work.DIVERGENCE)
@@ -186,13 +186,13 @@ class Vectorizer:
         ones = self._splat(expression("1"), t.element_of(vector.type))
         return self.blend(ones, vector, self.active)
 
-    def _narrowed(self, expr: tree.Binary) -> tree.Expr:
+    def _narrowed(self, expr: tree.Binary, type_: t.Scalar) -> tree.Expr:
         """A CPU fits twice as many of these lanes into a register."""
         for node in tk.walk(expr, lambda node: isinstance(node, tree.Binary)):
             if isinstance(node, tree.Binary):
                 self.lanes.note(Work.ARITHMETIC)
         return self._resized(
-            in_shorts(expr, lambda byte: self._resized(self.vector(byte), t.SHORT)), t.INT
+            narrowed(expr, type_, lambda byte: self._resized(self.vector(byte), type_)), t.INT
         )
 
     def _binary(self, expr: tree.Binary) -> tree.Expr:

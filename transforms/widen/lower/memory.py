@@ -112,7 +112,7 @@ class Memory:
 
         if self._codegen.target.needs_aligned_vectors:
             return AccessForm.ALIGNED if not self.misaligned and is_regular() else AccessForm.VLOAD
-        is_split = vector.element.size < 4 if stores else not is_regular()
+        is_split = vector.element.size < 4 or not (stores or is_regular())
         return AccessForm.PACKED if is_split else AccessForm.VLOAD
 
 

@@ -10,12 +10,11 @@ from cltrans.toolkit import Effect, Variable, expression, find, statement, tree,
 from cltrans.toolkit import types as t
 
 from .addresses import is_plain_element
-from .codegen import Codegen
+from .codegen import Codegen, Role
 from .lanes import Lanes
 from .support import AccessForm, Accessor, holes_of, name_of, unmasked
 
 _FEWEST_LANES, _MOST_SQUARES = 8, 4
-SUFFIX = "_rows"
 
 
 @dataclass(frozen=True)
@@ -158,9 +157,10 @@ def _mover(access: Accessor, index: t.Type, codegen: Codegen) -> tree.Function:
         to_memory = access.stores and unmasked(access, row, f"p + i.s{n:x}", codegen, holes)
         lines.append(f"{to_memory or f'a[{n}] = {row}'};")
     return codegen.support_function(
-        name_of(access) + SUFFIX,
+        f"{name_of(access)}_rows",
         "A run of each lane's row, as a vector for each trip.",
         f"void $name($V *a, $P p, $I i) {{ {' '.join(lines)} }}",
+        Role.SQUARE,
         **holes,
         I=index,
     )

@@ -3,10 +3,9 @@
 from cltrans.toolkit import tree
 from cltrans.toolkit import types as t
 
-from .codegen import Codegen
+from .codegen import Codegen, Role
 from .support import AccessForm, Accessor, Holes, any_in_template, holes_of, name_of, unmasked
 
-GATHER_SUFFIX = "_each_if"  # its first test is for the slow path
 _NEARLY_A_RUN = """$V $name($P p, $I i{mask}) {{
     if (!{any}({apart})) return {whole};
     return {each}; }}"""
@@ -37,7 +36,7 @@ def run_loader(access: Accessor, index: t.Vector, codegen: Codegen) -> tree.Func
     )
     name = f"{name_of(access)}_at{'_if' * access.masked}"
     comment = "One wide access, unless an edge parts the lanes."
-    return codegen.support_function(name, comment, text, **holes)
+    return codegen.support_function(name, comment, text, access.role, **holes)
 
 
 def masked_gatherer(access: Accessor, index: t.Vector, codegen: Codegen) -> tree.Function:
@@ -58,7 +57,8 @@ def masked_gatherer(access: Accessor, index: t.Vector, codegen: Codegen) -> tree
         each=_each(count),
     )
     comment = "An inactive lane loads the element of an active one."
-    return codegen.support_function(name_of(access) + GATHER_SUFFIX, comment, text, **holes)
+    name = f"{name_of(access)}_each_if"
+    return codegen.support_function(name, comment, text, Role.MASKED_GATHER, **holes)
 
 
 def _holes(access: Accessor, index: t.Vector, codegen: Codegen) -> tuple[Holes, str]:

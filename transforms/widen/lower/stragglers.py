@@ -3,7 +3,6 @@
 So no data makes it much slower than the original.
 """
 
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import reduce
 
@@ -11,10 +10,10 @@ from cltrans import toolkit as tk
 from cltrans.toolkit import Effect, Variable, expression, statement, tree, variables
 from cltrans.toolkit import types as t
 
+from .codegen import Role
 from .lanes import Lanes, Mask, writable
 
 _FEWEST_LANES = 8
-_COUNT = "count_of_"
 _HALF = "(as_ulong(convert_char8({})) & 0x8040201008040201) * 0x101010101010101 >> 56"
 
 
@@ -91,14 +90,6 @@ def _one_by_one(code: tree.Stmt, part: int, bits: tree.Expr, lanes: Lanes) -> li
     return [*before, loop, *last]
 
 
-def are_provided_for(support: Iterable[str]) -> bool:
-    return any(each.startswith(_COUNT) for each in support)
-
-
-def is_test_for_few(node: tree.If, support: frozenset[str]) -> bool:
-    return are_provided_for(support & {each.name for each in tk.find(node.condition, tree.Call)})
-
-
 def _bits(lanes: Lanes) -> tree.Function:
     halves = f"({_HALF.format('mask.lo')}) | ({_HALF.format('mask.hi')}) << 8"
     bits = halves if lanes.count == 16 else _HALF.format("mask")
@@ -114,8 +105,9 @@ def _count(lanes: Lanes) -> tree.Function:
     halves = ("mask.lo", "mask.hi") if lanes.count == 16 else ("mask",)
     bits = " + ".join(f"popcount(as_ulong(convert_char8({each})))" for each in halves)
     return lanes.codegen.support_function(
-        f"{_COUNT}{lanes.count}",
+        f"count_of_{lanes.count}",
         "The number of active lanes.",
         f"uint $name($M mask) {{ return ({bits}) / 8; }}",
+        Role.COUNT,
         M=t.Vector(t.INT, lanes.count),
     )

@@ -7,7 +7,7 @@ from cltrans import toolkit as tk
 from cltrans.toolkit import tree
 from cltrans.toolkit import types as t
 
-from .codegen import Codegen
+from .codegen import Codegen, Role
 
 
 class AccessForm(Enum):
@@ -28,6 +28,10 @@ class Accessor:
     form: AccessForm
     masked: bool = False
     index: t.Type | None = None  # of a masked access whose index may wrap
+
+    @property
+    def role(self) -> Role:
+        return Role.MASKED if self.masked else Role.PLAIN
 
 
 _PACKED = "typedef struct __attribute__((packed)) {{ $V value; }} Unaligned;"
@@ -79,7 +83,8 @@ def accessor(access: Accessor, codegen: Codegen) -> tree.Function:
         space = f"__{access.space}" if access.space else ""
         text = _WHOLE[access.form, access.stores].format(n=access.vector.length, space=space)
         comment = _COMMENTS[access.form]
-    return codegen.support_function(name_of(access) + "_if" * access.masked, comment, text, **holes)
+    name = name_of(access) + "_if" * access.masked
+    return codegen.support_function(name, comment, text, access.role, **holes)
 
 
 def strided_loader(access: Accessor, stride: int, codegen: Codegen) -> tree.Function:
@@ -92,7 +97,9 @@ def strided_loader(access: Accessor, stride: int, codegen: Codegen) -> tree.Func
         text = _MASKED_LOAD.format(
             index="", all=_all_active(codegen, holes), whole="$whole(p)", each=each
         )
-        return codegen.support_function(f"{whole.name}_if", _ONLY_ACTIVE, text, **holes)
+        return codegen.support_function(
+            f"{whole.name}_if", _ONLY_ACTIVE, text, access.role, **holes
+        )
     wanted = [lane * stride for lane in range(count)]
     last = max(wanted) - count + 1
     starts = sorted({min(start, last) for start in range(min(wanted), max(wanted) + 1, count)})

@@ -205,7 +205,9 @@ class Counting:
             return Counts()
         if call.name.startswith("convert_") and ("_sat" in call.name or "_rt" in call.name):
             return Counts({Unit.CONVERSION: self._registers(call.arguments[0].type) or 1})
-        if call.name == "popcount" and isinstance(call.type, t.Vector):  # drivers go by lane
+        if call.name in ("popcount", "clz") and isinstance(
+            call.type, t.Vector
+        ):  # drivers go by lane
             return Counts({Unit.LANE: call.type.length})
         if kind in (Kind.ELEMENTWISE, Kind.PURE):
             return self._operation(call)

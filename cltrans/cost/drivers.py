@@ -16,6 +16,7 @@ from cltrans.plan.requirements import LOCAL_SIZES, SIZES, any_of, divides
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.visit import walk
+from cltrans.target.properties import Target
 
 _FEWEST_TRIPS = 8
 _LONG_GROUP = 32  # PoCL unrolls a shorter one instead
@@ -38,12 +39,13 @@ def is_vectorized(loop: Loop, values: Values) -> bool:
     )
 
 
-def is_vectorized_across(values: Values) -> bool:
+def is_vectorized_across(values: Values, target: Target) -> bool:
     """Whether a CPU's puts the work-items of a long group on vectors: they have no loop and no
     guard, and access neighbouring elements."""
     ids = values.grid.neighbours(0)
     return (
-        not values.loops
+        target.vectorizes_groups
+        and not values.loops
         and all(
             each.place.guard is values.entry
             and not each.synchronizes

@@ -38,6 +38,7 @@ def facts_of(device: Any) -> Facts:
         "preferred_vector_bits": (32 * device.preferred_vector_width_float, QUERY),
         "compute_units": (device.max_compute_units, QUERY),
         "vectorizes_itself": (not is_gpu and "Intel" in device.platform.vendor, TABLE),
+        "vectorizes_groups": (not (pocl and (5, 0) <= pocl < (7, 0)), TABLE),
         "address_bits": (device.address_bits, QUERY),
         "bank_bytes": (4, TABLE),
         "local_memory_kind": ("dedicated" if is_dedicated else "global", QUERY),

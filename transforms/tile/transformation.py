@@ -14,7 +14,7 @@ from .rewrite.entry import Entry
 from .rewrite.frame import Frame
 from .rewrite.outline import Outline
 from .rewrite.storage import Storage
-from .rewrite.vectors import VECTOR_HINT, loops_use_vectors
+from .rewrite.vectors import loops_use_vectors
 from .shapes import Needs, Shape, fitted, usual_shapes
 
 _NOTHING = "its work-items share no load, and none runs across the grain"
@@ -98,7 +98,7 @@ class Tile(tk.KernelPass):
             variants.append(tk.Variant(entry.name, (stage,), is_final=True))
         module = tk.placed(module, analyses.call_graph.reachable(kernel), functions)
         return tk.Rewrite(
-            _with_quiet_hints(module, functions),
+            tk.with_quiet_hints(module, functions),
             _summary(tiling, shapes, gain),
             tuple(variants),
             at=tiling.tiled[0].accesses[0].node,
@@ -124,14 +124,6 @@ class Tile(tk.KernelPass):
         if found[0].results[0] * found[0].results[1] * needs.kept_bytes > target.max_private_bytes:
             raise Obstacle("the variables of a work-item's results would not fit private memory")
         return found
-
-
-def _with_quiet_hints(module: tree.Module, entries: list[tree.Function]) -> tree.Module:
-    """A driver that follows a hint only in its second round would warn in its first."""
-    hints = (x for each in entries for loop in tk.find(each, tree.Loop) for x in loop.hints)
-    if not any(each.startswith(VECTOR_HINT) for each in hints):
-        return module
-    return tk.without_warning(module, entries[0], "-Wpass-failed")
 
 
 def _require_a_chance(kernel: tree.Function, analyses: tk.Analyses, target: tk.Target) -> None:

@@ -77,7 +77,7 @@ def decide(
         lanes,
         reason,
         fewest,
-        short_groups=cost.is_vectorized_across(facts.values),
+        short_groups=cost.is_vectorized_across(facts.values, target),
         rows=rows,
         objection=_objection(best, facts),
     )

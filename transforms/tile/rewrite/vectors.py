@@ -8,7 +8,6 @@ from cltrans.toolkit import tree, types
 from .outline import Outline, Phase
 from .storage import Storage
 
-VECTOR_HINT = "#pragma clang loop vectorize_width"
 FEWEST_LANES = 8
 _MOST_NODES = 120
 _MOST_VECTORS = 4  # of one trip
@@ -48,5 +47,5 @@ def ragged_row(loop: list[tree.Stmt], target: tk.Target, element_bytes: int = 4)
 
 
 def _hinted(loop: list[tree.Stmt], lanes: int, vectors: int) -> list[tree.Stmt]:
-    hint = f"{VECTOR_HINT}({lanes}) interleave_count({vectors})"
+    hint = f"{tk.VECTOR_HINT}({lanes}) interleave_count({vectors})"
     return [replace(loop[0], hints=(hint,))]  # type: ignore[call-arg]

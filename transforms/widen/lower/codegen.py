@@ -73,12 +73,18 @@ class Codegen:
             free = tk.Names(self.analyses.module.macros)
             words = {word: free.fresh(word) for word in _SUPPORT_WORDS}
             text = re.sub(r"(?<![$\w])\w+", lambda w: words.get(w[0], w[0]), template)
-            made = tk.rewrite(tk.function(text, name=self.names.fresh(name), **holes), _kept_rolled)
+            made = tk.function(text, name=self.names.fresh(name), **holes)
+            # Some drivers put a loop on vectors only when told to.
+            on_vectors = f"{tk.VECTOR_HINT}({self.lanes}) unroll(disable)"
+            made = _hinted(made, on_vectors if role is Role.MASKED else "#pragma unroll 1")
             self.support[key] = replace(made, comment=comment)
             self.roles[made.name] = role
             self.effects.add(self.support[key])
         return self.support[key]
 
 
-def _kept_rolled(node: tree.Node) -> tree.Node:
-    return replace(node, hints=("#pragma unroll 1",)) if isinstance(node, tree.For) else node
+def _hinted(function: tree.Function, hint: str) -> tree.Function:
+    def change(node: tree.Node) -> tree.Node:
+        return replace(node, hints=(hint,)) if isinstance(node, tree.For) else node
+
+    return tk.rewrite(function, change)

@@ -12,6 +12,7 @@ from .. import forms
 from ..forms import has_vector
 from ..tally import Work
 from . import exceptional
+from .absolute import written_out
 from .addresses import strided
 from .lanes import Lanes, Mask
 from .memory import Memory
@@ -235,7 +236,9 @@ class Vectorizer:
         arguments = [self.vector(argument) for argument in expr.arguments]
         call = tk.typed(replace(expr, name=name, arguments=tuple(arguments)))
         assert isinstance(call, tree.Call)
-        return exceptional.in_fours(call, self.lanes.codegen)
+        return written_out(call, self.lanes.codegen) or exceptional.in_fours(
+            call, self.lanes.codegen
+        )
 
 
 def inverted(mask: tree.Expr) -> tree.Expr:

@@ -38,7 +38,6 @@ def is_geometric(node: tree.Node) -> bool:
 def is_plain_instruction(call: tree.Call) -> bool:
     """Whether a CPU's driver writes the built-in out with no branch and no call."""
     if call.name.startswith("convert_"):
-        is_exact = "_sat" not in call.name and "_rt" not in call.name
-        return is_exact or t.is_integer(call.arguments[0].type)
+        return "_rt" not in call.name
     name = call.name.removeprefix("native_").removeprefix("half_")
     return name in _CHEAP | _PLAIN or name.startswith("as_") or kind_of(call) is Kind.WORK_ITEM

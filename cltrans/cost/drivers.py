@@ -19,6 +19,7 @@ from cltrans.syntax.visit import walk
 from cltrans.target.properties import Target
 
 _FEWEST_TRIPS = 8
+_FAR_APART = 5  # elements
 _LONG_GROUP = 32  # PoCL unrolls a shorter one instead
 _LARGEST_GROUP = 4096
 
@@ -41,15 +42,16 @@ def is_vectorized(loop: Loop, values: Values) -> bool:
 
 def is_vectorized_across(values: Values, target: Target) -> bool:
     """Whether a CPU's puts the work-items of a long group on vectors: they have no loop and no
-    guard, and access neighbouring elements."""
+    guard, and access elements that lie close together."""
     ids = values.grid.neighbours(0)
     return (
         target.vectorizes_groups
         and not values.loops
         and all(
             each.place.guard is values.entry
+            and each.size
             and not each.synchronizes
-            and each.stride(*ids) in ((each.size,) if each.writes else (each.size, 0))
+            and each.stride(*ids) in [n * each.size for n in range(each.writes, _FAR_APART)]
             for each in values.accesses
             if each.space != "private"
         )

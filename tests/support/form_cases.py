@@ -43,6 +43,12 @@ CASES = {
     "returns": ("bits_of", "for (int j = 0; j < m; j++) if (a[i * m + j] > 0.9f) { o[i] = j; return; } o[i] = -1;"),
     "counts down": ("any", "int left = m; while (left--) if (a[i * m + left] > 0.9f) break; o[i] = left;"),
     "shared array": ("vstore", "if (steps[i] > 20) { int t[2]; for (int j = 0; j < 2; j++) t[j] = j + m; o[i] = t[n & 1]; }"),
+    "narrowed id": ("interleave_3", "int at = 3 * get_global_id(0); float r = a[at], b = a[at + 2]; o[at] = b; o[at + 1] = 1; o[at + 2] = r;"),
+    "unsigned, reversed": ("_reversed", "o[i] = a[n * m - 1u - i] + a[4u * i + 3];"),
+    "unsigned stride if": ("_each_if(", "if (i >= 5 && steps[i] < 3) o[i] = a[2u * i - 10];"),
+    "unsigned shorts": ("convert_ushort", f"__global const uchar *b = {A % 'uchar'}; o[i] = (b[i] * b[i + 1] + 127) / 255 + 1.0f * ((b[i] | 0x8000) >> 3 ^ b[i + 2]);"),
+    "both signs": ("convert_int", f"__global const uchar *b = {A % 'uchar'}; o[i] = (b[i] * b[i + 1] - b[i + 2] * 3) & 0xfff0;"),
+    "absolute": ("abs_diff_int", "int v = i % 3 ? as_int(a[i]) << i : INT_MIN; o[i] = (abs(v) ^ abs_diff(v, m - i) ^ abs((char)v) ^ abs_diff((short)v, (short)-m)) % 65521;"),
     "hash": ("uint", "long h = mad24(i + 524650, 4093, m); o[i] = h >> 8;"),
     "rare else": ("bits_of", "bool is = false; if (steps[i] < 20) o[i] = 1; else { int j = 0; do is = !is; while (++j < m); } o[i] += is;"),
 }  # fmt: skip

@@ -5,8 +5,10 @@ from cltrans import toolkit as tk
 from .assembly import Widened
 from .decision import Decision
 from .facts import KernelFacts
+from .lower.addresses import SHUFFLED_STRIDES
 
 _INT_MAX = 2**31 - 1
+_UNWRAPPED_ELEMENTS = 2**32 - max(SHUFFLED_STRIDES)
 _FEWEST_IN_A_ROW = 4  # wide items; in shorter rows, too much is left to the scalar remainder
 _IDLE_SHARE = 4  # work-items for each busy one
 _GPU_GROUP, _GPU_ROWS = 256, 8
@@ -63,10 +65,10 @@ def conditions(
         tests = (tk.fold("!=", tk.as_formula(each), 0) for each in facts.divisors)
         found.append(("no divisor of zero", tk.formula("min", 1, *tests)))
     if made.tally.wrapping_bytes:
-        # A 32-bit index can only wrap between two valid elements of a buffer that has 2**32.
-        limit = min(made.tally.wrapping_bytes) * 2**32
-        is_small = tk.formula("<=", tk.formula("largest_buffer"), limit - 1)
-        found.append((f"buffers under {limit >> 30} GiB", is_small))
+        # A 32-bit index can only wrap between two valid elements of a buffer that has about 2**32.
+        size = min(made.tally.wrapping_bytes)
+        is_small = tk.formula("<=", tk.formula("largest_buffer"), size * _UNWRAPPED_ELEMENTS)
+        found.append((f"buffers under {size * 4} GiB", is_small))
     return found
 
 

@@ -99,3 +99,13 @@ def test_only_poor_groups_are_replaced(queue, grid, local, is_replaced):
 def test_a_short_row_stays_whole(queue, row, group):
     program = cltrans.Program(queue.context, SOURCE, ["group"], target="gpu").build()
     assert program.k.choose(queue, (row, 65536), None, ()).real.local_size[:2] == group
+
+
+@pytest.mark.parametrize(("test", "width"), [("", 8), ("if (p[i * n + t] > 0)", 32)])
+def test_rows_that_branch_as_one_stay_together(test, width):
+    source = f"""kernel void k(global float *p, global float *q, global float *o, int n) {{
+        int j = get_global_id(0), i = get_global_id(1); float s = 0;
+        for (int t = 0; t < n; t++) {test} s += sqrt(q[j * n + t]);
+        o[i * n + j] = s; }}"""
+    (remark,) = cltrans.transform(source, ["group"], target="nvidia").remarks
+    assert f"groups {width} wide" in remark.message

@@ -98,3 +98,12 @@ def test_widen_works_on_its_output(queue):
     pair = Pair(queue, ROW_SUMS, ["promote:ahead=1", "widen:width=4"])
     assert pair.result.plans["k"].variants[0].entry == "k_promoted_x4"
     pair.check("k", (22,), [numbers(22 * 9), numbers(9), numbers(22), np.int32(9)])
+
+
+@pytest.mark.parametrize(("test", "is_ahead"), [("", True), ("if (a > 0)", False)])
+def test_it_loads_nothing_ahead_that_the_original_may_skip(test, is_ahead):
+    source = f"""kernel void k(global float *p, global float *q, global float *o, int n) {{
+        int i = get_global_id(0); float s = 0;
+        for (int t = 0; t < n; t++) {{ float a = p[t], b = q[i * n + t]; {test} s += a / b; }}
+        o[i] = s; }}"""
+    assert ("k_ahead" in cltrans.transform(source, ["promote"], target="nvidia").source) == is_ahead

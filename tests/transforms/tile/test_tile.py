@@ -56,6 +56,7 @@ def test_a_launch_that_the_host_cannot_vouch_for_runs_the_original(queue, body):
         ("typedef float real; EACH sum += (real)A * B;", "file scope"),
         ("float v[2] = {1, 2}; EACH v[k & 1] += A * B; sum = v[0];", "'v' could not be kept"),
         ("if (PIXEL(y, x) > 0) EACH sum += A * B;", "few work-items"),
+        ("EACH { float u = A, v = B; if (u > 0) sum += u / v; }", "need this load"),
         ("EACH sum += A * B * image[(int)(A * B)];", "still wait"),
         ("float c = PIXEL(y, x); EACH { float v = A * B; if (c > 0) sum += v; }", "need this loop"),
         ("EACH sum += ((ulong)a[y * n + k] * x + 7) % 4294967311UL;", "small part"),
@@ -184,17 +185,18 @@ def test_a_cpu_copies_the_inside_of_a_row_and_then_its_edges(queue, load):
         "!(u < 3 || v < 0 || v >= rows) && 2 * u <= 70",
     ],
 )
-def test_rows_inside_the_edges_skip_their_tests(queue, test):
+@pytest.mark.parametrize(("target", "shape"), [("cpu", "8x2"), ("gpu", "2x1,group=4x2")])
+def test_the_inside_skips_the_tests_of_the_edges(queue, test, target, shape):
     body = f"""int count = 0;
         for (int dy = -1; dy <= 1; dy++) for (int dx = -2; dx < n; dx++) {{
             int u = x - dx, v = y + dy;
             if ({test}) {{ if (PIXEL(v, u) > 0) {{ sum += PIXEL(v, u); count++; }} }} }}
         sum += count;"""
-    pair = Pair(queue, kernel(body), ["tile:results=8x2"], target="cpu")
+    pair = Pair(queue, kernel(body), [f"tile:results={shape}"], target=target)
     assert "} else {" in pair.result.source
-    image = np.random.default_rng(1).uniform(-1, 1, 5 * 43).astype(np.float32)
-    args = [image, image.copy(), image.copy(), np.zeros_like(image), *np.int32([5, 43, 3])]
-    pair.check("k", (43, 5), args, local=(1, 1))
+    image = np.random.default_rng(1).uniform(-1, 1, 7 * 43).astype(np.float32)
+    args = [image, image.copy(), image.copy(), np.zeros_like(image), *np.int32([7, 43, 3])]
+    pair.check("k", (43, 7), args, local=(1, 1))
 
 
 def test_a_dimension_that_is_worked_out(queue):

@@ -149,11 +149,14 @@ def test_leaves_alone_what_is_measured_to_lose(body, on_cpu, on_gpu):
     assert applied == [on_cpu, on_gpu]
 
 
-def test_an_index_that_could_wrap_keeps_huge_buffers_out():
-    _, result = widen("uint u = i; a[u + n] = 1;")
+@pytest.mark.parametrize(
+    "body", ["a[u + n] = 1;", "int at = 2 * get_global_id(0); a[i + n] = a[at];"]
+)
+def test_an_index_that_could_wrap_keeps_huge_buffers_out(body):
+    _, result = widen(f"uint u = i; {body}", target="cpu")
     entries = [
         result.plans["k"].choose(Launch((64,), largest_buffer=size))[0].entry
-        for size in (4 * 2**32 - 1, 4 * 2**32)
+        for size in (4 * (2**32 - 4), 4 * (2**32 - 3))
     ]
     assert entries == ["k_x4", "k"]
 
@@ -396,3 +399,34 @@ def test_a_gpu_widens_ids_that_are_written_as_in_cuda(queue):
     args = [np.arange(200, dtype=np.int32), np.int32(187)]
     pair.check("k", (192,), args, local=(6,))
     pair.check("k", (192,), args, local=(6,), offset=(4,), falls_back=True)
+
+
+@pytest.mark.parametrize(
+    ("guard", "size", "local", "is_wide"),
+    [
+        ("", 1 << 22, None, False),
+        ("", 1 << 22, (64,), False),
+        ("", 1 << 22, (16,), True),
+        ("", 4_000_037, None, True),
+        ("if (i < n)", 1 << 22, None, True),
+    ],
+)
+def test_a_cpu_leaves_to_the_driver_what_that_puts_on_vectors(guard, size, local, is_wide):
+    def entry(target):
+        plan = widen(f"{guard} a[i] = a[i] * 3 + 1;", "widen", target=target)[1].plans["k"]
+        return plan.choose(Launch((size,), local, arguments=(0, size)))[0].entry
+
+    assert (entry("cpu") != "k") == is_wide
+    assert entry(replace(cltrans.Target.of("cpu"), vectorizes_groups=False)) != "k"
+
+
+def test_a_gpu_takes_no_rows_across_a_diagonal():
+    source = """kernel void k(global float *a, global float *o, int n) {{
+        int j = get_global_id(0), i = get_global_id(1); {} float s = 0;
+        for (int t = 0; t < n; t++) s += a[t * n + i] * a[t * n + j];
+        o[i * n + j] = s; }}"""
+    results = (
+        cltrans.transform(source.format(guard), ["widen"], target="nvidia")
+        for guard in ("if (j >= n) return;", "if (j < i) return;")
+    )
+    assert [" rows" in each.remarks[0].message for each in results] == [True, False]

@@ -105,7 +105,8 @@ BOUNDED_OR_SCALAR = [
 
 @pytest.mark.parametrize("body", BOUNDED_OR_SCALAR)
 def test_other_conversions_are_widened_by_default(queue, body):
-    Pair(queue, kernel(body), ["widen"], target="cpu").check("k", (1 << 18,), pixels(1 << 18))
+    pair = Pair(queue, kernel(body), ["widen"], target="cpu")
+    pair.check("k", (1 << 18,), pixels(1 << 18), local=(16,))
 
 
 def test_a_private_volatile_still_rounds_between_a_product_and_a_sum(queue):
@@ -149,7 +150,7 @@ def test_an_inactive_lane_evaluates_no_initialiser(queue, width):
 @pytest.mark.parametrize(
     ("body", "spec", "target", "conditions"),
     [
-        ("x[i] *= 2;", "widen", "cpu", "work-items, 128+ in dimension 0, ids below INT_MAX"),
+        ("x[i] *= 2;", "widen", "cpu", "work-items, 128+ in dimension 0, groups too short"),
         ("x[(uint)i + n] = 1;", "widen:width=4", "cpu", "INT_MAX, buffers under 16 GiB"),
         ("x[i] = get_local_id(0);", "widen:width=4", "gpu", "groups a multiple of 4 wide"),
         (

@@ -11,6 +11,7 @@ from ..forms import has_vector
 from .lanes import Lanes, shifted
 
 _INTERLEAVED = (2, 3, 4)
+SHUFFLED_STRIDES = (-1, *_INTERLEAVED)
 _ANY_BUFFER = 1 << 62  # bytes
 
 
@@ -49,8 +50,9 @@ def strided(access: tree.Expr, shapes: tk.uniformity.Uniformity) -> Strided | No
     base, index = shapes.of(access.base), shapes.of(access.index)
     if stride := tk.shapes.offset(base, index, access.index.type).stride:
         return Strided(access, access.base, access.index, stride)
-    wraps = base.is_uniform and index.stride == 1
-    return Strided(access, access.base, access.index, 1, wraps=True) if wraps else None
+    if base.is_uniform and index.stride and index.stride in (1, *SHUFFLED_STRIDES):
+        return Strided(access, access.base, access.index, index.stride, wraps=True)
+    return None
 
 
 def _member(access: tree.Member, shapes: tk.uniformity.Uniformity) -> Strided | None:

@@ -5,13 +5,11 @@ from cltrans.toolkit import expression, tree, variables
 from cltrans.toolkit import types as t
 
 from ..tally import Work
-from .addresses import Strided, is_plain_element
+from .addresses import SHUFFLED_STRIDES, Strided, is_plain_element
 from .alignment import LoopAlignment, may_be_aligned
 from .lanes import Lanes, Mask, shifted
 from .runs import masked_gatherer, run_loader
 from .support import AccessForm, Accessor, accessor, interleaved_storer, strided_loader
-
-_SHUFFLED_STRIDES = (-1, 2, 3, 4)
 
 
 class Memory:
@@ -29,7 +27,7 @@ class Memory:
         lanes.note(Work.WIDE_ACCESS)
         lanes.note(Work.MASKED_ACCESS, bool(mask))
         lanes.tally.access_bytes.add(vector.element.size)
-        lanes.tally.wrapping_bytes |= {vector.element.size} if access.wraps else set()
+        self._note_wrapping(access)
         if not mask and self.alignment and self.alignment.prove(access, vector):
             pointer = t.Pointer(vector.qualified(access.qualifiers))
             whole = expression("*($A)$p", A=pointer, p=self._address(access, part))
@@ -51,7 +49,7 @@ class Memory:
     def strided_load(self, access: Strided, part: int, mask: Mask | None) -> tree.Expr | None:
         """Elements a few apart, or in reverse, as wide loads of all that lies between the ends."""
         lanes, space = self._lanes, access.qualifiers.space
-        if access.stride not in _SHUFFLED_STRIDES or space in (None, "private"):
+        if access.stride not in SHUFFLED_STRIDES or space in (None, "private"):
             return None
         if mask and not self._codegen.target.has_vector_registers:
             return None
@@ -61,7 +59,10 @@ class Memory:
         # A GPU splits these loads into their elements again.
         lanes.note(Work.WIDE_ACCESS, not self._codegen.target.needs_aligned_vectors)
         lanes.tally.access_bytes.add(vector.element.size)
-        wanted = Accessor(vector, space, False, AccessForm.VLOAD, bool(mask))
+        self._note_wrapping(access)
+        is_split = self._codegen.target.has_vector_registers and vector.element.size < 4
+        form = AccessForm.PACKED if is_split else AccessForm.VLOAD
+        wanted = Accessor(vector, space, False, form, bool(mask))
         loader = strided_loader(wanted, access.stride, self._codegen)
         return tk.call(loader, self._address(access, part), *_active(mask, part))
 
@@ -99,8 +100,13 @@ class Memory:
         """`values` go to `first` and to the elements after it, and so leave no gaps."""
         vector = self._lanes.vector_type(first.node.type)
         wanted = Accessor(vector, first.qualifiers.space, True, self._form(first, vector, True))
+        self._note_wrapping(first)
         storer = interleaved_storer(wanted, first.stride, self._codegen)
         return tk.call(storer, *values, self._address(first, part))
+
+    def _note_wrapping(self, access: Strided) -> None:
+        if access.wraps and access.node.type.size:
+            self._lanes.tally.wrapping_bytes.add(access.node.type.size)
 
     def _address(self, access: Strided, part: int) -> tree.Expr:
         return shifted(access.first, part * self._lanes.count * access.stride)

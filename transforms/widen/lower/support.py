@@ -15,7 +15,7 @@ class AccessForm(Enum):
 
     VLOAD = auto()  # or `vstore`
     ALIGNED = auto()  # a GPU splits those into elements, but an aligned pointer is one instruction
-    PACKED = auto()  # so does PoCL for narrow stores and overlapping loads, but not a packed struct
+    PACKED = auto()  # so does PoCL for narrow or overlapping accesses, but not a packed struct
 
 
 @dataclass(frozen=True)
@@ -105,13 +105,17 @@ def strided_loader(access: Accessor, stride: int, codegen: Codegen) -> tree.Func
     starts = sorted({min(start, last) for start in range(min(wanted), max(wanted) + 1, count)})
     holders = [max(start for start in starts if start <= at) for at in wanted]
     names = dict(zip(sorted(set(holders)), "abcd", strict=False))
-    loads = " ".join(f"$V {name} = vload{count}(0, {_at(start)});" for start, name in names.items())
+    holes = holes_of(access)
+    loads = " ".join(
+        f"$V {name} = {unmasked(access, '', _at(start), codegen, holes)};"
+        for start, name in names.items()
+    )
     picks = (f"{names[start]}.s{at - start:x}" for start, at in zip(holders, wanted, strict=True))
     return codegen.support_function(
         name_of(access) + ("_reversed" if stride < 0 else f"_every_{stride}"),
         f"The lanes' elements lie {stride} apart.",
         f"$V $name($P p) {{ {loads} return ($V)({', '.join(picks)}); }}",
-        **holes_of(access),
+        **holes,
     )
 
 

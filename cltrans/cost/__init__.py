@@ -12,6 +12,7 @@ from cltrans.cost.drivers import (
     is_vectorized_across,
     may_be_put_off,
     may_be_skipped,
+    may_be_vectorized_across,
 )
 from cltrans.cost.gains import expectation, margin
 from cltrans.cost.gpu import (
@@ -85,6 +86,7 @@ __all__ = [
     "may_be_put_off",
     "may_be_rare",
     "may_be_skipped",
+    "may_be_vectorized_across",
     "memory_cycles",
     "pattern",
     "plain_gpu_code",

@@ -22,6 +22,7 @@ _FEWEST_TRIPS = 8
 _FAR_APART = 5  # elements
 _LONG_GROUP = 32  # PoCL unrolls a shorter one instead
 _LARGEST_GROUP = 4096
+_MASKED_BITS = 512
 
 
 def is_vectorized(loop: Loop, values: Values) -> bool:
@@ -61,6 +62,15 @@ def is_vectorized_across(values: Values, target: Target) -> bool:
             for each in values.evaluations
         )
     )
+
+
+def may_be_vectorized_across(values: Values, target: Target) -> bool:
+    """For code with no loop, in launches where that is not sure. A guard takes AVX-512's masks."""
+    stores = (each for each in values.accesses if each.writes and each.space != "private")
+    is_guarded = any(each.place.guard is not values.entry for each in stores)
+    has_masks = target.native_vector_bits >= _MASKED_BITS
+    is_possible = target.vectorizes_groups and (has_masks or not is_guarded)
+    return is_possible and not is_vectorized_across(values, target)
 
 
 def has_short_groups() -> Formula:

@@ -17,7 +17,7 @@ _DIVERGENT_ERROR = 1.1  # on the worst data
 _WORTH_MORE_CODE = 1.08
 _LEAST_CYCLES = 20_000  # in a launch; below that, its fixed costs decide
 _LEAST_STRAIGHT_CYCLES = 150_000  # once widened; in the cache, the driver's own vectors do as well
-_FEWEST_LANES = 8
+_FEWEST_LANES, _MOST_VECTORS = 8, 4
 _SPILLING = 1.5  # on the work by lane, with more lanes than there are scalar registers
 _BY_THE_DRIVER = 0.5  # on straight code, which the driver may put on vectors itself
 _MOSTLY_VECTORS = 0.25  # of its cycles go to work by lane
@@ -56,18 +56,20 @@ def decide(
     target = facts.target
     lanes = min(target.native_vector_bits // 32, MOST_LANES)
     options = [_priced(facts, one_vector(lanes))]
-    if options[0].made.tile.lanes > _FEWEST_LANES and options[0].made.tally.per_lane:
+    tally = options[0].made.tally
+    if options[0].made.tile.lanes > _FEWEST_LANES and tally.per_lane:
         options.append(_priced(facts, one_vector(_FEWEST_LANES)))
     if options[-1].made.tally.row_lengths:  # more rows at once would evict each other
         options = [_priced(facts, one_vector(_FEWEST_LANES))]
+    elif tally.access_bytes == {1} and not (tally.per_lane or tally.work[Work.DIVERGENCE]):
+        # Eight bytes would fill a quarter of a register.
+        options += [_priced(facts, one_vector(MOST_LANES))] * (lanes < MOST_LANES)
     best = max(options, key=lambda each: (each.least_gain >= 1, each.gain))
     lanes, vectors, rows = best.made.tile.lanes, 1, 1
     if best.is_on_vectors and not facts.keeps_groups:
         rows = SHARING_ROWS if not best.made.tally.per_lane and shares_loads() else 1
         vectors = min(_vectors(best), 2 if rows > 1 and target.native_vector_bits < 512 else 4)
-    width, tally = vectors * lanes, best.made.tally
-    if tally.access_bytes == {1} and not tally.work[Work.DIVERGENCE]:
-        lanes = min(width, MOST_LANES)  # eight bytes would fill a quarter of a register
+    width = min(vectors * lanes, _MOST_VECTORS * target.native_vector_bits // 32)
     is_light = _is_straight(facts, best.usual)
     paying = _LEAST_STRAIGHT_CYCLES / best.after if is_light else _LEAST_CYCLES / best.before
     fewest = max(width * target.compute_units, round(paying))
@@ -97,7 +99,7 @@ def _priced(facts: KernelFacts, made: Widened) -> _Priced:
             cost.cycles(x, on=facts.target) + cost.WORK_ITEM_CYCLES
             for x in (work.original, work.widened)
         )
-        if _is_straight(facts, work):
+        if _is_straight(facts, work) and cost.may_be_vectorized_across(facts.values, facts.target):
             before *= _BY_THE_DRIVER
         if lanes > _FEWEST_LANES:
             after += (_SPILLING - 1) * cost.cycles(work.widened, cost.Unit.LANE)

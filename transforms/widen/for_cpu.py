@@ -70,7 +70,7 @@ def decide(
         rows = SHARING_ROWS if not best.made.tally.per_lane and shares_loads() else 1
         vectors = min(_vectors(best), 2 if rows > 1 and target.native_vector_bits < 512 else 4)
     width = min(vectors * lanes, _MOST_VECTORS * target.native_vector_bits // 32)
-    is_light = _is_straight(facts, best.usual)
+    is_light = _suits_the_driver(facts, best.usual)
     paying = _LEAST_STRAIGHT_CYCLES / best.after if is_light else _LEAST_CYCLES / best.before
     fewest = max(width * target.compute_units, round(paying))
     reason = cost.expectation(best.gain)
@@ -85,10 +85,11 @@ def decide(
     )
 
 
-def _is_straight(facts: KernelFacts, work: Workload) -> bool:
-    """Then the driver may put the original on vectors itself."""
+def _suits_the_driver(facts: KernelFacts, work: Workload) -> bool:
+    """Whether that may put the original on vectors itself."""
     has_calls = cost.cycles(work.original, *_NOT_STRAIGHT)
-    return not (facts.values.loops or facts.keeps_groups or has_calls)
+    is_straight = not (facts.values.loops or facts.keeps_groups or has_calls)
+    return is_straight and cost.may_be_vectorized_across(facts.values, facts.target)
 
 
 def _priced(facts: KernelFacts, made: Widened) -> _Priced:
@@ -99,7 +100,7 @@ def _priced(facts: KernelFacts, made: Widened) -> _Priced:
             cost.cycles(x, on=facts.target) + cost.WORK_ITEM_CYCLES
             for x in (work.original, work.widened)
         )
-        if _is_straight(facts, work) and cost.may_be_vectorized_across(facts.values, facts.target):
+        if _suits_the_driver(facts, work):
             before *= _BY_THE_DRIVER
         if lanes > _FEWEST_LANES:
             after += (_SPILLING - 1) * cost.cycles(work.widened, cost.Unit.LANE)

@@ -20,7 +20,7 @@ from measure import Run, plain_run, profiling_queue, speedups
 import cltrans
 
 DRAFTS = HERE / "drafts"
-SETS = ("kernels", "losers", "fresh", "held_out", "counting", "tiling", "unseen")
+SETS = ("kernels", "losers", "fresh", "held_out", "counting", "tiling", "varied", "unseen")
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""Twelve first drafts that were written after the prices were fitted. Fit nothing to them."""
+"""Twelve first drafts from yet more fields."""
 
 import numpy as np
 from cases import f32, i32, uniform

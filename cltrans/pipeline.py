@@ -135,7 +135,7 @@ def run(
             selected = [name for name in waiting if fnmatchcase(name, pattern)]
             waiting = [name for name in waiting if not fnmatchcase(name, pattern)]
             is_stray = pattern != "*" and not any(fnmatchcase(n, pattern) for n in state.plans)
-            for each in pipeline:
+            for each in steps_of(pipeline, target):
                 if is_stray:
                     message = "no kernel has such a name"
                     state.remarks.append(Remark(each.name, pattern, False, None, message))
@@ -210,6 +210,11 @@ def pipelines(passes: Passes) -> Pipelines:
     }
 
 
+def steps_of(pipeline: Iterable[Transformation], target: Target) -> list[Transformation]:
+    """With the passes that `standard` and its like stand for."""
+    return [as_transformation(step) for each in pipeline for step in each.steps(target)]
+
+
 class _State:
     """What the passes so far have made of a unit."""
 
@@ -240,7 +245,7 @@ class _State:
         module, self.text = self._output.checked(module)
         self.analyses, known = Analyses(module), len(self.remarks)
         self.plans[name] = replace(self.plans[kernel], kernel=name, variants=(Variant(name),))
-        for each in alternative.passes:
+        for each in steps_of(alternative.passes, self._target):
             self.run(each, [name])
         self.remarks[known:] = [replace(each, kernel=kernel) for each in self.remarks[known:]]
         return [Variant(each.entry, (stage, *each.stages)) for each in self.plans[name].variants]

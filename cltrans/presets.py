@@ -1,7 +1,10 @@
 """The pipelines that cltrans picks by itself. No other module above the passes names one."""
 
+from dataclasses import fields, replace
+
 from cltrans.passes.registry import built_in
-from cltrans.pipeline import Pipelines, pipelines
+from cltrans.passes.transformation import Transformation
+from cltrans.pipeline import Pipelines, pipelines, steps_of
 from cltrans.target.properties import Target
 
 # It takes no array of a fixed size, so it changes only kernels that no driver could build.
@@ -9,9 +12,11 @@ ONLY_WHAT_IS_NEEDED = (f"pool:min_bytes={1 << 62}",)
 STURDY = ("pool:placement=global,layout=contiguous",)  # no private array can overflow a stack
 
 
-def standard_passes(target: Target) -> Pipelines:
-    """Only a GPU's local memory makes pooling faster. Elsewhere it takes only very large arrays."""
-    pool = "pool:min_bytes=16384" if target.runs_groups_on_one_thread else "pool:must_gain=true"
-    group = ["group"] if target.resident_items else []
-    specs = ["reorder", pool, "pad", "tile", "promote", "privatize", "widen", *group]
-    return pipelines(map(built_in, specs))
+def standard_passes(target: Target, is_exact: bool = False) -> Pipelines:
+    return {"*": steps_of(pipelines(built_in(f"standard:exact={is_exact}"))["*"], target)}
+
+
+def made_exact(each: Transformation) -> Transformation:
+    """With `exact=true`, if the pass has that option."""
+    has_it = any(field.name == "exact" for field in fields(each))
+    return replace(each, exact=True) if has_it else each  # type: ignore[call-arg]

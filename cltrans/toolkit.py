@@ -49,9 +49,10 @@ from cltrans.rewrite import statements as blocks
 from cltrans.rewrite.clone import Clone, clone_helper, copy_of, with_signature
 from cltrans.rewrite.entry import new_entry, with_prologue
 from cltrans.rewrite.grid import GRID_FUNCTIONS, answer, map_grid
+from cltrans.rewrite.hints import vector_hint, with_quiet_hints, without_warning
 from cltrans.rewrite.normalise import normalised
 from cltrans.rewrite.outermost import is_type_only, split_outermost
-from cltrans.rewrite.placement import VECTOR_HINT, placed, with_quiet_hints, without_warning
+from cltrans.rewrite.placement import placed
 from cltrans.rewrite.predication import predicable
 from cltrans.rewrite.redefining import redefined
 from cltrans.rewrite.returns import without_returns
@@ -92,8 +93,8 @@ from cltrans.target.faults import Fault
 from cltrans.target.properties import CPU_GROUP_STACK_BYTES, Target
 
 __all__ = [
-    "CPU_GROUP_STACK_BYTES", "GRID_FUNCTIONS", "LARGEST_GROUP", "VECTOR_HINT", "Access", "Algebra",
-    "Alias", "Analyses", "BankPicture", "Clone", "Effect", "Fault", "Formula", "Functions", "Grid",
+    "CPU_GROUP_STACK_BYTES", "GRID_FUNCTIONS", "LARGEST_GROUP", "Access", "Algebra", "Alias",
+    "Analyses", "BankPicture", "Clone", "Effect", "Fault", "Formula", "Functions", "Grid",
     "HiddenArgument", "Hole", "KernelPass", "Launch", "Limit", "Location", "Names", "NothingToDo",
     "Obstacle", "PassContext", "Polynomial", "Rewrite", "Rows", "SearchSpace", "SourceError",
     "Stage", "Target", "Transformation", "UsageError", "Value", "Values", "Variable", "Variant",
@@ -109,6 +110,7 @@ __all__ = [
     "requires_a_size", "rewrite", "scalarised", "scheduling_hazard", "sees_groups", "shape_option",
     "shapes", "sides_of", "split_outermost", "statement", "statements", "symbols", "tree", "typed",
     "types", "uniformity", "unknown", "unwrapped", "update", "upper_bound", "used", "variables",
-    "versions", "visit", "waiting", "walk", "with_prologue", "with_quiet_hints", "with_signature",
-    "without_dead_code", "without_groups", "without_returns", "without_warning", "written_type",
+    "vector_hint", "versions", "visit", "waiting", "walk", "with_prologue", "with_quiet_hints",
+    "with_signature", "without_dead_code", "without_groups", "without_returns", "without_warning",
+    "written_type",
 ]  # fmt: skip

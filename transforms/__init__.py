@@ -8,6 +8,7 @@ from .pool import PoolAllocator, StackSize, StackSizes
 from .privatize import Privatize
 from .promote import Promote
 from .reorder import Reorder
+from .standard import Standard
 from .tile import Tile
 from .unroll import Unroll
 from .widen import Widen
@@ -25,6 +26,7 @@ __all__ = [
     "Reorder",
     "StackSize",
     "StackSizes",
+    "Standard",
     "Tile",
     "Unroll",
     "Widen",

@@ -101,8 +101,7 @@ class _Settings:
         """With the winners of `device`, if there is one."""
         request, is_untuned = self._request, bool(self._tuning and not device)
         standard_for = target if request.falls_back_on_standard_passes or is_untuned else None
-        tuning = self._tuning if device else None
-        selection = select(self._passes, tuning, device, standard_for, request.is_auto)
+        selection = select(self._passes, self._tuning, device, standard_for, request.is_auto)
         return Job(self._file, request.options, target, selection, self._files, bool(self._passes))
 
 

@@ -7,12 +7,12 @@ from cltrans.cost.banks import IDLE, Banks
 from cltrans.cost.calls import is_geometric, is_library_call, is_root
 from cltrans.cost.counting import Counting, Counts, Unit, scaled
 from cltrans.cost.drivers import (
+    OwnVectors,
     has_short_groups,
     is_vectorized,
-    is_vectorized_across,
     may_be_put_off,
     may_be_skipped,
-    may_be_vectorized_across,
+    own_vectors,
 )
 from cltrans.cost.gains import expectation, margin
 from cltrans.cost.gpu import (
@@ -40,7 +40,7 @@ from cltrans.cost.prices import WORK_ITEM_CYCLES, cycles, memory_cycles
 from cltrans.cost.private import gain_in_local_memory, unrolled_arrays
 from cltrans.cost.samples import guess
 from cltrans.cost.staging import Blocks, Staging, StagingTimes, staging_times
-from cltrans.cost.trips import known_trips, likely_trips, repeats
+from cltrans.cost.trips import has_a_diagonal, known_trips, likely_trips, repeats
 from cltrans.cost.work import LoopWork, arithmetic, library_calls, loop_work
 
 __all__ = [
@@ -53,6 +53,7 @@ __all__ = [
     "Counts",
     "GpuCode",
     "LoopWork",
+    "OwnVectors",
     "Pattern",
     "Resource",
     "Staging",
@@ -69,13 +70,13 @@ __all__ = [
     "gpu_times",
     "group_shape",
     "guess",
+    "has_a_diagonal",
     "has_short_groups",
     "is_geometric",
     "is_library_call",
     "is_root",
     "is_small_grid",
     "is_vectorized",
-    "is_vectorized_across",
     "items_to_outlast_lanes",
     "known_trips",
     "least_saving",
@@ -86,8 +87,8 @@ __all__ = [
     "may_be_put_off",
     "may_be_rare",
     "may_be_skipped",
-    "may_be_vectorized_across",
     "memory_cycles",
+    "own_vectors",
     "pattern",
     "plain_gpu_code",
     "repeats",

@@ -9,7 +9,9 @@ _CHEAP = frozenset(
     degrees radians fdim maxmag minmag nan""".split()
 )
 _ROOTS = frozenset("sqrt rsqrt recip divide smoothstep round".split())
-_PLAIN = frozenset("abs mad24 mul24 add_sat sub_sat select sqrt rsqrt recip divide".split())
+_PLAIN = frozenset(
+    "abs mad24 mul24 add_sat sub_sat hadd rhadd rotate select sqrt rsqrt recip divide".split()
+)
 _GEOMETRIC = frozenset("dot cross length distance normalize".split())
 
 

@@ -205,13 +205,18 @@ class Counting:
             return Counts()
         if call.name.startswith("convert_") and ("_sat" in call.name or "_rt" in call.name):
             return Counts({Unit.CONVERSION: self._registers(call.arguments[0].type) or 1})
-        if call.name in ("popcount", "clz") and isinstance(
-            call.type, t.Vector
-        ):  # drivers go by lane
+        if isinstance(call.type, t.Vector) and self._goes_by_lane(call):
             return Counts({Unit.LANE: call.type.length})
         if kind in (Kind.ELEMENTWISE, Kind.PURE):
             return self._operation(call)
         return Counts([Unit.BARRIER if kind is Kind.COLLECTIVE else Unit.DRIVER_CALL])
+
+    def _goes_by_lane(self, call: tree.Call) -> bool:
+        """Drivers count bits so. Only AVX-512 converts between floats and 64-bit integers."""
+        if not call.name.startswith("convert_") or self._bits not in (128, 256):
+            return call.name in ("popcount", "clz")
+        ends = [t.element_of(each.type) for each in (call, call.arguments[0])]
+        return any(map(t.is_float, ends)) and any(t.is_integer(x) and x.size == 8 for x in ends)
 
     def _access(self, node: tree.Expr, unit: Unit) -> Counts:
         base = as_written(children(node)[0])  # type: ignore[arg-type]

@@ -1,20 +1,23 @@
 """What a driver's compiler does by itself."""
 
+from enum import Enum, auto
 from functools import reduce
 
 from cltrans.analysis import variables
 from cltrans.analysis.jumps import Jump
 from cltrans.analysis.symbolic.accesses import Access
-from cltrans.analysis.symbolic.places import Guard, Loop
+from cltrans.analysis.symbolic.places import Guard, Loop, Place
 from cltrans.analysis.symbolic.polynomials import conjuncts
 from cltrans.analysis.values import Values
 from cltrans.cost.calls import is_library_call, is_plain_instruction, is_root
-from cltrans.cost.memory import comes_from_data, hangs_on_data
+from cltrans.cost.memory import comes_from_data
 from cltrans.cost.trips import repeats
 from cltrans.plan.formula import Formula, apply
 from cltrans.plan.requirements import LOCAL_SIZES, SIZES, any_of, divides
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
+from cltrans.syntax.builtins import Kind, kind_of
+from cltrans.syntax.evaluate import integer_value
 from cltrans.syntax.visit import walk
 from cltrans.target.properties import Target
 
@@ -23,10 +26,11 @@ _FAR_APART = 5  # elements
 _LONG_GROUP = 32  # PoCL unrolls a shorter one instead
 _LARGEST_GROUP = 4096
 _MASKED_BITS = 512
+_INLINE_KINDS = Kind.ELEMENTWISE, Kind.PURE, Kind.WORK_ITEM, Kind.READS, Kind.WRITES
 
 
 def is_vectorized(loop: Loop, values: Values) -> bool:
-    """Whether a CPU's puts the trips on vectors: they run along memory, with no sum of floats."""
+    """Whether a CPU's driver puts it on vectors: it runs along memory, with no sum of floats."""
     own = (each for each in values.accesses if loop in each.place.loops)
     steps = [(each.stride(loop.trip), each.size or 0) for each in own if each.space != "private"]
     is_along = all(step in (0, size) for step, size in steps) and any(x != 0 for x, _ in steps)
@@ -41,70 +45,79 @@ def is_vectorized(loop: Loop, values: Values) -> bool:
     )
 
 
-def is_vectorized_across(values: Values, target: Target) -> bool:
-    """Whether a CPU's puts the work-items of a long group on vectors: they have no loop and no
-    guard, and access elements that lie close together."""
-    ids = values.grid.neighbours(0)
-    return (
-        target.vectorizes_groups
-        and not values.loops
-        and all(
-            each.place.guard is values.entry
-            and each.size
-            and not each.synchronizes
-            and each.stride(*ids) in [n * each.size for n in range(each.writes, _FAR_APART)]
-            for each in values.accesses
-            if each.space != "private"
-        )
-        and all(
-            not isinstance(each.type, t.Vector)
-            and (not isinstance(each, tree.Call) or each.callee or is_plain_instruction(each))
-            for each in values.evaluations
-        )
+class OwnVectors(Enum):
+    """Whether a CPU's driver runs neighbouring work-items on vectors by itself."""
+
+    NEVER = auto()
+    MAYBE = auto()
+    IN_LONG_GROUPS = auto()  # see `has_short_groups`
+
+
+def own_vectors(values: Values, target: Target) -> OwnVectors:
+    """It needs a kernel with no loop and no call. Guards take the masks of AVX-512."""
+    calls = [x for x in values.evaluations if isinstance(x, tree.Call) and not x.callee]
+    has_calls = any(
+        is_library_call(x) or "image" in x.name or kind_of(x) not in _INLINE_KINDS for x in calls
     )
+    if target.keeps_loops_scalar or values.loops or has_calls:
+        return OwnVectors.NEVER
+    shared = [each for each in values.accesses if each.space != "private"]
+    guarded = [each for each in shared if each.place.guard is not values.entry]
+    if any(each.writes for each in guarded) and target.native_vector_bits < _MASKED_BITS:
+        return OwnVectors.NEVER
+    is_plain = (
+        all(map(is_plain_instruction, calls))
+        and all(_lies_close(each, values) for each in shared)
+        and not any(isinstance(each.type, t.Vector) for each in values.evaluations)
+    )
+    return OwnVectors.IN_LONG_GROUPS if is_plain and not guarded else OwnVectors.MAYBE
 
 
-def may_be_vectorized_across(values: Values, target: Target) -> bool:
-    """For code with no loop, in launches where that is not sure. A guard takes AVX-512's masks."""
-    stores = (each for each in values.accesses if each.writes and each.space != "private")
-    is_guarded = any(each.place.guard is not values.entry for each in stores)
-    has_masks = target.native_vector_bits >= _MASKED_BITS
-    is_possible = target.vectorizes_groups and (has_masks or not is_guarded)
-    return is_possible and not is_vectorized_across(values, target)
+def _lies_close(access: Access, values: Values) -> bool:
+    """Whether the neighbours' elements do. They may all load the same one."""
+    if not access.size or access.synchronizes:
+        return False
+    steps = range(1 if access.writes else 0, _FAR_APART)
+    return access.stride(*values.grid.neighbours(0)) in [n * access.size for n in steps]
 
 
 def has_short_groups() -> Formula:
-    """In dimension 0. With no size given, PoCL looks for an even divisor of the row."""
+    """Whether a launch's groups are too short in dimension 0 for the driver's own vectors.
+
+    With no size given, PoCL looks for an even divisor of the row.
+    """
     given, row = LOCAL_SIZES[0], SIZES[0]
     is_whole = apply("<=", row, _LARGEST_GROUP) * divides(2, row)
-    is_awkward = apply("==", any_of([divides(_LONG_GROUP, row), is_whole]), 0)
+    is_awkward = apply("==", any_of([divides(_FEWEST_TRIPS, row), is_whole]), 0)
     return apply("select", given, apply("<", given, _LONG_GROUP), is_awkward)
 
 
 def may_be_put_off(load: Access, values: Values) -> bool:
     """Whether only code under a test of data needs it, as in `b = q[j]; if (a > 0) sum += a / b;`.
-    A compiler then moves the load under the test."""
+    A compiler then moves the load under the test, unless the branch is cheap enough to remove."""
+
+    def is_under_a_test(place: Place) -> bool:
+        tests = place.guard.tests(load.place.guard)
+        return load.place.guard in place.guard.below() and any(map(comes_from_data, tests))
+
     loaded, nodes = values.of(load.node), values.evaluations
     tests = (x for x in nodes if isinstance(x, tree.Binary) and x.op in ("&&", "||"))
     in_tests = {x for each in tests for x in walk(each)}  # compilers work out both sides
     uses = [
-        node not in in_tests
-        and any(comes_from_data(each.test) for each in place.guard.below(load.place.guard))
+        node not in in_tests and is_under_a_test(place)
         for node, evaluations in nodes.items()
         for value, place in evaluations
         if isinstance(node, tree.Name) and value == loaded
     ]
-    return load.reads and bool(uses) and all(uses) and _skips_much(load, values)
+    costly = (each.place for node in nodes if _is_costly(node) for each in nodes[node])
+    return load.reads and bool(uses) and all(uses) and any(map(is_under_a_test, costly))
 
 
-def _skips_much(load: Access, values: Values) -> bool:
-    """Whether its loop has a branch that is too costly to become a `select`."""
-    return any(
-        is_library_call(node) or is_root(node) or getattr(node, "op", "")[:1] in ("/", "%")
-        for node, evaluations in values.evaluations.items()
-        for _, place in evaluations
-        if place.loops == load.place.loops and hangs_on_data(place)
-    )
+def _is_costly(node: tree.Expr) -> bool:
+    if isinstance(node, tree.Binary | tree.Assign) and node.op[0] in "/%":
+        divisor = node.right if isinstance(node, tree.Binary) else node.value
+        return t.is_float(node.type) or integer_value(divisor) is None
+    return is_library_call(node) or is_root(node)
 
 
 def may_be_skipped(loop: Loop, values: Values) -> bool:

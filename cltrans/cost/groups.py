@@ -49,7 +49,7 @@ def rows_branch_as_one(values: Values) -> bool:
     """Whether a loop tests data that a whole row shares. In narrower groups, several rows would
     run together, and each would wait for the others' branches."""
     places = {place for each in values.evaluations.values() for _, place in each if place.loops}
-    tests = {x.test for each in places for x in each.guard.below(each.loops[0].inside)}
+    tests = {x for each in places for x in each.guard.tests(each.loops[0].inside)}
     return any(comes_from_data(each) and each.dimensions == {1} for each in tests)
 
 

@@ -7,6 +7,7 @@ from cltrans.analysis.symbolic.algebra import unwrapped
 from cltrans.analysis.symbolic.places import Loop
 from cltrans.analysis.symbolic.polynomials import (
     Polynomial,
+    Unknown,
     operation_of,
 )
 from cltrans.cost.samples import guess
@@ -37,3 +38,17 @@ def known_trips(loop: Loop) -> int | None:
         return 1
     way, step = (each.constant for each in likely_trips(loop) or (loop.trip.value,) * 2)
     return None if way is None or not step else max(-(-way // step), 1)
+
+
+def has_a_diagonal(loops: Iterable[Loop]) -> bool:
+    """Whether a guard such as `j < i`, on two ids at once, keeps work-items from a long loop."""
+    tests = (x for each in loops if not known_trips(each) for x in each.outside.tests())
+    sides = (x.operands[1] for each in tests if (x := operation_of(each, "<=", "!=")))
+    return any(map(_relates_two_ids, sides))
+
+
+def _relates_two_ids(value: Polynomial) -> bool:
+    """Not as `y * width + x` does, which only flattens them."""
+    terms = (factors for factors in value.terms if any(x.value.dimensions for x in factors))
+    is_loaded = any(isinstance(each, Unknown) for each in value.leaves())
+    return {0, 1} <= value.dimensions and not is_loaded and all(len(x) == 1 for x in terms)

@@ -32,6 +32,7 @@ from cltrans.tuning.tuner import tune
 
 Say = Callable[[Iterable[str]], None]
 _LEAST_SHARE = 0.02  # of the kernels' time
+_LARGE_SHARE = 0.1  # worth a short search even when the budget is spent
 _LEAST_SECONDS = 5  # in which a search can try anything
 
 
@@ -78,10 +79,14 @@ def _tuned(
     """Each launch gets its share of the time that is left."""
     waiting = sorted((x for x in shares if shares[x] >= _LEAST_SHARE), key=shares.__getitem__)
     found, end = list[Tuned](), time.monotonic() + budget
-    while waiting and (not found or end - time.monotonic() >= _LEAST_SECONDS):
-        left, path = max(end - time.monotonic(), 0), waiting.pop()
-        seconds = left * shares[path] / (shares[path] + sum(shares[each] for each in waiting))
-        seconds, kernel = min(max(seconds, _LEAST_SECONDS), left), kernels[path]
+    while waiting:
+        left, path = max(end - time.monotonic(), 0), waiting[-1]
+        is_late = bool(found) and left < _LEAST_SECONDS
+        if is_late and shares[path] < _LARGE_SHARE:
+            break
+        seconds = left * shares[path] / sum(shares[each] for each in waiting)
+        seconds, kernel = min(max(seconds, _LEAST_SECONDS), left), kernels[waiting.pop()]
+        seconds = _LEAST_SECONDS if is_late else seconds
         say([f"tuning {kernel.name}, {shares[path]:.0%} of the kernels' time, for {seconds:.0f} s"])
         try:
             with driver_errors_as_usage():

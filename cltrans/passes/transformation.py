@@ -44,6 +44,10 @@ class Transformation:
         items = (new for item in module.items for new in outcomes.get(item, (item,)))
         return replace(module, items=tuple(items))
 
+    def steps(self, target: Target) -> Sequence["Transformation | str"]:
+        """The passes that run in its place. By default, that is the pass itself."""
+        return [self]
+
     def transform_kernel(self, kernel: Function, context: PassContext) -> Functions:
         """The hook for each of `context.kernels`. It gives what takes the kernel's place."""
         return self.transform_function(kernel, context)
@@ -92,4 +96,6 @@ class Transformation:
 
 
 def _spelled(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
     return "+".join(map(str, value)) if isinstance(value, tuple) else str(value)

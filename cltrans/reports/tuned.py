@@ -41,6 +41,7 @@ class Tuned(Displayable):
     interrupted: bool
     launch: str
     baseline: str
+    _is_exact: bool = field(repr=False)
     _key: Key = field(repr=False)
     _shape: LaunchShape = field(repr=False)
     _target: Target = field(repr=False)
@@ -79,6 +80,7 @@ class Tuned(Displayable):
             self._key,
             tuple(map(str, self.passes)),
             self._shape,
+            self._is_exact,
             name.replace(os.sep, "/"),
             self.launch,
             self.report.driver,

@@ -10,7 +10,6 @@ from cltrans.syntax import tree
 from cltrans.syntax.names import declared_names
 from cltrans.syntax.visit import find, per_node
 
-VECTOR_HINT = "#pragma clang loop vectorize_width"
 _CONTRACTION_ON = re.compile(r"FP_CONTRACT (ON|DEFAULT)$|fp contract ?\(on\)$")
 _NO_MODE = re.compile("EXTENSION|diagnostic")
 
@@ -49,26 +48,6 @@ def placed(
     for at in sorted(homes, reverse=True):
         result[at + 1 : at + 1] = reversed(homes[at])
     return replace(module, items=tuple(result))
-
-
-def without_warning(module: tree.Module, first: tree.Function, warning: str) -> tree.Module:
-    """Turn off a warning of Clang's, such as `-Wpsabi`, from this function on."""
-    at, text = module.items.index(first), f'#pragma clang diagnostic ignored "{warning}"'
-    if any(isinstance(each, tree.Pragma) and each.text == text for each in module.items[:at]):
-        return module
-    return replace(module, items=(*module.items[:at], tree.Pragma(text), *module.items[at:]))
-
-
-def with_quiet_hints(module: tree.Module, functions: list[tree.Function]) -> tree.Module:
-    """A driver that follows a `VECTOR_HINT` only in its second round would warn in its first."""
-    hinted = (
-        function
-        for function in functions
-        for loop in find(function, tree.Loop)
-        if any(each.startswith(VECTOR_HINT) for each in loop.hints)
-    )
-    first = min(hinted, key=module.items.index, default=None)
-    return without_warning(module, first, "-Wpass-failed") if first else module
 
 
 @per_node

@@ -43,7 +43,8 @@ class Selection:
                 alternatives[each.name] = _alternatives(winners, each)
             elif complaint := self.tuning.staleness(each.name, key):
                 stale.append(complaint)
-                tuned |= {} if self.is_asked else {each.name: standard_passes(target)["*"]}
+                if not self.is_asked:
+                    tuned[each.name] = standard_passes(target, self.tuning.is_exact)["*"]
         passes = tuned | {k: own for k, own in self.passes.items() if k not in tuned}
         wanted = [each.name for each in unit.module.kernels if kernel in (None, each.name)]
         uses = {name: lasting_use(unit.module, name) for name in wanted if is_apart}
@@ -84,11 +85,14 @@ def select(
 ) -> Selection:
     """Choose between the passes that were `asked` for, a tuning file and the standard passes.
 
-    The standard passes need a `target`. A kernel that a tuning file leaves out stays as it is,
+    Winners need a `device`, and the standard passes a `target`.
+    A kernel that a tuning file leaves out stays as it is,
     since only what was measured is sure not to be slower, unless it `adds_standard_passes`.
     """
+    is_exact = bool(tuning and tuning.is_exact)
+    tuning = tuning if device else None
     if asked is not None:
         return Selection(asked, tuning, device)
     if tuning and not adds_standard_passes:
         return Selection(pipelines(ONLY_WHAT_IS_NEEDED), tuning, device, is_asked=False)
-    return Selection(standard_passes(target) if target else {}, tuning, device)
+    return Selection(standard_passes(target, is_exact) if target else {}, tuning, device)

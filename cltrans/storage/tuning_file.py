@@ -31,6 +31,7 @@ class _Result(Table):
     source: Text = ""  # in a result of version 1, in the place of `code`
     work_items: int = 0
     steering: dict[str, int] = {}
+    exact: bool = False
     file: Text = ""
     launch: Text = ""
     driver: Text = ""
@@ -82,6 +83,7 @@ class Entry:
     key: Key
     passes: tuple[str, ...]
     shape: LaunchShape = field(default_factory=LaunchShape)
+    exact: bool = False  # it was tuned with a tolerance of 0
     # The rest only informs people who read the file.
     file: str = ""
     launch: str = ""
@@ -96,6 +98,11 @@ class Tuning:
 
     entries: tuple[Entry, ...] = ()
     targets: dict[str, Target] = field(default_factory=dict)  # by device
+
+    @property
+    def is_exact(self) -> bool:
+        """Then the standard passes must keep every bit too, where they stand in for a winner."""
+        return any(each.exact for each in self.entries)
 
     def winners(self, kernel: str, key: Key) -> list[Entry]:
         return [
@@ -163,7 +170,7 @@ def _entry(row: _Result, devices: Collection[str]) -> Entry:
     passes = tuple(str(as_transformation(spec)) for spec in row.passes)
     shape = LaunchShape(row.work_items, tuple(row.steering.items()))
     about = row.file, row.launch, row.driver, row.speedup, tuple(row.interval)
-    return Entry(row.kernel, key, passes, shape, *about)
+    return Entry(row.kernel, key, passes, shape, row.exact, *about)
 
 
 def existing_tuning(path: Path) -> Tuning:
@@ -193,5 +200,7 @@ def _row(entry: Entry) -> dict[str, Any]:
     row, shape = asdict(entry), entry.shape
     key = {name: text for name, text in row.pop("key").items() if text or name == "options"}
     del row["shape"]
+    if not entry.exact:
+        del row["exact"]
     launch = {"work_items": shape.work_items, "steering": dict(shape.steering)}
     return {"kernel": row.pop("kernel"), **key, **(launch if shape.work_items else {}), **row}

@@ -3,13 +3,14 @@
 import re
 from typing import Any
 
-from cltrans.target.faults import possible_faults
+from cltrans.target.faults import Fault, possible_faults
 from cltrans.target.unit_costs import H100, ZEN5_WITH_POCL, UnitCosts
 
 WIDEST_VECTOR = 1024  # long16
 QUERY, VENDOR_QUERY, TABLE = "device query", "vendor query", "cltrans's table"
 
 _GPU_BIT = 1 << 2  # CL_DEVICE_TYPE_GPU
+_AVX_BITS = 256
 _DEDICATED = 1  # CL_LOCAL
 # From the vendors' guides: banks, and the work-items that run in step.
 _GPUS = {"NVIDIA": (32, 32), "Advanced Micro": (32, 64), "AMD": (32, 64), "Intel": (16, 16)}
@@ -29,6 +30,9 @@ def facts_of(device: Any) -> Facts:
     macros = ("__OPENCL_VERSION__", f"{major}{minor}0"), *((flag, "1") for flag in flags)
     native = 32 * device.native_vector_width_float
     is_dedicated = device.local_mem_type == _DEDICATED
+    faults = possible_faults(is_gpu, device.platform.name, pocl)
+    if native >= _AVX_BITS:  # which has masked loads
+        faults &= ~Fault.MASKED_LOADS
     return {
         "name": (device.name.strip(), QUERY),
         "is_gpu": (is_gpu, QUERY),
@@ -38,7 +42,7 @@ def facts_of(device: Any) -> Facts:
         "preferred_vector_bits": (32 * device.preferred_vector_width_float, QUERY),
         "compute_units": (device.max_compute_units, QUERY),
         "vectorizes_itself": (not is_gpu and "Intel" in device.platform.vendor, TABLE),
-        "vectorizes_groups": (not (pocl and (5, 0) <= pocl < (7, 0)), TABLE),
+        "keeps_loops_scalar": (bool(pocl and (5, 0) <= pocl < (7, 0)), TABLE),
         "address_bits": (device.address_bits, QUERY),
         "bank_bytes": (4, TABLE),
         "local_memory_kind": ("dedicated" if is_dedicated else "global", QUERY),
@@ -47,7 +51,7 @@ def facts_of(device: Any) -> Facts:
         "max_group_size": (device.max_work_group_size, QUERY),
         "max_buffer_bytes": (device.max_mem_alloc_size, QUERY),
         "macros": (macros, QUERY),
-        "driver_faults": (possible_faults(is_gpu, device.platform.name, pocl), TABLE),
+        "driver_faults": (faults, TABLE),
         "unit_costs": (_stored_costs(device, is_gpu, bool(pocl)), TABLE),
         **(_gpu_facts(device) if is_gpu else {"simd_width": (1, TABLE)}),
         **({} if is_gpu and is_dedicated else {"banks": (0, TABLE)}),

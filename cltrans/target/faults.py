@@ -27,6 +27,9 @@ class Fault(Flag):
     VECTOR_REMAINDER = auto()
     # `pow`, `fmod` and their kin on vectors of eight or more doubles are wrong, or never end.
     EIGHT_DOUBLES = auto()
+    # A load under a test, in a loop that is forced onto vectors, where the processor has no masked
+    # load. The first lane loads even if its test fails.
+    MASKED_LOADS = auto()
     # A dimension that is chosen at run time, as in `get_group_id(d)`. The process aborts.
     VARIABLE_DIMENSION = auto()
     # A file-scope `__constant` array in a program whose kernels take `__constant` arguments.
@@ -73,6 +76,7 @@ KNOWN_FAULTS = (
     KnownFault(Fault.VECTOR_SATURATION, Driver.POCL, "tests/transforms/widen/test_lanes.py"),
     KnownFault(Fault.VECTOR_REMAINDER, Driver.POCL, "tests/transforms/widen/test_lanes.py"),
     KnownFault(Fault.EIGHT_DOUBLES, Driver.POCL, "tests/transforms/widen/test_lanes.py"),
+    KnownFault(Fault.MASKED_LOADS, Driver.POCL, "tests/transforms/widen/test_forms.py"),
     KnownFault(Fault.VARIABLE_DIMENSION, Driver.POCL, "tests/workarounds/test_dimensions.py"),
     KnownFault(Fault.CONSTANT_ADDRESSES, Driver.NVIDIA, "tests/workarounds/test_constants.py"),
     KnownFault(Fault.NEGATED_SHORT, Driver.NVIDIA, "tests/workarounds/test_narrowing.py"),

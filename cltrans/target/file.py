@@ -36,6 +36,7 @@ PROPERTIES: dict[str, tuple[type, Container[Any], str]] = {
     "native_vector_bits": (int, _POWERS[6:], "a power of two from 64 to 1024"),
     "max_vector_bits": (int, _POWERS[6:], "a power of two from 64 to 1024"),
     "vectorizes_itself": (bool, (True, False), "true or false"),
+    "keeps_loops_scalar": (bool, (True, False), "true or false"),
     "address_bits": (int, (32, 64), "32 or 64"),
     "max_group_size": (int, _SIZES, "a positive number"),
     "max_buffer_bytes": (int, _SIZES, "a positive number"),
@@ -74,9 +75,12 @@ def target_data(target: _Target) -> dict[str, Any]:
     properties = {
         key: {"value": getattr(target, key), "source": target.source(key)} for key in PROPERTIES
     }
+    if not properties["keeps_loops_scalar"]["value"]:
+        del properties["keeps_loops_scalar"]  # version 1 lacks it
     content = {"name": target.name, "properties": properties, "macros": dict(target.macros)}
     costs = {"unit_costs": dict(target.unit_costs)} if target.unit_costs else {}
-    return {"format": _FORMAT, "version": _VERSION if costs else 1, **content, **costs}
+    version = _VERSION if costs or "keeps_loops_scalar" in properties else 1
+    return {"format": _FORMAT, "version": version, **content, **costs}
 
 
 def read_target(path: Path) -> dict[str, Any]:

@@ -34,7 +34,7 @@ class Target:
     preferred_vector_bits: int = 32  # what the driver says
     compute_units: int = 64
     vectorizes_itself: bool = False  # the driver already packs work-items into vectors
-    vectorizes_groups: bool = True  # a CPU's driver does so at least for plain, long groups
+    keeps_loops_scalar: bool = False  # a CPU's driver puts not even plain kernels on vectors
     address_bits: int = 64
     simd_width: int = 32  # the work-items that access memory together
     banks: int = 32  # of local memory; 0 where it has none

@@ -89,7 +89,9 @@ def tune(
         try:
             if not session.doubts:
                 seeds, space = (
-                    problem.plan_search(launch, vary or {}) if given is None else (given, {})
+                    problem.plan_search(launch, vary or {}, tolerance == 0)
+                    if given is None
+                    else (given, {})
                 )
                 stored_winners = [_candidate(each.passes, kernel) for each in winners]
                 untried = search(races, [*stored_winners, *seeds], space)
@@ -108,6 +110,7 @@ def tune(
         interrupted=is_interrupted,
         launch=str(launch),
         baseline=session.baseline.label,
+        _is_exact=tolerance == 0,
         _key=key,
         _shape=shape,
         _target=problem.source.target,

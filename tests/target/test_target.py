@@ -27,6 +27,12 @@ def test_unit_costs_are_kept_in_version_2(tmp_path):
     assert (json.loads(path.read_text())["version"], Target.of(path)) == (2, Target.of("nvidia"))
 
 
+def test_a_driver_that_keeps_loops_scalar_needs_version_2(tmp_path):
+    target = Target.of(RELEASED).with_fact("keeps_loops_scalar", True, "the user")
+    (path := tmp_path / "t.json").write_text(target_text(target))
+    assert (json.loads(path.read_text())["version"], Target.of(path)) == (2, target)
+
+
 def test_a_file_names_no_driver_so_it_has_the_faults_of_them_all():
     assert Target.of(RELEASED).faults == possible_faults(is_gpu=True) != NO_FAULTS
 

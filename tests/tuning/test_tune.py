@@ -14,6 +14,8 @@ from bad_passes import Recount, Sabotage
 from harness import launch
 
 import cltrans
+from cltrans.storage.selection import select
+from cltrans.storage.tuning_file import read_tuning
 from cltrans.tuning import problem, tuner
 from cltrans.tuning.bench.process import Worker
 
@@ -80,6 +82,19 @@ def test_the_search_finds_the_best_option_and_program_uses_the_file(times, tmp_p
         "promote",
         "pad",
     }
+
+
+def test_a_tolerance_of_0_keeps_the_search_and_the_standard_passes_exact(
+    times, tmp_path, monkeypatch
+):
+    times["stir_x8"] = 0.25
+    space = {cltrans.transforms.Widen(): {"width": (8,)}}
+    monkeypatch.setattr("cltrans.tuning.problem.search_space", lambda *_: space)
+    best = cltrans.tune(SOURCE, "stir", **LAUNCH, tolerance=0, tuning=(file := tmp_path / "t.json"))
+    assert best.passes == ["widen:width=8,exact=true"]
+    for device in "", *read_tuning(file).targets:
+        passes = select(None, read_tuning(file), device, cltrans.Target.of("cpu"), True).passes
+        assert "widen:exact=true" in map(str, passes["*"])
 
 
 def test_wrong_crashing_and_hanging_candidates_cost_only_themselves(times):

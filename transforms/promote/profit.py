@@ -26,7 +26,7 @@ def saves_memory_traffic(cell: registers.Cell, memory: registers.Memory) -> bool
 
 
 def needs_its_loads(loop: CountedLoop, memory: registers.Memory) -> bool:
-    """A block makes them all, where the original may skip most."""
+    """False where the original may skip most of them. A block would make them all."""
     return not any(cost.may_be_put_off(each.sure, memory.values) for each in loop.streams)
 
 

@@ -17,7 +17,7 @@ class Decision:
     reason: str
     min_items: int = 0  # smaller launches run the original
     whole_rows: bool = False  # and so do those whose rows are no multiple of the width
-    short_groups: bool = False  # and those whose groups the driver puts on vectors itself
+    needs_short_groups: bool = False  # since the driver puts longer ones on vectors itself
     rows: int = 1
     objection: Obstacle | None = None  # why it would not pay
 

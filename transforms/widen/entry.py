@@ -15,6 +15,7 @@ from .scalar_kernel import ScalarKernel
 from .tally import Tally
 
 _EACH_LANE = "for (int $lane = 0; $lane < $W; $lane++) $run;"
+_EACH_LANE_LEFT = "for (int $lane = 0; $lane < $W && $first + $lane < $end; $lane++) $run;"
 _EACH_ROW = "for (size_t $y = $row; $y < $row + $R && $y < $row_end; $y++) $run;"
 # What the first lane would be told of its group, which has W times fewer work-items now.
 _OF_THE_GROUP = {
@@ -149,9 +150,8 @@ def _scalar_fallback(item: ScalarKernel, tile: Tile, holes: dict[str, tk.Hole]) 
     keys = [key for variable in item.clone.extra for key in holes if holes[key] is variable]
     arguments += [expression(own.get(key, f"${key}"), **holes) for key in keys]
     run: tree.Stmt = tree.ExprStmt(tk.call(item.clone.function, *arguments))
-    if not tile.keeps_groups:
-        run = statement("if ($first + $lane < $end) $run;", run=run, **holes)
-    for template in (_EACH_LANE, _EACH_ROW)[: 1 + (tile.rows > 1)]:
+    lanes = _EACH_LANE if tile.keeps_groups else _EACH_LANE_LEFT
+    for template in (lanes, _EACH_ROW)[: 1 + (tile.rows > 1)]:
         loop = statement(template, run=run, **holes)
         assert isinstance(loop, tree.For)
         # Unrolled, this rare path would take registers from the common one.

@@ -25,6 +25,13 @@ class KernelFacts:
     def values(self) -> tk.Values:
         return tk.Values(self.function, self.analyses, small_grid=True)
 
+    @cached_property
+    def own_vectors(self) -> tk.cost.OwnVectors:
+        """Whether a CPU's driver would put the original on vectors."""
+        if self.keeps_groups:
+            return tk.cost.OwnVectors.NEVER
+        return tk.cost.own_vectors(self.values, self.target)
+
     def is_uneven(self, loop: tree.Loop) -> bool:
         """Whether a work-item's own data says when it ends."""
         return _identity(loop) in self._uneven
@@ -61,23 +68,11 @@ class KernelFacts:
         loops = [each.outside for each in self.values.loops if not tk.cost.known_trips(each)]
         stores = [x.place.guard for x in self.values.accesses if x.writes and x.space != "private"]
         shared = (reduce(tk.places.Guard.shared_with, each) for each in (loops, stores) if each)
-        guards = (guard for each in shared for guard in each.below())
-        for test in dict.fromkeys(
-            x for each in guards for x in tk.polynomials.conjuncts(each.test)
-        ):
+        for test in dict.fromkeys(x for each in shared for x in each.tests()):
             box = box.where(test, ids) or box
         whole = tk.requirements.SIZES
         sizes = (box.size(each) for each in range(3))
         return tuple(x if x in whole else tk.fold("max", x, 0) for x in sizes)
-
-    @cached_property
-    def has_a_diagonal(self) -> bool:
-        """Whether a guard such as `j < i` keeps work-items from a long loop. Each wide item that
-        it cuts runs that loop lane after lane."""
-        loops = (each for each in self.values.loops if not tk.cost.known_trips(each))
-        guards = (guard for each in loops for guard in each.outside.below())
-        tests = (x for each in guards for x in tk.polynomials.conjuncts(each.test))
-        return any({0, 1} <= each.dimensions and not is_loaded(each) for each in tests)
 
     @cached_property
     def ignores_dimension_0(self) -> bool:

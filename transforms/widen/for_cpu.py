@@ -12,7 +12,7 @@ from .tally import Work
 from .workload import Workload, workloads
 
 _MODEL_ERROR = 1.35
-_ERRATIC_ERROR = 2  # for work by lane in loops that lanes sit out, or that hold barriers
+_ERRATIC_ERROR = 2  # for work by lane in short kernels, in uneven loops, or beside barriers
 _DIVERGENT_ERROR = 1.1  # on the worst data
 _WORTH_MORE_CODE = 1.08
 _LEAST_CYCLES = 20_000  # in a launch; below that, its fixed costs decide
@@ -26,7 +26,7 @@ _ROW_LENGTH = 2048
 _SAFE_FOR_MORE = 2  # on the worst data; a second vector waits for the first one's slowest lane
 _VECTOR_UNITS = cost.Unit.VECTOR, cost.Unit.VECTOR_DIVISION
 _SCALAR_UNITS = cost.Unit.INTEGER, cost.Unit.FLOAT, cost.Unit.LOAD, cost.Unit.BRANCH, cost.Unit.TRIP
-_NOT_STRAIGHT = cost.Unit.LIBRARY_CALL, cost.Unit.DRIVER_CALL, cost.Unit.BARRIER
+_CALLS = cost.Unit.LIBRARY_CALL, cost.Unit.DRIVER_CALL, cost.Unit.BARRIER
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def decide(
 ) -> Decision:
     """`one_vector` widens the kernel to so many lanes."""
     target = facts.target
-    lanes = min(target.native_vector_bits // 32, MOST_LANES)
+    lanes = register_lanes = min(target.native_vector_bits // 32, MOST_LANES)
     options = [_priced(facts, one_vector(lanes))]
     tally = options[0].made.tally
     if options[0].made.tile.lanes > _FEWEST_LANES and tally.per_lane:
@@ -68,28 +68,22 @@ def decide(
     lanes, vectors, rows = best.made.tile.lanes, 1, 1
     if best.is_on_vectors and not facts.keeps_groups:
         rows = SHARING_ROWS if not best.made.tally.per_lane and shares_loads() else 1
-        vectors = min(_vectors(best), 2 if rows > 1 and target.native_vector_bits < 512 else 4)
-    width = min(vectors * lanes, _MOST_VECTORS * target.native_vector_bits // 32)
-    is_light = _suits_the_driver(facts, best.usual)
-    paying = _LEAST_STRAIGHT_CYCLES / best.after if is_light else _LEAST_CYCLES / best.before
-    fewest = max(width * target.compute_units, round(paying))
-    reason = cost.expectation(best.gain)
+        registers = 2 if rows > 1 and target.native_vector_bits < 512 else _MOST_VECTORS
+        vectors = min(
+            _vectors(best), max(registers * register_lanes // max(lanes, register_lanes), 1)
+        )
+    paying = _LEAST_CYCLES / best.before
+    if facts.own_vectors is cost.OwnVectors.MAYBE:
+        paying = _LEAST_STRAIGHT_CYCLES / best.after
     return Decision(
-        width,
-        lanes,
-        reason,
-        fewest,
-        short_groups=cost.is_vectorized_across(facts.values, target),
+        width=vectors * lanes,
+        lanes=lanes,
+        reason=cost.expectation(best.gain),
+        min_items=max(vectors * lanes * target.compute_units, round(paying)),
+        needs_short_groups=facts.own_vectors is cost.OwnVectors.IN_LONG_GROUPS,
         rows=rows,
         objection=_objection(best, facts),
     )
-
-
-def _suits_the_driver(facts: KernelFacts, work: Workload) -> bool:
-    """Whether that may put the original on vectors itself."""
-    has_calls = cost.cycles(work.original, *_NOT_STRAIGHT)
-    is_straight = not (facts.values.loops or facts.keeps_groups or has_calls)
-    return is_straight and cost.may_be_vectorized_across(facts.values, facts.target)
 
 
 def _priced(facts: KernelFacts, made: Widened) -> _Priced:
@@ -100,7 +94,7 @@ def _priced(facts: KernelFacts, made: Widened) -> _Priced:
             cost.cycles(x, on=facts.target) + cost.WORK_ITEM_CYCLES
             for x in (work.original, work.widened)
         )
-        if _suits_the_driver(facts, work):
+        if facts.own_vectors is cost.OwnVectors.MAYBE:
             before *= _BY_THE_DRIVER
         if lanes > _FEWEST_LANES:
             after += (_SPILLING - 1) * cost.cycles(work.widened, cost.Unit.LANE)
@@ -138,7 +132,8 @@ def _objection(best: _Priced, facts: KernelFacts) -> Obstacle | None:
     if facts.target.vectorizes_itself:
         return Obstacle("this driver vectorises across work-items itself")
     diverges = best.made.tally.work[Work.DIVERGENCE]
-    is_erratic = (diverges or counts[cost.Unit.BARRIER] > 2) and not best.is_on_vectors
+    is_short = not (facts.values.loops or cost.cycles(counts, *_CALLS))
+    is_erratic = (diverges or is_short or counts[cost.Unit.BARRIER] > 2) and not best.is_on_vectors
     if best.gain >= cost.margin(facts.target, _ERRATIC_ERROR if is_erratic else _MODEL_ERROR):
         is_safe = best.least_gain >= (_DIVERGENT_ERROR if diverges else 1)
         return (

@@ -40,7 +40,8 @@ def decide(
         return Decision(lanes, lanes, "one vector divides most work-groups", objection=why)
     original, *widened = _candidates(facts, one_vector)
     rows = SHARING_ROWS * (2 if tally.vector_operations <= _LIGHT else 1)
-    suits_rows = not (widened[0].is_irregular or widened[0].private_bytes or facts.has_a_diagonal)
+    is_cut = cost.has_a_diagonal(facts.values.loops)  # then some items run lane after lane
+    suits_rows = not (widened[0].is_irregular or widened[0].private_bytes or is_cut)
     rows = rows if suits_rows and shares_loads() else 1
     widened = [replace(each, rows=rows) for each in widened]
     before = cost.gpu_times(facts.values, original, target)
@@ -55,7 +56,7 @@ def decide(
     is_safe = savings[width] > _LEAST_SAVING
     reason = cost.expectation(sum(before.values()) / sum(times[width].values()))
     saved = sum(before.values()) - sum(times[width].values())
-    is_in_turn = facts.has_a_diagonal or any(x.is_irregular for x in widened if x.width == width)
+    is_in_turn = is_cut or any(x.is_irregular for x in widened if x.width == width)
     paying = cost.items_to_outlast_lanes(saved) if is_safe and is_in_turn else 0
     fewest = target.compute_units * max(_ITEMS_PER_UNIT, _TILES_PER_UNIT * width * rows, paying)
     objection = None if is_safe else _objection(at_its_best, times[width], tally)

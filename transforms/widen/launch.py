@@ -8,8 +8,9 @@ from .facts import KernelFacts
 from .lower.addresses import SHUFFLED_STRIDES
 
 _INT_MAX = 2**31 - 1
-_UNWRAPPED_ELEMENTS = 2**32 - max(SHUFFLED_STRIDES)
+_UNWRAPPED_ELEMENTS = 2**32 - max(SHUFFLED_STRIDES)  # the least gap that a wrap leaves
 _FEWEST_IN_A_ROW = 4  # wide items; in shorter rows, too much is left to the scalar remainder
+_TO_PAY_FOR_EDGES = 4  # more of them, where a guard sends both ends of each row there
 _IDLE_SHARE = 4  # work-items for each busy one
 _GPU_GROUP, _GPU_ROWS = 256, 8
 _CPU_GROUP, _CPU_GROUPS_PER_UNIT = 256, 16
@@ -39,7 +40,7 @@ def conditions(
         ]
     else:
         if decision.min_items:
-            row = width * _FEWEST_IN_A_ROW
+            row = width * (_FEWEST_IN_A_ROW + _TO_PAY_FOR_EDGES * bool(made.tally.edges))
             found.append((f"{row}+ in dimension 0", tk.formula("<=", row, sizes[0])))
         if decision.min_items and made.tally.row_lengths:
             shortest, least = (
@@ -49,7 +50,7 @@ def conditions(
             found += [(f"{least}+ trips along each row", tk.formula("<=", least, shortest))] * (
                 not isinstance(shortest, int)
             )
-        if decision.short_groups:
+        if decision.needs_short_groups:
             words = "groups too short or uneven for the driver's own vectors"
             found.append((words, tk.cost.has_short_groups()))
         if decision.whole_rows:

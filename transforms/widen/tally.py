@@ -34,6 +34,11 @@ class Tally:
     edges: int = 0  # guards that fail at the ends of every row
     has_aligned_loops: bool = False  # written twice, the second time for misaligned data
 
+    def note_wrapping(self, vector: tk.types.Vector, may_wrap: bool) -> None:
+        """Of a wide access whose lanes' subscripts are taken not to wrap."""
+        if may_wrap:
+            self.wrapping_bytes.add(vector.element.size)
+
     @property
     def vector_share(self) -> float:
         """Of the arithmetic that differs between lanes."""

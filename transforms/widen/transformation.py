@@ -73,7 +73,7 @@ class Widen(tk.KernelPass):
         decide = for_cpu.decide if target.has_vector_registers else for_gpu.decide
         decision = as_asked(self.width) if self.width else decide(facts, one_vector, shares_loads)
         if self.force:
-            decision = replace(decision, min_items=0, whole_rows=False, short_groups=False)
+            decision = replace(decision, min_items=0, whole_rows=False, needs_short_groups=False)
         elif decision.objection:
             raise decision.objection
         if (rows := self.rows or decision.rows) > 1:

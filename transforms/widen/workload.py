@@ -15,6 +15,7 @@ from .lower.codegen import Role
 from .tally import Work
 
 _LEFT_OVER = 0.1  # of a row's trips
+_UNPREDICTABLE = 1.5  # times the work, in a loop that branches on each lane's mask
 _FEW = 0.2  # of the lanes
 _USUAL_PATH, _IN_GROUPS = 0.95, 0.7
 _DRIVERS_LANES = 8
@@ -84,6 +85,8 @@ def _in_widened(
     if isinstance(node, tree.Loop):
         if function.name in made.support and _loads_words(function):
             return 1 / made.tile.lanes  # the loop becomes one masked instruction
+        if made.support.get(function.name) is Role.MASKED and _stores_narrow_elements(function):
+            return _UNPREDICTABLE
         if _moves_squares(node, made):
             return 1 / made.tile.lanes
         return _LEFT_OVER if _moves_squares(_predecessors(function).get(node), made) else None
@@ -104,7 +107,7 @@ def _in_widened(
 
 
 def _moves_squares(node: tree.Stmt | None, made: Widened) -> bool:
-    """The loop after such a one takes the last trips."""
+    """Whether it is a loop over squares of the lanes' rows. The next loop takes the last trips."""
     return isinstance(node, tree.While) and made.calls(Role.SQUARE, node.body)
 
 
@@ -112,6 +115,11 @@ def _moves_squares(node: tree.Stmt | None, made: Widened) -> bool:
 def _predecessors(function: tree.Function) -> dict[tree.Stmt, tree.Stmt]:
     pairs = (pair for x in find(function, tree.Block) for pair in pairwise(x.statements))
     return {second: first for first, second in pairs}
+
+
+def _stores_narrow_elements(accessor: tree.Function) -> bool:
+    value = accessor.parameters[0].symbol.type
+    return isinstance(value, tk.types.Vector) and value.element.size < 4
 
 
 def _loads_words(accessor: tree.Function) -> bool:

@@ -7,7 +7,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from cltrans.analysis.symbolic.algebra import Algebra
-from cltrans.analysis.symbolic.polynomials import ONE, ZERO, Atom, Polynomial, Trip, operation_of
+from cltrans.analysis.symbolic.polynomials import (
+    ONE,
+    ZERO,
+    Atom,
+    Polynomial,
+    Trip,
+    conjuncts,
+    operation_of,
+)
 from cltrans.analysis.symbolic.ranges import Facts
 from cltrans.syntax import tree
 from cltrans.syntax.symbols import Symbol
@@ -27,6 +35,10 @@ class Guard:
         while guard and guard is not outer:
             yield guard
             guard = guard.outer
+
+    def tests(self, outer: Guard | None = None) -> Iterator[Polynomial]:
+        """Those of the guards `below` it, with each `a && b` taken apart."""
+        return (each for guard in self.below(outer) for each in conjuncts(guard.test))
 
     def shared_with(self, other: Guard) -> Guard:
         a, b = self, other

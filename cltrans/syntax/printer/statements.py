@@ -104,7 +104,9 @@ class TreePrinter(ExpressionPrinter):
         return " " if isinstance(body, tree.Block) else self.newline + indent
 
     def _if(self, node: tree.If, indent: str) -> str:
-        then = tree.Block((node.then,)) if node.otherwise and _takes_else(node.then) else node.then
+        # Without braces, an `else` would go to another `if`, or draw a warning that it might.
+        is_unclear = _takes_else(node.then) if node.otherwise else _ends_in_else(node.then)
+        then = tree.Block((node.then,)) if is_unclear else node.then
         head = self.fitted(f"if ({self.operand(node.condition, COMMA, indent)})", indent)
         text = head + self._body(then, indent)
         if node.otherwise is None:
@@ -183,3 +185,9 @@ def _takes_else(statement: tree.Stmt) -> bool:
                 statement = last
             case _:
                 return False
+
+
+def _ends_in_else(node: tree.Stmt) -> bool:
+    while isinstance(node, tree.For | tree.While):
+        node = node.body
+    return isinstance(node, tree.If) and node.otherwise is not None

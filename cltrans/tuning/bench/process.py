@@ -116,9 +116,10 @@ class Worker:
 
     def _start(self) -> None:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (`stop` closes it)
-        # Unpinned, PoCL's times swing by half.
+        # Unpinned, PoCL's times swing by half. It would pin them to cores that `taskset` forbids.
+        is_confined = sys.platform == "linux" and len(os.sched_getaffinity(0)) != os.cpu_count()
         settings = {
-            "POCL_AFFINITY": "1",
+            "POCL_AFFINITY": "0" if is_confined else "1",
             **os.environ,
             "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
         }

@@ -206,3 +206,14 @@ def test_a_dimension_that_is_worked_out(queue):
         out[get_global_id(0)] = sum; }"""
     args = [np.arange(40, dtype=np.int32), np.zeros(8, np.int32), np.int32(5)]
     Pair(queue, source, ["tile:force=true"]).check("k", (8,), args, local=(1,))
+
+
+@pytest.mark.parametrize("target", ["cpu", "gpu"])
+def test_a_window_with_a_loop_and_an_else_of_its_own(queue, target):
+    body = """if (x + y < columns) for (int dy = 0; dy < 2; dy++) {
+        if (x + dy > 3) sum += dy; else sum -= 2;
+        for (int dx = 0; dx < 3; dx++) {
+            float v = PIXEL(min(y + dy, rows - 1), min(x + dx, columns - 1));
+            for (int j = 0; j < 3; j++) if (x + j < columns) sum += v; } }"""
+    pair = Pair(queue, kernel(body), [SMALL], ["-Werror"], target=target)
+    pair.check("k", (COLUMNS, ROWS), arguments(), local=(1, 1))

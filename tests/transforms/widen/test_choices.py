@@ -417,7 +417,7 @@ def test_a_cpu_leaves_to_the_driver_what_that_puts_on_vectors(guard, size, local
         return plan.choose(Launch((size,), local, arguments=(0, size)))[0].entry
 
     assert (entry("cpu") != "k") == is_wide
-    assert entry(replace(cltrans.Target.of("cpu"), vectorizes_groups=False)) != "k"
+    assert entry(replace(cltrans.Target.of("cpu"), keeps_loops_scalar=True)) != "k"
 
 
 def test_a_gpu_takes_no_rows_across_a_diagonal():
@@ -430,3 +430,22 @@ def test_a_gpu_takes_no_rows_across_a_diagonal():
         for guard in ("if (j >= n) return;", "if (j < i) return;")
     )
     assert [" rows" in each.remarks[0].message for each in results] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "__global uchar *s = (__global uchar *)a; if (s[i] >= 'a' && s[i] <= 'z') s[i] -= 32;",
+        "float u = a[i] * 0.5f; int j = clamp(u, 0.f, 9.f); a[i] = a[n + j] * u + a[n + j + 1];",
+    ],
+)
+def test_a_cpu_leaves_alone_short_kernels_that_would_go_by_lane(body):
+    assert not widen(f"if (i >= n) return; {body}", "widen", target="cpu")[1].remarks[0].applied
+
+
+def test_a_cpu_widens_pixels_of_three_bytes():
+    body = """__global uchar *s = (__global uchar *)a; int j = 3 * get_global_id(0);
+        if (i < n) gray[i] = (77 * s[j] + 150 * s[j + 1] + 29 * s[j + 2]) >> 8;"""
+    source = f"kernel void k(global int *a, global uchar *gray, int n) {{ int i = get_global_id(0); {body} }}"
+    (remark,) = cltrans.transform(source, ["widen"], target="cpu").remarks
+    assert remark.applied and "lane by lane" not in remark.message

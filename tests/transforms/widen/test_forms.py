@@ -1,5 +1,9 @@
 """Runs of clamped subscripts, members, rows of a work-item's own, stragglers and geometry."""
 
+import subprocess
+import sys
+from dataclasses import replace
+
 import form_cases
 import numpy as np
 import pyopencl as cl
@@ -8,6 +12,7 @@ from harness import Pair, assert_clean, launch
 
 import cltrans
 import cltrans.toolkit
+from cltrans.target.faults import NO_FAULTS
 
 
 @pytest.mark.parametrize("name", form_cases.CASES)
@@ -108,3 +113,36 @@ def test_vectors_wider_than_the_registers_build_without_a_warning(queue):
     source = "kernel void k(global float *a) { int i = get_global_id(0); a[i] = exp(a[i]); }"
     program = cltrans.Program(queue.context, source, ["widen:width=16"], strict=True)
     assert "k_x16" in program.build(["-Werror"]).result.source
+
+
+BEHIND_A_GUARD_PAGE = """
+import ctypes, mmap, sys
+import numpy as np, pyopencl as cl, cltrans
+
+context, name, size = cl.create_some_context(interactive=False), sys.argv[1], 1 << 16
+memory = np.frombuffer(mmap.mmap(-1, mmap.PAGESIZE + size), np.uint8)
+assert ctypes.CDLL(None).mprotect(ctypes.c_void_p(memory.ctypes.data), mmap.PAGESIZE, 0) == 0
+given = cl.Buffer(context, cl.mem_flags.USE_HOST_PTR, hostbuf=memory[mmap.PAGESIZE :])
+source = f'''kernel void k(global const {name} *a, global {name} *o) {{
+    int i = get_global_id(0), s = a[i]; if (i > 0) s += a[i - 1]; o[i] = s / 2; }}'''
+queue, program = cl.CommandQueue(context), cltrans.Program(context, source, ["widen:width=8"])
+program.build().k(queue, (size // 4,), None, given, cl.Buffer(context, 0, size)).wait()
+"""
+
+
+@pytest.mark.parametrize("element", ["uchar", "float"])
+def test_an_inactive_first_lane_loads_nothing(element):
+    """A result would not show it, but a page that cannot be read does."""
+    subprocess.run([sys.executable, "-c", BEHIND_A_GUARD_PAGE, element], check=True)
+
+
+@pytest.mark.parametrize(
+    ("element", "faults", "is_forced"),
+    [("float", NO_FAULTS, True), ("uchar", NO_FAULTS, False), ("float", None, False)],
+)
+def test_a_masked_load_is_forced_onto_vectors_only_where_that_is_safe(element, faults, is_forced):
+    source = f"""kernel void k(global const {element} *a, global int *o) {{
+        int i = get_global_id(0), s = 0; if (o[i]) s = a[i] > 1; o[i] = s; }}"""
+    target = replace(cltrans.Target.of("cpu"), driver_faults=faults)
+    output = cltrans.transform(source, ["widen:width=8"], target=target).source
+    assert ("vectorize_width" in output) == is_forced

@@ -18,7 +18,7 @@ from ..analyse.operands import Axis, Form
 from . import interior, vectors
 from .filling import Filling, loaded
 from .frame import Frame
-from .outline import Branch, Part, Phase, Together, loops_in, phases_in
+from .outline import Branch, Part, Phase, Together, loops_in
 from .storage import Storage
 from .tiles import Tile, alignment, array, subscripted, zeroed
 
@@ -37,7 +37,6 @@ class Entry:
         self._step = frame.variable("at")
         self._ids = {d: self._outline.variables[frame.domain.ids[d]] for d in frame.sides}
         self._slots = self._places_in_the_block()
-        self._passed: interior.Edges = {}  # by every item, in the code that is being written
         self._arrays: dict[Variable, Variable] = {}
         self._stand_ins: dict[tk.symbols.Symbol, tree.Expr] = {
             self._outline.loaded[each.operand]: each.element(
@@ -49,7 +48,7 @@ class Entry:
             self._keep(variable, spans)
 
     def body(self) -> list[tree.Stmt]:
-        code = [*self._fill(None), *self._parts(self._outline.parts)]
+        code = [*self._fill(None), *self._parts(self._outline.parts, {})]
         return [*(each.declaration() for each in self._tiles), *self._frame.prologue, *code]
 
     def _places_in_the_block(self) -> dict[int, tree.Expr]:
@@ -90,52 +89,35 @@ class Entry:
         )
         self._stand_ins[variable] = subscripted(own, (counter for counter, _ in used))
 
-    def _parts(self, parts: list[Part]) -> list[tree.Stmt]:
+    def _parts(self, parts: list[Part], passed: interior.Edges) -> list[tree.Stmt]:
+        """Every item has `passed` these tests, so they are left out."""
         code: list[tree.Stmt] = []
         for each in parts:
             if isinstance(each, Phase):
-                code += [*self._declarations(each), *self._phase(each)]
+                code += [*self._declarations(each), *self._phase(each, passed)]
             elif isinstance(each, Branch):
-                code += self._branch(each)
+                code += self._branch(each, passed)
             elif self._tiling.form.has_strips and self._staged_at(each.loop):
                 code += self._strips(each)
             else:
-                code += [*self._fill(each.loop), *self._nest(each)]
+                code += [*self._fill(each.loop), *self._nest(each, passed)]
         return code
 
-    def _nest(self, together: Together) -> list[tree.Stmt]:
-        """A GPU's block runs a window's loops without their edge tests, if it passes them all."""
-        frame, loops = self._frame, [each.loop for each in loops_in([together])]
-        plain = partial(self._trips, together, partial(self._loop, together))
-        is_outermost = not any(together.loop in each.loops[1:] for each in self._tiling.operands)
-        is_filled = not any(map(self._staged_at, loops[1:]))
-        if (
-            frame.is_alone
-            or self._tiling.form is not Form.WINDOW
-            or not (is_outermost and is_filled)
-        ):
-            return plain()
-        work = [x for each in phases_in([together]) for x in self._storage.work(each)]
-        ids, trips = [frame.domain.ids[d] for d in frame.sides], [each.trip for each in loops]
-        if not (edges := interior.of_a_block(work, frame.domain, ids, trips)):
-            return plain()
-        self._passed = edges
-        inside = plain()
-        self._passed = {}
-        return interior.either(edges, frame, inside, plain(), trips=trips)
+    def _nest(self, together: Together, passed: interior.Edges) -> list[tree.Stmt]:
+        """A loop and those within it. A block that lies inside runs them with no edge tests."""
+        loops = partial(self._trips, together, partial(self._loop, together))
+        if not (edges := interior.of_a_block(together, self._frame, self._storage)):
+            return loops(passed)
+        trips = [each.loop.trip for each in loops_in([together])]
+        return interior.either(edges, self._frame, loops(edges), loops({}), trips=trips)
 
     def _loop(self, together: Together, body: list[tree.Stmt]) -> list[tree.Stmt]:
         trip = self._outline.variables[together.loop.trip]
-        return self._frame.counted(
-            trip,
-            self._frame.trips(together.loop),
-            body,
-            None,
-        )
+        return self._frame.counted(trip, self._frame.trips(together.loop), body, None)
 
-    def _branch(self, branch: Branch) -> list[tree.Stmt]:
+    def _branch(self, branch: Branch, passed: interior.Edges) -> list[tree.Stmt]:
         # Variables that the parts declare serve only those parts.
-        body = tree.Block(tuple(self._parts(branch.parts)))
+        body = tree.Block(tuple(self._parts(branch.parts, passed)))
         return [tree.If(self._frame.at_corner(branch.test, holds=True), body)]
 
     def _staged_at(self, loop: places.Loop | None) -> list[Tile]:
@@ -166,7 +148,7 @@ class Entry:
             unroll = str(min(depth, _MOST_UNROLLED))
             return frame.counted(self._step, expression("$v", v=steps), [first, *body], unroll)
 
-        work, tiles = self._trips(together, around), self._staged_at(loop)
+        work, tiles = self._trips(together, around, {}), self._staged_at(loop)
         if frame.is_alone:
             first = expression("$v", v=start)
             fills = [x for each in tiles for x in Filling(each, frame, first).at_once()]
@@ -189,7 +171,9 @@ class Entry:
             stores=[x for each in ahead for x in each.stores], **holes,
         )  # fmt: skip
 
-    def _trips(self, together: Together, around: _Around) -> list[tree.Stmt]:
+    def _trips(
+        self, together: Together, around: _Around, passed: interior.Edges
+    ) -> list[tree.Stmt]:
         """`around` puts one trip's code into the loop."""
         direct = (x for x in self._tiling.operands if not x.axes and x.loops[-1] is together.loop)
         first = [
@@ -197,8 +181,8 @@ class Entry:
         ]
         match together.parts:
             case [Phase() as only] if only not in self._storage.homes.values():
-                return self._phase(only, lambda body: around([*first, *body]))
-        return around([*first, *self._parts(together.parts)])
+                return self._phase(only, passed, lambda body: around([*first, *body]))
+        return around([*first, *self._parts(together.parts, passed)])
 
     def _declarations(self, phase: Phase) -> list[tree.Stmt]:
         own = (v for v, home in self._storage.homes.items() if home is phase)
@@ -207,7 +191,9 @@ class Entry:
             for v in own
         ]
 
-    def _phase(self, phase: Phase, around: _Around | None = None) -> list[tree.Stmt]:
+    def _phase(
+        self, phase: Phase, passed: interior.Edges, around: _Around | None = None
+    ) -> list[tree.Stmt]:
         """For each item. A CPU keeps a row of them in registers through the loop `around`."""
         frame, storage, (columns, rows) = self._frame, self._storage, self._shape.results
         if not (work := storage.work(phase)):
@@ -228,7 +214,7 @@ class Entry:
                 if is_plain and self._tiling.form is Form.WINDOW:
                     row = vectors.ragged_row(row, frame.target)
             return frame.counted(self._row, down[0] if down else 1, around(row) if around else row)
-        work = interior.without(work, self._passed)
+        work = interior.without(work, passed)
         if not is_harmless:
             tests[:0] = [expression("$v < $n", v=v, n=frame.end(d)) for d, v in self._ids.items()]
         if around and columns == rows == 1:  # with its tests outside, its trips can overlap

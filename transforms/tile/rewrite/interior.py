@@ -10,25 +10,39 @@ from cltrans import toolkit as tk
 from cltrans.toolkit import Polynomial, polynomials, tree, types
 
 from ..analyse.domain import Domain
+from ..analyse.operands import Form
 from ..analyse.ranges import Atom
 from .frame import Frame
+from .outline import Together, loops_in, phases_in
 from .spelling import Spellings
+from .storage import Storage
 
 Edges = dict[tree.Expr, list[Polynomial]]  # each test, with the bounds that it stands for
 
 
 def of_a_row(work: list[tree.Stmt], domain: Domain, lane: Atom) -> Edges:
-    """For one trip. None, unless one of them differs along the `lane`."""
+    """Those of one trip. Empty, unless one of them differs along the `lane`."""
     found = _edges(work, domain, [lane])
     return found if any(lane in x.leaves() for each in found.values() for x in each) else {}
 
 
-def of_a_block(
-    work: list[tree.Stmt], domain: Domain, ids: list[Atom], trips: Sequence[Atom]
-) -> Edges:
-    """For all the trips. A test of those alone is no edge, and would fail in every block."""
-    found = _edges(work, domain, [*ids, *trips]).items()
-    return {test: each for test, each in found if all(x.leaves() & {*ids} for x in each)}
+def of_a_block(together: Together, frame: Frame, storage: Storage) -> Edges:
+    """Those of a window's loops on a GPU, for all their trips."""
+    tiling, loops = frame.tiling, [each.loop for each in loops_in([together])]
+    is_outermost = not any(together.loop in each.loops[1:] for each in tiling.operands)
+    needs_a_refill = any(each.stage in loops[1:] for each in tiling.tiled)
+    if frame.is_alone or tiling.form is not Form.WINDOW or not is_outermost or needs_a_refill:
+        return {}
+    work = [x for each in phases_in([together]) for x in storage.work(each)]
+    ids, trips = [frame.domain.ids[d] for d in frame.sides], [each.trip for each in loops]
+
+    def is_an_edge(bound: Polynomial) -> bool:
+        """A test of the trips alone would fail in every block."""
+        own = {each for each in bound.leaves() if isinstance(each, polynomials.Trip)}
+        return own <= {*trips} and not bound.leaves().isdisjoint(ids)
+
+    found = _edges(work, frame.domain, [*ids, *trips])
+    return {test: bounds for test, bounds in found.items() if all(map(is_an_edge, bounds))}
 
 
 def either(

@@ -1,4 +1,4 @@
-"""Hints for a CPU's loops along a row. Some drivers put no loop on vectors unless told to."""
+"""Hints for a CPU's loops along a row."""
 
 from dataclasses import replace
 
@@ -47,5 +47,5 @@ def ragged_row(loop: list[tree.Stmt], target: tk.Target, element_bytes: int = 4)
 
 
 def _hinted(loop: list[tree.Stmt], lanes: int, vectors: int) -> list[tree.Stmt]:
-    hint = f"{tk.VECTOR_HINT}({lanes}) interleave_count({vectors})"
+    hint = tk.vector_hint(lanes, f"interleave_count({vectors})")
     return [replace(loop[0], hints=(hint,))]  # type: ignore[call-arg]

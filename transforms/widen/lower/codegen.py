@@ -12,6 +12,7 @@ from cltrans.toolkit import types as t
 from ..facts import KernelFacts
 from ..tally import Tally
 
+ROLLED = "#pragma unroll 1"
 _SUPPORT_WORDS = (
     "p i a b c d value active mask Unaligned divisor held result wanted of8 of4 of2".split()
 )
@@ -62,6 +63,7 @@ class Codegen:
         comment: str,
         template: str,
         role: Role = Role.PLAIN,
+        loop_hint: str = ROLLED,
         /,
         **holes: t.Type | tk.symbols.Symbol,
     ) -> tree.Function:
@@ -74,9 +76,7 @@ class Codegen:
             words = {word: free.fresh(word) for word in _SUPPORT_WORDS}
             text = re.sub(r"(?<![$\w])\w+", lambda w: words.get(w[0], w[0]), template)
             made = tk.function(text, name=self.names.fresh(name), **holes)
-            # Some drivers put a loop on vectors only when told to.
-            on_vectors = f"{tk.VECTOR_HINT}({self.lanes}) unroll(disable)"
-            made = _hinted(made, on_vectors if role is Role.MASKED else "#pragma unroll 1")
+            made = _hinted(made, loop_hint)
             self.support[key] = replace(made, comment=comment)
             self.roles[made.name] = role
             self.effects.add(self.support[key])

@@ -68,8 +68,9 @@ class Vectorizer:
         if access := strided(expr, self.lanes.shapes):
             if access.stride == 1:
                 return self.memory.contiguous(access, self.part, self.mask)
-            if not (access.wraps and self.mask):
-                return self.memory.strided_load(access, self.part, self.mask)
+            loaded = self.memory.strided_load(access, self.part, self.mask)
+            if loaded or not access.wraps:
+                return loaded
         if isinstance(expr, tree.Index) and self.memory.is_by_subscript(expr):
             if self.lanes.codegen.kernel.is_mostly_a_run(expr):
                 return self.memory.run_load(expr, self.vector(expr.index), self.part, self.mask)

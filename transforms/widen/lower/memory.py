@@ -27,7 +27,7 @@ class Memory:
         lanes.note(Work.WIDE_ACCESS)
         lanes.note(Work.MASKED_ACCESS, bool(mask))
         lanes.tally.access_bytes.add(vector.element.size)
-        self._note_wrapping(access)
+        lanes.tally.note_wrapping(vector, access.wraps)
         if not mask and self.alignment and self.alignment.prove(access, vector):
             pointer = t.Pointer(vector.qualified(access.qualifiers))
             whole = expression("*($A)$p", A=pointer, p=self._address(access, part))
@@ -51,7 +51,8 @@ class Memory:
         lanes, space = self._lanes, access.qualifiers.space
         if access.stride not in SHUFFLED_STRIDES or space in (None, "private"):
             return None
-        if mask and not self._codegen.target.has_vector_registers:
+        # An inactive first lane's subscript may have wrapped, so its address is no guide.
+        if mask and (access.wraps or not self._codegen.target.has_vector_registers):
             return None
         if access.stride > 0 and variables.used(access.base) & lanes.written:
             return None  # the elements between may be other work-items' to write
@@ -59,7 +60,7 @@ class Memory:
         # A GPU splits these loads into their elements again.
         lanes.note(Work.WIDE_ACCESS, not self._codegen.target.needs_aligned_vectors)
         lanes.tally.access_bytes.add(vector.element.size)
-        self._note_wrapping(access)
+        lanes.tally.note_wrapping(vector, access.wraps)
         is_split = self._codegen.target.has_vector_registers and vector.element.size < 4
         form = AccessForm.PACKED if is_split else AccessForm.VLOAD
         wanted = Accessor(vector, space, False, form, bool(mask))
@@ -91,7 +92,7 @@ class Memory:
         vector, tally = self._lanes.vector_type(load.type), self._lanes.tally
         self._lanes.note(Work.WIDE_ACCESS)
         tally.access_bytes.add(vector.element.size)
-        tally.wrapping_bytes |= {vector.element.size} if index.type.element.bits == 32 else set()
+        tally.note_wrapping(vector, index.type.element.bits == 32)
         wanted = Accessor(vector, load.base.type.space, False, AccessForm.PACKED, bool(mask))
         loader = run_loader(wanted, self._lanes.vector_type(index.type.element), self._codegen)
         return tk.call(loader, load.base, index, *_active(mask, part))
@@ -100,13 +101,9 @@ class Memory:
         """`values` go to `first` and to the elements after it, and so leave no gaps."""
         vector = self._lanes.vector_type(first.node.type)
         wanted = Accessor(vector, first.qualifiers.space, True, self._form(first, vector, True))
-        self._note_wrapping(first)
+        self._lanes.tally.note_wrapping(vector, first.wraps)
         storer = interleaved_storer(wanted, first.stride, self._codegen)
         return tk.call(storer, *values, self._address(first, part))
-
-    def _note_wrapping(self, access: Strided) -> None:
-        if access.wraps and access.node.type.size:
-            self._lanes.tally.wrapping_bytes.add(access.node.type.size)
 
     def _address(self, access: Strided, part: int) -> tree.Expr:
         return shifted(access.first, part * self._lanes.count * access.stride)

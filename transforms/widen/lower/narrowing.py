@@ -12,8 +12,9 @@ Interval = tuple[int, int]
 
 
 def narrow_type(expr: tree.Binary) -> t.Scalar | None:
-    """A constant such as `(1 ? 2 : v) + 3` counts as varying, but has no byte to make a vector."""
+    """The 16-bit type that holds all its steps, if there is one."""
     ranges = _ranges(expr)
+    # A constant such as `(1 ? 2 : v) + 3` counts as varying, but has no byte to make a vector.
     return _holding(ranges[1]) if ranges and tk.integer_value(expr) is None else None
 
 

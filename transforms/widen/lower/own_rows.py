@@ -114,7 +114,7 @@ class Squares:
         lanes, stores = self._lanes, access is self._walk.store
         assert isinstance(access.base.type, t.Pointer) and isinstance(index.type, t.Vector)
         vector, tally = lanes.vector_type(access.type), lanes.tally
-        tally.wrapping_bytes |= {vector.element.size} if index.type.element.size < 8 else set()
+        tally.note_wrapping(vector, index.type.element.size < 8)
         square = Variable(lanes.names.fresh("square"), t.Array(vector, lanes.count))
         starts = Variable(lanes.names.fresh("starts"), lanes.vector_type(index.type.element))
         wanted = Accessor(vector, access.base.type.space, stores, AccessForm.PACKED)

@@ -7,7 +7,7 @@ from cltrans import toolkit as tk
 from cltrans.toolkit import tree
 from cltrans.toolkit import types as t
 
-from .codegen import Codegen, Role
+from .codegen import ROLLED, Codegen, Role
 
 
 class AccessForm(Enum):
@@ -84,7 +84,17 @@ def accessor(access: Accessor, codegen: Codegen) -> tree.Function:
         text = _WHOLE[access.form, access.stores].format(n=access.vector.length, space=space)
         comment = _COMMENTS[access.form]
     name = name_of(access) + "_if" * access.masked
-    return codegen.support_function(name, comment, text, access.role, **holes)
+    return codegen.support_function(
+        name, comment, text, access.role, _hint(access, codegen), **holes
+    )
+
+
+def _hint(access: Accessor, codegen: Codegen) -> str:
+    """For the loop of a masked access. Few processors can mask a load of narrow elements."""
+    may_load_too_much = tk.Fault.MASKED_LOADS in codegen.target.faults
+    if not access.stores and (may_load_too_much or access.vector.element.size < 4):
+        return ROLLED
+    return tk.vector_hint(access.vector.length, "unroll(disable)")
 
 
 def strided_loader(access: Accessor, stride: int, codegen: Codegen) -> tree.Function:

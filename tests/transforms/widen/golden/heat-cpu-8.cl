@@ -42,8 +42,7 @@ __kernel void heat_x8(__global const float *t, __global float *next, int width, 
                 0, next + at);
     } else {
         #pragma unroll 1
-        for (int lane = 0; lane < 8; lane++)
-            if (first + lane < end)
-                heat_item(t, next, width, height, first + lane);
+        for (int lane = 0; lane < 8 && first + lane < end; lane++)
+            heat_item(t, next, width, height, first + lane);
     }
 }

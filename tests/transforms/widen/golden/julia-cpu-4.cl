@@ -67,8 +67,7 @@ __kernel void julia_x4(__global int *picture, float cx, float cy, int limit, ulo
                 picture + row * width + column);
     } else {
         #pragma unroll 1
-        for (int lane = 0; lane < 4; lane++)
-            if (first + lane < end)
-                julia_item(picture, cx, cy, limit, first + lane, begin, end);
+        for (int lane = 0; lane < 4 && first + lane < end; lane++)
+            julia_item(picture, cx, cy, limit, first + lane, begin, end);
     }
 }

@@ -24,8 +24,7 @@ __kernel void saxpy_x4(__global const float *x, __global float *y, float a, int 
         vstore4(a * vload4(0, x + i) + vload4(0, y + i), 0, y + i);
     } else {
         #pragma unroll 1
-        for (int lane = 0; lane < 4; lane++)
-            if (first + lane < end)
-                saxpy_item(x, y, a, n, first + lane);
+        for (int lane = 0; lane < 4 && first + lane < end; lane++)
+            saxpy_item(x, y, a, n, first + lane);
     }
 }

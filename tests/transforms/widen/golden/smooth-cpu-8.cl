@@ -56,8 +56,7 @@ __kernel void smooth_x8(__global const float *samples, __constant float *weights
         vstore8(sum / total, 0, smoothed + i);
     } else {
         #pragma unroll 1
-        for (int lane = 0; lane < 8; lane++)
-            if (first + lane < end)
-                smooth_item(samples, weights, smoothed, window, n, first + lane);
+        for (int lane = 0; lane < 8 && first + lane < end; lane++)
+            smooth_item(samples, weights, smoothed, window, n, first + lane);
     }
 }

@@ -21,12 +21,21 @@ void tint_item(__global const uchar *rgb, __global uchar *tinted, int count, siz
     tinted[3 * i + 2] = (70 * r + 137 * g + 34 * b) >> 8;
 }
 
+// One wide access, at any address.
+uchar8 load_uchar8(__global const uchar *p)
+{
+    typedef struct {
+        uchar8 value;
+    } __attribute__((packed)) Unaligned;
+    return ((__global const Unaligned *)p)->value;
+}
+
 // The lanes' elements lie 3 apart.
 uchar8 load_uchar8_every_3(__global const uchar *p)
 {
-    uchar8 a = vload8(0, p);
-    uchar8 b = vload8(0, p + 8);
-    uchar8 c = vload8(0, p + 14);
+    uchar8 a = load_uchar8(p);
+    uchar8 b = load_uchar8(p + 8);
+    uchar8 c = load_uchar8(p + 14);
     return (uchar8)(a.s0, a.s3, a.s6, b.s1, b.s4, c.s1, c.s4, c.s7);
 }
 
@@ -68,8 +77,7 @@ __kernel void tint_x8(__global const uchar *rgb, __global uchar *tinted, int cou
                                   convert_uchar8((70 * r + 137 * g + 34 * b) >> 8), tinted + 3 * i);
     } else {
         #pragma unroll 1
-        for (int lane = 0; lane < 8; lane++)
-            if (first + lane < end)
-                tint_item(rgb, tinted, count, first + lane);
+        for (int lane = 0; lane < 8 && first + lane < end; lane++)
+            tint_item(rgb, tinted, count, first + lane);
     }
 }

@@ -1,0 +1,33 @@
+"""Pragmas for the driver's compiler: loops to put on vectors, and warnings to leave out."""
+
+from dataclasses import replace
+
+from cltrans.syntax import tree
+from cltrans.syntax.visit import find
+
+_ON_VECTORS = "#pragma clang loop vectorize_width"
+
+
+def vector_hint(lanes: int, more: str = "") -> str:
+    """For a loop's `hints`. Some drivers put no loop on vectors unless told to."""
+    return f"{_ON_VECTORS}({lanes}) {more}".rstrip()
+
+
+def with_quiet_hints(module: tree.Module, functions: list[tree.Function]) -> tree.Module:
+    """Turn off the warning of a driver that follows a `vector_hint` late, or not at all."""
+    hinted = (
+        function
+        for function in functions
+        for loop in find(function, tree.Loop)
+        if any(each.startswith(_ON_VECTORS) for each in loop.hints)
+    )
+    first = min(hinted, key=module.items.index, default=None)
+    return without_warning(module, first, "-Wpass-failed") if first else module
+
+
+def without_warning(module: tree.Module, first: tree.Function, warning: str) -> tree.Module:
+    """Turn off a warning of Clang's, such as `-Wpsabi`, from this function on."""
+    at, text = module.items.index(first), f'#pragma clang diagnostic ignored "{warning}"'
+    if any(isinstance(each, tree.Pragma) and each.text == text for each in module.items[:at]):
+        return module
+    return replace(module, items=(*module.items[:at], tree.Pragma(text), *module.items[at:]))

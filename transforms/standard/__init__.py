@@ -1,0 +1,5 @@
+"""The standard passes, under one name."""
+
+from .transformation import Standard
+
+__all__ = ["Standard"]

@@ -12,7 +12,7 @@ nav:
   - Overview: index.md
   - tutorial.md
   - Using it: [any-program.md, pyopencl.md, build-scripts.md, tuning.md, devices.md]
-  - Passes: [reorder.md, pool.md, pad.md, tile.md, promote.md, privatize.md, widen.md, group.md, unroll.md, constants.md, macros.md]
+  - Passes: [standard.md, reorder.md, pool.md, pad.md, tile.md, promote.md, privatize.md, widen.md, group.md, unroll.md, constants.md, macros.md]
   - Reference: [python.md, commands.md, formats.md, source.md, benchmarks.md]
   - Extending it: [writing-a-pass.md, toolkit.md, toolkit-reference.md, plans.md, architecture.md, testing.md]
 plugins:

@@ -79,7 +79,7 @@ def test_a_version_1_tuning_file():
     key = Key("", "830d7af207a73348dad517f0618145c5", "-DN=4", "A GPU (A platform)")
     passes = ("widen:width=8", "group:size=64")
     about = "tuned.cl", "global 1048576", "A driver", 1.5, (1.4, 1.6)
-    assert tuning.entries == (Entry("scale", key, passes, LaunchShape(), *about),)
+    assert tuning.entries == (Entry("scale", key, passes, LaunchShape(), False, *about),)
     assert tuning.targets[key.device].local_memory_bytes == 48 << 10
     assert tuning.targets[key.device].faults == cltrans.Target.of("gpu").faults
 

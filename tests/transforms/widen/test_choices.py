@@ -150,7 +150,11 @@ def test_leaves_alone_what_is_measured_to_lose(body, on_cpu, on_gpu):
 
 
 @pytest.mark.parametrize(
-    "body", ["a[u + n] = 1;", "int at = 2 * get_global_id(0); a[i + n] = a[at];"]
+    "body",
+    [
+        "a[u + n] = 1;",
+        "int at = 2 * get_global_id(0), v = a[i + n] * 3; a[at] = v; a[at + 1] = -v;",
+    ],
 )
 def test_an_index_that_could_wrap_keeps_huge_buffers_out(body):
     _, result = widen(f"uint u = i; {body}", target="cpu")

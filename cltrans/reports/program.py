@@ -66,7 +66,7 @@ class Profile(Displayable):
     def _totals(self) -> Iterator[str]:
         yield (
             f"The device worked for {duration(self.device_seconds) or '0 s'} of the run's "
-            f"{duration(self.wall_seconds)}. {self.builds} builds took "
+            f"{duration(self.wall_seconds)}. {self.builds} build{'s' * (self.builds != 1)} took "
             f"{duration(self.build_seconds) or '0 s'}."
         )
         for name, peak in self.peaks.items():

@@ -20,7 +20,14 @@ def test_each_kernel_is_fixed_or_declined_as_expected(queue, source):
         assert {"padding": "padded", "skew": "skewed"}.get(word, word) in remarks[name].message
 
 
-@pytest.mark.parametrize("spec", [*SPECS[1:], "pad:method=padding", "pad:local_size=7x3,banks=8"])
+@pytest.mark.parametrize(
+    "spec",
+    [
+        *SPECS[1:],
+        "pad:local_size=7x3,banks=8",
+        pytest.param("pad:method=padding", marks=pytest.mark.slow),
+    ],
+)
 def test_any_layout_and_any_guess_give_the_same_results(queue, spec):
     assert sum(r.applied for r in pad_cases.check_kernels(queue, spec).values()) >= 8
 
@@ -36,7 +43,7 @@ def test_the_suite(queue, spec):
 
 
 @pytest.mark.parametrize("spec", SPECS)
-@pytest.mark.parametrize("cases", ["kernels", "suite"])
+@pytest.mark.parametrize("cases", ["kernels", pytest.param("suite", marks=pytest.mark.slow)])
 def test_clean_under_oclgrind(tool, cases, spec):
     assert_clean(tool("oclgrind"), pad_cases.__file__, cases, spec, options="-cl-opt-disable")
 

@@ -13,7 +13,8 @@ from pyopencl import tools
 
 os.environ["CLTRANS_CACHE_DIR"] = ""  # tests of the cache give it a folder
 # PoCL would compile a kernel again for every local size. CI lets it, as users do.
-os.environ.setdefault("POCL_WORK_GROUP_SPECIALIZATION", "1" if os.environ.get("CI") else "0")
+if not os.environ.get("CI"):
+    os.environ.setdefault("POCL_WORK_GROUP_SPECIALIZATION", "0")
 
 # It takes three processes to lose a race in PoCL 3.1's cache, so workers share one in pairs.
 if worker := os.environ.get("PYTEST_XDIST_WORKER"):

@@ -32,7 +32,7 @@ class Outcome:
 def compare(queue, case, announce=lambda stage: None):
     """`announce` learns whose code is about to run, in case the process does not survive it."""
     stage, plain = "original", [UNOPTIMISED]
-    if queue.device.type & cl.device_type.GPU:  # NVIDIA builds only one in four without optimising
+    if _must_optimise(queue.device):
         case, plain = replace(case, options=[o for o in case.options if o != UNOPTIMISED]), []
     try:
         announce(stage)
@@ -56,6 +56,11 @@ def compare(queue, case, announce=lambda stage: None):
             return [Outcome(each.name) for each in case.kernels]
         fault = f"{type(error).__name__} in the {stage}"
         return [Outcome(each.name, [], fault, traceback.format_exc()) for each in case.kernels]
+
+
+def _must_optimise(device):
+    """Without it, NVIDIA builds one kernel in four, and PoCL 7 runs some launches wrongly."""
+    return device.type & cl.device_type.GPU or "PoCL 7." in device.platform.version
 
 
 def _answers(case):

@@ -1,15 +1,17 @@
 """Shapes in which a compiler may go wrong once it reasons about a value's bits."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from cltrans.analysis import Analyses
 from cltrans.analysis.variables import root_variable
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.evaluate import integer_value
-from cltrans.syntax.visit import as_written, children, find, walk
+from cltrans.syntax.visit import children, find, walk
 
+_AS_HALVES = ("as_int", "as_uint")  # of doubles
+_PASS_BITS_ON = tree.Cast | tree.Convert | tree.Unary | tree.Conditional | tree.Member
 _KEEP_LOW_BITS = ("+", "-", "*", "&", "|", "^")
 
 
@@ -22,37 +24,66 @@ def negates_a_short(functions: list[tree.Function], _: Analyses) -> bool:
 
 
 def keeps_half_of_a_double(functions: list[tree.Function], _: Analyses) -> bool:
-    return any(
-        t.is_integer(type_)
-        and type_.bits <= 32
-        and any(map(_is_extreme_as_bits, _low_parts(value)))
-        for type_, _is_variable, value in _writes(functions)
-    )
+    """As in `(uint)as_ulong(fmax(a, b))`, also by way of variables and helpers."""
+    nodes = [node for function in functions for node in walk(function)]
+    if not any(map(_is_extreme_double, nodes)):
+        return False
+    cut = [value for type_, _, value in _writes(functions) if _is_32_bits_or_less(type_)]
+    cut += [each for each in nodes if isinstance(each, tree.Expr) and _keeps_low_bits_only(each)]
+    read = [
+        each.arguments[0]
+        for each in _traced(cut, nodes, _low_parts)
+        if isinstance(each, tree.Call) and each.name.startswith(("as_long", "as_ulong"))
+    ]
+    read += [
+        x.arguments[0] for x in nodes if isinstance(x, tree.Call) and x.name.startswith(_AS_HALVES)
+    ]
+    return any(map(_is_extreme_double, _traced(read, nodes, _same_floats)))
 
 
 def reads_bits_of_a_conversion(functions: list[tree.Function], _: Analyses) -> bool:
     """As in `as_uint((float)(a != b))`, also by way of variables and helpers."""
     nodes = [node for function in functions for node in walk(function)]
-    calls = [each for each in nodes if isinstance(each, tree.Call)]
+    calls = (each for each in nodes if isinstance(each, tree.Call))
     read = [x.arguments[0] for x in calls if x.name.startswith("as_") and _is_to_bits(x)]
-    sources: dict[object, list[tree.Expr]] = defaultdict(list)  # by variable, or function's name
-    for node in nodes if read else ():
+    return any(map(_is_from_an_integer, _traced(read, nodes, _same_floats)))
+
+
+def _traced(
+    values: list[tree.Expr],
+    nodes: list[tree.Node],
+    parts: Callable[[tree.Expr], Iterator[tree.Node]],
+) -> Iterator[tree.Node]:
+    """The `parts` of these values, and of all that the variables and helpers among those hold."""
+    pending, sources = list(values), _sources(nodes if values else [])
+    while pending:
+        for part in parts(pending.pop()):
+            yield part
+            if isinstance(part, tree.Name | tree.Call):
+                pending += sources.pop(
+                    part.symbol if isinstance(part, tree.Name) else part.name, []
+                )
+
+
+def _sources(nodes: list[tree.Node]) -> dict[object, list[tree.Expr]]:
+    """What each variable is given, and by its name what each function returns."""
+    calls = [each for each in nodes if isinstance(each, tree.Call)]
+    found: dict[object, list[tree.Expr]] = defaultdict(list)
+    for node in nodes:
         if isinstance(node, tree.Assign):
-            sources[root_variable(node.target)].append(node.value)
+            found[root_variable(node.target)].append(node.value)
         elif isinstance(node, tree.Declarator) and node.initializer:
-            sources[node.symbol].append(node.initializer)
+            found[node.symbol].append(node.initializer)
         elif isinstance(node, tree.Function):
-            sources[node.name] += [x.value for x in find(node, tree.Return) if x.value]
+            found[node.name] += [x.value for x in find(node, tree.Return) if x.value]
             for call in (each for each in calls if each.name == node.name):
                 for parameter, argument in zip(node.parameters, call.arguments, strict=False):
-                    sources[parameter.symbol].append(argument)
-    while read:
-        for part in walk(read.pop(), _hands_a_float_on):
-            if _is_from_an_integer(part):
-                return True
-            if isinstance(part, tree.Name | tree.Call):
-                read += sources.pop(part.symbol if isinstance(part, tree.Name) else part.name, [])
-    return False
+                    found[parameter.symbol].append(argument)
+    return found
+
+
+def _same_floats(value: tree.Expr) -> Iterator[tree.Node]:
+    return walk(value, _hands_a_float_on)
 
 
 def _is_to_bits(call: tree.Call) -> bool:
@@ -96,7 +127,7 @@ def _low_parts(value: tree.Expr) -> Iterator[tree.Node]:
             return node.op in _KEEP_LOW_BITS
         if isinstance(node, tree.Call):
             return node.name.startswith("convert_") and "_sat" not in node.name
-        return isinstance(node, tree.Cast | tree.Convert | tree.Unary | tree.Conditional)
+        return isinstance(node, _PASS_BITS_ON)
 
     return walk(value, passes_bits_on)
 
@@ -111,7 +142,20 @@ def _negates(node: tree.Node) -> bool:
     return isinstance(node, tree.Unary) and node.op == "-" and integer_value(node) is None
 
 
-def _is_extreme_as_bits(node: tree.Node) -> bool:
-    if not isinstance(node, tree.Call) or node.name not in ("as_long", "as_ulong"):
+def _is_extreme_double(node: tree.Node) -> bool:
+    if not isinstance(node, tree.Call) or node.name not in ("fmin", "fmax"):
         return False
-    return getattr(as_written(node.arguments[0]), "name", "") in ("fmin", "fmax")
+    return t.element_of(node.type) == t.DOUBLE
+
+
+def _is_32_bits_or_less(type_: t.Type) -> bool:
+    element = t.element_of(type_)
+    return t.is_integer(element) and element.bits <= 32
+
+
+def _keeps_low_bits_only(value: tree.Expr) -> bool:
+    if isinstance(value, tree.Binary) and value.op == "&":
+        masks = (integer_value(each) for each in (value.left, value.right))
+        return any(each is not None and 0 <= each < 1 << 32 for each in masks)
+    is_conversion = isinstance(value, tree.Cast | tree.Convert | tree.Call)
+    return is_conversion and _is_32_bits_or_less(value.type)

@@ -98,7 +98,9 @@ def build_entry(
         )
         for tests, code in _groups(regions, lowered, lanes, tile.width)
     ]
-    code = _dispatch(groups, whole, _scalar_fallback(item, tile, holes), codegen.effects)
+    code = _dispatch(
+        groups, whole, _scalar_fallback(item, tile, codegen.target, holes), codegen.effects
+    )
     body = tree.Block((*pragmas, *item.outermost, *start, *code))
     entry = _kernel(item.kernel, body, grid, codegen, tile)
     return entry, _with_body(entry, [Region(*each) for each in groups]), lanes.tally
@@ -144,13 +146,20 @@ def _in_rows(
     return jammed, rows.shared_loads()
 
 
-def _scalar_fallback(item: ScalarKernel, tile: Tile, holes: dict[str, tk.Hole]) -> tree.Stmt:
+def _scalar_fallback(
+    item: ScalarKernel, tile: Tile, target: tk.Target, holes: dict[str, tk.Hole]
+) -> tree.Stmt:
     own = {"id": "$first + $lane", "local_id": "$local_id + $lane", "row": "$y"}
     arguments = [expression("$v", v=parameter.symbol) for parameter in item.kernel.parameters]
     keys = [key for variable in item.clone.extra for key in holes if holes[key] is variable]
     arguments += [expression(own.get(key, f"${key}"), **holes) for key in keys]
     run: tree.Stmt = tree.ExprStmt(tk.call(item.clone.function, *arguments))
-    lanes = _EACH_LANE if tile.keeps_groups else _EACH_LANE_LEFT
+    lanes = _EACH_LANE
+    # A CPU's idle work-items must leave at once. On a GPU, such a loop slows the common path.
+    if not tile.keeps_groups and target.runs_groups_on_one_thread:
+        lanes = _EACH_LANE_LEFT
+    elif not tile.keeps_groups:
+        run = statement("if ($first + $lane < $end) $run;", run=run, **holes)
     for template in (lanes, _EACH_ROW)[: 1 + (tile.rows > 1)]:
         loop = statement(template, run=run, **holes)
         assert isinstance(loop, tree.For)

@@ -94,7 +94,8 @@ __kernel void matmul_x4x8(__global const float *a, __global const float *b, __gl
         #pragma unroll 1
         for (size_t y = id_y; y < id_y + 8 && y < end_y; y++)
             #pragma unroll 1
-            for (int lane = 0; lane < 4 && first + lane < end; lane++)
-                matmul_item(a, b, c, n, first + lane, y);
+            for (int lane = 0; lane < 4; lane++)
+                if (first + lane < end)
+                    matmul_item(a, b, c, n, first + lane, y);
     }
 }

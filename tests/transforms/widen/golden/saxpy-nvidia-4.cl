@@ -41,7 +41,8 @@ __kernel void saxpy_x4(__global const float *x, __global float *y, float a, int 
         store_float4(a * load_float4(x + i) + load_float4(y + i), y + i);
     } else {
         #pragma unroll 1
-        for (int lane = 0; lane < 4 && first + lane < end; lane++)
-            saxpy_item(x, y, a, n, first + lane);
+        for (int lane = 0; lane < 4; lane++)
+            if (first + lane < end)
+                saxpy_item(x, y, a, n, first + lane);
     }
 }

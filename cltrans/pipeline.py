@@ -212,7 +212,11 @@ def pipelines(passes: Passes) -> Pipelines:
 
 def steps_of(pipeline: Iterable[Transformation], target: Target) -> list[Transformation]:
     """With the passes that `standard` and its like stand for."""
-    return [as_transformation(step) for each in pipeline for step in each.steps(target)]
+    found = []
+    for each in pipeline:
+        for step in map(as_transformation, each.stands_for(target)):
+            found += [step] if step is each else steps_of([step], target)
+    return found
 
 
 class _State:

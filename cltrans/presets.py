@@ -18,5 +18,5 @@ def standard_passes(target: Target, is_exact: bool = False) -> Pipelines:
 
 def made_exact(each: Transformation) -> Transformation:
     """With `exact=true`, if the pass has that option."""
-    has_it = any(field.name == "exact" for field in fields(each))
+    has_it = any(field.name == "exact" and field.default is False for field in fields(each))
     return replace(each, exact=True) if has_it else each  # type: ignore[call-arg]

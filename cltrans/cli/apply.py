@@ -16,7 +16,7 @@ from cltrans.errors import UsageError
 from cltrans.files import make_folder
 from cltrans.hosts.products import Outputs, headers_of, products
 from cltrans.location import encode
-from cltrans.passes.registry import registered
+from cltrans.passes.registry import built_in, registered
 from cltrans.pipeline import Result
 
 _File = Path | None
@@ -73,7 +73,8 @@ def apply(
     groups = [_told([next(finished) for _ in own]) for own in jobs]
     results = [_joined(each) for each in groups]
     named = [x.result for own in groups for x in own if x is own[0] or not x.job.is_implied]
-    _fail_on([line for each in require or () for line in unmet(each, named, list(registered()))])
+    remarking = [each for each in registered() if each != built_in("standard")]
+    _fail_on([line for each in require or () for line in unmet(each, named, remarking)])
 
     outputs, files = Outputs(output, header, plan, depfile), list[tuple[Path, bytes]]()
     for source, result, group in zip(sources, results, groups, strict=True):

@@ -44,7 +44,7 @@ class Transformation:
         items = (new for item in module.items for new in outcomes.get(item, (item,)))
         return replace(module, items=tuple(items))
 
-    def steps(self, target: Target) -> Sequence["Transformation | str"]:
+    def stands_for(self, target: Target) -> Sequence["Transformation | str"]:
         """The passes that run in its place. By default, that is the pass itself."""
         return [self]
 
@@ -63,7 +63,7 @@ class Transformation:
 
     def require_modest_size(self, kernel: Function, context: PassContext) -> None:
         """Decline a huge kernel, which takes minutes to analyse, unless an option was given."""
-        is_automatic = ":" not in str(self)
+        is_automatic = str(self).partition(":")[2] in ("", "exact=true")
         if is_automatic and context.analyses.call_graph.written_out_size(kernel) > _MOST_NODES:
             raise Obstacle("with its helpers it is huge; give the pass an option to wait for it")
 

@@ -13,7 +13,7 @@ from cltrans.passes.transformation import SearchSpace, Transformation
 from cltrans.pipeline import pipelines, plan_of, run
 from cltrans.plan.formula import Launch
 from cltrans.plan.shapes import LaunchShape
-from cltrans.presets import ONLY_WHAT_IS_NEEDED, STURDY, made_exact, standard_passes
+from cltrans.presets import ONLY_WHAT_IS_NEEDED, STURDY, standard_passes
 from cltrans.reports.comparison import Report
 from cltrans.reports.progress import Progress
 from cltrans.runtime.transforming import SourceOnDevices
@@ -73,18 +73,14 @@ class TuningProblem:
         numbers = ((each.name, each.number(x)) for each, x in own if isinstance(x, bytes))
         return LaunchShape(prod(launch.global_size), tuple(numbers))
 
-    def plan_search(
-        self, launch: HostLaunch, vary: SearchSpace, is_exact: bool
-    ) -> tuple[list[Pipeline], Space]:
+    def plan_search(self, launch: HostLaunch, vary: SearchSpace) -> tuple[list[Pipeline], Space]:
         """The pipelines to try first, and the options to vary."""
         target = self.source.target
         values = launch.arguments.values()
         numbers = tuple(int.from_bytes(x, "little") if isinstance(x, bytes) else 0 for x in values)
         given = Launch(launch.global_size, launch.local_size, arguments=numbers)
         space = search_space(target, replace(given, parameters=self._parameters))
-        if is_exact:
-            space = {made_exact(each): options for each, options in space.items()}
-        standard = standard_passes(target, is_exact)["*"]
+        standard = standard_passes(target)["*"]
         seed = self._applying(standard)
         alone = [(each,) for each in seed if not self.start]
         rest = [tuple(x for x in standard if x is not each) for each in seed[:-1]]

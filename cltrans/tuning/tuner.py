@@ -14,6 +14,7 @@ from cltrans.frontend.options import Options
 from cltrans.frontend.unit import Source, load
 from cltrans.passes.registry import is_installed
 from cltrans.pipeline import Passes, pipelines
+from cltrans.presets import made_exact
 from cltrans.reports.progress import progress_bar
 from cltrans.reports.tuned import Tuned
 from cltrans.runtime.devices import device_name
@@ -89,12 +90,14 @@ def tune(
         try:
             if not session.doubts:
                 seeds, space = (
-                    problem.plan_search(launch, vary or {}, tolerance == 0)
-                    if given is None
-                    else (given, {})
+                    problem.plan_search(launch, vary or {}) if given is None else (given, {})
                 )
                 stored_winners = [_candidate(each.passes, kernel) for each in winners]
-                untried = search(races, [*stored_winners, *seeds], space)
+                seeds = [*stored_winners, *seeds]
+                if tolerance == 0:  # on other data, an inexact built-in may differ
+                    seeds = [tuple(map(made_exact, each)) for each in seeds]
+                    space = {made_exact(each): options for each, options in space.items()}
+                untried = search(races, seeds, space)
             winner, report, notes = problem.confirm(worker, races.leaders[1:], _FINAL_SECONDS, show)
             is_interrupted = False
         except KeyboardInterrupt:

@@ -92,6 +92,8 @@ def test_a_tolerance_of_0_keeps_the_search_and_the_standard_passes_exact(
     monkeypatch.setattr("cltrans.tuning.problem.search_space", lambda *_: space)
     best = cltrans.tune(SOURCE, "stir", **LAUNCH, tolerance=0, tuning=(file := tmp_path / "t.json"))
     assert best.passes == ["widen:width=8,exact=true"]
+    given = cltrans.tune(SOURCE, "stir", **LAUNCH, tolerance=0, candidates=["widen:width=8"])
+    assert given.passes == best.passes
     for device in "", *read_tuning(file).targets:
         passes = select(None, read_tuning(file), device, cltrans.Target.of("cpu"), True).passes
         assert "widen:exact=true" in map(str, passes["*"])

@@ -12,7 +12,7 @@ class Standard(tk.Transformation):
     name = "standard"
     exact: bool = False  # keep even the last bit of every built-in
 
-    def steps(self, target: tk.Target) -> list[tk.Transformation | str]:
+    def stands_for(self, target: tk.Target) -> list[tk.Transformation | str]:
         # Only a GPU's local memory makes pooling faster. Elsewhere it takes only very large arrays.
         pool = "pool:min_bytes=16384" if target.runs_groups_on_one_thread else "pool:must_gain=true"
         widen = f"widen:exact={self.exact}"

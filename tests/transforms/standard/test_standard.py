@@ -1,8 +1,11 @@
+from dataclasses import dataclass
+
 import numpy as np
 import pytest
 from harness import Pair
 
 import cltrans
+from cltrans import toolkit as tk
 from cltrans.presets import standard_passes
 
 SOURCE = """kernel void k(global float *x, global float *y, int n) {
@@ -33,3 +36,16 @@ def test_exact_keeps_every_bit(queue):
     x = np.random.default_rng(1).random(1 << 16, np.float32)
     pair = Pair(queue, SOURCE, ["standard:exact=true"])
     pair.check("k", x.shape, [x, np.zeros_like(x), np.int32(x.size)])
+
+
+def test_a_pass_of_your_own_may_stand_for_it():
+    @dataclass(frozen=True)
+    class Mine(tk.Transformation):
+        name = "mine"
+        steps: int = 2
+
+        def stands_for(self, target):
+            return ["unroll", "standard"]
+
+    mine, spelled = (cltrans.transform(SOURCE, x) for x in ([Mine()], ["unroll", "standard"]))
+    assert mine.source == spelled.source != SOURCE

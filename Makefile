@@ -9,7 +9,7 @@ demo: .venv/driver
 	$(BIN)/python examples/demo.py
 
 test: .venv/driver .venv/test
-	$(BIN)/python -m pytest --numprocesses=auto --dist=worksteal $(ARGS)
+	$(BIN)/python -m pytest --numprocesses=auto --dist=worksteal $(if $(CI),,-m 'not slow and not thorough') $(ARGS)
 
 lint: .venv/lint
 	$(BIN)/ruff check .

@@ -64,6 +64,7 @@ def test_published_kernels(units, package):
 @pytest.mark.parametrize(
     "package", [pytest.param(x, marks=[pytest.mark.slow] * (x == "pyfai")) for x in PACKAGES]
 )
+@pytest.mark.thorough
 def test_published_kernels_still_compile_when_widened(units, package):
     for unit in sample(units, package):
         result = cltrans.transform(unit.path, ["widen:width=4"], options=list(unit.options))

@@ -55,6 +55,7 @@ def test_arms_may_leave_a_loop_from_any_run(queue, subject):
 
 
 @pytest.mark.slow
+@pytest.mark.thorough
 def test_arrays_go_down_forty_diamonds(queue):
     passes = ["pool:placement=global", "pad", "widen:width=2"]
     assert check(queue, generated.diamonds(40), passes, "nvidia") == {"pool", "pad", "widen"}

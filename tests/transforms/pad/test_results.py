@@ -28,6 +28,7 @@ def test_each_kernel_is_fixed_or_declined_as_expected(queue, source):
         pytest.param("pad:method=padding", marks=pytest.mark.slow),
     ],
 )
+@pytest.mark.thorough
 def test_any_layout_and_any_guess_give_the_same_results(queue, spec):
     assert sum(r.applied for r in pad_cases.check_kernels(queue, spec).values()) >= 8
 
@@ -44,6 +45,7 @@ def test_the_suite(queue, spec):
 
 @pytest.mark.parametrize("spec", SPECS)
 @pytest.mark.parametrize("cases", ["kernels", pytest.param("suite", marks=pytest.mark.slow)])
+@pytest.mark.thorough
 def test_clean_under_oclgrind(tool, cases, spec):
     assert_clean(tool("oclgrind"), pad_cases.__file__, cases, spec, options="-cl-opt-disable")
 

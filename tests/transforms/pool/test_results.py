@@ -47,6 +47,7 @@ def test_groups_that_loop_give_every_work_item_function_its_value(queue, target)
 
 @each_trap
 @each_place
+@pytest.mark.thorough
 def test_clean_under_oclgrind(tool, path, place):
     words = path, f"{place},max_bytes=100000", "gpu"
     assert_clean(tool("oclgrind"), pool_cases.__file__, *words, options="-cl-opt-disable")

@@ -167,6 +167,7 @@ def test_an_index_that_could_wrap_keeps_huge_buffers_out(body):
 
 @pytest.mark.parametrize("width", [8, 16, pytest.param(64, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("name", ["arithmetic", "memory"])
+@pytest.mark.thorough
 def test_no_vector_is_wider_than_the_target_bears(name, width):
     source = widen_cases.TRAP_HEADER + (Path(__file__).parent / f"kernels/{name}.cl").read_text()
     result = cltrans.transform(source, [f"widen:width={width}"], target="cpu")

@@ -24,6 +24,7 @@ SLOW = [pytest.param(width, "cpu", marks=pytest.mark.slow) for width in (2, 8, 3
 
 @pytest.mark.parametrize(("width", "target"), [(4, "gpu"), (16, "cpu"), *SLOW])
 @pytest.mark.parametrize("path", widen_cases.TRAPS, ids=lambda path: path.stem)
+@pytest.mark.thorough
 def test_traps(tool, path, width, target):
     # Oclgrind misreads some of what LLVM's optimiser produces, such as negated vectors of i1.
     run_clean(tool("oclgrind"), path, width, target, "-cl-opt-disable")

@@ -24,7 +24,7 @@ from cltrans.target.properties import Target
 _FEWEST_TRIPS = 8
 _FAR_APART = 5  # elements
 _LONG_GROUP = 32  # PoCL unrolls a shorter one instead
-_LARGEST_GROUP = 4096
+_GROUP_MULTIPLE, _LARGEST_GROUP = 8, 4096  # of the sizes that PoCL picks
 _MASKED_BITS = 512
 _INLINE_KINDS = Kind.ELEMENTWISE, Kind.PURE, Kind.WORK_ITEM, Kind.READS, Kind.WRITES
 
@@ -88,7 +88,7 @@ def has_short_groups() -> Formula:
     """
     given, row = LOCAL_SIZES[0], SIZES[0]
     is_whole = apply("<=", row, _LARGEST_GROUP) * divides(2, row)
-    is_awkward = apply("==", any_of([divides(_FEWEST_TRIPS, row), is_whole]), 0)
+    is_awkward = apply("==", any_of([divides(_GROUP_MULTIPLE, row), is_whole]), 0)
     return apply("select", given, apply("<", given, _LONG_GROUP), is_awkward)
 
 

@@ -78,8 +78,9 @@ def call(callee: tree.Function | str, *arguments: tree.Expr) -> tree.Expr:
 
 
 def _prepare(template: str, rule: str, holes: dict[str, Hole]) -> tuple[Reader, Any]:
-    for name in (name for name, hole in holes.items() if isinstance(hole, float)):
-        raise TypeError(f"${name} takes no float; write it into the template, as in {holes[name]}f")
+    for name, hole in holes.items():
+        if isinstance(hole, float):
+            raise TypeError(f"${name} takes no float; write it into the template, as in {hole}f")
     types = frozenset(f"${name}" for name, hole in holes.items() if isinstance(hole, Type))
     tokens, grammar, parsed = _parse(template, rule, types)
     filled = {

@@ -71,6 +71,8 @@ def without(work: list[tree.Stmt], passed: Edges) -> list[tree.Stmt]:
             return node
         return replace(node, condition=tk.blocks.conjunction(left)) if left else node.then
 
+    if not passed:
+        return work
     return [x for each in work for x in _unwrapped(tk.rewrite(each, shortened), each)]
 
 

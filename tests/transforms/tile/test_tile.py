@@ -43,6 +43,19 @@ def test_a_launch_that_the_host_cannot_vouch_for_runs_the_original(queue, body):
 
 
 @pytest.mark.parametrize(
+    "body",
+    [
+        "float *p = &sum; EACH *p += A * B;",
+        "const float v = x + y; const float *p = &v; EACH sum += A * B; sum += *p;",
+        "float v[2]; v[0] = x; v[1] = y; float *p = v; EACH sum += A * B; sum += p[0] - p[1];",
+        "float v = x; size_t at = (size_t)&v, z = at; EACH sum += A * B; sum += *(float *)z;",
+    ],
+)
+def test_each_result_keeps_its_own_pointer_to_a_private_variable(queue, body):
+    Pair(queue, kernel(body), [SMALL]).check("k", (COLUMNS, ROWS), arguments())
+
+
+@pytest.mark.parametrize(
     ("body", "reason"),
     [
         ("sum = a[y];", "share no load"),

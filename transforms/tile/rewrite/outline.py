@@ -99,12 +99,11 @@ class Outline:
     def _name_atoms(self) -> None:
         domain, memory = self.domain, self.domain.memory
         own: dict[Atom | None, Variable] = {}
+        changing = {*memory.changing, *_private_addresses(memory.kernel)}
         for each in tk.find(memory.kernel, tree.Declarator):
             variable = each.symbol
             if each.initializer and isinstance(variable, Variable):
-                is_steady = (
-                    variable not in memory.changing and not variable.type.qualifiers.volatile
-                )
+                is_steady = variable not in changing and not variable.type.qualifiers.volatile
                 value = domain.values.of(each.initializer)
                 if is_steady:
                     self.dimensions[variable] = domain.values.dimensions(each.initializer)
@@ -226,6 +225,21 @@ class Outline:
             return tk.answer(node, self._answers, effects) if isinstance(node, tree.Call) else node
 
         return tk.rewrite(tk.replaced(code, self._loads), answered)
+
+
+def _private_addresses(kernel: tree.Function) -> set[Variable]:
+    """The variables that may start with the address of a private variable, in any form.
+
+    Such a value looks the same in every item, but each item of a block has its own variable.
+    """
+    found: set[Variable] = set()
+    for each in tk.find(kernel, tree.Declarator):
+        if each.initializer and isinstance(each.symbol, Variable):
+            parts = (x for x in tk.walk(each.initializer) if isinstance(x, tree.Expr))
+            pointers = (x.type for x in parts if isinstance(x.type, types.Pointer))
+            if any(x.space == "private" for x in pointers) or found & tk.used(each.initializer):
+                found.add(each.symbol)
+    return found
 
 
 def phases_in(parts: list[Part]) -> Iterator[Phase]:

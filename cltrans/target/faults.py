@@ -44,6 +44,9 @@ class Fault(Flag):
     WIDE_BYTES = auto()
     # An integer `/` or `%` by zero. Its result changes with the operations around it.
     ZERO_DIVISOR = auto()
+    # A quotient or a root of doubles that came from floats and ends as one. In scalar code it
+    # becomes the approximate operation on floats.
+    NARROWED_DIVISION = auto()
 
 
 NO_FAULTS = Fault(0)
@@ -84,6 +87,7 @@ KNOWN_FAULTS = (
     KnownFault(Fault.BITS_OF_A_CONVERSION, Driver.NVIDIA, "tests/workarounds/test_narrowing.py"),
     KnownFault(Fault.WIDE_BYTES, Driver.NVIDIA, "tests/workarounds/test_narrowing.py"),
     KnownFault(Fault.ZERO_DIVISOR, Driver.NVIDIA, "tests/transforms/widen/test_divisions.py"),
+    KnownFault(Fault.NARROWED_DIVISION, Driver.NVIDIA, "tests/transforms/widen/test_divisions.py"),
 )
 
 

@@ -1,7 +1,7 @@
-"""Integer divisions by zero, on a driver where their result depends on the code around them.
+"""Divisions whose result, on some drivers, depends on the code around them.
 
-No way to write the lanes is sure to give what the original gave. So each divisor must be shown
-not to be zero: in the kernel, or by the host before the launch.
+No way to write the lanes is sure to give what the original gave. So each integer divisor must be
+shown not to be zero: in the kernel, or by the host before the launch.
 """
 
 from collections.abc import Callable
@@ -31,6 +31,27 @@ def divisors_to_check(
             )
         found |= dict.fromkeys(unsure)
     return [*found]
+
+
+def require_no_narrowed_division(functions: list[tree.Function]) -> None:
+    """In a kernel with floats, the driver may do a division of doubles on those."""
+    values = [x for each in functions for x in tk.walk(each) if isinstance(x, tree.Expr)]
+    divisions = [each for each in values if _divides_doubles(each)]
+    if divisions and any(tk.types.element_of(each.type) == tk.types.FLOAT for each in values):
+        raise Obstacle(
+            "the driver may do this on floats in the original only, which changes its last bit; "
+            "write it on floats, as in `x / 3.0f`",
+            divisions[0],
+        )
+
+
+def _divides_doubles(value: tree.Expr) -> bool:
+    match value:
+        case tree.Binary(op="/") | tree.Call(name="sqrt"):
+            return tk.types.element_of(value.type) == tk.types.DOUBLE
+        case tree.Assign(op="/="):
+            return tk.types.element_of(value.value.type) == tk.types.DOUBLE
+    return False
 
 
 def _components(divisor: tree.Expr) -> list[tree.Expr]:

@@ -6,7 +6,7 @@ from cltrans import toolkit as tk
 from cltrans.toolkit import tree
 
 from .conversions import may_overflow
-from .divisions import divisors_to_check
+from .divisions import divisors_to_check, require_no_narrowed_division
 
 
 class KernelFacts:
@@ -20,6 +20,8 @@ class KernelFacts:
         self.conversions_may_overflow = may_overflow(kernel, analyses, target)
         is_at_risk = tk.Fault.ZERO_DIVISOR in target.faults
         self.divisors = divisors_to_check(self.functions, lambda: self.values) if is_at_risk else []
+        if is_exact and tk.Fault.NARROWED_DIVISION in target.faults:
+            require_no_narrowed_division(self.functions)
 
     @cached_property
     def values(self) -> tk.Values:

@@ -1,4 +1,4 @@
-"""On NVIDIA's driver, a division by zero gives other values once it is on vectors."""
+"""On NVIDIA's driver, some divisions give other values once they are on vectors."""
 
 import numpy as np
 import pytest
@@ -73,3 +73,41 @@ def test_the_launch_checks_a_divisor_from_the_arguments(queue, n):
     source = SOURCE.replace("BODY", "r = m; if (b) r /= n - m; r += a / n + a % n;")
     pair = Pair(queue, source, ["widen:width=4"], target=AT_RISK)
     pair.check("k", (64,), arguments(n), falls_back=n < 3)
+
+
+OF_FLOATS = """
+double ratio(double a, double b) { return a / b; }
+kernel void k(global const float *x, global float *out, global double *wide)
+{
+    int i = get_global_id(0);
+    float a = x[i], b = x[i + 1];
+    BODY
+}"""
+
+
+@pytest.mark.parametrize(
+    "body, is_at_risk",
+    [
+        ("out[i] = a / (double)b;", True),
+        ("out[i] = a / 255.0;", True),
+        ("a /= 3.0; out[i] = a;", True),
+        ("out[i] = convert_float(ratio(a, b));", True),
+        ("out[i] = sqrt((double)a);", True),
+        ("out[i] = a / b + sqrt(a);", False),
+        ("out[i] = (a / b) * 0.1;", False),
+        ("wide[i] = (a / b) + (double)a;", False),
+    ],
+)
+def test_exact_keeps_the_last_bit_of_a_division_that_the_driver_may_narrow(queue, body, is_at_risk):
+    source = OF_FLOATS.replace("BODY", body)
+
+    def is_widened(spec, target):
+        return cltrans.transform(source, [spec], target=target).remarks[0].applied
+
+    assert is_widened("widen:width=4,exact=true", "nvidia") != is_at_risk
+    assert is_widened("widen:width=4,exact=true", "cpu")
+    assert is_widened("widen:width=4", "nvidia")
+    if not is_at_risk:
+        x = np.random.default_rng(1).uniform(1, 99, 65).astype("f4")
+        pair = Pair(queue, source, ["widen:width=4,exact=true"])
+        pair.check("k", (64,), [x, np.zeros(64, "f4"), np.zeros(64)])

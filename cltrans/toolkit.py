@@ -49,7 +49,12 @@ from cltrans.rewrite import statements as blocks
 from cltrans.rewrite.clone import Clone, clone_helper, copy_of, with_signature
 from cltrans.rewrite.entry import new_entry, with_prologue
 from cltrans.rewrite.grid import GRID_FUNCTIONS, answer, map_grid
-from cltrans.rewrite.hints import vector_hint, with_quiet_hints, without_warning
+from cltrans.rewrite.hints import (
+    vector_hint,
+    with_quiet_hints,
+    without_stale_hints,
+    without_warning,
+)
 from cltrans.rewrite.normalise import normalised
 from cltrans.rewrite.outermost import is_type_only, split_outermost
 from cltrans.rewrite.placement import placed
@@ -111,6 +116,6 @@ __all__ = [
     "shapes", "sides_of", "split_outermost", "statement", "statements", "symbols", "tree", "typed",
     "types", "uniformity", "unknown", "unwrapped", "update", "upper_bound", "used", "variables",
     "vector_hint", "versions", "visit", "waiting", "walk", "with_prologue", "with_quiet_hints",
-    "with_signature", "without_dead_code", "without_groups", "without_returns", "without_warning",
-    "written_type",
+    "with_signature", "without_dead_code", "without_groups", "without_returns",
+    "without_stale_hints", "without_warning", "written_type",
 ]  # fmt: skip

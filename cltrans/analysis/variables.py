@@ -16,10 +16,16 @@ def container(expr: tree.Expr) -> tree.Expr | None:
     return None
 
 
-def root_variable(expr: tree.Expr) -> Variable | None:
-    """The variable that holds the object, or None if it is reached through a pointer."""
+def outermost(expr: tree.Expr) -> tree.Expr:
+    """The largest object that `expr` is a part of: `s` for `s.a[i].x`."""
     while outer := container(expr):
         expr = outer
+    return expr
+
+
+def root_variable(expr: tree.Expr) -> Variable | None:
+    """The variable that holds the object, or None if it is reached through a pointer."""
+    expr = outermost(expr)
     return (
         expr.symbol if isinstance(expr, tree.Name) and isinstance(expr.symbol, Variable) else None
     )

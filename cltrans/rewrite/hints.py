@@ -1,9 +1,12 @@
 """Pragmas for the driver's compiler: loops to put on vectors, and warnings to leave out."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 from cltrans.syntax import tree
-from cltrans.syntax.visit import find
+from cltrans.syntax.symbols import Symbol
+from cltrans.syntax.visit import N, find, rewrite, update
 
 _ON_VECTORS = "#pragma clang loop vectorize_width"
 
@@ -11,6 +14,19 @@ _ON_VECTORS = "#pragma clang loop vectorize_width"
 def vector_hint(lanes: int, more: str = "") -> str:
     """For a loop's `hints`. Some drivers put no loop on vectors unless told to."""
     return f"{_ON_VECTORS}({lanes}) {more}".rstrip()
+
+
+def without_stale_hints(code: N, changed: Iterable[Symbol]) -> N:
+    """A hint such as `#pragma unroll U` is text, and cannot follow a variable that is changed."""
+    names = {each.name for each in changed}
+
+    def cleared(node: tree.Node) -> tree.Node:
+        if not isinstance(node, tree.Loop) or not node.hints:
+            return node
+        kept = (each for each in node.hints if names.isdisjoint(re.findall(r"\w+", each)))
+        return update(node, hints=tuple(kept))
+
+    return rewrite(code, cleared)
 
 
 def with_quiet_hints(module: tree.Module, functions: list[tree.Function]) -> tree.Module:

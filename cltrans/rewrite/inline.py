@@ -13,6 +13,7 @@ from dataclasses import replace
 
 from cltrans.analysis import variables
 from cltrans.analysis.effects import Effects
+from cltrans.rewrite.hints import without_stale_hints
 from cltrans.rewrite.placement import float_modes
 from cltrans.rewrite.returns import without_returns
 from cltrans.rewrite.templates import declare, expression
@@ -81,9 +82,8 @@ class Inliner:
                 first.append(declare(own, argument))
         for each in variables.declared(helper.body):
             symbols[each] = replace(each, name=self._names.fresh(each.name))
-        body = checked(
-            rewrite(copied(helper.body, symbols), lambda node: _substituted(node, values))
-        )
+        body = without_stale_hints(copied(helper.body, symbols), symbols)
+        body = checked(rewrite(body, lambda node: _substituted(node, values)))
         self.escaping |= variables.escaping(body)
         statements, last = list(body.statements), body.statements[-1:]
         returns = list(find(body, tree.Return))

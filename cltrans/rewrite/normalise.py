@@ -12,6 +12,7 @@ assignments as its step. Statements that have this form already stay as they are
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from cltrans.analysis import variables
 from cltrans.analysis.effects import Effect, Effects
@@ -19,6 +20,7 @@ from cltrans.analysis.jumps import body_of, comma_parts, continues, exits
 from cltrans.analysis.obstacle import Obstacle
 from cltrans.analysis.uniformity import new_value
 from cltrans.rewrite import chains
+from cltrans.rewrite.hints import without_stale_hints
 from cltrans.rewrite.inline import CallFilter, Inliner
 from cltrans.rewrite.statements import carrying, guard_names
 from cltrans.rewrite.templates import declare, expression, statement
@@ -69,7 +71,8 @@ class Normaliser:
             renamed: dict[Symbol, Symbol] = {
                 v: replace(v, name=self._names.fresh(v.name)) for v in hiding
             }
-            function = replace(function, body=copied(function.body, renamed))
+            body = without_stale_hints(copied(function.body, renamed), hiding)
+            function = replace(function, body=body)
         return checked(function)
 
     def must_branch(self, expr: tree.Expr, skipped: list[tree.Expr]) -> bool:
@@ -261,18 +264,26 @@ class Normaliser:
     def _operands(self, expr: tree.Expr) -> tree.Expr:
         """The same operation, on operands that are free of effects."""
         parts = [child for child in children(expr) if isinstance(child, tree.Expr)]
+        is_component = isinstance(expr, tree.Index) and isinstance(expr.base.type, t.Vector)
+        if is_component and self._effects.of(parts[1]) & CHANGES:
+            raise Obstacle("work this subscript of a vector out in a statement of its own", expr)
         values = []
         for position, part in enumerate(parts):
-            value = self._value(part)
             later = [p for p in parts[position + 1 :] if self._effects.of(p) & CHANGES]
-            if any(self._effects.of(p) & Effect.WRITES for p in later):
-                value = self._snapshot(value)
-            written = {variable for each in later for variable in variables.assigned(each)}
-            if written and variables.used(value) & written:
-                value = self._held("earlier", value)  # as in `{++k, ++k}`
-            values.append(value)
+            values.append(self._before(later, self._value(part)))
         remaining = iter(values)
         return map_children(expr, lambda _: next(remaining))
+
+    def _before(self, later: list[tree.Expr], value: tree.Expr) -> tree.Expr:
+        """A value that the effects of the later operands cannot change."""
+        if later and isinstance(value, tree.InitList | tree.Designated):
+            return map_children(value, partial(self._before, later))
+        if any(self._effects.of(each) & Effect.WRITES for each in later):
+            value = self._snapshot(value)
+        written = {variable for each in later for variable in variables.assigned(each)}
+        if written and variables.used(value) & written:
+            value = self._held("earlier", value)  # as in `{++k, ++k}`
+        return value
 
     def _snapshot(self, expr: tree.Expr) -> tree.Expr:
         """Read now whatever a later call could overwrite."""

@@ -84,8 +84,7 @@ class Blocks:
         # After the block's trips, the counters are a whole block further on.
         trip = tk.expression("$u" if is_load else f"$u - {self.length}", u=self._u)
         loaded = self._elements(self._streams[: self._streams.index(stream)])
-        place = self._trips.later(stream.sure.node, trip, loaded)
-        assert place
+        place = _spelt(self._trips.later(stream.sure.node, trip, loaded), stream)
         text = "$array[$u] = $place;" if is_load else "$place = $array[$u];"
         transfer = tk.statement(text, array=self._arrays[stream], u=self._u, place=place)
         return self._unrolled(self.length, transfer)
@@ -130,8 +129,7 @@ class Blocks:
 
     def _at(self, stream: Stream, trips: int) -> tree.Expr:
         """The address of its element, so many trips on."""
-        place = self._trips.later(stream.sure.node, trips)
-        assert place
+        place = _spelt(self._trips.later(stream.sure.node, trips), stream)
         return (
             place.pointer if isinstance(place, tree.Dereference) else tk.expression("&$p", p=place)
         )
@@ -156,3 +154,9 @@ class Blocks:
 def _fresh(code: tree.Stmt) -> tree.Stmt:
     """A copy with variables of its own."""
     return tk.copied(code, {each: replace(each) for each in tk.declared(code)})
+
+
+def _spelt(place: tree.Expr | None, stream: Stream) -> tree.Expr:
+    if not place:
+        raise tk.Obstacle("this subscript is too long to repeat for later trips", stream.sure.node)
+    return place

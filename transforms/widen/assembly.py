@@ -1,6 +1,5 @@
 """Generating all the functions that one widened kernel needs."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass, replace
 
@@ -71,10 +70,8 @@ def _generate(facts: KernelFacts, names: tk.Names, tile: Tile) -> Widened:
     private_bytes = _private_bytes(entry, codegen.analyses, {})
     if private_bytes > target.max_private_bytes:
         raise Obstacle(f"its private arrays would take at least {private_bytes >> 10} KiB")
-    names_used = {
-        v.name for f in analyses.call_graph.reachable(kernel) for v in variables.declared(f)
-    }
-    made = [_without_stale_hints(function, names_used) for function in made]
+    own = [v for f in analyses.call_graph.reachable(kernel) for v in variables.declared(f)]
+    made = [tk.without_stale_hints(function, own) for function in made]
     support = {x.name: codegen.roles[x.name] for x in made if x.name in codegen.roles}
     return Widened(made, tally, tile, private_bytes, usual_path, support)
 
@@ -108,18 +105,6 @@ def _private_bytes(function: tree.Function, analyses: tk.Analyses, known: dict[s
         inner = [_private_bytes(each, analyses, known) for each in callees if each]
         known[function.name] = analyses.footprint.of(function) + sum(inner)
     return known[function.name]
-
-
-def _without_stale_hints(function: tree.Function, names: set[str]) -> tree.Function:
-    """A hint is text, so it cannot follow a variable that was renamed or became a vector."""
-
-    def drop(node: tree.Node) -> tree.Node:
-        if not isinstance(node, tree.Loop) or not node.hints:
-            return node
-        kept = (hint for hint in node.hints if names.isdisjoint(re.findall(r"\w+", hint)))
-        return tk.update(node, hints=tuple(kept))
-
-    return tk.rewrite(function, drop)
 
 
 def _nesting(node: tree.Node) -> int:

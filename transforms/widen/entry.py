@@ -203,8 +203,8 @@ def _groups(
         if groups[-1][1]:
             groups.append(([], []))
         for guard in region.guards:
-            test = for_all_lanes(guard, lanes.shapes, width)
-            assert test
+            if not (test := for_all_lanes(guard, lanes.shapes, width)):
+                raise tk.Obstacle("the variables of this test are changed under later tests", guard)
             groups[-1][0].append(test)
         groups[-1][1].extend(statements)
     return groups

@@ -12,7 +12,15 @@ from cltrans.analysis.jumps import body_of, exits
 from cltrans.analysis.symbolic.expressions import ExpressionEvaluator, State, limits_of_type
 from cltrans.analysis.symbolic.grid import Grid
 from cltrans.analysis.symbolic.places import Guard, Loop
-from cltrans.analysis.symbolic.polynomials import ZERO, Atom, Polynomial, Trip, Unknown, sources_of
+from cltrans.analysis.symbolic.polynomials import (
+    ZERO,
+    Atom,
+    Polynomial,
+    Start,
+    Trip,
+    Unknown,
+    sources_of,
+)
 from cltrans.analysis.symbolic.recurrences import Recurrences
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
@@ -81,7 +89,12 @@ class Interpreter(ExpressionEvaluator):
         if result is None:
             return self.anything(call, call.type)
         ended = {each for each in result.sources if isinstance(each, Trip)} - self._trips
-        return self.unknown(call, call.type, result.sources - ended) if ended else result
+        if not ended:
+            return result
+        # The tests on the way to each `return` decide in which trip it is reached.
+        tests = sources_of(x.test for each in ends for x in each.guard.below(caller.guard))
+        ended |= {each for each in tests if isinstance(each, Trip)} - self._trips
+        return self.unknown(call, call.type, (result.sources | tests) - ended)
 
     def _statement(self, node: tree.Stmt | None, state: State | None) -> State | None:
         """The state after it, or None if it never gets there."""
@@ -258,7 +271,10 @@ class Interpreter(ExpressionEvaluator):
                 return counted
         sources = (sources_of(values) | tests) - {loop.trip}
         if isinstance(variable.type, t.Pointer):
-            moved, start = Unknown(loop.node, limits=t.LONG.limits, sources=sources), first or ZERO
+            # The trip that leaves may aim it at another object.
+            stays = first and not any(_holds_a_start(each - first) for each in values)
+            start = first if first and stays else ZERO
+            moved = Unknown(loop.node, limits=t.LONG.limits, sources=sources)
             loop.results |= {moved: values[0] - start} if len(values) == 1 else {}
             return start + moved.value
         ends = [each.guard.facts.range(x) for each, x in zip(leaving, values, strict=True)]
@@ -268,6 +284,10 @@ class Interpreter(ExpressionEvaluator):
         last = Unknown(loop.node, limits=limits, sources=sources)
         loop.results |= {last: values[0]} if len(values) == 1 else {}
         return last.value
+
+
+def _holds_a_start(value: Polynomial) -> bool:
+    return any(isinstance(each, Start) for each in value.leaves())
 
 
 def _only_result(state: State) -> dict[Symbol, Polynomial]:
@@ -283,7 +303,13 @@ def _without(state: State, statements: Sequence[tree.Stmt | None]) -> State:
 
 @per_node
 def _followed(function: tree.Function) -> set[Symbol]:
-    return {each for each in variables.private(function) if not isinstance(each.type, t.Array)}
+    """An array is memory, and so is a struct or union that is written through one."""
+    found = {each for each in variables.private(function) if not isinstance(each.type, t.Array)}
+    for part in filter(None, map(variables.written_object, walk(function))):
+        while (outer := variables.container(part)) and not isinstance(outer.type, t.Array):
+            part = outer
+        found -= {variables.root_variable(outer)} if outer else set()
+    return found
 
 
 @per_node

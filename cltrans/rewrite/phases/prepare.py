@@ -1,6 +1,5 @@
 """Making each barrier a statement of the kernel's own body, and its variables free to move."""
 
-import re
 from dataclasses import replace
 
 from cltrans.analysis import Analyses, variables
@@ -8,6 +7,7 @@ from cltrans.analysis.constants import Constants
 from cltrans.analysis.effects import Effect, Effects
 from cltrans.analysis.obstacle import Obstacle
 from cltrans.rewrite.entry import with_prologue
+from cltrans.rewrite.hints import without_stale_hints
 from cltrans.rewrite.inline import Inliner, can_move
 from cltrans.rewrite.normalise import Normaliser
 from cltrans.rewrite.placement import float_modes
@@ -36,14 +36,12 @@ def prepared(kernel: tree.Function, analyses: Analyses, names: Names) -> tree.Fu
         if isinstance(node, tree.Call) and _waits(replace(node, arguments=()), effects):
             fate = "be written into the kernel" if node.callee else "be done by one work-item"
             raise Obstacle(f"'{node.name}' cannot {fate}", node)
-    for target in variables.addressed(kernel):
-        while outer := variables.container(target):
-            target = outer
+    for target in map(variables.outermost, variables.addressed(kernel)):
         if isinstance(target, tree.CompoundLiteral) and _outlives_a_barrier(target, kernel):
             raise Obstacle("this temporary may outlive a barrier; store it in a variable", target)
     kernel = _with_own_names(_with_steady_parameters(kernel, names), analyses, names)
-    own = {each.name for each in variables.declared(kernel)}
-    return rewrite(kernel, lambda node: _without_stale_hints(node, own, effects))
+    kernel = without_stale_hints(kernel, variables.declared(kernel))
+    return rewrite(kernel, lambda node: _without_hints_if_split(node, effects))
 
 
 def _waits(node: tree.Node, effects: Effects) -> bool:
@@ -174,9 +172,7 @@ def _with_plain_lengths(type_: t.Type, constants: Constants) -> t.Type:
     return type_ if element is type_.element else replace(type_, element=element)
 
 
-def _without_stale_hints(node: tree.Node, own: set[str], effects: Effects) -> tree.Node:
-    """A hint is text, which cannot follow a variable. And a loop with a barrier is taken apart."""
-    if not isinstance(node, tree.Loop) or not node.hints:
-        return node
-    kept = (hint for hint in node.hints if own.isdisjoint(re.findall(r"\w+", hint)))
-    return update(node, hints=() if _waits(node, effects) else tuple(kept))
+def _without_hints_if_split(node: tree.Node, effects: Effects) -> tree.Node:
+    """A loop with a barrier is taken apart."""
+    is_split = isinstance(node, tree.Loop) and node.hints and _waits(node, effects)
+    return update(node, hints=()) if is_split else node

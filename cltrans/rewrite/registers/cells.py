@@ -1,7 +1,7 @@
 """Finding the cells: elements of a buffer that a stretch of code uses again and again."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from cltrans import cost
 from cltrans.analysis.jumps import body_of, exits
@@ -69,7 +69,7 @@ class CellFinder:
         cell = run and self._cell(seed, run, is_loop=False)
         if not cell and run and isinstance(first, tree.Loop):
             cell = self._cell(seed, run[:1], is_loop=True)
-        if not cell or not self._is_private(cell):
+        if not cell or not self._is_private(cell) or any(_cross(x, cell) for x in self.cells):
             return
         hoisted = sum(not each.is_written for each in self.cells)
         if cell.is_written or (hoisted < _MOST_HOISTED and not self._may_be_awaited(cell)):
@@ -178,6 +178,19 @@ class CellFinder:
     def _note(self, access: Access, reason: str, at: tree.Node) -> None:
         message = f"an element of '{buffer_of(access).name}' stays in memory: {reason}"
         self.obstacles.setdefault(access, Obstacle(message, at))
+
+
+def _cross(a: Cell, b: Cell) -> bool:
+    """Whether each has statements of its own, and in those that they share they may be one element.
+
+    Tests around the accesses there prove nothing, since the registers outlast them.
+    """
+    mine, theirs = set(a.statements), set(b.statements)
+    if not (mine & theirs and mine - theirs and theirs - mine and (a.is_written or b.is_written)):
+        return False
+    one, other = a.accesses[0], b.accesses[0]
+    around = replace(other.place, guard=one.place.guard.shared_with(other.place.guard))
+    return may_meet(one, replace(other, place=around))
 
 
 def _why_not(clash: Access) -> str:

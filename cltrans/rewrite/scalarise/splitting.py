@@ -67,6 +67,19 @@ def _kept_whole(function: tree.Function) -> set[Symbol]:
     return kept
 
 
+def _has_a_load_in_its_address(cell: tree.Expr) -> bool:
+    inner = (x for each in children(variables.outermost(cell)) for x in walk(each))
+    return any(
+        isinstance(each, tree.Index | tree.Dereference)
+        or (isinstance(each, tree.Member) and each.arrow)
+        or (
+            isinstance(each, tree.Call)
+            and any(isinstance(x.type, t.Pointer) for x in each.arguments)
+        )
+        for each in inner
+    )
+
+
 class _Splitter:
     def __init__(
         self,
@@ -119,7 +132,7 @@ class _Splitter:
                 write.type
             ):
                 return self._write(write)
-            case tree.ExprStmt(expr=tree.Call() as store) if cells := self._cells(store):
+            case tree.ExprStmt(expr=tree.Call() as store) if cells := self._cells(store, True):
                 return self._stored(cells, store.arguments[0])
             case tree.Loop():
                 return [self._loop(node)]
@@ -169,6 +182,8 @@ class _Splitter:
         if not self._splits_memory or self._out is None:
             return None
         found = leaves.cells(access, self._shapes, is_store)
+        if found and is_store and _has_a_load_in_its_address(found[0]):
+            return None  # storing one cell could move the next
         return found and [copied(self._whole(each), {}) for each in found]
 
     def _stored(self, cells: Parts, value: tree.Expr) -> list[tree.Stmt]:

@@ -4,7 +4,6 @@ Its helpers are written in, its sums are in registers, and it has no `return` or
 variable has a name of its own, each loop declares its counter, and no parameter changes.
 """
 
-from collections import Counter
 from dataclasses import replace
 
 from cltrans import toolkit as tk
@@ -33,6 +32,7 @@ def prepared(
     pragmas, body = tk.blocks.split_pragmas(kernel)
     _require_movable(body)
     block = tree.Block(tuple(tk.without_returns(body, names)))
+    block = tk.without_stale_hints(block, tk.declared(block))
     block = tk.rewrite(block, lambda node: _without_continue(node, names))
     block = _with_steady_parameters(_with_own_counters(block, analyses), kernel, names)
     block = tk.copied(block, _unique_names(block, kernel, names))
@@ -48,6 +48,9 @@ def _require_movable(body: list[tree.Stmt]) -> None:
             is_fixed = node.symbol.type.qualifiers.space == "constant"
         if is_fixed:
             raise Obstacle("this could not be moved with its code; put it at file scope", node)
+    for target in (x for each in body for x in tk.variables.addressed(each)):
+        if isinstance(tk.variables.outermost(target), tree.CompoundLiteral):
+            raise Obstacle("this temporary could end too soon; store it in a variable", target)
 
 
 def _without_continue(node: tree.Node, names: tk.Names) -> tree.Node:
@@ -64,23 +67,24 @@ def _without_continue(node: tree.Node, names: tk.Names) -> tree.Node:
 def _with_own_counters(body: tree.Block, analyses: tk.Analyses) -> tree.Block:
     """`int k; for (k = 0; ...)` becomes `for (int k = 0; ...)`, where no other code uses `k`."""
     starts: dict[tree.Stmt | None, tuple[symbols.Symbol, tree.Expr]] = {}
-    mentions = Counter(each.symbol for each in find(body, tree.Name))
+    mentions, covered = set(find(body, tree.Name)), set[tree.Name]()
+    shared: set[symbols.Symbol] = set()
     for loop in find(body, tree.For):
         match loop.start:
             case tree.ExprStmt(expr=tree.Assign(op="=", target=tree.Name() as name) as write):
                 is_plain = name.symbol not in tk.used(write.value)
                 if is_plain and not analyses.effects.of(write.value) & Effect.ASSIGNS:
                     starts[loop.start] = name.symbol, write.value
-                    mentions[name.symbol] -= sum(
-                        each.symbol is name.symbol for each in find(loop, tree.Name)
-                    )
+                    shared |= {name.symbol} if name in covered else set()  # with an outer loop
+                    covered |= {x for x in find(loop, tree.Name) if x.symbol is name.symbol}
+    shared |= {each.symbol for each in mentions - covered}
     private = tk.variables.private(body)
 
     def declaring(node: tree.Node) -> tree.Node:
         if not isinstance(node, tree.For) or node.start not in starts:
             return node
         counter, first = starts[node.start]
-        if mentions[counter] or counter not in private:
+        if counter in shared or counter not in private:
             return node
         own = Variable(counter.name, counter.type)
         start = tk.declare(own, first)

@@ -228,18 +228,22 @@ class Outline:
 
 
 def _private_addresses(kernel: tree.Function) -> set[Variable]:
-    """The variables that may start with the address of a private variable, in any form.
+    """The variables that may be given the address of a private variable, in any form.
 
     Such a value looks the same in every item, but each item of a block has its own variable.
     """
-    found: set[Variable] = set()
-    for each in tk.find(kernel, tree.Declarator):
-        if each.initializer and isinstance(each.symbol, Variable):
-            parts = (x for x in tk.walk(each.initializer) if isinstance(x, tree.Expr))
-            pointers = (x.type for x in parts if isinstance(x.type, types.Pointer))
-            if any(x.space == "private" for x in pointers) or found & tk.used(each.initializer):
-                found.add(each.symbol)
-    return found
+    writes = [(x.symbol, x.initializer) for x in tk.find(kernel, tree.Declarator) if x.initializer]
+    assignments = tk.find(kernel, tree.Assign)
+    given = [*writes, *((tk.variables.root_variable(x.target), x.value) for x in assignments)]
+    found = {variable for variable, value in given if any(map(_is_private_pointer, tk.walk(value)))}
+    while more := {variable for variable, value in given if found & tk.used(value)} - found:
+        found |= more
+    return {each for each in found if isinstance(each, Variable)}
+
+
+def _is_private_pointer(node: tree.Node) -> bool:
+    type_ = getattr(node, "type", None)
+    return isinstance(type_, types.Pointer) and type_.space == "private"
 
 
 def phases_in(parts: list[Part]) -> Iterator[Phase]:

@@ -36,7 +36,7 @@ class Storage:
                         self.derived[variable] = declaration
                         self._opaque.remove(variable)
                     elif phases[variable] > 1 or variable in escaping:
-                        _require_storable(declaration)
+                        _require_storable(declaration, memory.kernel)
                         spans = outline.dimensions.get(variable, {0, 1, 2})
                         self.kept[variable] = tiling.y in spans, tiling.x in spans
                         self.homes[variable] = phase
@@ -129,11 +129,12 @@ def _has_a_zero(type_: types.Type) -> bool:
     return isinstance(type_, types.Scalar | types.Vector | types.Pointer)
 
 
-def _require_storable(declaration: tree.Declaration) -> None:
+def _require_storable(declaration: tree.Declaration, kernel: tree.Function) -> None:
     (only,) = declaration.declarators
     variable, type_ = only.symbol, only.symbol.type
     is_odd = bool(declaration.specifiers or variable.attributes) or isinstance(type_, types.Handle)
     is_odd |= isinstance(type_, types.Array) and only.initializer is not None
+    is_odd |= any(variable in tk.used(each) for each in tk.find(kernel, tree.Case))
     if is_odd or types.has_const_member(type_) or any(tk.find(only, tree.CompoundLiteral)):
         raise Obstacle(f"'{variable.name}' could not be kept for several work-items", declaration)
 

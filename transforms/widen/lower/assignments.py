@@ -12,6 +12,7 @@ from .addresses import interleaved, strided
 from .expressions import CallClone, Vectorizer
 from .lanes import Lanes, Mask
 from .memory import Memory
+from .support import any_lane
 
 
 class Assignments:
@@ -111,17 +112,43 @@ class Assignments:
         if self._lanes.shapes.runs_once(expr):
             self._lanes.out.append(node)
             return
+        may_stray = mask and self._may_stray_after_a_part(expr)
         for vectorizer in self.vectorizers(mask):
-            lowered = None
-            if isinstance(expr, tree.Assign | tree.Increment):
-                lowered = self._write(expr, node, vectorizer)
-            elif isinstance(expr, tree.Call) and expr.callee:
-                clone = self._call_clone(vectorizer, expr)
-                lowered = tree.ExprStmt(clone) if clone else None
-            if lowered:
-                self._lanes.out.append(lowered)
+            if may_stray and vectorizer.part:
+                with self._lanes.collecting() as lowered:
+                    self._effect_in_part(expr, node, vectorizer)
+                test = tk.call(any_lane(self._lanes.codegen) or "any", vectorizer.active)
+                self._lanes.out.append(tree.If(test, tree.Block(tuple(lowered))))
             else:
-                vectorizer.by_lane.run(node)
+                self._effect_in_part(expr, node, vectorizer)
+
+    def _may_stray_after_a_part(self, expr: tree.Expr) -> bool:
+        """Whether one part's store may change an address or a divisor that no mask guards."""
+        effects, shapes = self._lanes.codegen.effects, self._lanes.shapes
+        uses = (
+            each
+            for each in tk.find(expr, tree.Expr)
+            if isinstance(each, tree.Index | tree.Dereference | tree.Member | tree.Call)
+            or tk.effects.may_trap(each)
+        )
+        return tk.Effect.WRITES in effects.of(expr) and any(
+            (getattr(each, "callee", None) and tk.Effect.READS in effects.of(each))
+            or any(tk.Effect.READS in effects.of(x) for x in tk.visit.children(each))
+            for each in uses
+            if shapes.of(each).is_uniform
+        )
+
+    def _effect_in_part(self, expr: tree.Expr, node: tree.ExprStmt, vectorizer: Vectorizer) -> None:
+        lowered = None
+        if isinstance(expr, tree.Assign | tree.Increment):
+            lowered = self._write(expr, node, vectorizer)
+        elif isinstance(expr, tree.Call) and expr.callee:
+            clone = self._call_clone(vectorizer, expr)
+            lowered = tree.ExprStmt(clone) if clone else None
+        if lowered:
+            self._lanes.out.append(lowered)
+        else:
+            vectorizer.by_lane.run(node)
 
     def _write(
         self, write: tree.Assign | tree.Increment, node: tree.ExprStmt, vectorizer: Vectorizer

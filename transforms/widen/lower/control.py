@@ -284,10 +284,18 @@ class ControlFlow:
                 and lanes.has_data_mask
                 and forms.is_lengthy(branch, lanes.codegen.effects)
                 and can_straggle(branch, lanes)
+                and not self._hands_on_shared_writes(branch, node)
             ):
                 many = _braced(lowered)
                 lowered = [replace(if_few(branch, own, lanes), otherwise=many)]
             lanes.out.extend(lowered)
+
+    def _hands_on_shared_writes(self, code: tree.Stmt, around: tree.Stmt) -> bool:
+        """Where the other lanes jump away, a variable for all lanes may carry its result on.
+
+        Stragglers write only their own copies of such a variable.
+        """
+        return bool(tk.exits(around) and shared_writes(code, self._lanes))
 
     def _depends_on_ids_alone(self, test: tree.Expr) -> bool:
         parts = tk.walk(test, lambda node: isinstance(node, tree.Expr) and forms.is_truth(node))

@@ -1,0 +1,152 @@
+"""Valid code that the random kernels seldom or never hold, with the passes that it could mislead."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+from harness import Pair
+
+import cltrans
+
+SOURCE = """{helpers}
+kernel void k(global int *out, global int *a, global int *b, int n, int zero)
+{{
+    int x = get_global_id(0), y = get_global_id(1), i = y * 37 + x, s = 0;
+    {body}
+}}"""
+PRODUCT = "for (int t = 0; t < n; t++) s += a[y * n + t] * b[t * 37 + x];"
+SUM = "for (int t = 0; t < n; t++) out[i] += b[t];"
+ROOT = "int root(int v) { for (int q = 0;; q++) if (q * q >= v) return q; }"
+HOLDER = "typedef struct { int *p; } Holder; Holder hold(int *p) { Holder h = {p}; return h; }"
+NEXT = "int next(int *s) { *s = *s * 5 + 1 & 255; return *s; }"
+TILE, PROMOTE, WIDEN = "tile:force=true", "promote:force=true", "widen:width=8"
+
+
+class Form(NamedTuple):
+    spec: str
+    body: str
+    helpers: str = ""
+    declines: str = ""  # words from the remark, if the pass must leave it alone
+    target: str | None = None
+
+
+FORMS = {
+    "an address that is assigned to a member": Form(
+        TILE, f"Holder h; h.p = &s; Holder copy = h; {PRODUCT} out[i] = *copy.p;", HOLDER
+    ),
+    "an address that a helper wraps": Form(
+        TILE, f"Holder h; h = hold(&s); Holder copy = h; {PRODUCT} out[i] = *copy.p;", HOLDER
+    ),
+    "an address that is assigned to an integer": Form(
+        TILE, f"size_t u; u = (size_t)&s; size_t v = u; {PRODUCT} out[i] = *(int *)v;"
+    ),
+    "a pragma that names a variable": Form(
+        TILE,
+        f"const int U = 2; {PRODUCT}\n#pragma unroll U\nfor (int j = 0; j < 4; j++) s += j * s;"
+        "out[i] = s;",
+    ),
+    "a helper's pragma that names a variable": Form(
+        PROMOTE,
+        "add(out + i, b, n);",
+        "void add(global int *p, global int *b, int n) { const int s = 2;\n#pragma unroll s\n"
+        "for (int t = 0; t < n; t++) *p += b[t]; }",
+    ),
+    "a label that names a variable": Form(
+        TILE,
+        f"const int B = sizeof s; {PRODUCT} switch (x) {{ case B: s = 1; }} out[i] = s;",
+        declines="'B' could not be kept",
+    ),
+    "a helper that returns from an endless loop": Form(
+        TILE, f"int r = root(x); {PRODUCT} out[i] = s + r;", ROOT
+    ),
+    "a helper whose later return decides an earlier one": Form(
+        TILE,
+        f"int r = f(x); {PRODUCT} out[i] = s + r;",
+        "int f(int v) { for (int q = 0;; q++) { if (q == 9) return 1; if (q == v) return 2; } }",
+    ),
+    "a subscript from such a helper": Form(
+        PROMOTE,
+        "for (int t = 1; t < n; t++) { int j = i * 64 + t + root(t); a[j] = a[j - 1] + b[t]; }",
+        ROOT,
+        declines="keep nothing in memory",
+    ),
+    "nested loops on one counter": Form(
+        TILE,
+        f"int k; for (k = 0; k < 1; k++) for (k = 0; k < 3; k++) s++; {PRODUCT}"
+        "out[i] = s + k + k * k;",
+    ),
+    "a literal that outlives its statement": Form(
+        TILE,
+        f"int *p; p = (private int[]){{x, y}}; {PRODUCT} out[i] = s + p[0] * 100 + p[1];",
+        declines="this temporary",
+    ),
+    "a union that is written through an array": Form(
+        PROMOTE,
+        "union { int w; int h[1]; } u; u.w = 2 * i; int p = u.w; u.h[0] = 2 * i + 1; int q = u.w;"
+        "for (int t = 0; t < n; t++) { a[p] += b[t]; a[q] += 1; }",
+        target="nvidia",
+    ),
+    "a struct that is written through an array, and copied": Form(
+        TILE,
+        f"Row u = {{{{0}}}}; u.v[0] = x; Row copy = u; {PRODUCT} out[i] = s + copy.v[0];",
+        "typedef struct { int v[1]; } Row;",
+    ),
+    "a pointer that is aimed anew before a break": Form(
+        PROMOTE,
+        "global int *p = a; for (int t = 0; t < n; t++) { if (t == zero) { p = b; break; } p++; }"
+        "for (int t = 0; t < n; t++) { p[i] += 1; out[i] += b[i]; }",
+        declines="may be to the same element",
+    ),
+    "two elements that differ only under a test": Form(
+        PROMOTE,
+        "int j = i + zero; for (int t = 0; t < 4; t++) a[i] += b[t];"
+        "if (j > i) a[j] += 1; if (j > i) a[i] += 2; for (int t = 0; t < 4; t++) a[j] += b[t];",
+    ),
+    "a vector's subscript that writes": Form(
+        PROMOTE, f"{SUM} s = i; ((global int4 *)a)[i][next(&s) & 3] = 7;", NEXT, "of a vector"
+    ),
+    "a nested initialiser before a call that writes": Form(
+        PROMOTE,
+        f"{SUM} int z[2][2] = {{{{s, 2}}, {{next(&s), 3}}}}; a[i] = z[0][0] + z[1][0];",
+        NEXT,
+    ),
+    "a very long subscript": Form(
+        PROMOTE,
+        f"int t = 0; while (t < n) {{ t++; s += b[({'t ^ ' * 40}i) & 255]; }} out[i] = s;",
+        declines="too long",
+        target="nvidia",
+    ),
+    **{
+        f"a shared variable that lives on past `else {jump}`": Form(
+            WIDEN,
+            "for (int r = 0; r < 4; r++) { int u = 1;"
+            f"if (a[i + r] < 9) {{ u = 5; for (int t = 0; t < n; t++) s += b[i + t]; }} else {jump};"
+            "out[i] = s + u; }",
+        )
+        for jump in ("return", "continue", "break")
+    },
+    "a store that moves its own address": Form(
+        WIDEN, "if (i == 0) vstore2((int2)(5, a[i]), i, out + out[0]); b[i] = a[i] * 3;"
+    ),
+    "a store that changes a subscript of its value": Form(
+        "widen:width=32", "if (i == 0) out[i] = a[out[0]] + i + (1 << 30); b[i] = a[i] / 3;"
+    ),
+    "a guard's variable that changes between returns": Form(
+        "widen:width=4,rows=2",
+        "if (x >= n) return;"
+        "if (a[i] > 9) { if (b[i] > 9) { if (a[i] > 30) return; out[i] = 1; } x++; out[i] += x; }",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_the_result_stays_the_same(queue, name):
+    form = FORMS[name]
+    source = SOURCE.format(helpers=form.helpers, body=form.body)
+    if form.declines:
+        (remark,) = cltrans.transform(source, [form.spec], target=form.target or "cpu").remarks
+        assert not remark.applied and form.declines in remark.message
+        return
+    a, b = np.random.default_rng(1).integers(0, 50, (2, 1 << 14), "i4")
+    args = [np.zeros(1 << 14, "i4"), a, b, np.int32(19), np.int32(0)]
+    Pair(queue, source, [form.spec], target=form.target).check("k", (37, 5), args)

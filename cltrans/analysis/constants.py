@@ -1,8 +1,11 @@
 """The `const` variables that compilers accept in constant expressions, and arrays' lengths."""
 
+from collections import defaultdict
+
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.evaluate import Evaluator
+from cltrans.syntax.printer.dump import dump
 from cltrans.syntax.symbols import Symbol, Variable
 from cltrans.syntax.visit import find, walk
 
@@ -13,18 +16,29 @@ class Constants:
         self._evaluator = Evaluator(self.values)
         self._fixed: set[Symbol] = set()
         self._from_floats: set[Symbol] = set()
+        given: dict[Symbol, list[tree.Expr | None]] = defaultdict(list)
         for node in find(module, tree.Declarator):
             own = node.symbol.type.qualifiers
-            is_const = (own.const or own.space == "constant") and not own.volatile
-            value = node.initializer
-            if is_const and value and t.is_float(node.symbol.type) and self.is_fixed(value):
-                self._fixed.add(node.symbol)
-                self._evaluator.floats[node.symbol] = value
-            elif is_const and value and t.is_integer(node.symbol.type) and self.is_fixed(value):
-                self._fixed.add(node.symbol)
-                self._from_floats |= {node.symbol} if self.needs_floats(value) else set()
+            if (own.const or own.space == "constant") and not own.volatile:
+                given[node.symbol].append(node.initializer)
+        for symbol, (value, *others) in given.items():
+            if not (value and self.is_fixed(value) and all(self._agree(value, x) for x in others)):
+                continue
+            if t.is_float(symbol.type):
+                self._fixed.add(symbol)
+                self._evaluator.floats[symbol] = value
+            elif t.is_integer(symbol.type):
+                self._fixed.add(symbol)
+                self._from_floats |= {symbol} if self.needs_floats(value) else set()
                 if (number := self.value(value)) is not None:
-                    self.values[node.symbol] = number
+                    self.values[symbol] = number
+
+    def _agree(self, value: tree.Expr, other: tree.Expr | None) -> bool:
+        """Versions of a function share their symbols, and each may give one another value."""
+        if not (other and self.is_fixed(other)):
+            return False
+        number = self.value(value)
+        return dump(value) == dump(other) if number is None else number == self.value(other)
 
     def value(self, expr: tree.Expr) -> int | None:
         return self._evaluator.value(expr)

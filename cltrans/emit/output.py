@@ -18,7 +18,7 @@ from cltrans.syntax.names import Names
 from cltrans.syntax.printer.declarators import type_name
 from cltrans.syntax.printer.statements import TreePrinter
 from cltrans.syntax.symbols import Symbol
-from cltrans.syntax.visit import find, walk
+from cltrans.syntax.visit import declared_once, find, walk
 
 _LINE_BREAK = re.compile(r"\n\s*")
 _UNSIGNED = re.compile(r"\bunsigned(?: (char|short|long))?(?: int)?\b")
@@ -44,7 +44,7 @@ class Output:
         """The module with its types derived again, and its text. `SourceError` if it is invalid."""
         if module.items not in (self._items, self._module.items):
             known = set(self._module.items)
-            items = tuple(item if item in known else checked(item) for item in module.items)
+            items = tuple(x if x in known else checked(declared_once(x)) for x in module.items)
             _require_declared_callees(items, known)
             typed = self._tidy(replace(module, items=items), known)
             self._text, self.is_expanded = _source_text(self.unit, typed)

@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary
 
-from cltrans.syntax.symbols import Symbol
+from cltrans.syntax.symbols import Symbol, Variable
 from cltrans.syntax.tree import (
     Cast,
     Convert,
@@ -169,6 +169,29 @@ def copied(root: N, symbols: Mapping[Symbol, Symbol]) -> N:
             new = replace(new, symbol=symbols.get(new.symbol, new.symbol))
         copies.append(replace(new) if new is node else new)
     return cast(N, copies.pop())
+
+
+def declared_once(root: N) -> N:
+    """With a new symbol wherever copied code declares a variable again. Analyses key on symbols."""
+    seen: set[Symbol] = set()
+    latest: dict[Symbol, Symbol] = {}
+    bound: list[tuple[Node, Symbol | None]] = []
+    for node in walk(root):
+        if isinstance(node, Declarator) and isinstance(node.symbol, Variable):
+            latest |= {node.symbol: replace(node.symbol)} if node.symbol in seen else {}
+            seen.add(node.symbol)
+        bound.append(
+            (node, latest.get(node.symbol) if isinstance(node, Name | Declarator) else None)
+        )
+    if not latest:
+        return root
+    done: list[Node] = []
+    for node, symbol in reversed(bound):
+        new = map_children(node, lambda _: done.pop())
+        done.append(
+            replace(new, symbol=symbol) if symbol and isinstance(new, Name | Declarator) else new
+        )
+    return cast(N, done.pop())
 
 
 def as_written(expr: Expr) -> Expr:

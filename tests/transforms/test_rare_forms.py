@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
-from harness import Pair
+from harness import Pair, launch
 
 import cltrans
+from cltrans.toolkit import declared
 
 SOURCE = """{helpers}
 kernel void k(global int *out, global int *a, global int *b, int n, int zero)
@@ -150,3 +151,33 @@ def test_the_result_stays_the_same(queue, name):
     a, b = np.random.default_rng(1).integers(0, 50, (2, 1 << 14), "i4")
     args = [np.zeros(1 << 14, "i4"), a, b, np.int32(19), np.int32(0)]
     Pair(queue, source, [form.spec], target=form.target).check("k", (37, 5), args)
+
+
+@pytest.mark.parametrize("later", ["unroll", PROMOTE, WIDEN])
+@pytest.mark.parametrize("n", [3, 4])
+def test_a_constant_of_one_version_is_none_in_the_others(queue, later, n):
+    body = "const int m = n + 2; for (int t = 0; t < m; t++) out[i] += a[i + t] * m;"
+    pair = Pair(queue, SOURCE.format(helpers="", body=body), ["constants:n=3", later])
+    a = np.arange(999, dtype="i4")
+    args = [0 * a, a, a + 1, np.int32(n), np.int32(0)]
+    expected, found = (launch(queue, x.k, (37, 5), args) for x in (pair.original, pair.program))
+    np.testing.assert_array_equal(found, expected)
+
+
+@pytest.mark.parametrize("first", ["unroll", "widen:width=2", PROMOTE])
+def test_the_next_pass_can_tell_apart_the_copies_of_a_declaration(first):
+    seen = []
+
+    class Probe(cltrans.Transformation):
+        name = "probe"
+
+        def apply(self, module, context):
+            seen.extend(map(declared, module.functions.values()))
+            return module
+
+    body = (
+        f"for (int r = 0; r < 2; r++) {{ const int j = r + 1; {PRODUCT} {SUM} out[i] += s * j; }}"
+    )
+    result = cltrans.transform(SOURCE.format(helpers="", body=body), [first, Probe()], target="gpu")
+    assert result.remarks[0].applied
+    assert [len(each) for each in seen] == [len(set(each)) for each in seen]

@@ -56,7 +56,10 @@ class Constants(tk.KernelPass):
             raise Obstacle(f"it has no argument {' or '.join(map(repr, values))}")
         tk.require_readable(kernel, context.analyses)
         changing, own = tk.assigned(kernel) | tk.escaping(kernel), names.fork()
-        variables: dict[symbols.Symbol, symbols.Symbol] = {}
+        # With symbols of its own, a `const` that follows from the values is a constant here.
+        variables: dict[symbols.Symbol, symbols.Symbol] = {
+            each: replace(each) for each in tk.declared(kernel.body or kernel)
+        }
         prologue, requires = [], []
         for each in fixed:
             at, (literal, bits) = parameters.index(each), _encoded(values[each.name], each)

@@ -44,9 +44,11 @@ class Output:
         """The module with its types derived again, and its text. `SourceError` if it is invalid."""
         if module.items not in (self._items, self._module.items):
             known = set(self._module.items)
-            items = tuple(x if x in known else checked(declared_once(x)) for x in module.items)
+            items = tuple(item if item in known else checked(item) for item in module.items)
             _require_declared_callees(items, known)
-            typed = self._tidy(replace(module, items=items), known)
+            items = self._tidy(replace(module, items=items), known).items
+            items = tuple(item if item in known else declared_once(item) for item in items)
+            typed = replace(module, items=items)
             self._text, self.is_expanded = _source_text(self.unit, typed)
             self._items, self._module = module.items, typed
         return self._module, self._text

@@ -304,7 +304,7 @@ def _without(state: State, statements: Sequence[tree.Stmt | None]) -> State:
 @per_node
 def _followed(function: tree.Function) -> set[Symbol]:
     """An array is memory, and so is a struct or union that is written through one."""
-    found = {each for each in variables.private(function) if not isinstance(each.type, t.Array)}
+    found: set[Symbol] = {x for x in variables.private(function) if not isinstance(x.type, t.Array)}
     for part in filter(None, map(variables.written_object, walk(function))):
         while (outer := variables.container(part)) and not isinstance(outer.type, t.Array):
             part = outer

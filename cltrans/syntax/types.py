@@ -66,10 +66,10 @@ class Type:
 
     @property
     def alignment(self) -> int | None:
-        return None if self._has_attributes else self.size
+        return None if self.has_attributes else self.size
 
     @property
-    def _has_attributes(self) -> bool:
+    def has_attributes(self) -> bool:
         """Whether its typedef has an attribute, or any typedef that this one renames."""
         alias = self.alias
         while alias and not alias.attributes:
@@ -145,7 +145,7 @@ class Array(Type):
 
     @property
     def alignment(self) -> int | None:
-        return None if self._has_attributes else self.element.alignment
+        return None if self.has_attributes else self.element.alignment
 
 
 @dataclass(eq=False)
@@ -201,7 +201,7 @@ class Record(Type):
 
     @property
     def alignment(self) -> int | None:
-        is_hidden = not self.layout.fields or self._has_attributes
+        is_hidden = not self.layout.fields or self.has_attributes
         return None if is_hidden else self.layout._alignment
 
     @property

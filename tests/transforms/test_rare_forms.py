@@ -20,6 +20,8 @@ SUM = "for (int t = 0; t < n; t++) out[i] += b[t];"
 ROOT = "int root(int v) { for (int q = 0;; q++) if (q * q >= v) return q; }"
 HOLDER = "typedef struct { int *p; } Holder; Holder hold(int *p) { Holder h = {p}; return h; }"
 NEXT = "int next(int *s) { *s = *s * 5 + 1 & 255; return *s; }"
+SCRATCH = "for (int j = 0; j < 40; j++) t[j] = a[i + j]; out[i] = t[a[i] & 31];"
+POOL = "pool:min_bytes=0,placement=global"
 TILE, PROMOTE, WIDEN = "tile:force=true", "promote:force=true", "widen:width=8"
 
 
@@ -65,6 +67,12 @@ FORMS = {
         f"int r = f(x); {PRODUCT} out[i] = s + r;",
         "int f(int v) { for (int q = 0;; q++) { if (q == 9) return 1; if (q == v) return 2; } }",
     ),
+    "a helper whose inner break decides its return": Form(
+        TILE,
+        f"int r = f(x); {PRODUCT} out[i] = s + r;",
+        "int f(int v) { for (int k = 0; k < 8; k++) for (int j = 0; j < 8; j++)"
+        "{ if (k + j >= 7) return k; if (j == v) break; } return -1; }",
+    ),
     "a subscript from such a helper": Form(
         PROMOTE,
         "for (int t = 1; t < n; t++) { int j = i * 64 + t + root(t); a[j] = a[j - 1] + b[t]; }",
@@ -97,6 +105,40 @@ FORMS = {
         "global int *p = a; for (int t = 0; t < n; t++) { if (t == zero) { p = b; break; } p++; }"
         "for (int t = 0; t < n; t++) { p[i] += 1; out[i] += b[i]; }",
         declines="may be to the same element",
+    ),
+    "a pointer that moves to another buffer on each trip": Form(
+        PROMOTE,
+        "global char *from = (global char *)a, *to = (global char *)b, *p = from + i;"
+        "for (int r = 0; r < n; r++) {"
+        "for (int t = 0; t < n; t++) { *p += 1; out[i] += ((global char *)b)[i]; }"
+        "p = to + (p - from); global char *old = from; from = to; to = old; }",
+        declines="may be to the same element",
+    ),
+    "a bool that fills a vector with -1": Form(
+        PROMOTE,
+        "bool f = !zero; int2 v = f;"
+        "for (int t = 0; t < n; t++) { a[i * 8 + 4 + v.x] += b[t]; a[i * 8 + 3] *= 3; }",
+        target="nvidia",
+    ),
+    "a label inside a loop that declares an array": Form(
+        POOL, f"switch (zero) {{ case 1: for (int t[40];;) {{ case 0: {SCRATCH} break; }} }}"
+    ),
+    "null pointers with casts": Form(
+        POOL,
+        f"int t[40]; {SCRATCH} int *p = i & 1 ? t : 0;"
+        "b[i] = (p != (int *)(void *)0) + 2 * (p == (const void *)0);",
+    ),
+    "a pointer with less alignment than a pooled type": Form(
+        POOL,
+        "int t[44]; int4 z[8]; for (int j = 0; j < 8; j++) z[j] = j; b[i] = z[a[i] & 7].x;"
+        f"{SCRATCH} *(Loose *)(t + 5 + zero) = (int4)i; out[i] += t[a[i] & 7];",
+        "typedef int4 __attribute__((aligned(4))) Loose;",
+    ),
+    "a jump past an array of the kernel's own struct": Form(
+        POOL,
+        "struct S { int v; }; struct S t[40]; if (zero) goto end;"
+        "for (int j = 0; j < 40; j++) t[j].v = j; out[i] = t[a[i] & 31].v; end:;",
+        declines="define it at file scope",
     ),
     "two elements that differ only under a test": Form(
         PROMOTE,
@@ -181,3 +223,44 @@ def test_the_next_pass_can_tell_apart_the_copies_of_a_declaration(first):
     result = cltrans.transform(SOURCE.format(helpers="", body=body), [first, Probe()], target="gpu")
     assert result.remarks[0].applied
     assert [len(each) for each in seen] == [len(set(each)) for each in seen]
+
+
+def test_unroll_writes_no_name_that_the_body_hides(queue):
+    body = "typedef short T; for (T k = 0; k < 2; k++) { int T = 3; out[i] += k + T; }"
+    pair = Pair(queue, SOURCE.format(helpers="", body=body), ["unroll"])
+    assert pair.result.remarks[0].applied
+    args = [*np.zeros((3, 37), "i4"), np.int32(0), np.int32(0)]
+    assert set(launch(queue, pair.program.k, (37,), args)[0]) == {7}
+
+
+IN_ROWS = """
+kernel __attribute__((reqd_work_group_size(32, 1, 1))) void k(global int *a, global int *out)
+{
+    local int t[1024];
+    int x = get_local_id(0);
+    for (int j = 0; j < 32; j++) t[x * 32 + j] = a[x * 32 + j];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    BODY
+}"""
+
+
+@pytest.mark.parametrize(
+    "body, is_padded",
+    [
+        ("uint h = (uint)a[x] << 27 | x; out[x] = t[h * 32 + 3];", True),
+        ("out[x] = vload4(x * 0.5f, t).y;", False),
+        (
+            "t[x * 32] = 0; vstore4((int4)(1, 2, 3, 4), vload2(0, t + x * 32).x, t + x * 32);"
+            "out[x] = t[x * 32 + 1];",
+            False,
+        ),
+    ],
+)
+def test_pad_keeps_what_a_subscript_means(queue, body, is_padded):
+    pair = Pair(queue, IN_ROWS.replace("BODY", body), ["pad:banks=32"], target="nvidia")
+    assert pair.result.remarks[0].applied == is_padded
+    args = [np.arange(1024, dtype="i4"), np.zeros(32, "i4")]
+    expected, found = (
+        launch(queue, x.k, (32,), args, (32,)) for x in (pair.original, pair.program)
+    )
+    np.testing.assert_array_equal(found[1], expected[1])

@@ -139,15 +139,19 @@ class _Examiner:
         is_plain = vector_length(call) and not any(
             self._analyses.effects.of(each) & (Effect.ASSIGNS | Effect.WRITES) for each in place
         )
+        is_plain = is_plain and t.is_integer(tk.as_written(place[0]).type)
         if call.name.startswith("vstore"):
             is_plain = is_plain and call in self._statements - self._headers
             nodes = (node for each in place for node in find(each, tree.Expr))
-            is_plain = is_plain and not any(  # the first store must not move the others
-                getattr(x, "callee", None) or (addresses.is_element(x) and self._version.home_of(x))
-                for x in nodes
-            )
+            # The first store must not move the others.
+            is_plain = is_plain and not any(map(self._may_read_an_array, nodes))
         if not is_plain:
             usage.obstacle = Obstacle("a built-in takes several of its elements at once", call)
+
+    def _may_read_an_array(self, node: tree.Expr) -> bool:
+        if isinstance(node, tree.Call):
+            return bool(node.callee or any(map(self._version.pointed_into, node.arguments)))
+        return bool(addresses.is_element(node) and self._version.home_of(node))
 
     def _form(self, usage: Usage, access: tree.Expr) -> None:
         """Longer rows reach an access only if it picks a row, and then an element of that."""

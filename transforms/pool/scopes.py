@@ -13,11 +13,11 @@ def has_labels(function: tree.Function) -> bool:
 def taken_at_entry(version: Pooled, constants: tk.constants.Constants) -> list[symbols.Symbol]:
     """Such arrays get their space as the function starts. C allows no jump past a run-time one."""
     function = version.function
-    blocks = [b for b in find(function, tree.Block) if is_entered_sideways(b)]
+    scopes = (x for x in walk(function) if isinstance(x, tree.Block | tree.For))
     passed = {
         declarator.symbol
-        for block in blocks
-        for statement in block.statements
+        for scope in filter(is_entered_sideways, scopes)
+        for statement in tk.visit.children(scope)
         if isinstance(statement, tree.Declaration)
         for declarator in statement.declarators
     }
@@ -26,6 +26,6 @@ def taken_at_entry(version: Pooled, constants: tk.constants.Constants) -> list[s
     return [array for array in fixed if anywhere or array in passed]
 
 
-def is_entered_sideways(block: tree.Block) -> bool:
-    own = walk(block, lambda node: isinstance(node, tree.Stmt) and type(node) is not tree.Switch)
+def is_entered_sideways(scope: tree.Stmt) -> bool:
+    own = walk(scope, lambda node: isinstance(node, tree.Stmt) and type(node) is not tree.Switch)
     return any(isinstance(node, tree.Case) for node in own)

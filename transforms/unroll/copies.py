@@ -64,6 +64,6 @@ def _with_counter(body: tree.Stmt, trips: Trips, value: int) -> tree.Stmt:
 
 
 def _literal(trips: Trips, value: int) -> tree.Expr:
-    type_ = trips.counter.type.plain
+    type_ = replace(trips.counter.type.plain, alias=None)  # the body may hide a typedef
     assert isinstance(type_, types.Scalar)
     return tk.literal(value, type_)

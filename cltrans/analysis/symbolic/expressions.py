@@ -67,6 +67,7 @@ class ExpressionEvaluator(ABC):
         self.constants, self.grid, self.algebra = constants, grid, Algebra()
         self.evaluations: dict[tree.Expr, list[Evaluation]] = defaultdict(list)
         self.accesses: list[Access] = []
+        self.tests: list[Polynomial] = []  # all that chose a path so far
         self.is_recording, self.steps = True, 0
         self.loops: tuple[Loop, ...] = ()
         self.calls: tuple[tree.Call, ...] = ()
@@ -101,7 +102,7 @@ class ExpressionEvaluator(ABC):
 
     def branches(self, condition: tree.Expr) -> tuple[State, State]:
         """Evaluates it, and gives the states in which it holds and in which it does not."""
-        test = self._truth(condition)
+        self.tests.append(test := self._truth(condition))
         tests = test, self.algebra.negated(test)
         holds, fails = (replace(self.state, guard=Guard(x, self.state.guard)) for x in tests)
         return holds, fails
@@ -229,7 +230,8 @@ class ExpressionEvaluator(ABC):
             return value
         if isinstance(target, t.Vector) and source == target:
             return value
-        if isinstance(target, t.Vector) and t.is_integer(source) and t.is_integer(target.element):
+        is_number = t.is_integer(source) and source != t.BOOL  # `true` gives components of -1
+        if isinstance(target, t.Vector) and is_number and t.is_integer(target.element):
             part = self._converted(expr, value, source, target.element)
             return self._vector(target, [part] * target.length)
         new = Unknown(expr, limits=limits_of_type(target), sources=value.sources)

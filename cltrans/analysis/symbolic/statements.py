@@ -81,6 +81,7 @@ class Interpreter(ExpressionEvaluator):
             return self.anything(call, call.type)
         self.bind(helper, arguments)
         self.calls += (call,)
+        earlier = len(self.tests)
         ends = self.run(helper)
         self.calls = self.calls[:-1]
         end = self._met([State(_only_result(each), each.guard) for each in ends])
@@ -91,8 +92,7 @@ class Interpreter(ExpressionEvaluator):
         ended = {each for each in result.sources if isinstance(each, Trip)} - self._trips
         if not ended:
             return result
-        # The tests on the way to each `return` decide in which trip it is reached.
-        tests = sources_of(x.test for each in ends for x in each.guard.below(caller.guard))
+        tests = sources_of(self.tests[earlier:])  # any may decide in which trip it returns
         ended |= {each for each in tests if isinstance(each, Trip)} - self._trips
         return self.unknown(call, call.type, (result.sources | tests) - ended)
 
@@ -170,7 +170,8 @@ class Interpreter(ExpressionEvaluator):
 
     def _switch(self, node: tree.Switch) -> State | None:
         frame, guard = self._frames[-1], self.state.guard
-        sources, head = self.value(node.subject).sources, self.state
+        self.tests.append(subject := self.value(node.subject))
+        sources, head = subject.sources, self.state
         state: State | None = None
         frame.breaks.append([])
         for each in body_of(node.body):
@@ -221,9 +222,10 @@ class Interpreter(ExpressionEvaluator):
     def _trial(self, loop: Loop, head: State) -> State | None:
         returns = self._frames[-1].returns
         was_recording, count, self.is_recording = self.is_recording, len(returns), False
+        tests = len(self.tests)
         end, _ = self._trip(loop, head)
         self.is_recording = was_recording
-        del returns[count:]
+        del returns[count:], self.tests[tests:]
         return end
 
     def _trip(self, loop: Loop, head: State) -> tuple[State | None, list[State]]:

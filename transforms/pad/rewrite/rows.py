@@ -31,7 +31,8 @@ def stretched(
         elif isinstance(node, tree.Binary) and node.op == "*" and scale == 1:
             for count, length in (node.left, node.right), (node.right, node.left):
                 number = constants.value(tk.as_written(length)) or 0
-                if 0 < number <= _LONGEST_ROW and number % row == 0:
+                is_whole = 0 < number <= _LONGEST_ROW and number % row == 0
+                if is_whole and not _may_wrap(node, values.range(count), number):
                     longer = plus(rewritten(length), number // row * gap)
                     value = expression("$i * $n", i=rewritten(count), n=longer)
         is_changed |= value is not None
@@ -50,9 +51,16 @@ def stretched(
     return terms
 
 
+def _may_wrap(product: tree.Expr, counts: tuple[int, int], length: int) -> bool:
+    """An unsigned product may do so on purpose, and a longer row would then end elsewhere."""
+    type_ = product.type
+    return t.is_integer(type_) and type_.kind == "unsigned" and counts[1] * length > type_.limits[1]
+
+
 def _summands(index: addresses.Term) -> list[addresses.Term]:
     node = tk.as_written(index.node)
-    if not isinstance(node, tree.Binary) or node.op not in ("+", "-"):
+    is_sum = isinstance(node, tree.Binary) and node.op in ("+", "-")
+    if not (isinstance(node, tree.Binary) and is_sum and t.is_integer(node.left.type)):
         return [index._replace(node=node)]
     right = index._replace(node=node.right, sign=index.sign * (1 if node.op == "+" else -1))
     return [*_summands(index._replace(node=node.left)), *_summands(right)]

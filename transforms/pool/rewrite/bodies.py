@@ -66,6 +66,9 @@ class Body:
             parameters = tuple(self._without_bound(each) for each in parameters)
         first = [*statements[:start]]
         first += [line for p in function.parameters for line in self._captures(p.symbol)]
+        later = (x for each in statements[start:] for x in tk.find(each, tree.Definition))
+        if (late := next(later, None)) and any(map(_is_of_records, self._early)):
+            raise Obstacle("a jump may pass this type's arrays; define it at file scope", late)
         for array in self._early:
             first += self._taking(array, tree.Declaration(()), tree.Declarator(array))
         rest = self._sequence(statements[start:])
@@ -234,3 +237,7 @@ def _has_one_base_type(node: tree.Stmt) -> bool:
     if not isinstance(node, tree.Declaration):
         return False
     return len({tk.declaration_parts(each.symbol.type, "")[0] for each in node.declarators}) == 1
+
+
+def _is_of_records(array: tk.symbols.Symbol) -> bool:
+    return isinstance(t.innermost(array.type), t.Record)

@@ -53,12 +53,11 @@ class Expressions:
         if isinstance(changed, tree.Call):
             changed = self._call(expr, changed)
         elif isinstance(changed, tree.Cast) and (home := version.pointed_into(expr)):
-            is_plain_null = pointers.is_null(expr) and expr.type == t.Pointer(t.VOID)
-            changed = (
-                changed
-                if is_plain_null
-                else replace(changed, type=self._state.pointer(expr.type, home))
-            )
+            type_ = self._state.pointer(expr.type, home)
+            if not pointers.is_null(expr):
+                changed = replace(changed, type=type_)
+            elif not _is_null_for_any_space(expr.type):
+                changed = replace(changed, type=type_, operand=expression("0"))
         elif isinstance(changed, tree.Cast) and self._state.analyses.constants.is_run_time(
             expr.type
         ):
@@ -186,3 +185,10 @@ def _product(left: tree.Expr, right: tree.Expr) -> tree.Expr:
     if isinstance(literal, tree.Literal) and literal.value in (0, 1):
         return right if literal.value else left
     return expression("$a * $b", a=left, b=right)
+
+
+def _is_null_for_any_space(cast: t.Type) -> bool:
+    """`(void *)0` is, but not `(const void *)0`."""
+    if not isinstance(cast, t.Pointer) or cast.target != t.VOID:
+        return False
+    return not (cast.target.qualifiers.const or cast.target.qualifiers.volatile)

@@ -70,7 +70,8 @@ class EntryState:
         """What a pooled pointer points to. Arrays of any rank become flat."""
         element = t.innermost(type_)
         qualifiers = replace(element.qualifiers, space=self.space)
-        if self.decision.stacks.shares_its_bytes(element, home):
+        # A typedef's attributes may lower its alignment, so it must stay.
+        if self.decision.stacks.shares_its_bytes(element, home) and not element.has_attributes:
             element = self.support.aliased_type(element)
         return element.plain.qualified(qualifiers)
 

@@ -114,6 +114,14 @@ FORMS = {
         "p = to + (p - from); global char *old = from; from = to; to = old; }",
         declines="may be to the same element",
     ),
+    "a pointer that moves between untraced buffers": Form(
+        PROMOTE,
+        "global char *both[2] = {(global char *)a, (global char *)b}, *p = (global char *)a + i;"
+        "global char *from = both[zero], *to = both[zero + 1]; for (int r = 0;; r++) {"
+        "for (int t = 0; t < n; t++) { *p += 1; out[i] += ((global char *)b)[i]; }"
+        "if (r) break; p = to + (p - from); }",
+        declines="may be to the same element",
+    ),
     "a bool that fills a vector with -1": Form(
         PROMOTE,
         "bool f = !zero; int2 v = f;"

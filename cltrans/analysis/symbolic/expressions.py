@@ -22,6 +22,7 @@ from cltrans.analysis.symbolic.polynomials import (
     Start,
     Unknown,
     sources_of,
+    start_of,
 )
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
@@ -257,7 +258,8 @@ class ExpressionEvaluator(ABC):
             is_one_object = not any(isinstance(atom, Start) for atom in (a - b).leaves())
             if is_one_object and op in COMPARISONS:
                 return self.algebra.binary(op, a, b, result)
-            size = self.constants.size(left.target)
+            # Between untraced pointers, it would make `to + (p - from)` seem to stay in p's object.
+            size = self.constants.size(left.target) if start_of(a) else 0
             if is_one_object and op == "-" and size and (count := (a - b).divided(size)):
                 return count
         return self._pure(expr, op, sides)

@@ -15,7 +15,6 @@ from cltrans.analysis.symbolic.polynomials import (
     Atom,
     Operation,
     Polynomial,
-    Start,
     Unknown,
     operation_of,
     start_of,
@@ -55,14 +54,8 @@ class Recurrences:
                 if not wrap and t.is_integer(variable.type) and (step.constant or 0) < 0:
                     self._loop.trip.facts += self._invariants(variable, end, value, [(ZERO, 1)])
             elif (sources := self._sources(variable, end)) is not None:
-                stays = stays and not self._may_change_object(step)
                 found[variable] = self._bounded(variable, end, sources, stays)
         return found
-
-    def _may_change_object(self, step: Polynomial) -> bool:
-        """As that of `p = to + (p - from)` does."""
-        pointers = {x for each, x in self._atoms.items() if isinstance(each.type, t.Pointer)}
-        return any(each in pointers or isinstance(each, Start) for each in step.atoms)
 
     def _sources(self, variable: Symbol, end: State) -> frozenset[Atom] | None:
         """Also those that reach it through other variables, in later trips."""

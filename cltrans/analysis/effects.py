@@ -2,7 +2,9 @@
 
 from copy import copy
 from enum import Flag, auto
+from functools import cached_property
 
+from cltrans.analysis.constants import Constants
 from cltrans.analysis.variables import root_variable, written_object
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
@@ -76,8 +78,16 @@ class Effects:
     def _is_shared(self, variable: Symbol) -> bool:
         return variable in self._file_scope or variable.type.qualifiers.space == "local"
 
+    @cached_property
+    def _constants(self) -> Constants:
+        return Constants(self.module)
+
+    def _is_constant(self, node: tree.Node) -> bool:
+        """Such a division must stay an expression, since a `case` or a length may rest on it."""
+        return isinstance(node, tree.Binary) and self._constants.value(node) is not None
+
     def _own(self, node: tree.Node) -> Effect:
-        found = Effect.DIVIDES if may_trap(node) else Effect.NONE
+        found = Effect.DIVIDES if may_trap(node) and not self._is_constant(node) else Effect.NONE
         if target := written_object(node):
             variable = root_variable(target)
             is_own = variable is not None and not self._is_shared(variable)

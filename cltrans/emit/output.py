@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 
 from cltrans.emit.conservative import ConservativePrinter
 from cltrans.emit.guards import guarded
@@ -124,5 +125,15 @@ def _identity(type_: t.Type, nested: bool = False) -> str:
     if isinstance(type_, t.Array):
         return f"{_identity(type_.element, nested)} [{type_.length}]"
     if isinstance(type_, t.Record) and not nested:
-        return str([(name, _identity(each, True)) for name, each in type_.layout.fields or ()])
+        return str(_members(type_.layout))
     return type_name(replace(type_.plain, alias=None))
+
+
+@lru_cache(maxsize=1024)
+def _members(layout: t.Layout) -> int:
+    """A hash of them. Pointers go by their target's name, since they may lead back here."""
+    fields = [
+        (name, _identity(each, nested=isinstance(t.innermost(each), t.Pointer)), each.alignment)
+        for name, each in layout.fields or ()
+    ]
+    return hash((layout.keyword, layout.natural, *fields))

@@ -82,7 +82,8 @@ class Inliner:
                 first.append(declare(own, argument))
         for each in variables.declared(helper.body):
             symbols[each] = replace(each, name=self._names.fresh(each.name))
-        body = without_stale_hints(copied(helper.body, symbols), symbols)
+        changed = [*variables.declared(helper), *variables.declared(self._caller)]
+        body = without_stale_hints(copied(helper.body, symbols), changed)
         body = checked(rewrite(body, lambda node: _substituted(node, values)))
         self.escaping |= variables.escaping(body)
         statements, last = list(body.statements), body.statements[-1:]

@@ -22,6 +22,7 @@ from cltrans.analysis.uniformity import new_value
 from cltrans.rewrite import chains
 from cltrans.rewrite.hints import without_stale_hints
 from cltrans.rewrite.inline import CallFilter, Inliner
+from cltrans.rewrite.scalarise.leaves import is_spread_bool
 from cltrans.rewrite.statements import carrying, guard_names
 from cltrans.rewrite.templates import declare, expression, statement
 from cltrans.syntax import tree
@@ -356,6 +357,8 @@ class Normaliser:
         else:
             tests, values = [expr.left], [expression("!!$e", e=expr.right), expression("0")]
             values = values if expr.op == "&&" else [expression("1"), values[0]]
+        if spread := next(filter(is_spread_bool, values), None):
+            raise Obstacle("as a statement, this bool would give -1; cast it to int", spread)
         *sides, chain = (statement("$r = $v;", r=result, v=value) for value in values)
         for test, side in zip(reversed(tests), reversed(sides), strict=True):
             chain = tree.If(test, side, chain)

@@ -97,9 +97,7 @@ def _check_structure(function: tree.Function) -> None:
         with_type = node.declarators if type(node) is tree.Declaration and node.definition else ()
         if any(each.initializer for each in with_type):
             raise Obstacle("define this type apart from the variable's initialiser", node)
-    for target in variables.addressed(function):
-        while outer := variables.container(target):
-            target = outer
+    for target in map(variables.outermost, variables.addressed(function)):
         if isinstance(target, tree.CompoundLiteral | tree.Call):
             raise Obstacle("lanes cannot share this temporary; store it in a variable", target)
 

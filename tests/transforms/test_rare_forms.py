@@ -161,6 +161,42 @@ FORMS = {
         f"{SUM} int z[2][2] = {{{{s, 2}}, {{next(&s), 3}}}}; a[i] = z[0][0] + z[1][0];",
         NEXT,
     ),
+    "a bool beside a vector in a choice": Form(
+        WIDEN,
+        "bool t = i & 1; int4 v = i & 2 ? t : ((global int4 *)b)[i]; out[i] = v.x;",
+        declines="cast it to int",
+    ),
+    "a helper's struct that the kernel hides with a union": Form(
+        PROMOTE,
+        f"{SUM} typedef union {{ int x, y; }} R; a[i] = f(b, i);",
+        "typedef struct { int x, y; } R;"
+        "int f(global int *b, int i) { R r; r.x = i; r.y = 7; return r.x; }",
+        "another declaration",
+    ),
+    "a helper's struct whose inner struct the kernel hides": Form(
+        PROMOTE,
+        f"{SUM} typedef struct {{ struct {{ short v; }} in; }} R; a[i] = f(b, i);",
+        "typedef struct { struct { int v; } in; } R;"
+        "int f(global int *b, int i) { return ((global R *)b)[i].in.v; }",
+        "another declaration",
+    ),
+    "a choice between structs with a const member": Form(
+        PROMOTE,
+        f"{SUM} S p = {{1}}, q = {{b[i]}}; S u = i & 1 ? (s++, p) : q; a[i] = u.x + s;",
+        "typedef struct { const int x; } S;",
+        "read-only",
+    ),
+    "a label that rests on a division of constants": Form(
+        WIDEN,
+        "const int D = 2, K = 8 / D > 2 ? 8 / D : 1; a[i] *= 3;"
+        "switch (b[i] & 7) { case K: out[i] = 1; case 1: out[i] += 2; }",
+    ),
+    "a helper's pragma that names what the kernel hides": Form(
+        PROMOTE,
+        f"{SUM} int U = b[i]; f(a, i); a[i] += U;",
+        "enum { U = 2 }; void f(global int *a, int i) {\n#pragma unroll U\n"
+        "for (int t = 0; t < 4; t++) a[i] += t; }",
+    ),
     "a very long subscript": Form(
         PROMOTE,
         f"int t = 0; while (t < n) {{ t++; s += b[({'t ^ ' * 40}i) & 255]; }} out[i] = s;",
@@ -272,3 +308,17 @@ def test_pad_keeps_what_a_subscript_means(queue, body, is_padded):
         launch(queue, x.k, (32,), args, (32,)) for x in (pair.original, pair.program)
     )
     np.testing.assert_array_equal(found[1], expected[1])
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "for (int t = 0; t < 4; t++) { barrier(CLK_LOCAL_MEM_FENCE);"
+        "if (t == zero + 1) { int *p = (private int[]){0}; p[0] += x; a[i] = p[0]; break; } }",
+        "ulong p = (ulong)(private int[]){x}; barrier(CLK_LOCAL_MEM_FENCE); a[i] = *(int *)p;",
+    ],
+)
+def test_work_items_never_share_a_literal_across_a_barrier(body):
+    source = SOURCE.format(helpers="", body=SUM + body)
+    (remark,) = cltrans.transform(source, [PROMOTE], target="cpu").remarks
+    assert not remark.applied and "may outlive a barrier" in remark.message

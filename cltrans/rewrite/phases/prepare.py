@@ -110,7 +110,12 @@ def _outlives_a_barrier(temporary: tree.Expr, kernel: tree.Function) -> bool:
     kept += [each.type for each in variables.declared(holder)]
     keeps_pointer = any(not isinstance(each, t.Scalar | t.Vector) for each in kept)
     keeps_pointer |= any(call.callee for call in find(holder, tree.Call))
-    return keeps_pointer and any(map(is_barrier, walk(block)))
+    keeps_pointer |= any(isinstance(x.operand.type, t.Pointer) for x in find(holder, tree.Cast))
+    return keeps_pointer and _may_split(block)
+
+
+def _may_split(node: tree.Node) -> bool:
+    return any(is_barrier(x) or isinstance(x, tree.Break | tree.Continue) for x in walk(node))
 
 
 def _with_steady_parameters(kernel: tree.Function, names: Names) -> tree.Function:
@@ -151,11 +156,7 @@ def _with_own_names(kernel: tree.Function, analyses: Analyses, names: Names) -> 
 
 def _movable(body: tree.Block) -> set[Variable]:
     """The variables of the scopes that may be split. Those in others stay where they are."""
-
-    def may_split(node: tree.Node) -> bool:
-        return any(is_barrier(n) or isinstance(n, tree.Break | tree.Continue) for n in walk(node))
-
-    statements = walk(body, lambda n: isinstance(n, tree.Stmt) and (n is body or may_split(n)))
+    statements = walk(body, lambda n: isinstance(n, tree.Stmt) and (n is body or _may_split(n)))
     found = (each for each in statements if isinstance(each, tree.Declaration))
     return {variable for each in found for variable in variables.declared(each)}
 

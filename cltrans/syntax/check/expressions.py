@@ -128,7 +128,8 @@ def _modified(expr: tree.Expr, target: tree.Expr) -> t.Type:
     is_object = is_variable or isinstance(target, tree.Index | tree.Dereference | tree.Member)
     if isinstance(target.type, t.Array) or not (is_object or isinstance(target.type, t.Unknown)):
         raise expr.error("this cannot be assigned to")
-    if target.type.qualifiers.const or target.type.qualifiers.space == "constant":
+    own = target.type.qualifiers
+    if own.const or own.space == "constant" or t.has_const_member(target.type):
         raise expr.error("this is read-only")
     return target.type.plain
 

@@ -218,6 +218,17 @@ FORMS = {
     "a store that changes a subscript of its value": Form(
         "widen:width=32", "if (i == 0) out[i] = a[out[0]] + i + (1 << 30); b[i] = a[i] / 3;"
     ),
+    "a store that changes a subscript in a helper": Form(
+        "widen:width=32",
+        "if (i == 3) out[0] = far(a, out, i); b[i] = a[i] / 3;",
+        "int far(global int *a, global int *at, int i) { return a[at[0]] + i + (1 << 30); }",
+    ),
+    "a helper that changes a subscript of its argument": Form(
+        "widen:width=32",
+        "if (i == 3) { int r = put(b, a[b[0]], i); out[i] = r; }",
+        "int put(global int *b, int v, int i) { b[0] = v; return v + i; }",
+        "may write what its arguments read",
+    ),
     "a guard's variable that changes between returns": Form(
         "widen:width=4,rows=2",
         "if (x >= n) return;"

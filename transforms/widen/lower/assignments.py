@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cltrans import toolkit as tk
-from cltrans.toolkit import Obstacle, Variable, expression, statement, tree
+from cltrans.toolkit import Effect, Obstacle, Variable, expression, statement, tree
 from cltrans.toolkit import types as t
 
 from ..forms import has_vector
@@ -43,6 +43,10 @@ class Assignments:
             raise Obstacle("a variable with an attribute cannot be held once for each lane", node)
         else:
             (only,) = varying
+            if mask and only.initializer and self._may_stray_after_a_part(only.initializer):
+                raise Obstacle(
+                    "this call may write what its arguments read; load those first", node
+                )
             stores = lanes.allocate(only.symbol, node)
             for vectorizer, store in zip(self.vectorizers(mask), stores, strict=True):
                 self.initialize(store, only.initializer, vectorizer)
@@ -125,18 +129,19 @@ class Assignments:
     def _may_stray_after_a_part(self, expr: tree.Expr) -> bool:
         """Whether one part's store may change an address or a divisor that no mask guards."""
         effects, shapes = self._lanes.codegen.effects, self._lanes.shapes
-        uses = (
-            each
-            for each in tk.find(expr, tree.Expr)
-            if isinstance(each, tree.Index | tree.Dereference | tree.Member | tree.Call)
-            or tk.effects.may_trap(each)
-        )
-        return tk.Effect.WRITES in effects.of(expr) and any(
-            (getattr(each, "callee", None) and tk.Effect.READS in effects.of(each))
-            or any(tk.Effect.READS in effects.of(x) for x in tk.visit.children(each))
-            for each in uses
-            if shapes.of(each).is_uniform
-        )
+
+        def rests_on_a_load(node: tree.Expr) -> bool:
+            if isinstance(node, tree.Call) and (helper := effects.definition(node)):
+                # The clone of one that writes tests its own mask.
+                return effects.of(helper) & (Effect.READS | Effect.WRITES) == Effect.READS
+            is_use = isinstance(node, tree.Index | tree.Dereference | tree.Member | tree.Call)
+            is_unmasked = (is_use or tk.effects.may_trap(node)) and shapes.of(node).is_uniform
+            return is_unmasked and any(
+                Effect.READS in effects.of(x) for x in tk.visit.children(node)
+            )
+
+        is_at_risk = len(self._lanes.parts) > 1 and Effect.WRITES in effects.of(expr)
+        return is_at_risk and any(map(rests_on_a_load, tk.find(expr, tree.Expr)))
 
     def _effect_in_part(self, expr: tree.Expr, node: tree.ExprStmt, vectorizer: Vectorizer) -> None:
         lowered = None

@@ -30,6 +30,7 @@ def tidied(body):
         ("if (1 && $n < 2) *$a = 4 > 3 ? $n : 0;", "if (n < 2) *a = n;"),
         ("if (0) *$a = 1; else { *$a = 2; } if (2 < 1) *$a = 3;", "*a = 2;"),
         ("__local int tile[4]; if (4 & 1) *$a = tile[$n]; *$f = 0;", "*f = 0;"),
+        ("__local int tile[4]; $a[tile - tile] = 1;", "a[0L] = 1;"),
         ("int m = $n; *$a = m * m;", "*a = n * n;"),
         (
             "float p = $f[0] * $f[1]; float q = p; *$f = q + q;",

@@ -54,6 +54,8 @@ def _simpler(expr: tree.Binary | tree.Conditional, facts: Facts) -> tree.Expr | 
     if isinstance(expr, tree.Conditional):
         test = _number(expr.condition)
         return None if test is None else expr.then if test else expr.otherwise
+    if _is_distance_to_itself(expr):  # PoCL's compiler crashes on it, unless it optimises
+        return literal(0, t.LONG)
     left, right = _number(expr.left), _number(expr.right)
     if left is not None and right is not None:
         value = integer_value(expr)
@@ -94,6 +96,13 @@ def _merged(expr: tree.Binary, number: int) -> tree.Expr | None:
         return None
     sign = "+" if total > 0 else "-"
     return expression(f"$x {sign} $n", x=inner.left, n=abs(total)) if total else inner.left
+
+
+def _is_distance_to_itself(expr: tree.Binary) -> bool:
+    match expr.op, as_written(expr.left), as_written(expr.right):
+        case "-", tree.Name(type=t.Array(), symbol=one), tree.Name(symbol=other):
+            return one is other
+    return False
 
 
 def _is_zero_product(expr: tree.Expr, facts: Facts) -> bool:

@@ -7,7 +7,7 @@ from cltrans.analysis import variables
 from cltrans.analysis.jumps import Jump
 from cltrans.analysis.symbolic.accesses import Access
 from cltrans.analysis.symbolic.places import Guard, Loop, Place
-from cltrans.analysis.symbolic.polynomials import conjuncts
+from cltrans.analysis.symbolic.polynomials import conjuncts, operation_of
 from cltrans.analysis.values import Values
 from cltrans.cost.calls import is_library_call, is_plain_instruction, is_root
 from cltrans.cost.memory import comes_from_data
@@ -65,12 +65,12 @@ def own_vectors(values: Values, target: Target) -> OwnVectors:
     guarded = [each for each in shared if each.place.guard is not values.entry]
     if any(each.writes for each in guarded) and target.native_vector_bits < _MASKED_BITS:
         return OwnVectors.NEVER
-    is_plain = (
-        all(map(is_plain_instruction, calls))
-        and all(_lies_close(each, values) for each in shared)
-        and not any(isinstance(each.type, t.Vector) for each in values.evaluations)
-    )
-    return OwnVectors.IN_LONG_GROUPS if is_plain and not guarded else OwnVectors.MAYBE
+    is_plain = all(map(is_plain_instruction, calls)) and all(_lies_close(x, values) for x in shared)
+    tests = (x for each in guarded for x in each.place.guard.tests(values.entry))
+    only_fills = not any(x.reads for x in shared) and all(operation_of(x, "<=") for x in tests)
+    has_vectors = any(isinstance(each.type, t.Vector) for each in values.evaluations)
+    is_sure = is_plain and (only_fills or not (guarded or has_vectors))
+    return OwnVectors.IN_LONG_GROUPS if is_sure else OwnVectors.MAYBE
 
 
 def _lies_close(access: Access, values: Values) -> bool:

@@ -454,3 +454,22 @@ def test_a_cpu_widens_pixels_of_three_bytes():
     source = f"kernel void k(global int *a, global uchar *gray, int n) {{ int i = get_global_id(0); {body} }}"
     (remark,) = cltrans.transform(source, ["widen"], target="cpu").remarks
     assert remark.applied and "lane by lane" not in remark.message
+
+
+def test_long_vectors_are_loaded_and_stored_whole_on_a_cpu():
+    _, result = widen("if (i < n) a[i] += 3;", "widen:width=8", target="cpu")
+    assert "store_int8(load_int8(a + i)" in result.source
+
+
+@pytest.mark.parametrize(
+    ("body", "is_left_to_the_driver"),
+    [
+        ("if (i < n) a[i] = 3;", True),
+        ("if (i == n) a[i] = 3;", False),
+        ("if (i < n) a[i]++;", False),
+    ],
+)
+def test_a_guarded_fill_is_left_to_a_driver_with_masks(body, is_left_to_the_driver):
+    target = replace(cltrans.Target.of("cpu"), native_vector_bits=512)
+    message = widen(body, "widen", target=target)[1].remarks[0].message
+    assert ("groups too short" in message) == is_left_to_the_driver

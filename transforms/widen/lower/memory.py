@@ -11,6 +11,8 @@ from .lanes import Lanes, Mask, shifted
 from .runs import masked_gatherer, run_loader
 from .support import AccessForm, Accessor, accessor, interleaved_storer, strided_loader
 
+_MOST_WHOLE_LANES = 4  # PoCL may do the arithmetic on a longer `vloadN` two lanes at a time
+
 
 class Memory:
     def __init__(self, lanes: Lanes) -> None:
@@ -115,7 +117,8 @@ class Memory:
 
         if self._codegen.target.needs_aligned_vectors:
             return AccessForm.ALIGNED if not self.misaligned and is_regular() else AccessForm.VLOAD
-        is_split = vector.element.size < 4 or not (stores or is_regular())
+        is_split = vector.element.size < 4 or vector.length > _MOST_WHOLE_LANES
+        is_split = is_split or not (stores or is_regular())
         return AccessForm.PACKED if is_split else AccessForm.VLOAD
 
 

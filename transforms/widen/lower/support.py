@@ -15,7 +15,7 @@ class AccessForm(Enum):
 
     VLOAD = auto()  # or `vstore`
     ALIGNED = auto()  # a GPU splits those into elements, but an aligned pointer is one instruction
-    PACKED = auto()  # so does PoCL for narrow or overlapping accesses, but not a packed struct
+    PACKED = auto()  # so does PoCL for narrow, long or overlapping ones, but not a packed struct
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,15 @@ float8 load_float8(__global const float *p)
     return ((__global const Unaligned *)p)->value;
 }
 
+// One wide access, at any address.
+void store_float8(float8 value, __global float *p)
+{
+    typedef struct {
+        float8 value;
+    } __attribute__((packed)) Unaligned;
+    ((__global Unaligned *)p)->value = value;
+}
+
 // heat, with each work-item doing 8 neighbours in dimension 0.
 // Launch it at offset 0 there; it covers the original ids from begin up to end.
 __kernel void heat_x8(__global const float *t, __global float *next, int width, int height,
@@ -36,10 +45,10 @@ __kernel void heat_x8(__global const float *t, __global float *next, int width, 
     int y = get_global_id(1);
     if (first + 8 <= end && x >= 1 && y >= 1 && x + 7 < width - 1 && y < height - 1) {
         int at = y * width + x;
-        float8 t_0 = vload8(0, t + at);
-        vstore8(t_0 + 0.2f * (load_float8(t + at - 1) + load_float8(t + at + 1)
-                              + vload8(0, t + at - width) + vload8(0, t + at + width) - 4.0f * t_0),
-                0, next + at);
+        float8 t_0 = load_float8(t + at);
+        store_float8(t_0 + 0.2f * (load_float8(t + at - 1) + load_float8(t + at + 1)
+                                   + load_float8(t + at - width) + load_float8(t + at + width)
+                                   - 4.0f * t_0), next + at);
     } else {
         #pragma unroll 1
         for (int lane = 0; lane < 8 && first + lane < end; lane++)

@@ -39,6 +39,15 @@ float8 load_float8(__global const float *p)
     return ((__global const Unaligned *)p)->value;
 }
 
+// One wide access, at any address.
+void store_float8(float8 value, __global float *p)
+{
+    typedef struct {
+        float8 value;
+    } __attribute__((packed)) Unaligned;
+    ((__global Unaligned *)p)->value = value;
+}
+
 // smooth, with each work-item doing 8 neighbours in dimension 0.
 // Launch it at offset 0 there; it covers the original ids from begin up to end.
 __kernel void smooth_x8(__global const float *samples, __constant float *weights,
@@ -53,7 +62,7 @@ __kernel void smooth_x8(__global const float *samples, __constant float *weights
             sum += weights[k] * load_float8(samples + i + k);
             total += weights[k]; // the same for every work-item
         }
-        vstore8(sum / total, 0, smoothed + i);
+        store_float8(sum / total, smoothed + i);
     } else {
         #pragma unroll 1
         for (int lane = 0; lane < 8 && first + lane < end; lane++)

@@ -14,6 +14,7 @@ from cltrans.analysis import variables
 from cltrans.analysis.effects import Effect, Effects
 from cltrans.analysis.jumps import exits
 from cltrans.analysis.obstacle import Obstacle
+from cltrans.analysis.repeated_reads import only_repeats_reads
 from cltrans.analysis.uniformity import new_value
 from cltrans.cost.calls import is_library_call
 from cltrans.rewrite import chains
@@ -31,8 +32,13 @@ from cltrans.syntax.visit import children, per_node, rebound, rewrite, walk
 _USED_FOR_MASKS = ("select", "any", "all")
 
 
-def predicable(function: tree.Function, effects: Effects, names: Names) -> tree.Function:
-    """Helpers with a barrier or with aggregates are inlined. Raises an `Obstacle` at a `goto`."""
+def predicable(
+    function: tree.Function, effects: Effects, names: Names, reads_again: bool = False
+) -> tree.Function:
+    """Helpers with a barrier or with aggregates are inlined. Raises an `Obstacle` at a `goto`.
+
+    With `reads_again`, `a[i] > 0 ? a[i] : 0` stays as it is, and so needs no masked load.
+    """
 
     def is_inlined(call: tree.Call, helper: tree.Function) -> bool:
         return _needs_inlining(call, helper, effects)
@@ -40,14 +46,20 @@ def predicable(function: tree.Function, effects: Effects, names: Names) -> tree.
     _check_structure(function)
     own = set(variables.declared(function))
     function = rewrite(function, lambda node: _without_sized_variable(node, own))
-    flat = _LaneNormaliser(function, effects, names, is_inlined).normalised(_USED_FOR_MASKS)
+    normaliser = _LaneNormaliser(function, effects, names, is_inlined)
+    normaliser.reads_again = reads_again
+    flat = normaliser.normalised(_USED_FOR_MASKS)
     _check_structure(flat)  # now with its helpers' code
     return _with_moved_pointers_renamed(flat, names)
 
 
 class _LaneNormaliser(Normaliser):
+    reads_again = False
+
     def must_branch(self, expr: tree.Expr, skipped: list[tree.Expr]) -> bool:
         is_risky = any(self._effects.of(part) & (Effect.UNSAFE | CHANGES) for part in skipped)
+        if is_risky and self.reads_again:
+            is_risky = not only_repeats_reads(expr, self._effects)
         if is_risky or not isinstance(expr, tree.Conditional):
             return is_risky
         # As a branch, a costly side is skipped where no lane takes it.

@@ -48,7 +48,10 @@ class KernelFacts:
         return {_identity(each.node) for each in self.values.loops if ends_on_data(each)} - {None}
 
     def tests_data(self, branch: tree.If | tree.Conditional) -> bool:
-        return any(is_loaded(x.value) for x in self.values.evaluations.get(branch.condition, ()))
+        return self.is_data(branch.condition)
+
+    def is_data(self, test: tree.Expr) -> bool:
+        return any(is_loaded(x.value) for x in self.values.evaluations.get(test, ()))
 
     def parts_neighbours(self, branch: tree.If | tree.Conditional) -> bool:
         """Whether it may do so anywhere, and not only at an edge: by data, or as `x % 2` does."""

@@ -1,5 +1,6 @@
 """What the original and its widened form make a device do, on usual data and on the worst."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -16,7 +17,7 @@ from .tally import Work
 
 _LEFT_OVER = 0.1  # of a row's trips
 _UNPREDICTABLE = 1.5  # times the work, in a loop that branches on each lane's mask
-_FEW = 0.2  # of the lanes
+_FEW, _EVEN = 0.2, 0.5  # of the lanes
 _USUAL_PATH, _IN_GROUPS = 0.95, 0.7
 _DRIVERS_LANES = 8
 _MANY_ACCESSES = 3
@@ -85,7 +86,7 @@ def _in_widened(
     if isinstance(node, tree.Loop):
         if function.name in made.support and _loads_words(function):
             return 1 / made.tile.lanes  # the loop becomes one masked instruction
-        if made.support.get(function.name) is Role.MASKED and _stores_narrow_elements(function):
+        if made.support.get(function.name) is Role.MASKED and _has_narrow_elements(function):
             return _UNPREDICTABLE
         if _moves_squares(node, made):
             return 1 / made.tile.lanes
@@ -117,9 +118,9 @@ def _predecessors(function: tree.Function) -> dict[tree.Stmt, tree.Stmt]:
     return {second: first for first, second in pairs}
 
 
-def _stores_narrow_elements(accessor: tree.Function) -> bool:
-    value = accessor.parameters[0].symbol.type
-    return isinstance(value, tk.types.Vector) and value.element.size < 4
+def _has_narrow_elements(accessor: tree.Function) -> bool:
+    moved = accessor.parameters[0].symbol.type, accessor.symbol.type  # stored, or loaded
+    return any(isinstance(x, tk.types.Vector) and x.element.size < 4 for x in moved)
 
 
 def _loads_words(accessor: tree.Function) -> bool:
@@ -145,6 +146,7 @@ def _rare_ways(facts: KernelFacts, made: Widened) -> list[dict[tree.Node, float]
     seldom |= {x.node: 0 for x in facts.values.loops if cost.may_be_skipped(x, facts.values)}
     others: dict[tree.Node, float] = {}
     for function in facts.functions:
+        seldom |= {x: _EVEN for x in _loading_operands(function, facts) if x not in seldom}
         blocks = (each.statements for each in find(function, tree.Block))
         following = {x: block[at + 1 :] for block in blocks for at, x in enumerate(block)}
         for node in filter(facts.parts_neighbours, find(function, tree.If)):
@@ -156,6 +158,16 @@ def _rare_ways(facts: KernelFacts, made: Widened) -> list[dict[tree.Node, float]
             if is_lengthy(block := tree.Block(rest), facts.analyses.effects) or _is_busy(block):
                 others[node] = 1 - few
     return [seldom, seldom | others if others else {}]
+
+
+def _loading_operands(function: tree.Function, facts: KernelFacts) -> Iterator[tree.Node]:
+    """The second of each `?:`, `&&` and `||` at which data decides whether there is a load."""
+    for node in find(function, tree.Expr):
+        match node:
+            case tree.Conditional(condition=test) | tree.Binary(op="&&" | "||", left=test):
+                _, *skipped = tk.visit.children(node)
+                if facts.is_data(test) and any(any(find(x, tree.Index)) for x in skipped):
+                    yield skipped[0]
 
 
 def _is_busy(code: tree.Block) -> bool:

@@ -73,7 +73,7 @@ def prepared(
 ) -> tree.Function:
     """Flat, and with scalars for the vectors and structs that vary."""
     on_vectors = codegen.target.has_vector_registers
-    flat = tk.predicable(function, codegen.effects, names)
+    flat = tk.predicable(function, codegen.effects, names, reads_again=on_vectors)
     flat = with_plain_products(flat) if on_vectors else flat
     return tk.scalarised(
         flat,

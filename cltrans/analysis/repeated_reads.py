@@ -30,7 +30,9 @@ def only_repeats_reads(choice: tree.Expr, effects: Effects) -> bool:
             return True
         if isinstance(node, _ACCESSES):
             return _spelling(node) in known
-        return isinstance(node, _WITHOUT_OWN_READS) and all(map(is_covered, children(node)))
+        if not isinstance(node, _WITHOUT_OWN_READS):
+            return False
+        return all([is_covered(each) for each in children(node)])  # noqa: C419
 
     return all(map(is_covered, skipped))
 

@@ -46,6 +46,7 @@ from cltrans.plan.upper_bounds import upper_bound
 from cltrans.plan.variants import Grid, HiddenArgument, Limit, Stage, Variant
 from cltrans.rewrite import boxes, registers, regrid
 from cltrans.rewrite import statements as blocks
+from cltrans.rewrite.branches import with_accesses_outside
 from cltrans.rewrite.clone import Clone, clone_helper, copy_of, with_signature
 from cltrans.rewrite.entry import new_entry, with_prologue
 from cltrans.rewrite.grid import GRID_FUNCTIONS, answer, map_grid
@@ -115,7 +116,7 @@ __all__ = [
     "requires_a_size", "rewrite", "scalarised", "scheduling_hazard", "sees_groups", "shape_option",
     "shapes", "sides_of", "split_outermost", "statement", "statements", "symbols", "tree", "typed",
     "types", "uniformity", "unknown", "unwrapped", "update", "upper_bound", "used", "variables",
-    "vector_hint", "versions", "visit", "waiting", "walk", "with_prologue", "with_quiet_hints",
-    "with_signature", "without_dead_code", "without_groups", "without_returns",
+    "vector_hint", "versions", "visit", "waiting", "walk", "with_accesses_outside", "with_prologue",
+    "with_quiet_hints", "with_signature", "without_dead_code", "without_groups", "without_returns",
     "without_stale_hints", "without_warning", "written_type",
 ]  # fmt: skip

@@ -23,13 +23,13 @@ def only_repeats_reads(choice: tree.Expr, effects: Effects) -> bool:
     if effects.of(choice) & _MORE_THAN_READS:
         return False
     test, *skipped = children(choice)
-    known = {*map(_spelling, _certain_reads(test))}
+    known = {*map(spelling, certain_reads(test))}
 
     def is_covered(node: tree.Node) -> bool:
         if not effects.of(node) & Effect.READS:
             return True
         if isinstance(node, _ACCESSES):
-            return _spelling(node) in known
+            return spelling(node) in known
         if not isinstance(node, _WITHOUT_OWN_READS):
             return False
         return all([is_covered(each) for each in children(node)])  # noqa: C419
@@ -37,7 +37,7 @@ def only_repeats_reads(choice: tree.Expr, effects: Effects) -> bool:
     return all(map(is_covered, skipped))
 
 
-def _certain_reads(test: tree.Node) -> Iterator[tree.Node]:
+def certain_reads(test: tree.Node) -> Iterator[tree.Expr]:
     """The scalars that it loads on every path. Subscripts and calls are not looked into."""
     pending = [test]
     while pending:
@@ -53,7 +53,7 @@ def _certain_reads(test: tree.Node) -> Iterator[tree.Node]:
                 pending += children(node)
 
 
-def _spelling(root: tree.Node) -> Hashable:
+def spelling(root: tree.Node) -> Hashable:
     """Equal for two expressions that do the same to the same variables."""
 
     def own(node: tree.Node) -> Hashable:

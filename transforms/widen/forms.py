@@ -21,6 +21,16 @@ def is_truth(expr: tree.Expr) -> bool:
     return False
 
 
+def depends_on_ids_alone(test: tree.Expr, shapes: tk.uniformity.Uniformity) -> bool:
+    """Whether it parts neighbours only at an edge, as `x < n` does."""
+    parts = tk.walk(test, lambda node: isinstance(node, tree.Expr) and is_truth(node))
+    return all(
+        is_truth(part) or not shapes.of(part).is_varying
+        for part in parts
+        if isinstance(part, tree.Expr)
+    )
+
+
 def is_costly(node: tree.Node) -> bool:
     """Whether it is a built-in such as `exp`, worth many plain operations."""
     return tk.cost.is_library_call(node) or tk.cost.is_root(node)

@@ -258,7 +258,7 @@ class ControlFlow:
         tests = [
             vectorizer.truth(node.condition) for vectorizer in self.assignments.vectorizers(mask)
         ]
-        lanes.has_data_mask |= not self._depends_on_ids_alone(node.condition)
+        lanes.has_data_mask |= not forms.depends_on_ids_alone(node.condition, self._shapes)
         jump = _sole_jump(node)
         if jump and frames[-1].role == _LEAVES[type(jump)]:
             self._deactivate(jump, tests, frames)
@@ -296,14 +296,6 @@ class ControlFlow:
         Stragglers write only their own copies of such a variable.
         """
         return bool(tk.exits(around) and shared_writes(code, self._lanes))
-
-    def _depends_on_ids_alone(self, test: tree.Expr) -> bool:
-        parts = tk.walk(test, lambda node: isinstance(node, tree.Expr) and forms.is_truth(node))
-        return all(
-            forms.is_truth(part) or not self._shapes.of(part).is_varying
-            for part in parts
-            if isinstance(part, tree.Expr)
-        )
 
     def _loop(self, loop: tree.Loop, frames: _Frames) -> None:
         lanes, is_divergent = self._lanes, loop in self._shapes.divergent

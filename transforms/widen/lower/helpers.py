@@ -6,7 +6,7 @@ from cltrans import toolkit as tk
 from cltrans.toolkit import Effect, Obstacle, Variable, expression, statement, tree
 from cltrans.toolkit import types as t
 
-from ..forms import has_vector
+from ..forms import depends_on_ids_alone, has_vector
 from .codegen import Codegen, VectorClone
 from .control import ControlFlow
 from .expressions import Vectorizer
@@ -72,12 +72,17 @@ def prepared(
     function: tree.Function, given: tuple[tk.shapes.Shape, ...], codegen: Codegen, names: tk.Names
 ) -> tree.Function:
     """Flat, and with scalars for the vectors and structs that vary."""
-    on_vectors = codegen.target.has_vector_registers
+    on_vectors, callees = codegen.target.has_vector_registers, codegen.callee_shapes
     flat = tk.predicable(function, codegen.effects, names, reads_again=on_vectors)
-    flat = with_plain_products(flat) if on_vectors else flat
+    if on_vectors:
+        shapes = tk.uniformity.Uniformity(flat, given, codegen.effects, callees=callees)
+        flat = tk.with_accesses_outside(
+            flat, lambda test: not depends_on_ids_alone(test, shapes), codegen.effects, names
+        )
+        flat = with_plain_products(flat)
     return tk.scalarised(
         flat,
-        tk.uniformity.Uniformity(flat, given, codegen.effects, callees=codegen.callee_shapes),
+        tk.uniformity.Uniformity(flat, given, codegen.effects, callees=callees),
         names,
         memory=on_vectors,
         geometry=on_vectors and not codegen.kernel.is_exact,

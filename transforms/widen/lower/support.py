@@ -8,6 +8,7 @@ from cltrans.toolkit import tree
 from cltrans.toolkit import types as t
 
 from .codegen import ROLLED, Codegen, Role
+from .steering import steered
 
 
 class AccessForm(Enum):
@@ -90,9 +91,8 @@ def accessor(access: Accessor, codegen: Codegen) -> tree.Function:
 
 
 def _hint(access: Accessor, codegen: Codegen) -> str:
-    """For the loop of a masked access. Few processors can mask a load of narrow elements."""
-    may_load_too_much = tk.Fault.MASKED_LOADS in codegen.target.faults
-    if not access.stores and (may_load_too_much or access.vector.element.size < 4):
+    """For the loop of a masked access."""
+    if not access.stores and tk.Fault.MASKED_LOADS in codegen.target.faults:
         return ROLLED
     return tk.vector_hint(access.vector.length, "unroll(disable)")
 
@@ -181,6 +181,8 @@ def _masked(access: Accessor, codegen: Codegen, holes: Holes) -> str:
     whole = unmasked(access, "value", "p + i" if access.index else "p", codegen, holes)
     test = _all_active(codegen, holes)
     if codegen.target.has_vector_registers and not access.index and count >= _FEWEST_LOOPED_LANES:
+        if access.vector.element.size < 4:
+            return steered(count, access.stores, test, whole, any_in_template(codegen, holes))
         template = _LOOPED_STORE if access.stores else _LOOPED_LOAD
         return template.format(all=test, whole=whole, n=count)
     if codegen.target.has_vector_registers and isinstance(access.index, t.Scalar):

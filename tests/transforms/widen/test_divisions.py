@@ -1,4 +1,4 @@
-"""On NVIDIA's driver, some divisions give other values once they are on vectors."""
+"""Integer divisions: those that a driver treats differently on vectors, and those on doubles."""
 
 import numpy as np
 import pytest
@@ -111,3 +111,41 @@ def test_exact_keeps_the_last_bit_of_a_division_that_the_driver_may_narrow(queue
         x = np.random.default_rng(1).uniform(1, 99, 65).astype("f4")
         pair = Pair(queue, source, ["widen:width=4,exact=true"])
         pair.check("k", (64,), [x, np.zeros(64, "f4"), np.zeros(64)])
+
+
+EXTREMES = """
+kernel void k(global const T *a, global const T *b, global T *q, global T *r, T n)
+{
+    int i = get_global_id(0);
+    q[i] = a[i] / b[i] ^ a[i] / n;
+    r[i] = a[i] % b[i] ^ a[i] % n;
+}"""
+
+
+@pytest.mark.parametrize("options", ["", "-cl-fast-relaxed-math -cl-single-precision-constant"])
+@pytest.mark.parametrize(("element", "kind"), [("int", "i4"), ("uint", "u4")])
+def test_whole_quotients_and_their_neighbours_are_exact(queue, element, kind, options):
+    rng, limits = np.random.default_rng(1), np.iinfo(kind)
+    b = np.maximum(rng.integers(0, limits.max, 30_000) >> rng.integers(0, 32, 30_000), 1)
+    b[::7] = 49  # whose reciprocal rounds down
+    a = rng.integers(limits.min, limits.max, b.size) // b * b + rng.integers(-1, 2, b.size)
+    a[::11], a[::13] = limits.max, limits.min + 1
+    b *= rng.choice([1, -1 if limits.min else 1], b.size)
+    a = np.clip(a, limits.min + 1, limits.max)
+    arrays = [each.astype(kind) for each in (a, b, 0 * a, 0 * a)]
+    pair = Pair(queue, f"typedef {element} T;{EXTREMES}", ["widen:width=8"], options.split())
+    pair.check("k", b.shape, [*arrays, np.dtype(kind).type(49)])
+
+
+@pytest.mark.parametrize("before", ["", "#define double float\n"])
+def test_a_cpu_divides_integers_as_doubles(queue, before):
+    source = before + SOURCE.replace("BODY", "r = a * 40000001 / n;")
+    target = Target(name="cpu", is_gpu=False)
+    assert "double8" in cltrans.transform(source, ["widen:width=8"], target=target).source
+    Pair(queue, source, ["widen:width=8"]).check("k", (64,), arguments(3))
+
+
+def test_a_cpu_without_doubles_divides_integers_as_they_are():
+    target = Target(name="small", is_gpu=False, macros=())
+    source = SOURCE.replace("BODY", "r = a / n;")
+    assert "double" not in cltrans.transform(source, ["widen:width=8"], target=target).source

@@ -5,7 +5,7 @@ A GPU has no vector arithmetic to lose, so there it always goes lane by lane.
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cltrans import toolkit as tk
 from cltrans.toolkit import tree
@@ -58,9 +58,11 @@ def form_of(expr: tree.Expr, codegen: Codegen) -> GuardedForm | None:
             or not codegen.target.has_vector_registers
         )
         return _trigonometry(expr.name, codegen.lanes) if is_needed else None
-    if isinstance(expr, tree.Binary) and expr.op == "%" and tk.effects.may_trap(expr):
+    if isinstance(expr, tree.Binary) and tk.effects.may_trap(expr):
         assert isinstance(expr.type, t.Scalar)
-        is_needed = tk.Fault.VECTOR_REMAINDER in codegen.target.faults
+        if expr.type.bits == 32 and _divides_doubles_faster(codegen.target):
+            return _on_doubles(expr.op, expr.type, codegen.lanes)
+        is_needed = expr.op == "%" and tk.Fault.VECTOR_REMAINDER in codegen.target.faults
         return _remainder(expr.type, codegen.lanes) if is_needed else None
     return None
 
@@ -115,6 +117,29 @@ def _remainder(type_: t.Scalar, lanes: int) -> GuardedForm:
         scalar="{0} % {1}",
         exceptional="({1} == 0) | ({1} == -1)" if type_.kind == "signed" else "{1} == 0",
         operands=("value", "divisor"),
+    )
+
+
+def _divides_doubles_faster(target: tk.Target) -> bool:
+    """No CPU divides integers on vectors."""
+    has_doubles = "cl_khr_fp64" in dict(target.macros)
+    return target.has_vector_registers and has_doubles and target.max_vector_bits >= 16 * 64
+
+
+def _on_doubles(op: str, type_: t.Scalar, lanes: int) -> GuardedForm:
+    """A quotient that is not whole lies at least 2^-32 of itself from the next whole number.
+
+    So the nudge changes none of those, and keeps a whole one from falling short under fast math.
+    """
+    dividend, divisor = (f"convert_double{lanes}({{{n}}})" for n in range(2))
+    nudged = f"{dividend} * (1 + (double)0x1p-40f)"
+    quotient = f"convert_{type_.name}{lanes}({nudged} / {divisor})"
+    return replace(
+        _remainder(type_, lanes),
+        name=f"{'quotient' if op == '/' else 'remainder'}_{type_.name}{lanes}",
+        comment="Exact, and faster on doubles. A division that may trap runs as in scalar code.",
+        vector=quotient if op == "/" else f"{{0}} - {quotient} * {{1}}",
+        scalar=f"{{0}} {op} {{1}}",
     )
 
 

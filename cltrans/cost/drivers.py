@@ -37,12 +37,24 @@ def is_vectorized(loop: Loop, values: Values) -> bool:
     carried = variables.assigned(loop.node) - set(variables.declared(loop.node))
     return (
         is_along
-        and not any(
-            isinstance(x, tree.Loop | Jump) or is_library_call(x) for x in walk(loop.node.body)
-        )
+        and not any(map(_stops_vectors, walk(loop.node.body)))
         and repeats([loop]) >= _FEWEST_TRIPS
         and not any(t.is_float(t.element_of(each.type)) for each in carried)
     )
+
+
+def _stops_vectors(node: tree.Node) -> bool:
+    """LLVM turns `if (x == 1) ... else if (x == 2)` into a `switch`."""
+    if isinstance(node, tree.If):
+        return _is_a_case(node) and _is_a_case(node.otherwise)
+    return isinstance(node, tree.Loop | tree.Switch | Jump) or is_library_call(node)
+
+
+def _is_a_case(node: tree.Stmt | None) -> bool:
+    match node:
+        case tree.If(condition=tree.Binary(op="==", right=right)):
+            return integer_value(right) is not None
+    return False
 
 
 class OwnVectors(Enum):
@@ -77,7 +89,7 @@ def _lies_close(access: Access, values: Values) -> bool:
     """Whether the neighbours' elements do. They may all load the same one."""
     if not access.size or access.synchronizes:
         return False
-    steps = range(1 if access.writes else 0, _FAR_APART)
+    steps = [-1, *range(1 if access.writes else 0, _FAR_APART)]
     return access.stride(*values.grid.neighbours(0)) in [n * access.size for n in steps]
 
 

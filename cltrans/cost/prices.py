@@ -12,7 +12,7 @@ CYCLES = {
     Unit.INTEGER: 0.3,
     Unit.FLOAT: 1.05,
     Unit.DIVISION: 3.7,
-    Unit.LIBRARY_CALL: 16,
+    Unit.LIBRARY_CALL: 28,
     Unit.LOAD: 0.27,
     Unit.STORE: 1.05,
     Unit.BRANCH: 0.8,

@@ -55,8 +55,16 @@ class KernelFacts:
 
     def parts_neighbours(self, branch: tree.If | tree.Conditional) -> bool:
         """Whether it may do so anywhere, and not only at an edge: by data, or as `x % 2` does."""
-        tests = (x.value for x in self.values.evaluations.get(branch.condition, ()))
-        return self.tests_data(branch) or any(map(_is_periodic, tests))
+        return self.tests_data(branch) or self._has_period(branch.condition)
+
+    def _has_period(self, test: tree.Expr) -> bool:
+        return any(_is_periodic(x.value) for x in self.values.evaluations.get(test, ()))
+
+    @cached_property
+    def always_parts_neighbours(self) -> bool:
+        """Whether a test such as `x % 2` does so on any data."""
+        branches = (x for each in self.functions for x in tk.find(each, tree.If))
+        return any(self._has_period(each.condition) for each in branches)
 
     def trips_of(self, loop: tree.Loop) -> tk.Value:
         """0 where the host cannot tell."""

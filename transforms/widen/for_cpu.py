@@ -135,7 +135,8 @@ def _objection(best: _Priced, facts: KernelFacts) -> Obstacle | None:
     is_short = not (facts.values.loops or cost.cycles(counts, *_CALLS))
     is_erratic = (diverges or is_short or counts[cost.Unit.BARRIER] > 2) and not best.is_on_vectors
     if best.gain >= cost.margin(facts.target, _ERRATIC_ERROR if is_erratic else _MODEL_ERROR):
-        is_safe = best.least_gain >= (_DIVERGENT_ERROR if diverges else 1)
+        needed = _DIVERGENT_ERROR if diverges else 1
+        is_safe = best.least_gain >= (_MODEL_ERROR if facts.always_parts_neighbours else needed)
         return (
             None
             if is_safe

@@ -16,7 +16,6 @@ from .lower.codegen import Role
 from .tally import Work
 
 _LEFT_OVER = 0.1  # of a row's trips
-_UNPREDICTABLE = 1.5  # times the work, in a loop that branches on each lane's mask
 _FEW, _EVEN = 0.2, 0.5  # of the lanes
 _USUAL_PATH, _IN_GROUPS = 0.95, 0.7
 _DRIVERS_LANES = 8
@@ -86,8 +85,6 @@ def _in_widened(
     if isinstance(node, tree.Loop):
         if function.name in made.support and _loads_words(function):
             return 1 / made.tile.lanes  # the loop becomes one masked instruction
-        if made.support.get(function.name) is Role.MASKED and _has_narrow_elements(function):
-            return _UNPREDICTABLE
         if _moves_squares(node, made):
             return 1 / made.tile.lanes
         return _LEFT_OVER if _moves_squares(_predecessors(function).get(node), made) else None
@@ -116,11 +113,6 @@ def _moves_squares(node: tree.Stmt | None, made: Widened) -> bool:
 def _predecessors(function: tree.Function) -> dict[tree.Stmt, tree.Stmt]:
     pairs = (pair for x in find(function, tree.Block) for pair in pairwise(x.statements))
     return {second: first for first, second in pairs}
-
-
-def _has_narrow_elements(accessor: tree.Function) -> bool:
-    moved = accessor.parameters[0].symbol.type, accessor.symbol.type  # stored, or loaded
-    return any(isinstance(x, tk.types.Vector) and x.element.size < 4 for x in moved)
 
 
 def _loads_words(accessor: tree.Function) -> bool:
@@ -157,7 +149,18 @@ def _rare_ways(facts: KernelFacts, made: Widened) -> list[dict[tree.Node, float]
                 rest += following.get(node, ())
             if is_lengthy(block := tree.Block(rest), facts.analyses.effects) or _is_busy(block):
                 others[node] = 1 - few
-    return [seldom, seldom | others if others else {}]
+    ways = [seldom, seldom | others if others else {}]
+    return [_not_multiplied(each, loops) for each in ways] if are_spared else ways
+
+
+def _not_multiplied(
+    shares: dict[tree.Node, float], uneven: list[tree.Loop]
+) -> dict[tree.Node, float]:
+    """Any fewer lanes in an uneven loop than in the rare branch around it would be stragglers."""
+    branches = (x for x in shares if isinstance(x, tree.If))
+    arms = (x.then if shares[x] < _EVEN else x.otherwise for x in branches)
+    inside = {loop for arm in filter(None, arms) for loop in find(arm, tree.Loop)}
+    return {x: share for x, share in shares.items() if not (x in inside and x in uneven)}
 
 
 def _loading_operands(function: tree.Function, facts: KernelFacts) -> Iterator[tree.Node]:

@@ -456,6 +456,24 @@ def test_a_cpu_widens_pixels_of_three_bytes():
     assert remark.applied and "lane by lane" not in remark.message
 
 
+@pytest.mark.parametrize(
+    ("body", "pays"),
+    [
+        ("if (i < n && i % 2) a[i] = a[n + i];", False),
+        ("if (i < n) a[i] = a[n + i] / n;", True),
+        ("if (i < n) a[i] = a[n + (i + 17) % n];", True),
+    ],
+)
+def test_a_cpu_widens_divisions_but_not_every_other_lane(body, pays):
+    target = replace(cltrans.Target.of("cpu"), max_vector_bits=1024)
+    assert widen(body, "widen", target=target)[1].remarks[0].applied == pays
+
+
+def test_a_plain_reversal_is_left_to_the_driver():
+    message = widen("a[i] = a[n - i];", "widen", target="cpu")[1].remarks[0].message
+    assert "groups too short" in message
+
+
 def test_long_vectors_are_loaded_and_stored_whole_on_a_cpu():
     _, result = widen("if (i < n) a[i] += 3;", "widen:width=8", target="cpu")
     assert "store_int8(load_int8(a + i)" in result.source

@@ -5,10 +5,12 @@ These are estimates. They choose between rewrites, and never decide whether one 
 
 from cltrans.cost.banks import IDLE, Banks
 from cltrans.cost.calls import is_geometric, is_library_call, is_root
-from cltrans.cost.counting import Counting, Counts, Unit, scaled
+from cltrans.cost.counting import Chance, Counting, Counts, Unit, scaled
 from cltrans.cost.drivers import (
     OwnVectors,
+    divides_in_earnest,
     has_short_groups,
+    hoisted_calls,
     is_vectorized,
     may_be_put_off,
     may_be_skipped,
@@ -49,6 +51,7 @@ __all__ = [
     "WORK_ITEM_CYCLES",
     "Banks",
     "Blocks",
+    "Chance",
     "Counting",
     "Counts",
     "GpuCode",
@@ -64,6 +67,7 @@ __all__ = [
     "arithmetic",
     "best_width",
     "cycles",
+    "divides_in_earnest",
     "expectation",
     "fits_a_cache",
     "gain_in_local_memory",
@@ -72,6 +76,7 @@ __all__ = [
     "guess",
     "has_a_diagonal",
     "has_short_groups",
+    "hoisted_calls",
     "is_geometric",
     "is_library_call",
     "is_root",

@@ -1,13 +1,21 @@
 """What a driver's compiler does by itself."""
 
+import re
 from enum import Enum, auto
 from functools import reduce
+from itertools import takewhile
 
 from cltrans.analysis import variables
 from cltrans.analysis.jumps import Jump
 from cltrans.analysis.symbolic.accesses import Access
 from cltrans.analysis.symbolic.places import Guard, Loop, Place
-from cltrans.analysis.symbolic.polynomials import conjuncts, operation_of
+from cltrans.analysis.symbolic.polynomials import (
+    Operation,
+    Polynomial,
+    Trip,
+    conjuncts,
+    operation_of,
+)
 from cltrans.analysis.values import Values
 from cltrans.cost.calls import is_library_call, is_plain_instruction, is_root
 from cltrans.cost.memory import comes_from_data
@@ -26,10 +34,11 @@ _FAR_APART = 5  # elements
 _LONG_GROUP = 32  # PoCL unrolls a shorter one instead
 _GROUP_MULTIPLE, _LARGEST_GROUP = 8, 4096  # of the sizes that PoCL picks
 _MASKED_BITS = 512
+_WRITTEN_OUT = re.compile(r"(native_|half_)?exp|native_(sin|cos)")  # on floats, with no call left
 _INLINE_KINDS = Kind.ELEMENTWISE, Kind.PURE, Kind.WORK_ITEM, Kind.READS, Kind.WRITES
 
 
-def is_vectorized(loop: Loop, values: Values) -> bool:
+def is_vectorized(loop: Loop, values: Values, target: Target) -> bool:
     """Whether a CPU's driver puts it on vectors: it runs along memory, with no sum of floats."""
     own = (each for each in values.accesses if loop in each.place.loops)
     steps = [(each.stride(loop.trip), each.size or 0) for each in own if each.space != "private"]
@@ -37,17 +46,24 @@ def is_vectorized(loop: Loop, values: Values) -> bool:
     carried = variables.assigned(loop.node) - set(variables.declared(loop.node))
     return (
         is_along
-        and not any(map(_stops_vectors, walk(loop.node.body)))
+        and not any(_stops_vectors(x, loop, values, target) for x in walk(loop.node.body))
         and repeats([loop]) >= _FEWEST_TRIPS
         and not any(t.is_float(t.element_of(each.type)) for each in carried)
     )
 
 
-def _stops_vectors(node: tree.Node) -> bool:
-    """LLVM turns `if (x == 1) ... else if (x == 2)` into a `switch`."""
-    if isinstance(node, tree.If):
-        return _is_a_case(node) and _is_a_case(node.otherwise)
-    return isinstance(node, tree.Loop | tree.Switch | Jump) or is_library_call(node)
+def _stops_vectors(node: tree.Node, loop: Loop, values: Values, target: Target) -> bool:
+    def varies(expr: tree.Expr) -> bool:
+        return any(loop.trip in x.value.sources for x in values.evaluations.get(expr, ()))
+
+    if isinstance(node, tree.If):  # LLVM turns `if (x == 1) ... else if (x == 2)` into a `switch`
+        return _is_a_case(node) and _is_a_case(node.otherwise) and varies(node.condition)
+    if isinstance(node, tree.Switch):
+        return varies(node.subject)
+    if isinstance(node, tree.Call) and is_library_call(node):
+        is_written_out = node.type == t.FLOAT and _WRITTEN_OUT.fullmatch(node.name)
+        return varies(node) and (target.keeps_loops_scalar or not is_written_out)
+    return isinstance(node, tree.Loop | Jump)
 
 
 def _is_a_case(node: tree.Stmt | None) -> bool:
@@ -55,6 +71,34 @@ def _is_a_case(node: tree.Stmt | None) -> bool:
         case tree.If(condition=tree.Binary(op="==", right=right)):
             return integer_value(right) is not None
     return False
+
+
+def hoisted_calls(values: Values) -> dict[tree.Node, float]:
+    """The functions such as `exp` that a compiler takes out of loops, and how often they then run.
+
+    On a CPU, the outermost loop is over the work-items of dimension 0.
+    """
+
+    def share(value: Polynomial, place: Place) -> float:
+        left = [*takewhile(lambda loop: loop.trip not in value.sources, reversed(place.loops))]
+        leaves_all = len(left) == len(place.loops) and 0 not in value.dimensions
+        return 0 if leaves_all else 1 / max(repeats(left), 1)
+
+    calls = filter(is_library_call, values.evaluations)
+    shares = {x: max(share(*each) for each in values.evaluations[x]) for x in calls}
+    return {call: each for call, each in shares.items() if each < 1}
+
+
+def divides_in_earnest(divisor: tree.Expr, values: Values) -> bool:
+    """False where a compiler may know that it is a constant, or a power of two."""
+
+    def is_open(value: Polynomial) -> bool:
+        if any(isinstance(x, Operation) and x.op == "<<" for x in value.nested_atoms()):
+            return False
+        return not all(isinstance(each, Trip) for each in value.leaves())  # a loop may be unrolled
+
+    evaluations = values.evaluations.get(divisor, ())
+    return bool(evaluations) and all(is_open(each.value) for each in evaluations)
 
 
 class OwnVectors(Enum):

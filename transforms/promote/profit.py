@@ -11,6 +11,7 @@ _BLOCK_BYTES = 256  # of registers, for all streams together
 _IN_PLACE_BYTES = 64
 _BLOCK_NODES = 4000  # of unrolled code
 _SHORTEST_BLOCK = 4
+_SHORT_LOOP = 60  # nodes
 
 
 def saves_memory_traffic(cell: registers.Cell, memory: registers.Memory) -> bool:
@@ -23,6 +24,23 @@ def saves_memory_traffic(cell: registers.Cell, memory: registers.Memory) -> bool
     # A store that data may skip, and that nothing reads back, costs less than a flag for it.
     is_busy = any(each.reads or not cost.may_be_rare(each) for each in cell.accesses)
     return cell.is_in_a_loop and is_busy and (stores or diverges)
+
+
+def may_cost_more(cell: registers.Cell, memory: registers.Memory, target: tk.Target) -> bool:
+    """In `if (row[k] > top[i]) top[i] = row[k];`, a CPU skips the store faster than it sets a flag.
+
+    Such a short loop along a row gains nothing from `widen` afterwards either.
+    """
+    nodes = [x for each in cell.statements for x in tk.walk(each)]
+    loads = (x for x in memory.within(*cell.statements) if x in memory.shared and x.place.loops)
+    return (
+        target.has_vector_registers
+        and cell.is_written
+        and not cell.is_surely_written
+        and len(nodes) <= _SHORT_LOOP
+        and not any(map(cost.is_library_call, nodes))
+        and any(cost.pattern(each, target) is cost.Pattern.SCATTERED for each in loads)
+    )
 
 
 def needs_its_loads(loop: CountedLoop, memory: registers.Memory) -> bool:

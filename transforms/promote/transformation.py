@@ -77,7 +77,11 @@ class _Work:
     def keep_in_registers(self) -> None:
         done = registers.promoted(self._memory, self._context.analyses, self._variables)
         self._memory, self.obstacles = done.memory, done.obstacles
-        self.gains = any(profit.saves_memory_traffic(*each) for each in done.cells)
+        self.gains = any(
+            profit.saves_memory_traffic(*each)
+            and not profit.may_cost_more(*each, self._context.target)
+            for each in done.cells
+        )
         cells = [each for each, _ in done.cells if each.is_in_a_loop]
         held = [each.accesses[-1] for each in cells if each.is_written]
         hoisted = [each.accesses[-1] for each in cells if not each.is_written]

@@ -112,7 +112,7 @@ def _staging(tiling: Tiling, domain: Domain, target: tk.Target) -> cost.Staging:
         rows_share_loads=is_cached(tiling) and _rows_share_loads(tiling, domain),
         is_narrow=is_narrow,
         is_vectorized_already=is_narrow
-        and any(cost.is_vectorized(x, values) for x in tiling.loops),
+        and any(cost.is_vectorized(x, values, target) for x in tiling.loops),
     )
 
 

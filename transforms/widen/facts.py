@@ -6,7 +6,7 @@ from cltrans import toolkit as tk
 from cltrans.toolkit import tree
 
 from .conversions import may_overflow
-from .divisions import divisors_to_check, require_no_narrowed_division
+from .divisions import divisor_of, divisors_to_check, require_no_narrowed_division
 
 
 class KernelFacts:
@@ -97,6 +97,18 @@ class KernelFacts:
             or any(0 in guard.test.dimensions for guard in each.place.guard.below())
             for each in self.values.accesses
         )
+
+    def has_open_divisor(self, division: tree.Binary) -> bool:
+        """Whether the original really divides there, and does not shift or multiply."""
+        return tk.as_written(division.right).origin in self._open_divisors
+
+    @cached_property
+    def _open_divisors(self) -> set[object]:
+        divisions = filter(tk.effects.may_trap, self.values.evaluations)
+        divisors = (tk.as_written(divisor_of(each)) for each in divisions)
+        return {
+            x.origin for x in divisors if x.origin and tk.cost.divides_in_earnest(x, self.values)
+        }
 
     def is_mostly_a_run(self, load: tree.Expr) -> bool:
         """Whether neighbours read neighbouring elements, if they are far from any edge."""

@@ -32,18 +32,30 @@ class Workload:
 
 def workloads(facts: KernelFacts, made: Widened) -> list[Workload]:
     """The usual one first. In the others, just too many lanes need something for it to be theirs
-    alone, and all the rest wait."""
+    alone, and all the rest wait. In the last, nobody needs the costly functions."""
     analyses, bits = facts.analyses, facts.target.native_vector_bits
     usual: dict[tree.Node, float] = {
         each.node: 1 / _DRIVERS_LANES
         for each in facts.values.loops
-        if cost.is_vectorized(each, facts.values)
+        if cost.is_vectorized(each, facts.values, facts.target)
     }
-    found = []
-    for rare in [{}, *filter(None, _rare_ways(facts, made))]:
-        before = cost.Counting(analyses, bits, partial(_in_original, usual | rare), (), rare)
-        after = widened_counts(facts, made, bits, is_sparse=bool(rare))
-        found.append(Workload(before.of(facts.function), after))
+    hoisted = cost.hoisted_calls(facts.values)
+    by_origin = {call.origin: share for call, share in hoisted.items() if call.origin}
+    calls = (x for each in (made.usual_path, *made.functions) for x in find(each, tree.Call))
+    also_hoisted: dict[tree.Node, float] = {
+        x: by_origin[x.origin] for x in calls if x.origin in by_origin
+    }
+
+    def workload(rare: dict[tree.Node, float], chance: cost.Chance) -> Workload:
+        shares = partial(_in_original, usual | rare)
+        before = cost.Counting(analyses, bits, shares, (), rare | hoisted)
+        after = cost.Counting(analyses, bits, chance, made.functions, also_hoisted)
+        return Workload(before.of(facts.function), after.of(made.usual_path))
+
+    ways = [{}, *filter(None, _rare_ways(facts, made))]
+    found = [workload(each, partial(_in_widened, made, bool(each))) for each in ways]
+    if idle := dict.fromkeys([*_costly_sides(facts), *_costly_branches(facts)], 0.0):
+        found.append(workload(idle, partial(_when_idle, made)))
     return found
 
 
@@ -71,6 +83,17 @@ def _costly_sides(facts: KernelFacts) -> list[tree.Node]:
         for each in filter(facts.tests_data, choices)
     )
     return [sides[0] for sides in found if len(sides) == 1]
+
+
+def _costly_branches(facts: KernelFacts) -> list[tree.Node]:
+    """Each `if` that hangs on data, and has such a function in its first arm."""
+    branches = (x for each in facts.functions for x in find(each, tree.If) if facts.tests_data(x))
+    return [x for x in branches if any(map(cost.is_library_call, tk.walk(x.then)))]
+
+
+def _when_idle(made: Widened, node: tree.If | tree.Loop, function: tree.Function) -> float | None:
+    is_skipped = isinstance(node, tree.If) and _tests_lanes(node, made)
+    return 0 if is_skipped else _in_widened(made, False, node, function)
 
 
 def _in_original(

@@ -60,7 +60,8 @@ def form_of(expr: tree.Expr, codegen: Codegen) -> GuardedForm | None:
         return _trigonometry(expr.name, codegen.lanes) if is_needed else None
     if isinstance(expr, tree.Binary) and tk.effects.may_trap(expr):
         assert isinstance(expr.type, t.Scalar)
-        if expr.type.bits == 32 and _divides_doubles_faster(codegen.target):
+        is_faster = expr.type.bits == 32 and _divides_doubles_faster(codegen.target)
+        if is_faster and codegen.kernel.has_open_divisor(expr):
             return _on_doubles(expr.op, expr.type, codegen.lanes)
         is_needed = expr.op == "%" and tk.Fault.VECTOR_REMAINDER in codegen.target.faults
         return _remainder(expr.type, codegen.lanes) if is_needed else None

@@ -85,3 +85,14 @@ def test_thresholds_on_bytes_are_widened_by_default(body):
 def test_inactive_lanes_leave_narrow_elements_as_they_are(queue, element, width):
     body = "if (a[i] > 100) o[i] = b[i]; if (a[i] > 10) p[i] += b[i]; if (i == 32) a[i] = b[i];"
     check(queue, body, element, width)
+
+
+@pytest.mark.parametrize("options", ["-cl-finite-math-only", "-cl-denorms-are-zero"])
+@pytest.mark.parametrize("body", ["if (a[i]) o[i] = 3;", "for (T v = a[i]; v; v /= 2) o[i]++;"])
+def test_no_mask_is_taken_for_a_float(queue, body, options):
+    """PoCL 7 took one whose last two lanes were active for a NaN."""
+    masks = np.unpackbits(np.arange(256, dtype="u1"))
+    arrays = [masks * np.uint8(9), masks, 0 * masks, masks]
+    pair = Pair(queue, source(body, "uchar"), ["widen:width=8"], [options])
+    pair.check("k", masks.shape, [*arrays, np.int32(1)])
+    assert "convert_char8(mask)" not in pair.result.source

@@ -151,14 +151,18 @@ def interleaved_storer(access: Accessor, stride: int, codegen: Codegen) -> tree.
 
 
 def any_lane(codegen: Codegen) -> tree.Function | None:
-    """A replacement for `any`, which PoCL compiles to a chain of branches. None if that is fine."""
+    """A replacement for `any`, which PoCL compiles to a chain of branches. None if that is fine.
+
+    On x86 a `char8` is returned as a `double`, and fast math takes that to be finite.
+    Bytes of -1 would make a NaN.
+    """
     if not codegen.target.has_vector_registers or codegen.lanes < 8:
         return None
-    folded = "mask.lo | mask.hi" if codegen.lanes == 16 else "mask"
+    folded = "(mask.lo | mask.hi)" if codegen.lanes == 16 else "mask"
     return codegen.support_function(
         f"any_of_{codegen.lanes}",
         "any(), for lanes of 0 or -1.",
-        f"bool $name($M mask) {{ return as_long(convert_char8({folded})) != 0; }}",
+        f"bool $name($M mask) {{ return as_long(convert_char8({folded} & 1)) != 0; }}",
         M=t.Vector(t.INT, codegen.lanes),
     )
 

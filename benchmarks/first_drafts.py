@@ -20,7 +20,17 @@ from measure import Run, plain_run, profiling_queue, speedups
 import cltrans
 
 DRAFTS = HERE / "drafts"
-SETS = ("kernels", "losers", "fresh", "held_out", "counting", "tiling", "varied", "unseen")
+SETS = (
+    "kernels",
+    "losers",
+    "fresh",
+    "held_out",
+    "counting",
+    "tiling",
+    "varied",
+    "sciences",
+    "unseen",
+)
 
 
 @dataclass

@@ -5,7 +5,7 @@ These are estimates. They choose between rewrites, and never decide whether one 
 
 from cltrans.cost.banks import IDLE, Banks
 from cltrans.cost.calls import is_geometric, is_library_call, is_root
-from cltrans.cost.counting import Chance, Counting, Counts, Unit, scaled
+from cltrans.cost.counting import UNKNOWN_TRIPS, Chance, Counting, Counts, Unit, scaled
 from cltrans.cost.drivers import (
     OwnVectors,
     divides_in_earnest,
@@ -48,6 +48,7 @@ from cltrans.cost.work import LoopWork, arithmetic, library_calls, loop_work
 __all__ = [
     "GPU_REGISTER_BITS",
     "IDLE",
+    "UNKNOWN_TRIPS",
     "WORK_ITEM_CYCLES",
     "Banks",
     "Blocks",

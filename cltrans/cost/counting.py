@@ -60,11 +60,12 @@ class Counting:
         chance: Chance,
         functions: Iterable[tree.Function] = (),
         rare_sides: Mapping[tree.Node, float] | None = None,
+        unknown_trips: int = UNKNOWN_TRIPS,
     ) -> None:
         self._constant, self._bits, self._chance = analyses.constants.value, register_bits, chance
         self._functions = analyses.module.functions | {each.name: each for each in functions}
         self._known: dict[str, Counts] = {}
-        self._rare_sides = rare_sides or {}
+        self._rare_sides, self._unknown_trips = rare_sides or {}, unknown_trips
 
     def of(self, function: tree.Function) -> Counts:
         if function.name not in self._known:
@@ -106,9 +107,8 @@ class Counting:
             heads = (each for each in children(loop) if isinstance(each, tree.Expr))
             trip = sum(map(self._expression, heads), trip + Counts([Unit.TRIP]))
         share = self._chance(loop, function)
-        return scaled(
-            trip, (UNKNOWN_TRIPS if trips is None else trips) * (1 if share is None else share)
-        )
+        trips = self._unknown_trips if trips is None else trips
+        return scaled(trip, trips * (1 if share is None else share))
 
     def _trips(self, loop: tree.Loop) -> int | None:
         """Of a loop that counts by one between two constants, or of a macro's `while (0)`."""

@@ -20,6 +20,7 @@ _FEW, _EVEN = 0.2, 0.5  # of the lanes
 _USUAL_PATH, _IN_GROUPS = 0.95, 0.7
 _DRIVERS_LANES = 8
 _MANY_ACCESSES = 3
+_LONGER = 16  # times the trips that a loop is otherwise taken to make
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Workload:
 
 def workloads(facts: KernelFacts, made: Widened) -> list[Workload]:
     """The usual one first. In the others, just too many lanes need something for it to be theirs
-    alone, and all the rest wait. In the last, nobody needs the costly functions."""
+    alone, and all the rest wait. Or nobody needs the costly functions, or the loops are long."""
     analyses, bits = facts.analyses, facts.target.native_vector_bits
     usual: dict[tree.Node, float] = {
         each.node: 1 / _DRIVERS_LANES
@@ -46,17 +47,33 @@ def workloads(facts: KernelFacts, made: Widened) -> list[Workload]:
         x: by_origin[x.origin] for x in calls if x.origin in by_origin
     }
 
-    def workload(rare: dict[tree.Node, float], chance: cost.Chance) -> Workload:
+    def workload(
+        rare: dict[tree.Node, float], chance: cost.Chance, trips: int = cost.UNKNOWN_TRIPS
+    ) -> Workload:
         shares = partial(_in_original, usual | rare)
-        before = cost.Counting(analyses, bits, shares, (), rare | hoisted)
-        after = cost.Counting(analyses, bits, chance, made.functions, also_hoisted)
+        before = cost.Counting(analyses, bits, shares, (), rare | hoisted, trips)
+        after = cost.Counting(analyses, bits, chance, made.functions, also_hoisted, trips)
         return Workload(before.of(facts.function), after.of(made.usual_path))
 
     ways = [{}, *filter(None, _rare_ways(facts, made))]
     found = [workload(each, partial(_in_widened, made, bool(each))) for each in ways]
     if idle := dict.fromkeys([*_costly_sides(facts), *_costly_branches(facts)], 0.0):
         found.append(workload(idle, partial(_when_idle, made)))
+    if not all(map(cost.known_trips, facts.values.loops)):
+        outside = workload({}, partial(_in_widened, made, False), trips=0)
+        found.append(_with_long_loops(found[0], outside))
     return found
+
+
+def _with_long_loops(usual: Workload, outside: Workload) -> Workload:
+    """What lies outside them then counts for little, and cannot make up for a loss in them."""
+
+    def shrunk(whole: cost.Counts, part: cost.Counts) -> cost.Counts:
+        return whole - cost.scaled(part, 1 - 1 / _LONGER)
+
+    return Workload(
+        shrunk(usual.original, outside.original), shrunk(usual.widened, outside.widened)
+    )
 
 
 def widened_counts(

@@ -48,7 +48,19 @@ def with_accesses_outside(
         node = map_statements(node, lambda each: changed(each, is_inside))
         return carrying(model, [*before, node, *after]) if before else [node]
 
-    result = map_statements(function, lambda body: changed(body, False))
+    def with_else(node: tree.Stmt) -> tree.Stmt:
+        """For what ends the function. `if (c) { a[i] = 0; return; }` makes the rest its `else`."""
+        if isinstance(node, tree.If):
+            return map_statements(node, lambda arm: [with_else(arm)])
+        if not isinstance(node, tree.Block) or not node.statements:
+            return node
+        rest = [with_else(node.statements[-1])]
+        for each in reversed(node.statements[:-1]):
+            joined = _joined(each, rest, effects)
+            rest = [joined] if joined and is_chosen(joined.condition) else [each, *rest]
+        return update(node, statements=tuple(rest))
+
+    result = map_statements(function, lambda body: changed(with_else(body), False))
     return function if result is function else checked(result)
 
 
@@ -67,15 +79,32 @@ def _without_last_stores(
     node: tree.If, before: list[tree.Stmt], after: list[tree.Stmt], effects: Effects, names: Names
 ) -> tree.If:
     """The stores go to `after`, and the variables that carry their values to `before`."""
-    runs = [_last_stores(each, effects) for each in _endings(node)]
-    alike = takewhile(lambda x: len({*map(spelling, x)}) == 1, zip(*runs, strict=False))
-    targets = [each[0] for each in alike][::-1]
-    if not targets or _may_need_its_names(targets, node):
+    if not (targets := _shared_targets(node, effects)):
         return node
     carriers = [Variable(names.fresh("stored"), each.type.plain) for each in targets]
     before += map(declare, carriers)
     after += (statement("$x = $v;", x=x, v=v) for x, v in zip(targets, carriers, strict=True))
     return _ending_in(node, carriers)
+
+
+def _shared_targets(node: tree.If, effects: Effects) -> list[tree.Expr]:
+    """Of the stores that end every way through it."""
+    runs = [_last_stores(each, effects) for each in _endings(node)]
+    alike = takewhile(lambda x: len({*map(spelling, x)}) == 1, zip(*runs, strict=False))
+    targets = [each[0] for each in alike][::-1]
+    return [] if targets and _may_need_its_names(targets, node) else targets
+
+
+def _joined(node: tree.Stmt, rest: list[tree.Stmt], effects: Effects) -> tree.If | None:
+    """An early return and the rest of the function as one `if`, if both end in the same store."""
+    if not isinstance(node, tree.If) or node.otherwise or not body_of(node.then):
+        return None
+    *first, last = body_of(node.then)
+    if not isinstance(last, tree.Return) or last.value:
+        return None
+    joined = update(node, then=tree.Block(tuple(first)), otherwise=tree.Block(tuple(rest)))
+    waits = Effect.COLLECTIVE in effects.of(joined)
+    return joined if _shared_targets(joined, effects) and not waits else None
 
 
 def _may_need_its_names(targets: list[tree.Expr], node: tree.If) -> bool:

@@ -10,7 +10,7 @@ from cltrans.toolkit import cost, find, tree
 
 from .assembly import Widened
 from .facts import KernelFacts
-from .forms import is_lengthy
+from .forms import is_costly, is_lengthy
 from .lower import stragglers
 from .lower.codegen import Role
 from .tally import Work
@@ -20,6 +20,7 @@ _FEW, _EVEN = 0.2, 0.5  # of the lanes
 _USUAL_PATH, _IN_GROUPS = 0.95, 0.7
 _DRIVERS_LANES = 8
 _MANY_ACCESSES = 3
+_SHUFFLING = 2.5  # times the price of as many plain operations
 _LONGER = 16  # times the trips that a loop is otherwise taken to make
 
 
@@ -41,18 +42,14 @@ def workloads(facts: KernelFacts, made: Widened) -> list[Workload]:
         if cost.is_vectorized(each, facts.values, facts.target)
     }
     hoisted = cost.hoisted_calls(facts.values)
-    by_origin = {call.origin: share for call, share in hoisted.items() if call.origin}
-    calls = (x for each in (made.usual_path, *made.functions) for x in find(each, tree.Call))
-    also_hoisted: dict[tree.Node, float] = {
-        x: by_origin[x.origin] for x in calls if x.origin in by_origin
-    }
+    weights = _weights_of_calls(made, hoisted)
 
     def workload(
         rare: dict[tree.Node, float], chance: cost.Chance, trips: int = cost.UNKNOWN_TRIPS
     ) -> Workload:
         shares = partial(_in_original, usual | rare)
         before = cost.Counting(analyses, bits, shares, (), rare | hoisted, trips)
-        after = cost.Counting(analyses, bits, chance, made.functions, also_hoisted, trips)
+        after = cost.Counting(analyses, bits, chance, made.functions, weights, trips)
         return Workload(before.of(facts.function), after.of(made.usual_path))
 
     ways = [{}, *filter(None, _rare_ways(facts, made))]
@@ -63,6 +60,18 @@ def workloads(facts: KernelFacts, made: Widened) -> list[Workload]:
         outside = workload({}, partial(_in_widened, made, False), trips=0)
         found.append(_with_long_loops(found[0], outside))
     return found
+
+
+def _weights_of_calls(made: Widened, hoisted: dict[tree.Node, float]) -> dict[tree.Node, float]:
+    """Those that cost less or more than their count. `hoisted` are the original's."""
+    shares = {call.origin: share for call, share in hoisted.items() if call.origin}
+    weights: dict[tree.Node, float] = {}
+    for call in (x for each in (made.usual_path, *made.functions) for x in find(each, tree.Call)):
+        if made.support.get(call.name) is Role.SHUFFLING:
+            weights[call] = _SHUFFLING
+        elif call.origin in shares:
+            weights[call] = shares[call.origin]
+    return weights
 
 
 def _with_long_loops(usual: Workload, outside: Workload) -> Workload:
@@ -103,9 +112,9 @@ def _costly_sides(facts: KernelFacts) -> list[tree.Node]:
 
 
 def _costly_branches(facts: KernelFacts) -> list[tree.Node]:
-    """Each `if` that hangs on data, and has such a function in its first arm."""
+    """Each `if` that hangs on data, and has a root or a function such as `exp` in its first arm."""
     branches = (x for each in facts.functions for x in find(each, tree.If) if facts.tests_data(x))
-    return [x for x in branches if any(map(cost.is_library_call, tk.walk(x.then)))]
+    return [x for x in branches if any(map(is_costly, tk.walk(x.then)))]
 
 
 def _when_idle(made: Widened, node: tree.If | tree.Loop, function: tree.Function) -> float | None:

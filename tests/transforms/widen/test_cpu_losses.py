@@ -32,6 +32,7 @@ def transformed(element, body, spec="widen"):
         ("float", f"{ROW} o[at] = a[at] * log((float)mode);", False),
         ("float4", "T v = a[i]; v.x = log(v.y); v.y = log(v.z); o[i] = v;", True),
         ("float4", "T v = a[i]; if (v.w > 99) v.x = log(v.y); o[i] = v;", False),
+        ("float4", "T v = a[i]; float s = v.x * .2f + v.y * .7f + v.z * .1f; if (s < 5) v.w *= 1 - exp(-s); o[i] = v;", False),
         ("float4", "T v = a[i]; v.x *= log((float)mode); o[i] = v;", False),
         ("int", f"T p = 0, q = 0; {ROW} if (a[at] == 1) p++; else if (a[at] == 2) q++; o[i] = p * q;", True),
         ("int", f"T p = 0; {ROW} if (mode == 1) p += a[at]; else if (mode == 2) p ^= a[at]; o[i] = p;", False),

@@ -24,6 +24,7 @@ class Role(Enum):
     PLAIN = auto()  # its first branch, if it has one, is the usual one
     MASKED = auto()  # its first branch is for when all lanes are active
     MASKED_GATHER = auto()  # its first branch is the slow path
+    SHUFFLING = auto()  # parts or joins interleaved words, which cross a register's halves
     SQUARE = auto()  # moves a run of each lane's row
     COUNT = auto()  # of the active lanes
 

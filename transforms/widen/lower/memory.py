@@ -63,7 +63,7 @@ class Memory:
         lanes.note(Work.WIDE_ACCESS, not self._codegen.target.needs_aligned_vectors)
         lanes.tally.access_bytes.add(vector.element.size)
         lanes.tally.note_wrapping(vector, access.wraps)
-        is_split = self._codegen.target.has_vector_registers and vector.element.size < 4
+        is_split = self._codegen.target.has_vector_registers and _is_split(vector)
         form = AccessForm.PACKED if is_split else AccessForm.VLOAD
         wanted = Accessor(vector, space, False, form, bool(mask))
         loader = strided_loader(wanted, access.stride, self._codegen)
@@ -117,9 +117,12 @@ class Memory:
 
         if self._codegen.target.needs_aligned_vectors:
             return AccessForm.ALIGNED if not self.misaligned and is_regular() else AccessForm.VLOAD
-        is_split = vector.element.size < 4 or vector.length > _MOST_WHOLE_LANES
-        is_split = is_split or not (stores or is_regular())
+        is_split = _is_split(vector) or not (stores or is_regular())
         return AccessForm.PACKED if is_split else AccessForm.VLOAD
+
+
+def _is_split(vector: t.Vector) -> bool:
+    return vector.element.size < 4 or vector.length > _MOST_WHOLE_LANES
 
 
 def _active(mask: Mask | None, part: int) -> list[tree.Expr]:

@@ -125,6 +125,7 @@ def strided_loader(access: Accessor, stride: int, codegen: Codegen) -> tree.Func
         name_of(access) + ("_reversed" if stride < 0 else f"_every_{stride}"),
         f"The lanes' elements lie {stride} apart.",
         f"$V $name($P p) {{ {loads} return ($V)({', '.join(picks)}); }}",
+        _shuffling(access, stride),
         **holes,
     )
 
@@ -146,8 +147,14 @@ def interleaved_storer(access: Accessor, stride: int, codegen: Codegen) -> tree.
         f"{name_of(access)}_interleave_{stride}",
         f"Each lane's {stride} values, one after another.",
         f"void $name({''.join(f'$V {name}, ' for name in names)}$P p) {{ {stores} }}",
+        _shuffling(access, stride),
         **holes,
     )
+
+
+def _shuffling(access: Accessor, stride: int) -> Role:
+    size = access.vector.element.size
+    return Role.SHUFFLING if size >= 4 and stride * size > 8 else Role.PLAIN
 
 
 def any_lane(codegen: Codegen) -> tree.Function | None:

@@ -101,4 +101,4 @@ def test_no_mask_is_taken_for_a_float(queue, body, options):
     arrays = [masks * np.uint8(9), masks, 0 * masks, masks]
     pair = Pair(queue, source(body, "uchar"), ["widen:width=8"], [options])
     pair.check("k", masks.shape, [*arrays, np.int32(1)])
-    assert "convert_char8(mask)" not in pair.result.source
+    assert "convert_char8(mask)) != 0" not in pair.result.source

@@ -161,7 +161,7 @@ def any_lane(codegen: Codegen) -> tree.Function | None:
     """A replacement for `any`, which PoCL compiles to a chain of branches. None if that is fine.
 
     On x86 a `char8` is returned as a `double`, and fast math takes that to be finite.
-    Bytes of -1 would make a NaN.
+    Bytes of -1 would make a NaN, which then compares equal to zero.
     """
     if not codegen.target.has_vector_registers or codegen.lanes < 8:
         return None

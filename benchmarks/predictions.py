@@ -15,7 +15,7 @@ from measure import Run, plain_run, profiling_queue, speedups
 
 import cltrans
 
-SETS = "fresh", "held_out", "tiling", "varied", "unseen"
+SETS = "fresh", "held_out", "tiling", "varied", "sciences", "unseen"
 GPU_ITEMS_PER_UNIT = 4096
 
 

@@ -128,5 +128,11 @@ def may_trap(node: tree.Node) -> bool:
     """Whether the node is an integer division whose divisor is not known to be harmless."""
     if not isinstance(node, tree.Binary | tree.Assign) or node.op[0] not in "/%":
         return False
-    divisor = node.right if isinstance(node, tree.Binary) else node.value
+    divisor = divisor_of(node)
     return t.is_integer(t.element_of(divisor.type)) and integer_value(divisor) in (None, 0, -1)
+
+
+def divisor_of(division: tree.Node) -> tree.Expr:
+    """Of a `/` or `%`, with an assignment or without."""
+    assert isinstance(division, tree.Binary | tree.Assign)
+    return division.right if isinstance(division, tree.Binary) else division.value

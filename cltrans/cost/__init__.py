@@ -8,12 +8,12 @@ from cltrans.cost.calls import is_geometric, is_library_call, is_root
 from cltrans.cost.counting import UNKNOWN_TRIPS, Chance, Counting, Counts, Unit, scaled
 from cltrans.cost.drivers import (
     OwnVectors,
-    divides_in_earnest,
     has_short_groups,
     hoisted_calls,
     is_vectorized,
     may_be_put_off,
     may_be_skipped,
+    needs_real_division,
     own_vectors,
 )
 from cltrans.cost.gains import expectation, margin
@@ -68,7 +68,6 @@ __all__ = [
     "arithmetic",
     "best_width",
     "cycles",
-    "divides_in_earnest",
     "expectation",
     "fits_a_cache",
     "gain_in_local_memory",
@@ -94,6 +93,7 @@ __all__ = [
     "may_be_rare",
     "may_be_skipped",
     "memory_cycles",
+    "needs_real_division",
     "own_vectors",
     "pattern",
     "plain_gpu_code",

@@ -50,7 +50,8 @@ def scaled(counts: Counts, factor: float) -> Counts:
 class Counting:
     """`functions` are those that the code may call, where the module lacks them.
 
-    Both sides of a `?:` count in full, unless `rare_sides` says how often one is taken.
+    `weights` scale single expressions with their operands, or the bodies of functions. Without one,
+    both sides of a `?:` count in full.
     """
 
     def __init__(
@@ -59,17 +60,18 @@ class Counting:
         register_bits: int,
         chance: Chance,
         functions: Iterable[tree.Function] = (),
-        rare_sides: Mapping[tree.Node, float] | None = None,
+        weights: Mapping[tree.Node, float] | None = None,
         unknown_trips: int = UNKNOWN_TRIPS,
     ) -> None:
         self._constant, self._bits, self._chance = analyses.constants.value, register_bits, chance
         self._functions = analyses.module.functions | {each.name: each for each in functions}
         self._known: dict[str, Counts] = {}
-        self._rare_sides, self._unknown_trips = rare_sides or {}, unknown_trips
+        self._weights, self._unknown_trips = weights or {}, unknown_trips
 
     def of(self, function: tree.Function) -> Counts:
         if function.name not in self._known:
-            self._known[function.name] = self._block(body_of(function.body), function)
+            counts = self._block(body_of(function.body), function)
+            self._known[function.name] = scaled(counts, self._weights.get(function, 1))
         return self._known[function.name]
 
     def _block(self, statements: Iterable[tree.Stmt], function: tree.Function) -> Counts:
@@ -130,8 +132,8 @@ class Counting:
         total, pending = Counts(), [root]
         while pending:
             node = pending.pop()
-            if node in self._rare_sides and node is not root:
-                total += scaled(self._expression(node), self._rare_sides[node])
+            if node in self._weights and node is not root:
+                total += scaled(self._expression(node), self._weights[node])
                 continue
             if isinstance(node, tree.Assign | tree.Increment) and _is_memory(node.target):
                 total += self._access(node.target, Unit.STORE)

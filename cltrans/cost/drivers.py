@@ -6,6 +6,7 @@ from functools import reduce
 from itertools import takewhile
 
 from cltrans.analysis import variables
+from cltrans.analysis.effects import divisor_of
 from cltrans.analysis.jumps import Jump
 from cltrans.analysis.symbolic.accesses import Access
 from cltrans.analysis.symbolic.places import Guard, Loop, Place
@@ -89,7 +90,7 @@ def hoisted_calls(values: Values) -> dict[tree.Node, float]:
     return {call: each for call, each in shares.items() if each < 1}
 
 
-def divides_in_earnest(divisor: tree.Expr, values: Values) -> bool:
+def needs_real_division(divisor: tree.Expr, values: Values) -> bool:
     """False where a compiler may know that it is a constant, or a power of two."""
 
     def is_open(value: Polynomial) -> bool:
@@ -171,8 +172,7 @@ def may_be_put_off(load: Access, values: Values) -> bool:
 
 def _is_costly(node: tree.Expr) -> bool:
     if isinstance(node, tree.Binary | tree.Assign) and node.op[0] in "/%":
-        divisor = node.right if isinstance(node, tree.Binary) else node.value
-        return t.is_float(node.type) or integer_value(divisor) is None
+        return t.is_float(node.type) or integer_value(divisor_of(node)) is None
     return is_library_call(node) or is_root(node)
 
 

@@ -9,12 +9,14 @@ Each work-item still touches the same elements, and stores to them in the same o
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import takewhile
 
 from cltrans.analysis import variables
 from cltrans.analysis.effects import Effect, Effects
 from cltrans.analysis.jumps import body_of
 from cltrans.analysis.repeated_reads import certain_reads, spelling
+from cltrans.rewrite.chains import MOST_ARMS
 from cltrans.rewrite.statements import carrying, map_statements
 from cltrans.rewrite.templates import declare, expression, statement
 from cltrans.syntax import tree
@@ -60,7 +62,8 @@ def with_accesses_outside(
             rest = [joined] if joined and is_chosen(joined.condition) else [each, *rest]
         return update(node, statements=tuple(rest))
 
-    result = map_statements(function, lambda body: changed(with_else(body), False))
+    joins = len([*find(function, tree.Return)]) <= MOST_ARMS  # each would nest a level deeper
+    result = map_statements(function, lambda x: changed(with_else(x) if joins else x, False))
     return function if result is function else checked(result)
 
 
@@ -138,12 +141,13 @@ def _last_stores(statements: Sequence[tree.Stmt], effects: Effects) -> list[tree
 def _ending_in(node: N, carriers: list[Variable]) -> N:
     """With these variables in the place of the last stores' targets."""
     if isinstance(node, tree.If):
-        then, otherwise = (_ending_in(x, carriers) for x in (node.then, node.otherwise) if x)
+        then, otherwise = [_ending_in(x, carriers) for x in (node.then, node.otherwise) if x]
         return update(node, then=then, otherwise=otherwise)
     if isinstance(node, tree.Block):
         is_flat = isinstance(node.statements[-1], tree.ExprStmt)
         shares = [[each] for each in carriers] if is_flat else [carriers]
-        last = map(_ending_in, node.statements[-len(shares) :], shares)
+        ends = zip(node.statements[-len(shares) :], shares, strict=True)
+        last = [_ending_in(each, share) for each, share in ends]
         return update(node, statements=(*node.statements[: -len(shares)], *last))
     assert isinstance(node, tree.ExprStmt) and isinstance(node.expr, tree.Assign)
     return update(node, expr=expression("$x = $v", x=carriers[0], v=node.expr.value))
@@ -190,4 +194,4 @@ class _Reuse:
         if type(node) is not type(self._read) or spelling(node) != self._spelling:
             return map_children(node, self._replaced)
         self._holder = self._holder or Variable(self._names.fresh("tested"), self._read.type.plain)
-        return expression("$v", v=self._holder)
+        return replace(expression("$v", v=self._holder), origin=node.origin)

@@ -9,6 +9,7 @@ from cltrans.analysis import Analyses
 from cltrans.analysis.effects import Effect
 from cltrans.analysis.liveness import Liveness
 from cltrans.analysis.pointers import Use, flows
+from cltrans.analysis.repeated_reads import certain_reads
 from cltrans.analysis.variables import declared
 from cltrans.syntax import tree
 from cltrans.syntax.visit import find
@@ -109,3 +110,19 @@ def test_a_region_holds_what_one_pointer_may_reach(body, names):
 def test_a_region_knows_its_uses(body, use):
     assert use in region_of_s(body).uses
     assert use not in region_of_s(re.sub(r"\bs\b", "t", body)).uses
+
+
+@pytest.mark.parametrize(
+    ("test", "count"),
+    [
+        ("a[0] > a[1]", 2),
+        ("a[0] && a[1]", 1),
+        ("n > 3 || a[1]", 0),
+        ("(n ? a[0] : a[1]) > 2", 0),
+        ("sizeof a[0] > n", 0),
+        ("&a[0] < a + n", 0),
+    ],
+)
+def test_a_read_is_certain_only_where_every_path_makes_it(test, count):
+    kernel, _ = kernel_with(f"if ({test}) n = 0;")
+    assert len([*certain_reads(next(find(kernel, tree.If)).condition)]) == count

@@ -43,6 +43,14 @@ def may_cost_more(cell: registers.Cell, memory: registers.Memory, target: tk.Tar
     )
 
 
+def rare_store(cell: registers.Cell) -> tk.Obstacle:
+    """The reason to give where it `may_cost_more`."""
+    return tk.Obstacle(
+        "skipping this store is faster than keeping a flag; give force=true to promote it anyway",
+        next(each.node for each in cell.accesses if each.writes),
+    )
+
+
 def needs_its_loads(loop: CountedLoop, memory: registers.Memory) -> bool:
     """False where the original may skip most of them. A block would make them all."""
     return not any(cost.may_be_put_off(each.sure, memory.values) for each in loop.streams)

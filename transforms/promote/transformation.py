@@ -39,7 +39,7 @@ class Promote(tk.KernelPass):
         gains = work.gains or (self.force and bool(work.notes))
         if not gains and not blocks:
             raise next(
-                iter(work.obstacles),
+                iter([*work.obstacles, *work.doubts]),
                 tk.NothingToDo("its loops keep nothing in memory that a register could hold"),
             )
         entries = []
@@ -67,6 +67,7 @@ class _Work:
         self._variables = names.fork()
         self.notes: list[str] = []
         self.obstacles: list[Obstacle] = []
+        self.doubts: list[Obstacle] = []  # which `force` overrules
         self.gains = False
         tk.require_readable(kernel, context.analyses)
         if not context.analyses.effects.of(kernel) & tk.Effect.LOOPS:
@@ -77,11 +78,10 @@ class _Work:
     def keep_in_registers(self) -> None:
         done = registers.promoted(self._memory, self._context.analyses, self._variables)
         self._memory, self.obstacles = done.memory, done.obstacles
-        self.gains = any(
-            profit.saves_memory_traffic(*each)
-            and not profit.may_cost_more(*each, self._context.target)
-            for each in done.cells
-        )
+        saving = [each for each in done.cells if profit.saves_memory_traffic(*each)]
+        doubtful = [x[0] for x in saving if profit.may_cost_more(*x, self._context.target)]
+        self.gains = len(saving) > len(doubtful)
+        self.doubts = [*map(profit.rare_store, doubtful)]
         cells = [each for each, _ in done.cells if each.is_in_a_loop]
         held = [each.accesses[-1] for each in cells if each.is_written]
         hoisted = [each.accesses[-1] for each in cells if not each.is_written]

@@ -17,7 +17,8 @@ def divisors_to_check(
     found: dict[tk.Polynomial, None] = {}
     divisions = (x for each in functions for x in tk.walk(each) if tk.effects.may_trap(x))
     for division in divisions:
-        parts = [each for each in _components(divisor_of(division)) if not tk.integer_value(each)]
+        divisor = tk.effects.divisor_of(division)
+        parts = [each for each in _components(divisor) if not tk.integer_value(each)]
         places = (at for each in parts for at in values().evaluations.get(each, ()))
         unsure = [each.value for each in places if not _is_never_zero(each.value, each.place)]
         is_plain = all(values().is_followed(x) and tk.types.is_integer(x.type) for x in parts)
@@ -29,11 +30,6 @@ def divisors_to_check(
             )
         found |= dict.fromkeys(unsure)
     return [*found]
-
-
-def divisor_of(division: tree.Node) -> tree.Expr:
-    assert isinstance(division, tree.Binary | tree.Assign)
-    return division.right if isinstance(division, tree.Binary) else division.value
 
 
 def require_no_narrowed_division(functions: list[tree.Function]) -> None:

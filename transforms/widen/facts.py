@@ -6,7 +6,7 @@ from cltrans import toolkit as tk
 from cltrans.toolkit import tree
 
 from .conversions import may_overflow
-from .divisions import divisor_of, divisors_to_check, require_no_narrowed_division
+from .divisions import divisors_to_check, require_no_narrowed_division
 
 
 class KernelFacts:
@@ -98,16 +98,16 @@ class KernelFacts:
             for each in self.values.accesses
         )
 
-    def has_open_divisor(self, division: tree.Binary) -> bool:
+    def needs_real_division(self, division: tree.Binary) -> bool:
         """Whether the original really divides there, and does not shift or multiply."""
-        return tk.as_written(division.right).origin in self._open_divisors
+        return tk.as_written(division.right).origin in self._real_divisors
 
     @cached_property
-    def _open_divisors(self) -> set[object]:
+    def _real_divisors(self) -> set[object]:
         divisions = filter(tk.effects.may_trap, self.values.evaluations)
-        divisors = (tk.as_written(divisor_of(each)) for each in divisions)
+        divisors = (tk.as_written(tk.effects.divisor_of(each)) for each in divisions)
         return {
-            x.origin for x in divisors if x.origin and tk.cost.divides_in_earnest(x, self.values)
+            x.origin for x in divisors if x.origin and tk.cost.needs_real_division(x, self.values)
         }
 
     def is_mostly_a_run(self, load: tree.Expr) -> bool:

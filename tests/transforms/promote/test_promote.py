@@ -107,3 +107,25 @@ def test_it_loads_nothing_ahead_that_the_original_may_skip(test, is_ahead):
         for (int t = 0; t < n; t++) {{ float a = p[t], b = q[i * n + t]; {test} s += a / b; }}
         o[i] = s; }}"""
     assert ("k_ahead" in cltrans.transform(source, ["promote"], target="nvidia").source) == is_ahead
+
+
+ROW_TOPS = """
+kernel void k(global const int *a, global int *o, int w) {
+    int i = get_global_id(0);
+    START
+    for (int x = 0; x < w; x++)
+        if (a[AT] > o[i])
+            o[i] = a[AT];
+}"""
+
+
+@pytest.mark.parametrize(
+    ("start", "at", "pays"),
+    [("", "i * w + x", False), ("o[i] = 0;", "i * w + x", True), ("", "x * w + i", True)],
+)
+def test_a_rare_store_along_a_row_is_not_worth_a_flag_on_a_cpu(start, at, pays):
+    source = ROW_TOPS.replace("START", start).replace("AT", at)
+    remark = remark_on(source, target="cpu")
+    assert remark.applied == pays
+    assert bool(re.search(r":7:.*keeping a flag", str(remark))) != pays
+    assert remark_on(source, "promote:force=true", "cpu").applied

@@ -81,6 +81,11 @@ def test_any_other_access_keeps_its_meaning(queue, body):
     check(queue, body, "float", 8)
 
 
+def test_hundreds_of_early_returns_stay_shallow_enough_to_build(queue):
+    returns = (f"if (v == {n}) {{ o[i] = {n % 7}; return; }} v--;" for n in range(300))
+    check(queue, f"T v = a[i]; {''.join(returns)} o[i] = 9;", "short", 8)
+
+
 @pytest.mark.parametrize("body", UNMASKED[:5])
 def test_thresholds_on_bytes_are_widened_by_default(body):
     guarded = source(f"if (i >= n) return; {body}", "uchar")
@@ -101,4 +106,4 @@ def test_no_mask_is_taken_for_a_float(queue, body, options):
     arrays = [masks * np.uint8(9), masks, 0 * masks, masks]
     pair = Pair(queue, source(body, "uchar"), ["widen:width=8"], [options])
     pair.check("k", masks.shape, [*arrays, np.int32(1)])
-    assert "convert_char8(mask)) != 0" not in pair.result.source
+    assert "convert_char8(mask)" not in pair.result.source

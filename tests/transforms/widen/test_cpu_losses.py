@@ -54,6 +54,8 @@ def test_a_gain_after_a_loop_does_not_hide_a_loss_in_it():
     [
         ("o[i] = digit(a[i], w);", True),
         ("o[i] = a[i]; o[i] /= b[i];", True),
+        ("if (b[i] != 0) o[i] = a[i] / b[i];", True),
+        ("o[i] = b[i] ? a[i] % b[i] : 0;", True),
         ("o[i] = digit(a[i], 2);", False),
         ("int channels = 4; o[i] = a[i] / channels;", False),
         ("o[i] = a[i] % (1u << mode);", False),
@@ -61,15 +63,3 @@ def test_a_gain_after_a_loop_does_not_hide_a_loss_in_it():
 )
 def test_a_division_that_the_compiler_can_avoid_stays_one_of_integers(body, is_on_doubles):
     assert ("double8" in transformed("int", body, "widen:width=8").source) == is_on_doubles
-
-
-@pytest.mark.parametrize(
-    ("body", "pays"),
-    [
-        (f"{ROW} if (a[at] > o[i]) o[i] = a[at];", False),
-        (f"o[i] = 0; {ROW} if (a[at] > o[i]) o[i] = a[at];", True),
-        ("for (int y = 0; y < w; y++) if (a[y * h + i] > o[i]) o[i] = a[y * h + i];", True),
-    ],
-)
-def test_a_rare_store_along_a_row_is_not_worth_a_flag(body, pays):
-    assert transformed("int", body, "promote").remarks[0].applied == pays

@@ -129,12 +129,15 @@ def test_whole_quotients_and_their_neighbours_are_exact(queue, element, kind, op
     b = np.maximum(rng.integers(0, limits.max, 30_000) >> rng.integers(0, 32, 30_000), 1)
     b[::7] = 49  # whose reciprocal rounds down
     a = rng.integers(limits.min, limits.max, b.size) // b * b + rng.integers(-1, 2, b.size)
-    a[::11], a[::13] = limits.max, limits.min + 1
+    a[::11], a[::13] = limits.max, limits.min
     b *= rng.choice([1, -1 if limits.min else 1], b.size)
-    a = np.clip(a, limits.min + 1, limits.max)
+    a = np.clip(a, limits.min + (b == -1), limits.max)
     arrays = [each.astype(kind) for each in (a, b, 0 * a, 0 * a)]
     pair = Pair(queue, f"typedef {element} T;{EXTREMES}", ["widen:width=8"], options.split())
     pair.check("k", b.shape, [*arrays, np.dtype(kind).type(49)])
+    target = Target.of(queue.device)
+    if target.has_vector_registers and target.max_vector_bits >= 1024:
+        assert "double8" in pair.result.source
 
 
 @pytest.mark.parametrize("before", ["", "#define double float\n"])

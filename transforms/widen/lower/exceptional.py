@@ -61,7 +61,7 @@ def form_of(expr: tree.Expr, codegen: Codegen) -> GuardedForm | None:
     if isinstance(expr, tree.Binary) and tk.effects.may_trap(expr):
         assert isinstance(expr.type, t.Scalar)
         is_faster = expr.type.bits == 32 and _divides_doubles_faster(codegen.target)
-        if is_faster and codegen.kernel.has_open_divisor(expr):
+        if is_faster and codegen.kernel.needs_real_division(expr):
             return _on_doubles(expr.op, expr.type, codegen.lanes)
         is_needed = expr.op == "%" and tk.Fault.VECTOR_REMAINDER in codegen.target.faults
         return _remainder(expr.type, codegen.lanes) if is_needed else None
@@ -122,7 +122,7 @@ def _remainder(type_: t.Scalar, lanes: int) -> GuardedForm:
 
 
 def _divides_doubles_faster(target: tk.Target) -> bool:
-    """No CPU divides integers on vectors."""
+    """No CPU divides integers on vectors. The target must allow 16 lanes of doubles."""
     has_doubles = "cl_khr_fp64" in dict(target.macros)
     return target.has_vector_registers and has_doubles and target.max_vector_bits >= 16 * 64
 

@@ -14,7 +14,8 @@ from .codegen import Role
 from .lanes import Lanes, Mask, writable
 
 _FEWEST_LANES = 8
-_HALF = "as_ulong(convert_char8({} & 1)) * 0x102040810204080 >> 56"
+_BYTES = "as_ulong(convert_char8({} & 1))"  # not of -1: see `any_lane`
+_HALF = _BYTES + " * 0x102040810204080 >> 56"
 
 
 def most(lanes: int) -> int:
@@ -103,11 +104,11 @@ def _bits(lanes: Lanes) -> tree.Function:
 
 def _count(lanes: Lanes) -> tree.Function:
     halves = ("mask.lo", "mask.hi") if lanes.count == 16 else ("mask",)
-    bits = " + ".join(f"popcount(as_ulong(convert_char8({each})))" for each in halves)
+    bits = " + ".join(f"popcount({_BYTES.format(each)})" for each in halves)
     return lanes.codegen.support_function(
         f"count_of_{lanes.count}",
         "The number of active lanes.",
-        f"uint $name($M mask) {{ return ({bits}) / 8; }}",
+        f"uint $name($M mask) {{ return {bits}; }}",
         Role.COUNT,
         M=t.Vector(t.INT, lanes.count),
     )

@@ -8,7 +8,7 @@ from cltrans.toolkit import tree
 from cltrans.toolkit import types as t
 
 from .codegen import ROLLED, Codegen, Role
-from .steering import steered
+from .narrow_masks import without_branches
 
 
 class AccessForm(Enum):
@@ -193,7 +193,8 @@ def _masked(access: Accessor, codegen: Codegen, holes: Holes) -> str:
     test = _all_active(codegen, holes)
     if codegen.target.has_vector_registers and not access.index and count >= _FEWEST_LOOPED_LANES:
         if access.vector.element.size < 4:
-            return steered(count, access.stores, test, whole, any_in_template(codegen, holes))
+            any_ = any_in_template(codegen, holes)
+            return without_branches(count, access.stores, test, whole, any_)
         template = _LOOPED_STORE if access.stores else _LOOPED_LOAD
         return template.format(all=test, whole=whole, n=count)
     if codegen.target.has_vector_registers and isinstance(access.index, t.Scalar):

@@ -4,7 +4,7 @@ A branch for each lane would often be guessed wrong. So an inactive lane repeats
 last active one.
 """
 
-_STEERING = """if (!{any}(active)) return {nothing};
+_INDICES = """if (!{any}(active)) return {nothing};
     $M wanted = ($M)({lanes}) & active;
     int8 of8 = {folded};
     int4 of4 = max(of8.lo, of8.hi);
@@ -12,18 +12,18 @@ _STEERING = """if (!{any}(active)) return {nothing};
     $M i = wanted | (max(of2.s0, of2.s1) & ~active);"""
 _LOAD = """$V $name($P p, $M active) {{
     if ({all}) return {whole};
-    {steering}
+    {indices}
     return ($V)({each}); }}"""
 _STORE = """void $name($V value, $P p, $M active) {{
     if ({all}) {{ {whole}; return; }}
-    {steering}
+    {indices}
     {each} }}"""
 
 
-def steered(count: int, stores: bool, all_active: str, whole: str, any_: str) -> str:
+def without_branches(count: int, stores: bool, all_active: str, whole: str, any_: str) -> str:
     """The template of such a function, for 8 or 16 lanes. `whole` accesses them all."""
     lanes = range(count)
-    steering = _STEERING.format(
+    indices = _INDICES.format(
         any=any_,
         nothing="" if stores else "0",
         lanes=", ".join(map(str, lanes)),
@@ -34,4 +34,4 @@ def steered(count: int, stores: bool, all_active: str, whole: str, any_: str) ->
     else:
         each = ", ".join(f"p[i.s{n:x}]" for n in lanes)
     template = _STORE if stores else _LOAD
-    return template.format(all=all_active, whole=whole, steering=steering, each=each)
+    return template.format(all=all_active, whole=whole, indices=indices, each=each)

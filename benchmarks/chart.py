@@ -12,7 +12,8 @@ from tables import DOCS, drafts
 
 SERIES = {"": "#1f66c1", "_rival": "#999"}
 LABELS = "cltrans, with no tuning", "model-written rival"
-GROUPS = (False, "other drafts", "#999"), (True, "the unseen set", "#1f66c1")
+GROUPS = (False, "other drafts", "#999"), (True, "a set that it was not fitted to", "#1f66c1")
+UNFITTED = {"GPU": "sciences", "CPU": "unseen"}
 
 
 def speedups() -> plt.Figure:
@@ -39,8 +40,9 @@ def predictions() -> plt.Figure:
     rows = list(csv.DictReader(Path(__file__).with_name("predictions.csv").open()))
     figure, panels = plt.subplots(1, 2, figsize=(9, 4.4), layout="constrained")
     for panel, device in zip(panels, ("GPU", "CPU"), strict=True):
-        for is_unseen, label, colour in GROUPS:
-            own = [x for x in rows if (x["device"], x["set"] == "unseen") == (device, is_unseen)]
+        for is_unfitted, label, colour in GROUPS:
+            own = [x for x in rows if x["device"] == device]
+            own = [x for x in own if (x["set"] == UNFITTED[device]) == is_unfitted]
             points = ([max(float(x[key]), 0.05) for x in own] for key in ("predicted", "measured"))
             panel.scatter(*points, s=16, color=colour, label=label)
         ticks = [0.1, 0.3, 1, 3] + [10, 30] * (device == "CPU")

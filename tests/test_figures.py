@@ -27,7 +27,7 @@ def test_the_readme_opens_with_measured_speed_ups():
 
 
 def test_the_readme_repeats_the_tables():
-    fresh, unseen, published = (cells for _, *cells in table(README, "What it gains"))
+    *own, published = (cells for _, *cells in table(README, "What it gains"))
     sets = {name: cells[:4] for name, _, *cells in table(BENCHMARKS, "First drafts")}
-    assert (fresh, unseen) == (sets["fresh"], sets["unseen"])
+    assert own == [sets[each] for each in ("fresh", "sciences", "unseen")]
     assert published == table(BENCHMARKS, "Published kernels")[-1][1:5]

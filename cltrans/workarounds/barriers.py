@@ -8,6 +8,7 @@ from cltrans.syntax.visit import walk
 from cltrans.target.properties import CPU_GROUP_STACK_BYTES
 from cltrans.workarounds.workaround import Cured, Setting
 
+_MOST_CPU_STACK_BYTES = 3 << 20  # a thread has 8 MiB, and unoptimised, PoCL takes this twice
 _GPU_STACK_BYTES = 96 << 10  # a GPU's compiler may reject a kernel that takes much more
 _NOTE = "one work-item does each group, phase by phase, as the driver may get barriers wrong"
 
@@ -22,7 +23,7 @@ def has_barriers(functions: list[tree.Function], _: Analyses) -> bool:
 
 
 def phased(entry: tree.Function, setting: Setting) -> Cured:
-    room = CPU_GROUP_STACK_BYTES * (1 if setting.has_original else 4)
+    room = CPU_GROUP_STACK_BYTES if setting.has_original else _MOST_CPU_STACK_BYTES
     room = _GPU_STACK_BYTES if setting.is_for_any_device else room
     functions, stage = without_barriers(
         entry, setting.analyses, setting.names, room, setting.has_original

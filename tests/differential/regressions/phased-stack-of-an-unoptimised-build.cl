@@ -47,4 +47,5 @@ __kernel void kernel0(__global uint *sums, int n, int m, int w, int u, __global 
         seen = seen * 31 + feed[i * 40 + k8];
     }
     seen = seen * 31 + v1.z;
+    sums[i] = seen;
 }

@@ -107,3 +107,10 @@ def test_no_mask_is_taken_for_a_float(queue, body, options):
     pair = Pair(queue, source(body, "uchar"), ["widen:width=8"], [options])
     pair.check("k", masks.shape, [*arrays, np.int32(1)])
     assert "convert_char8(mask)" not in pair.result.source
+
+
+def test_a_pointer_under_a_mask_is_set_in_every_lane(queue):
+    """PoCL 7's compiler crashed on some that were not."""
+    body = "for (T v = a[i]; v > 1; v /= 2) { global const T *q = v > 9 ? a : b; o[i] += q[i]; }"
+    assert "q[8] = {0};" in cltrans.transform(source(body, "short"), ["widen:width=8"]).source
+    check(queue, body, "short", 8)

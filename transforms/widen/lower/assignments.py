@@ -72,9 +72,12 @@ class Assignments:
             each = tuple(lanes.view(value, vectorizer.part, lane) for lane in range(lanes.count))
             lanes.out.append(tk.declare(store, tree.InitList(each)))
         else:
-            lanes.out.append(tk.declare(store))
+            assert isinstance(store.type, t.Array)
+            # PoCL 7's compiler can crash on a pointer that a mask leaves unset.
+            is_zeroed = isinstance(store.type.element, t.Pointer) and (vectorizer.mask or not value)
+            zeros = tree.InitList((expression("0"),)) if is_zeroed else None
+            lanes.out.append(tk.declare(store, zeros))
             if value:
-                assert isinstance(store.type, t.Array)
                 target = lanes.stand_in(store, store.type.element)
                 vectorizer.by_lane.run(statement("$x = $v;", x=target, v=value))
 

@@ -13,7 +13,7 @@ from tables import DOCS, drafts
 SERIES = {"": "#1f66c1", "_rival": "#999"}
 LABELS = "cltrans, with no tuning", "model-written rival"
 GROUPS = (False, "other drafts", "#999"), (True, "a set that it was not fitted to", "#1f66c1")
-UNFITTED = {"GPU": "sciences", "CPU": "unseen"}
+UNFITTED = "unseen"
 
 
 def speedups() -> plt.Figure:
@@ -42,7 +42,7 @@ def predictions() -> plt.Figure:
     for panel, device in zip(panels, ("GPU", "CPU"), strict=True):
         for is_unfitted, label, colour in GROUPS:
             own = [x for x in rows if x["device"] == device]
-            own = [x for x in own if (x["set"] == UNFITTED[device]) == is_unfitted]
+            own = [x for x in own if (x["set"] == UNFITTED) == is_unfitted]
             points = ([max(float(x[key]), 0.05) for x in own] for key in ("predicted", "measured"))
             panel.scatter(*points, s=16, color=colour, label=label)
         ticks = [0.1, 0.3, 1, 3] + [10, 30] * (device == "CPU")

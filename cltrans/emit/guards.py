@@ -106,7 +106,8 @@ def _check(macro: Macro, check: str, unit: Unit) -> list[str]:
     if macro.parameters is None and words:
         number = read_number(value.strip("()-"))
         if number and number[1] in (t.FLOAT, t.DOUBLE):
-            same = f"({name}) == ({value}) && sizeof({name}) == sizeof({value})"
+            # `&&` between constants draws a warning, which `-Werror` would make an error.
+            same = f"(({name}) == ({value})) & (sizeof({name}) == sizeof({value}))"
             return [f"enum {{ {check} = 1 / ({same}) }};"]
         if _NUMERIC_WORDS.issuperset(words):
             # Two prototypes conflict unless their types are the same.

@@ -81,6 +81,13 @@ def test_the_standards_own_macros_are_not_pinned(log):
     assert log(cltrans.transform(source, ["widen:width=4"]).source, []) == ""
 
 
+def test_the_guards_draw_no_warning(tool, output):
+    quiet = [word for word in clang_oracle.CLANG[1:] if word != "-w"]
+    command = [tool("clang-15"), *quiet, "-Werror", "-fsyntax-only", "-", *options()]
+    for source in SOURCE, output:
+        assert subprocess.run(command, input=source, capture_output=True, text=True).stderr == ""
+
+
 def test_drivers_accept_the_guards(queue):
     words = [word for word in options() if "(" not in word]
     source = "#define TWICE(x) x\n" + SOURCE

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.arithmetic import INTEGERS
-from cltrans.syntax.evaluate_floats import truncated
+from cltrans.syntax.evaluate_floats import Floats
 from cltrans.syntax.symbols import Constant, Symbol
 
 
@@ -19,6 +19,7 @@ class Evaluator:
     def __init__(self, known: Mapping[Symbol, int]) -> None:
         self._known = known
         self.floats: dict[Symbol, tree.Expr] = {}  # the initialisers of constant ones
+        self._reals = Floats(self.value, self.floats)
         # Callers ask at every level of a long sum.
         self._chains: MutableMapping[tree.Expr, int | None] = WeakKeyDictionary()
 
@@ -35,16 +36,14 @@ class Evaluator:
             case tree.Name(symbol=symbol):
                 return symbol.value if isinstance(symbol, Constant) else self._known.get(symbol)
             case tree.Convert() | tree.Cast() if t.is_float(expr.operand.type):
-                whole, (least, most) = (
-                    truncated(expr.operand, self.value, self.floats),
-                    type_.limits,
-                )
-                fits = whole is not None and least <= whole <= most and type_ != t.BOOL
-                return whole if fits else None
+                if type_ == t.BOOL:
+                    return self._truth(expr.operand)
+                whole, (least, most) = self._reals.truncated(expr.operand), type_.limits
+                return whole if whole is not None and least <= whole <= most else None
             case tree.Convert() | tree.Cast():
                 return self.value(expr.operand)
             case tree.Unary():
-                operand = self.value(expr.operand)
+                operand = (self._truth if expr.op == "!" else self.value)(expr.operand)
                 return None if operand is None else INTEGERS.unary(expr.op, operand, type_)
             case tree.Binary():
                 if expr not in self._chains:
@@ -62,6 +61,10 @@ class Evaluator:
                 return expr.subject.alignment
         return None
 
+    def _truth(self, expr: tree.Expr) -> int | None:
+        """A number that is 0 exactly if the expression is."""
+        return self._reals.compared("!=", expr) if t.is_float(expr.type) else self.value(expr)
+
     def _size(self, type_: t.Type) -> int | None:
         if not isinstance(type_, t.Array):
             return type_.size
@@ -71,10 +74,13 @@ class Evaluator:
         return None if length is None or each is None else length * each
 
     def _binary(self, expr: tree.Binary, type_: t.Scalar) -> int | None:
-        right = self.value(expr.right)
-        if right is None and expr.op not in ("&&", "||"):
+        is_logical = expr.op in ("&&", "||")
+        if t.is_float(expr.left.type) and not is_logical and expr.op != ",":
+            return self._reals.compared(expr.op, expr.left, expr.right)
+        side = self._truth if is_logical else self.value
+        if (right := side(expr.right)) is None and not is_logical:
             return None
-        left = self.value(expr.left)
+        left = side(expr.left)
         if left is not None and expr.op == ("||" if left else "&&"):
             return int(left != 0)
         if left is None or right is None or (right == 0 and expr.op in "/%"):

@@ -1,11 +1,12 @@
-"""The integer that floating-point constants convert to, as in `(int)(64 * 1.5f)`."""
+"""The integers that floating-point constants give, as in `(int)(64 * 1.5f)` and `0.5f < 1`."""
 
 import math
 import operator
 import struct
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cache
+from itertools import product
 from typing import Any
 
 from cltrans.syntax import tree
@@ -18,53 +19,91 @@ _BUILTINS: dict[str, Callable[..., Any]] = {
     "floor": math.floor, "ceil": math.ceil, "trunc": math.trunc, "rint": round, "fabs": abs,
     "round": lambda x: math.trunc(x + Fraction(1 if x > 0 else -1, 2)), "fmin": min, "fmax": max,
 }  # fmt: skip
+_COMPARISONS = {
+    "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
+    "==": operator.eq, "!=": operator.ne,
+}  # fmt: skip
+_LEAST_NORMAL = Fraction(1, 1 << 126)  # a driver may take anything smaller for zero
 
 
 class _NotConstantError(Exception):
     pass
 
 
-def truncated(
-    expr: tree.Expr,
-    integer: Callable[[tree.Expr], int | None],
-    definitions: Mapping[Symbol, tree.Expr],
-) -> int | None:
-    """None unless it is constant, and the same whether or not the compiler fuses `a * b + c`.
+class Floats:
+    """`integer` evaluates the integer parts, and `definitions` holds the constant float variables.
 
-    `integer` evaluates its integer parts, and `definitions` holds the constant float variables.
+    An answer is None unless it is constant, and the same for every compiler.
     """
 
-    @cache
-    def value(node: tree.Expr, fuses: bool) -> Fraction:
-        return _rounded(exact(node, fuses), node.type)
+    def __init__(
+        self, integer: Callable[[tree.Expr], int | None], definitions: Mapping[Symbol, tree.Expr]
+    ) -> None:
+        self.integer, self.definitions = integer, definitions
 
-    def exact(node: tree.Expr, fuses: bool) -> Any:
+    def truncated(self, expr: tree.Expr) -> int | None:
+        compilers = [_Compiler(self, fuses) for fuses in (False, True)]
+        return _agreed(compilers, lambda each: math.trunc(each.value(expr)))
+
+    def compared(self, op: str, left: tree.Expr, right: tree.Expr | None = None) -> int | None:
+        """With zero, if there is no `right`."""
+
+        def outcome(compiler: _Compiler) -> int:
+            sides = compiler.value(left), compiler.value(right) if right else 0
+            if any(0 < abs(each) < _LEAST_NORMAL for each in compiler.values.values()):
+                raise _NotConstantError
+            return int(_COMPARISONS[op](*sides))
+
+        ways = product((False, True), repeat=2)
+        return _agreed([_Compiler(self, fuses, doubles) for fuses, doubles in ways], outcome)
+
+
+@dataclass
+class _Compiler:
+    """One way in which a compiler may work out a float."""
+
+    floats: Floats
+    fuses: bool  # `a * b + c`
+    has_doubles: bool = True
+    values: dict[tree.Expr, Fraction] = field(default_factory=dict)
+
+    def value(self, node: tree.Expr) -> Fraction:
+        if node not in self.values:
+            type_ = t.FLOAT if node.type == t.DOUBLE and not self.has_doubles else node.type
+            self.values[node] = _rounded(self._exact(node), type_)
+        return self.values[node]
+
+    def _exact(self, node: tree.Expr) -> Any:
+        if t.is_integer(node.type) and (number := self.floats.integer(node)) is not None:
+            return Fraction(number)
         match node:
-            case tree.Expr() if t.is_integer(node.type) and (number := integer(node)) is not None:
-                return Fraction(number)
             case tree.Literal(value=float(real)):
                 return Fraction(real)
-            case tree.Name() if node.symbol in definitions:
-                return value(definitions[node.symbol], fuses)
+            case tree.Name() if node.symbol in self.floats.definitions:
+                return self.value(self.floats.definitions[node.symbol])
             case tree.Convert() | tree.Cast() if t.is_float(node.type):
-                return value(node.operand, fuses)
+                return self.value(node.operand)
             case tree.Unary(op="+" | "-") if t.is_float(node.type):
-                return _OPERATORS[node.op](0, value(node.operand, fuses))
+                return _OPERATORS[node.op](0, self.value(node.operand))
             case tree.Binary() if node.op in _OPERATORS and t.is_float(node.type):
                 sides = node.left, node.right
                 products = (x for x in sides if isinstance(x, tree.Binary) and x.op == "*")
-                fused = next(products, None) if fuses and node.op in "+-" else None
-                operands = ((exact if x is fused else value)(x, fuses) for x in sides)
-                return _OPERATORS[node.op](*operands)
+                fused = next(products, None) if self.fuses and node.op in "+-" else None
+                left, right = [self._exact(x) if x is fused else self.value(x) for x in sides]
+                return _OPERATORS[node.op](left, right)
+            case tree.Conditional() if (test := self.floats.integer(node.condition)) is not None:
+                return self.value(node.then if test else node.otherwise)
             case tree.Call(callee=None) if node.name in _BUILTINS:
-                return Fraction(_BUILTINS[node.name](*(value(x, fuses) for x in node.arguments)))
+                return Fraction(_BUILTINS[node.name](*[self.value(x) for x in node.arguments]))
         raise _NotConstantError
 
+
+def _agreed(compilers: list[_Compiler], answer: Callable[[_Compiler], int]) -> int | None:
     try:
-        plain, contracted = (math.trunc(value(expr, fuses)) for fuses in (False, True))
+        answers = {answer(each) for each in compilers}
     except (_NotConstantError, ArithmeticError, TypeError):
         return None
-    return plain if plain == contracted else None
+    return answers.pop() if len(answers) == 1 else None
 
 
 def _rounded(number: Fraction, type_: t.Type) -> Fraction:

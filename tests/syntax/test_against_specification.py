@@ -37,12 +37,14 @@ KNOWN = r"""
     1 << 33; 1L << 65; -8 >> 1; (char)1 << 9; (uchar)200 + (uchar)100; (bool)256; (char)200
     -1 < 1u; -1L < 1u; 1 ? -1 : 1u; 0 && 1 / 0; ~(ushort)0; true + true; sizeof(true); sizeof('a')
     sizeof(1 < 2); sizeof(1.0); sizeof(1.0f + 1L); sizeof(M_PI); sizeof(DBL_MAX); sizeof(HUGE_VAL)
+    -1.0f > -1.0f ? 1 : 2; 0.5f < 1; 16777217 == 16777216.0f; 0.25 >= 0.5f; !0.5f; !0.0; 0.5f && 2
+    0.0f || 0; (bool)0.5f; (int)(1 < 2 ? 2.5f : 7); 1.5f * 2 != 3
 """
 # cltrans need not know these, but must not be wrong about them.
 OPTIONAL = """
     sizeof(struct holds_renamed); __alignof__(renamed); __alignof__(pair); sizeof(five)
     sizeof(enum mixed); sizeof(enum low); past_int > -1; sizeof(past_int); sizeof(retyped)
-    sizeof(narrow); (int)2.5; sizeof(void)
+    sizeof(narrow); (int)2.5; sizeof(void); 0.1f == 0.1; 1e-40f > 0; 1e39 > 1; 0.0f / 0 != 1
 """
 CONDITIONS = r"""
     true; defined(true); UINT_MAX > -1; ULONG_MAX > -1; INT_MIN < 0; CHAR_MIN < 0; FLT_DIG == 6
@@ -84,7 +86,16 @@ def test_constant_expressions(options):
     values = dict(zip(texts, [integer_value(s.expr) for s in body.statements[2:]], strict=True))
     assert [text for text in listed(KNOWN) if values[text] is None] == []
     claims = [f"({text}) == {value}LL" for text, value in values.items() if value is not None]
+    # Only so does clang take floats in a static assertion.
+    claims = [f"__builtin_constant_p(1) ? {each} : 0" for each in claims]
     assert refuted(claims, start, options, "}") == []
+
+
+@pytest.mark.parametrize("test", ["0.1f == 0.1", "1e-40f > 0", "0.1f * 10 - 1 > 0"])
+def test_a_comparison_that_compilers_may_differ_in_is_not_known(test):
+    """They may have no doubles, flush tiny numbers, or fuse a product with a sum."""
+    body = clang_oracle.module_of(f"void f(void) {{ {test}; }}", ()).items[-1].body
+    assert integer_value(body.statements[0].expr) is None
 
 
 @pytest.mark.parametrize("options", [(), ("-cl-std=CL2.0", "-cl-fast-relaxed-math")], ids=str)

@@ -168,7 +168,7 @@ def test_lengths_that_change_come_from_floats_or_go_unused(queue):
     }
     __kernel void floats(__global int *a, int n)
     {
-        const int count = 20 * SLACK;
+        const int count = SLACK > 1 ? 20 * SLACK : 20;
         int i = get_global_id(0), small[(int)(2 * 2.5f)], large[count];
         __local int shared[(int)(SLACK * 2)];
         shared[0] = 0;

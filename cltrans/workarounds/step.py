@@ -145,8 +145,10 @@ class _Cure:
         return self._workaround.cure(function, setting)
 
     def _with(self, module: tree.Module, entry: str, cured: Cured) -> tree.Module:
-        old = self._analyses.module.functions[entry]
-        module = placed(module, self._analyses.call_graph.reachable(old), cured.functions)
+        old, now = self._analyses.module.functions[entry], module.functions
+        # A kernel that this one calls may have been replaced by its own cure.
+        involved = [now[each.name] for each in self._analyses.call_graph.reachable(old)]
+        module = placed(module, involved, cured.functions)
         if cured.functions[-1].name != entry:
             return module
         return replace(module, items=tuple(each for each in module.items if each is not old))

@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from differential.case import Argument, Case, Kernel, Launch
 from differential.worker import Worker, devices
+from harness import Pair
 
 import cltrans
 
@@ -46,3 +48,14 @@ def test_constant_dimensions_stay_as_they_are(question):
     result = cltrans.transform(SOURCE.replace("ASKED", question), ["unroll:factor=3"], target="cpu")
     assert result.remarks[0].applied
     assert "volatile" not in result.source
+
+
+def test_a_kernel_that_calls_a_kernel_is_cured_beside_it(queue):
+    source = SOURCE.replace("ASKED", "asked(k)").replace("kernel0", "inner")
+    source += """
+    __kernel void outer(__global int *out, __global const int *data, int m)
+    { inner(out, data, m); }"""
+    pair = Pair(queue, source, ["unroll:factor=3"], target="cpu")
+    args = [np.zeros(8, np.int32), np.arange(3, dtype=np.int32), np.int32(0)]
+    for name in "inner", "outer":
+        pair.check(name, (8,), args, local=(4,))

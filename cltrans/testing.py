@@ -48,14 +48,16 @@ def check_pass(
     outcome, remarks = session.verify(new), [r for r in result.remarks if r.kernel == kernel]
     if isinstance(outcome, str):
         raise AssertionError(f"{kernel}: the new version failed: {outcome}")
-    has_variants = bool(plan_of(result, kernel).variants[0].stages)
+    first = plan_of(result, kernel).variants[0]
+    has_fallen_back = bool(first.stages) and outcome.real is None
+    conditions = f"`cltrans explain --all` lists what {first.entry} needs of a launch"
     unused = session.why_unused(new, outcome)
     differences = f"the results differ: {_listed(outcome.mismatches)}"
     faults = {
         **dict.fromkeys(session.doubts.values(), True),
         f"with this change\n{result.diff()}{differences}": outcome.mismatches,
         f"no pass applied: {_listed(remarks)}": not any(each.applied for each in remarks),
-        "this launch falls back to the original": has_variants and outcome.real is None,
+        f"this launch falls back to the original. {conditions}": has_fallen_back,
         f"the new code never ran: {unused}": unused,
     }
     if fault := next((message for message, holds in faults.items() if holds), None):

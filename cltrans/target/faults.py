@@ -30,6 +30,9 @@ class Fault(Flag):
     # A load under a test, in a loop that is forced onto vectors, where the processor has no masked
     # load. The first lane loads even if its test fails.
     MASKED_LOADS = auto()
+    # The outcome of a scalar test is spread over a vector, and only one bit of each lane is used,
+    # as in `(v ^ (a < b)) & 1`. With AVX-512, the compiler crashes.
+    SPREAD_TESTS = auto()
     # A dimension that is chosen at run time, as in `get_group_id(d)`. The process aborts.
     VARIABLE_DIMENSION = auto()
     # A file-scope `__constant` array in a program whose kernels take `__constant` arguments.
@@ -80,6 +83,7 @@ KNOWN_FAULTS = (
     KnownFault(Fault.VECTOR_REMAINDER, Driver.POCL, "tests/transforms/widen/test_lanes.py"),
     KnownFault(Fault.EIGHT_DOUBLES, Driver.POCL, "tests/transforms/widen/test_lanes.py"),
     KnownFault(Fault.MASKED_LOADS, Driver.POCL, "tests/transforms/widen/test_forms.py"),
+    KnownFault(Fault.SPREAD_TESTS, Driver.POCL, "tests/workarounds/test_spreads.py"),
     KnownFault(Fault.VARIABLE_DIMENSION, Driver.POCL, "tests/workarounds/test_dimensions.py"),
     KnownFault(Fault.CONSTANT_ADDRESSES, Driver.NVIDIA, "tests/workarounds/test_constants.py"),
     KnownFault(Fault.NEGATED_SHORT, Driver.NVIDIA, "tests/workarounds/test_narrowing.py"),

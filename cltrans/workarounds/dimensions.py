@@ -11,15 +11,13 @@ from collections.abc import Iterator
 
 from cltrans.analysis import Analyses, variables
 from cltrans.analysis.effects import dimension
-from cltrans.rewrite.clone import Clone, clone_helper
 from cltrans.rewrite.grid import GRID_FUNCTIONS
 from cltrans.rewrite.templates import expression
 from cltrans.syntax import tree
-from cltrans.syntax.check import checked
 from cltrans.syntax.evaluate import integer_value
 from cltrans.syntax.symbols import Symbol
 from cltrans.syntax.visit import as_written, find, rewrite, walk
-from cltrans.workarounds.workaround import Cured, Setting
+from cltrans.workarounds.workaround import Cured, Setting, throughout
 
 _LOOKED_UP = "((volatile size_t[4]){$x, $y, $z, $beyond})[min((uint)$d, 3u)]"
 
@@ -32,23 +30,15 @@ def looked_up(entry: tree.Function, setting: Setting) -> Cured:
     functions = setting.analyses.call_graph.reachable(entry)
     questions = {call for each in functions for call in find(each, tree.Call) if _is_question(call)}
     harmless = questions.difference(_choices(functions))
-    clones: dict[str, Clone] = {}
 
     def changed(node: tree.Node) -> tree.Node:
-        if not isinstance(node, tree.Call):
-            return node
-        if node.name in clones:
-            return clones[node.name].redirect(node)
-        if node in harmless or not _is_question(node):
+        if not isinstance(node, tree.Call) or node in harmless or not _is_question(node):
             return node
         x, y, z = (expression(f"{node.name}({along})") for along in range(3))
         beyond = int(node.name.endswith(("_size", "_groups")))
         return expression(_LOOKED_UP, x=x, y=y, z=z, beyond=beyond, d=as_written(node.arguments[0]))
 
-    for helper in functions[:-1]:
-        if (new := rewrite(helper, changed)) is not helper:
-            clones[helper.name] = clone_helper(new, setting.names.fresh(f"{helper.name}_looked_up"))
-    return Cured([*(each.function for each in clones.values()), checked(rewrite(entry, changed))])
+    return throughout(entry, setting, lambda each: rewrite(each, changed), "looked_up")
 
 
 def _choices(functions: list[tree.Function]) -> Iterator[tree.Call]:

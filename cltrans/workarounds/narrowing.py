@@ -1,14 +1,13 @@
 """Shapes in which a compiler may go wrong once it reasons about a value's bits."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from cltrans.analysis import Analyses
-from cltrans.analysis.variables import root_variable
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.evaluate import integer_value
-from cltrans.syntax.visit import children, find, walk
+from cltrans.syntax.visit import children, walk
+from cltrans.workarounds.flows import traced
 
 _AS_HALVES = ("as_int", "as_uint")  # of doubles
 _PASS_BITS_ON = tree.Cast | tree.Convert | tree.Unary | tree.Conditional | tree.Member
@@ -32,13 +31,13 @@ def keeps_half_of_a_double(functions: list[tree.Function], _: Analyses) -> bool:
     cut += [each for each in nodes if isinstance(each, tree.Expr) and _keeps_low_bits_only(each)]
     read = [
         each.arguments[0]
-        for each in _traced(cut, nodes, _low_parts)
+        for each in traced(cut, nodes, _low_parts)
         if isinstance(each, tree.Call) and each.name.startswith(("as_long", "as_ulong"))
     ]
     read += [
         x.arguments[0] for x in nodes if isinstance(x, tree.Call) and x.name.startswith(_AS_HALVES)
     ]
-    return any(map(_is_extreme_double, _traced(read, nodes, _same_floats)))
+    return any(map(_is_extreme_double, traced(read, nodes, _same_floats)))
 
 
 def reads_bits_of_a_conversion(functions: list[tree.Function], _: Analyses) -> bool:
@@ -46,40 +45,7 @@ def reads_bits_of_a_conversion(functions: list[tree.Function], _: Analyses) -> b
     nodes = [node for function in functions for node in walk(function)]
     calls = (each for each in nodes if isinstance(each, tree.Call))
     read = [x.arguments[0] for x in calls if x.name.startswith("as_") and _is_to_bits(x)]
-    return any(map(_is_from_an_integer, _traced(read, nodes, _same_floats)))
-
-
-def _traced(
-    values: list[tree.Expr],
-    nodes: list[tree.Node],
-    parts: Callable[[tree.Expr], Iterator[tree.Node]],
-) -> Iterator[tree.Node]:
-    """The `parts` of these values, and of all that the variables and helpers among those hold."""
-    pending, sources = list(values), _sources(nodes if values else [])
-    while pending:
-        for part in parts(pending.pop()):
-            yield part
-            if isinstance(part, tree.Name | tree.Call):
-                pending += sources.pop(
-                    part.symbol if isinstance(part, tree.Name) else part.name, []
-                )
-
-
-def _sources(nodes: list[tree.Node]) -> dict[object, list[tree.Expr]]:
-    """What each variable is given, and by its name what each function returns."""
-    calls = [each for each in nodes if isinstance(each, tree.Call)]
-    found: dict[object, list[tree.Expr]] = defaultdict(list)
-    for node in nodes:
-        if isinstance(node, tree.Assign):
-            found[root_variable(node.target)].append(node.value)
-        elif isinstance(node, tree.Declarator) and node.initializer:
-            found[node.symbol].append(node.initializer)
-        elif isinstance(node, tree.Function):
-            found[node.name] += [x.value for x in find(node, tree.Return) if x.value]
-            for call in (each for each in calls if each.name == node.name):
-                for parameter, argument in zip(node.parameters, call.arguments, strict=False):
-                    found[parameter.symbol].append(argument)
-    return found
+    return any(map(_is_from_an_integer, traced(read, nodes, _same_floats)))
 
 
 def _same_floats(value: tree.Expr) -> Iterator[tree.Node]:

@@ -1,7 +1,7 @@
 """The workarounds, in the order in which they are applied."""
 
 from cltrans.target.faults import Fault
-from cltrans.workarounds import barriers, dimensions, narrowing, shapes
+from cltrans.workarounds import barriers, dimensions, narrowing, shapes, spreads
 from cltrans.workarounds.workaround import Workaround
 
 WORKAROUNDS = (
@@ -11,6 +11,12 @@ WORKAROUNDS = (
         "abort on a dimension that is chosen at run time",
         dimensions.chooses_a_dimension,
         dimensions.looked_up,
+    ),
+    Workaround(
+        Fault.SPREAD_TESTS,
+        "crash on the outcome of a test that is spread over a vector",
+        spreads.spreads_a_test,
+        spreads.through_memory,
     ),
     Workaround(
         Fault.CONSTANT_ADDRESSES,

@@ -5,8 +5,11 @@ from dataclasses import dataclass
 
 from cltrans.analysis import Analyses
 from cltrans.plan.variants import Stage
+from cltrans.rewrite.clone import Clone, clone_helper
 from cltrans.syntax import tree
+from cltrans.syntax.check import checked
 from cltrans.syntax.names import Names
+from cltrans.syntax.visit import rewrite
 from cltrans.target.faults import Fault
 
 
@@ -38,3 +41,24 @@ class Workaround:
     has_shape: Callable[[list[tree.Function], Analyses], bool]  # of an entry and its helpers
     cure: Callable[[tree.Function, Setting], Cured] | None = None  # it may raise an `Obstacle`
     is_up_to_passes: bool = False  # they avoid it themselves where the target has the fault
+
+
+def throughout(
+    entry: tree.Function,
+    setting: Setting,
+    change: Callable[[tree.Function], tree.Function],
+    suffix: str,
+) -> Cured:
+    """Changes the entry and its helpers. A helper that changes is copied, under the suffix."""
+    clones: dict[str, Clone] = {}
+
+    def redirected(node: tree.Node) -> tree.Node:
+        if isinstance(node, tree.Call) and node.name in clones:
+            return clones[node.name].redirect(node)
+        return node
+
+    for helper in setting.analyses.call_graph.reachable(entry)[:-1]:
+        if (new := rewrite(change(helper), redirected)) is not helper:
+            clones[helper.name] = clone_helper(new, setting.names.fresh(f"{helper.name}_{suffix}"))
+    new = checked(rewrite(change(entry), redirected))
+    return Cured([*(each.function for each in clones.values()), new])

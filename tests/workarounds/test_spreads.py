@@ -1,0 +1,62 @@
+"""With AVX-512, LLVM 15 crashes where it spreads one bit of a mask register over a vector."""
+
+import pytest
+from differential.case import Argument, Case, Kernel, Launch
+from differential.worker import Worker, devices
+
+import cltrans
+
+SOURCE = """int parity(int value, int turn) { return (value ^ turn) & 1; }
+
+__kernel void kernel0(__global int *out, __global const int *a, __global const int *u, int n)
+{
+    int i = get_global_id(0);
+    float4 p = convert_float4(vload4(n, u));
+    BODY
+}"""
+TESTS = "int x = p.x > 0 && p.y > 3, y = p.z < p.w;"
+RISKY = [
+    TESTS + "out[i] = ((a[i] ^ x) & 1) + ((a[i + 1] + y) & 1);",
+    TESTS + "out[i] = ((a[i] > 0) & x) + ((a[i + 1] > 0) & y);",
+    TESTS + "out[i] = parity(a[i], x) + parity(a[i + 1], y);",
+    TESTS + "out[i] = (uint)(a[i] + x) % 2 + (uchar)((a[i + 1] + y) << 7);",
+    TESTS + "out[i] = ((a[i] + x) | -2) + (a[i + 1] + y) * 0x80000000u;",
+    TESTS + "out[i] = (((a[i] ^ x) << 3) & 8) + (((a[i + 1] ^ y) << 3) & 8);",
+    "uchar x = -(p > 0).z; int y = (p > 0).y; out[i] = ((a[i] + x) & 1) + ((2 * i + y) & 1);",
+    "int x = 0; if (p.x > 0 && p.y > 3) x = 1; out[i] = (a[i] ^ x) & 1;",
+]
+HARMLESS = [
+    "out[i] = (i + n) & 1;",
+    TESTS + "out[i] = (a[i] + x) & 3;",
+    TESTS + "out[i] = a[i] * x + y;",
+    TESTS + "out[i] = a[i] > 0 && x ? a[i] : y;",
+    "for (int k = 0; k < n; k += 3) out[i] += (a[i] + k) & 1;",
+]
+
+
+def widened(body, target):
+    result = cltrans.transform(SOURCE.replace("BODY", body), ["widen:width=8"], target=target)
+    assert result.remarks[0].applied
+    return result.source
+
+
+def test_they_build_and_keep_their_results(queue):
+    buffers = [Argument("data", "int32", length) for length in (64, 65, 16)]
+    launches = [Launch([64], [16], None, [n], n) for n in range(4)]
+    kernels = [Kernel("kernel0", [*buffers, Argument("scalar", "int32")], launches)]
+    with Worker(devices()[queue.device]) as worker:
+        for body in RISKY:
+            case = Case(SOURCE.replace("BODY", body), kernels, ["widen:width=8"], None, None, [])
+            (outcome,) = worker.run(case)
+            assert (outcome.fault, outcome.changed_by) == (None, ["widen"]), body
+
+
+@pytest.mark.parametrize("body", RISKY)
+def test_only_a_target_with_the_fault_is_cured(body):
+    assert "volatile" in widened(body, "cpu")
+    assert "volatile" not in widened(body, "nvidia")
+
+
+@pytest.mark.parametrize("body", HARMLESS)
+def test_other_scalars_stay_as_they_are(body):
+    assert "volatile" not in widened(body, "cpu")

@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint docs cpu-driver clean
+.PHONY: demo test lint docs cpu-driver conda-driver clean
 
 demo: .venv/driver
 	$(BIN)/python examples/demo.py
@@ -25,6 +25,14 @@ docs: .venv/docs
 cpu-driver: .venv/base
 	$(PIP) --editable '.[cpu]'
 
+# In its place, for a processor that it does not know. pyopencl looks for drivers in its own folder.
+conda-driver: .venv/base
+	@command -v micromamba >/dev/null || { echo 'This needs a newer PoCL than the wheel has.' \
+		'Install micromamba, or run: sudo apt-get install pocl-opencl-icd'; exit 1; }
+	micromamba create --yes --quiet --prefix '$(CURDIR)/.venv/pocl' --channel conda-forge pocl-cpu=7.1
+	$(BIN)/python -m pip uninstall --yes --quiet pocl-binary-distribution
+	cp .venv/pocl/etc/OpenCL/vendors/pocl.icd .venv/lib/python*/site-packages/pyopencl/.libs
+
 clean:
 	rm -rf .venv build dist site *.egg-info
 
@@ -45,4 +53,4 @@ clean:
 .venv/driver: .venv/base
 	@$(BIN)/python -c 'import pyopencl as cl; assert any(p.get_devices() for p in cl.get_platforms())' \
 		2>/dev/null || $(MAKE) --no-print-directory cpu-driver
-	@$(BIN)/python tests/support/usable_driver.py
+	@$(BIN)/python tests/support/usable_driver.py || $(MAKE) --no-print-directory conda-driver

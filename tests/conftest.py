@@ -60,12 +60,13 @@ def tool():
 
 @pytest.fixture(scope="session")
 def opencl_headers(tool):
-    """For C programs. With no driver in the system, its loader is shown the wheel's."""
+    """For C programs. With no driver in the system, its loader is shown pyopencl's."""
     command = [tool("g++"), "-E", "-xc++", "-"]
     if subprocess.run(command, input=b"#include <CL/cl.h>", capture_output=True).returncode:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("OpenCL's headers are not installed")
     with pytest.MonkeyPatch.context() as patch:
-        wheels = sorted(Path(cl.__file__).parent.glob(".libs/libpocl*.so"))
-        if wheels and not any(Path("/etc/OpenCL/vendors").glob("*.icd")):
-            patch.setenv("OCL_ICD_VENDORS", os.environ.get("OCL_ICD_VENDORS", str(wheels[0])))
+        own = Path(cl.__file__).parent / ".libs" / "pocl.icd"
+        if own.exists() and not any(Path("/etc/OpenCL/vendors").glob("*.icd")):
+            driver = own.parent / own.read_text().strip()
+            patch.setenv("OCL_ICD_VENDORS", os.environ.get("OCL_ICD_VENDORS", str(driver)))
         yield

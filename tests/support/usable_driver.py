@@ -1,4 +1,4 @@
-"""Stops `make demo` and `make test` where every driver is older than the processor."""
+"""Fails where every driver is older than the processor, so that `make` installs another."""
 
 import os
 import sys
@@ -8,6 +8,4 @@ from harness import is_too_old
 
 if __name__ == "__main__":
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # the driver's own complaint
-    if all(is_too_old(device) for each in cl.get_platforms() for device in each.get_devices()):
-        print("PoCL is older than this processor. Run: sudo apt-get install pocl-opencl-icd")
-        sys.exit(1)
+    sys.exit(all(is_too_old(x) for each in cl.get_platforms() for x in each.get_devices()))

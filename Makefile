@@ -29,7 +29,7 @@ cpu-driver: .venv/base
 conda-driver: .venv/base
 	@command -v micromamba >/dev/null || { echo 'This needs a newer PoCL than the wheel has.' \
 		'Install micromamba, or run: sudo apt-get install pocl-opencl-icd'; exit 1; }
-	micromamba create --yes --quiet --prefix '$(CURDIR)/.venv/pocl' --channel conda-forge pocl-cpu=7.1
+	micromamba create --yes --quiet --prefix '$(CURDIR)/.venv/pocl' --channel conda-forge pocl-cpu=6.0
 	$(BIN)/python -m pip uninstall --yes --quiet pocl-binary-distribution
 	cp .venv/pocl/etc/OpenCL/vendors/pocl.icd .venv/lib/python*/site-packages/pyopencl/.libs
 

@@ -63,7 +63,11 @@ class Evaluator:
 
     def _truth(self, expr: tree.Expr) -> int | None:
         """A number that is 0 exactly if the expression is."""
-        return self._reals.compared("!=", expr) if t.is_float(expr.type) else self.value(expr)
+        if not t.is_float(expr.type):
+            return self.value(expr)
+        if expr not in self._chains:
+            self._chains[expr] = self._reals.compared("!=", expr)
+        return self._chains[expr]
 
     def _size(self, type_: t.Type) -> int | None:
         if not isinstance(type_, t.Array):

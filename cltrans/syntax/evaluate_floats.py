@@ -33,7 +33,7 @@ class _NotConstantError(Exception):
 class Floats:
     """`integer` evaluates the integer parts, and `definitions` holds the constant float variables.
 
-    An answer is None unless it is constant, and the same for every compiler.
+    An answer is None unless it is constant, and the same whether or not `a * b + c` is fused.
     """
 
     def __init__(
@@ -46,7 +46,10 @@ class Floats:
         return _agreed(compilers, lambda each: math.trunc(each.value(expr)))
 
     def compared(self, op: str, left: tree.Expr, right: tree.Expr | None = None) -> int | None:
-        """With zero, if there is no `right`."""
+        """With zero, if there is no `right`.
+
+        The last bit can decide it, so it must also hold without doubles and tiny numbers.
+        """
 
         def outcome(compiler: _Compiler) -> int:
             sides = compiler.value(left), compiler.value(right) if right else 0
@@ -77,7 +80,7 @@ class _Compiler:
         if t.is_integer(node.type) and (number := self.floats.integer(node)) is not None:
             return Fraction(number)
         match node:
-            case tree.Literal(value=float(real)):
+            case tree.Literal(value=float(real)) if node.type != t.FLOAT or not _is_tie(real):
                 return Fraction(real)
             case tree.Name() if node.symbol in self.floats.definitions:
                 return self.value(self.floats.definitions[node.symbol])
@@ -106,9 +109,16 @@ def _agreed(compilers: list[_Compiler], answer: Callable[[_Compiler], int]) -> i
     return answers.pop() if len(answers) == 1 else None
 
 
+def _is_tie(real: float) -> bool:
+    """Halfway between two floats. The literal's digits, which it has lost, would decide."""
+    return math.frexp(real)[0] * (1 << 24) % 1 == 0.5
+
+
 def _rounded(number: Fraction, type_: t.Type) -> Fraction:
     if type_ == t.FLOAT:
-        return Fraction(struct.unpack("f", struct.pack("f", float(number)))[0])
+        # Rounding to a double first could turn a number near a tie into the tie.
+        step = Fraction(2) ** (max(math.frexp(number)[1], -125) - 24)
+        return Fraction(struct.unpack("f", struct.pack("f", round(number / step) * step))[0])
     if type_ == t.DOUBLE or t.is_integer(type_):
         return Fraction(float(number)) if type_ == t.DOUBLE else number
     raise _NotConstantError

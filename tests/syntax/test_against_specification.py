@@ -39,12 +39,14 @@ KNOWN = r"""
     sizeof(1 < 2); sizeof(1.0); sizeof(1.0f + 1L); sizeof(M_PI); sizeof(DBL_MAX); sizeof(HUGE_VAL)
     -1.0f > -1.0f ? 1 : 2; 0.5f < 1; 16777217 == 16777216.0f; 0.25 >= 0.5f; !0.5f; !0.0; 0.5f && 2
     0.0f || 0; (bool)0.5f; (int)(1 < 2 ? 2.5f : 7); 1.5f * 2 != 3
+    (float)0x20000020000001L > 0x1p53f; (long)(float)0x20000020000001L
 """
 # cltrans need not know these, but must not be wrong about them.
 OPTIONAL = """
     sizeof(struct holds_renamed); __alignof__(renamed); __alignof__(pair); sizeof(five)
     sizeof(enum mixed); sizeof(enum low); past_int > -1; sizeof(past_int); sizeof(retyped)
     sizeof(narrow); (int)2.5; sizeof(void); 0.1f == 0.1; 1e-40f > 0; 1e39 > 1; 0.0f / 0 != 1
+    0x1.0000010000000001p0f > 1; 1.00000005960464477539062500001f > 1
 """
 CONDITIONS = r"""
     true; defined(true); UINT_MAX > -1; ULONG_MAX > -1; INT_MIN < 0; CHAR_MIN < 0; FLT_DIG == 6

@@ -31,7 +31,7 @@ class Fault(Flag):
     # load. The first lane loads even if its test fails.
     MASKED_LOADS = auto()
     # The outcome of a scalar test is spread over a vector, and only one bit of each lane is used,
-    # as in `(v ^ (a < b)) & 1`. With AVX-512, the compiler crashes.
+    # as in `(v ^ (a < b)) & 1`. With AVX-512, LLVM 15 gives other bits, or crashes.
     SPREAD_TESTS = auto()
     # A dimension that is chosen at run time, as in `get_group_id(d)`. The process aborts.
     VARIABLE_DIMENSION = auto()

@@ -14,9 +14,9 @@ WORKAROUNDS = (
     ),
     Workaround(
         Fault.SPREAD_TESTS,
-        "crash on the outcome of a test that is spread over a vector",
+        "spread the outcome of a test over a vector wrongly",
         spreads.spreads_a_test,
-        spreads.through_memory,
+        spreads.with_hidden_zero,
     ),
     Workaround(
         Fault.CONSTANT_ADDRESSES,

@@ -1,8 +1,10 @@
-"""With AVX-512, LLVM 15 crashes where it spreads one bit of a mask register over a vector."""
+"""With AVX-512, LLVM 15 goes wrong where it spreads one bit of a mask register over a vector."""
 
+import numpy as np
 import pytest
 from differential.case import Argument, Case, Kernel, Launch
 from differential.worker import Worker, devices
+from harness import Pair
 
 import cltrans
 
@@ -24,13 +26,16 @@ RISKY = [
     TESTS + "out[i] = (((a[i] ^ x) << 3) & 8) + (((a[i + 1] ^ y) << 3) & 8);",
     "uchar x = -(p > 0).z; int y = (p > 0).y; out[i] = ((a[i] + x) & 1) + ((2 * i + y) & 1);",
     "int x = 0; if (p.x > 0 && p.y > 3) x = 1; out[i] = (a[i] ^ x) & 1;",
+    "int x = n * 2; if (p.x > 0 && p.y > 3) x ^= 1; out[i] = (a[i] ^ x) & 1;",
+    "int x = select(0, 1, p.x > 0 && p.y > 3); out[i] = (uint)(a[i] ^ x) << 30 << 1;",
+    TESTS + "out[i] = bitselect(0, a[i] ^ min(x, 1), 1) + ((a[i + 1] + abs(y)) & 3 & 5);",
 ]
 HARMLESS = [
     "out[i] = (i + n) & 1;",
-    TESTS + "out[i] = (a[i] + x) & 3;",
-    TESTS + "out[i] = a[i] * x + y;",
-    TESTS + "out[i] = a[i] > 0 && x ? a[i] : y;",
-    "for (int k = 0; k < n; k += 3) out[i] += (a[i] + k) & 1;",
+    "out[i] = (a[i] ^ (n > 3)) & 1;",
+    "out[i] = (a[i] ^ u[p.x > 0]) & 1;",
+    "out[i] = a[i] * (p.x > 0 ? p.y : p.z);",
+    "if (p.x > 0) for (int k = 0; k < n; k += 3) out[i] += (a[i] + k) & 1;",
 ]
 
 
@@ -60,3 +65,17 @@ def test_only_a_target_with_the_fault_is_cured(body):
 @pytest.mark.parametrize("body", HARMLESS)
 def test_other_scalars_stay_as_they_are(body):
     assert "volatile" not in widened(body, "cpu")
+
+
+def test_a_constants_first_value_stays_constant(queue):
+    source = """
+    __constant int4 LIMITS = (int4)(1, 2, 3, 4);
+    __kernel void k(__global int4 *out)
+    {
+        __constant int4 turn = (int4)(0.1f * 3 == 0.3);
+        int i = get_global_id(0);
+        for (int j = 0; j < 2; j++) out[i] += (out[i] ^ turn ^ (LIMITS.x > out[64].y)) & 1;
+    }"""
+    pair = Pair(queue, source, ["unroll"], target="cpu")
+    pair.check("k", (64,), [np.arange(260, dtype=np.int32)])
+    assert pair.result.source.count("+ zero") == 2

@@ -176,13 +176,17 @@ def as_result(operation, row):
 
 
 def batches(element, chosen):
-    """On a CPU, `widen` declines a kernel with two unbounded conversions to the same type."""
+    """On a CPU, `widen` declines a kernel with two unbounded conversions to the same type.
+
+    Beside `a / b`, PoCL 5 and 6 work out `a % b` from that, which changes its result for zero.
+    """
     found, earlier = defaultdict(list), Counter()
     for operation in chosen:
         narrows = element in FLOATS and operation.result in INTEGERS
         is_unbounded = narrows and operation.result not in ("int", "long", "ulong")
         is_unbounded &= "_sat" not in operation.code
-        found[earlier[operation.result] * is_unbounded].append(operation)
+        batch = -1 if "a % b" in operation.code else earlier[operation.result] * is_unbounded
+        found[batch].append(operation)
         earlier[operation.result] += is_unbounded
     return found.values()
 

@@ -31,6 +31,7 @@ from cltrans.suggest import unknown
 from cltrans.syntax.depth import deep_recursion
 from cltrans.syntax.names import Names
 from cltrans.syntax.tree import Function, Module
+from cltrans.target.faults import in_any_version
 from cltrans.target.properties import Target
 from cltrans.workarounds.step import Work, Workarounds
 
@@ -179,8 +180,10 @@ def for_any_driver(result: Result) -> tuple[str, Work]:
     """
     unit, module, target = result.trees()
     printer, work = output.Output(unit, tidied), Work(module, dict(result.plans), result.remarks)
+    # A mark names a platform, so it cannot tell the versions of the target's own driver apart.
+    workarounds, own = Workarounds(unit.module, printer), in_any_version(target.faults)
     with deep_recursion():
-        work = Workarounds(unit.module, printer).marked(~target.faults, work)
+        work = workarounds.marked(~own, workarounds.clear_of(own & ~target.faults, work))
         return result.source if work.module is module else printer.checked(work.module)[1], work
 
 

@@ -6,6 +6,8 @@ writes its code another way. To add a fault, give it a name in `Fault` and a row
 
 from dataclasses import dataclass
 from enum import Enum, Flag, auto
+from functools import reduce
+from operator import or_
 
 Version = tuple[int, int]
 
@@ -16,6 +18,9 @@ class Fault(Flag):
     # A kernel with a barrier. Its work-items may all take a branch or a loop the same way though
     # their tests differ, or the compiler aborts.
     BARRIERS = auto()
+    # A loop that all the work-items of a group run alike. The driver puts barriers of its own in
+    # it, and then a work-item may skip or repeat what follows, or the compiler never ends.
+    UNIFORM_LOOPS = auto()
     # `sin`, `cos` or `tan` of a vector. A huge value in one lane spoils the others.
     VECTOR_TRIGONOMETRY = auto()
     # A float out of the range of `uint` or a narrower type. It converts to one integer in scalar
@@ -72,11 +77,16 @@ class KnownFault:
     fault: Fault
     driver: Driver
     test: str
+    since: Version = (0, 0)
     fixed_in: Version | None = None  # None until a version is shown to be sound
+
+    def is_in(self, version: Version) -> bool:
+        return version >= self.since and not (self.fixed_in and version >= self.fixed_in)
 
 
 KNOWN_FAULTS = (
     KnownFault(Fault.BARRIERS, Driver.POCL, "tests/workarounds/test_barriers.py"),
+    KnownFault(Fault.UNIFORM_LOOPS, Driver.POCL, "tests/workarounds/test_loops.py", since=(7, 0)),
     KnownFault(Fault.VECTOR_TRIGONOMETRY, Driver.POCL, "tests/transforms/widen/test_lanes.py"),
     KnownFault(Fault.VECTOR_CONVERSIONS, Driver.POCL, "tests/transforms/widen/test_lanes.py"),
     KnownFault(Fault.VECTOR_SATURATION, Driver.POCL, "tests/transforms/widen/test_lanes.py"),
@@ -100,6 +110,12 @@ def platforms_with(fault: Fault) -> set[str]:
     return {known.driver.platform for known in KNOWN_FAULTS if known.fault is fault}
 
 
+def in_any_version(faults: Fault) -> Fault:
+    """These, and the others that their drivers have in some version."""
+    drivers = {known.driver for known in KNOWN_FAULTS if known.fault in faults}
+    return reduce(or_, (each.fault for each in KNOWN_FAULTS if each.driver in drivers), faults)
+
+
 def possible_faults(is_gpu: bool, platform: str = "", version: Version | None = None) -> Fault:
     """The faults that a GPU or a CPU may have. Whatever is left out could be anything.
 
@@ -110,6 +126,6 @@ def possible_faults(is_gpu: bool, platform: str = "", version: Version | None = 
         is_driver = known.driver.is_gpu == is_gpu and (
             not platform or known.driver.platform in platform
         )
-        if is_driver and not (version and known.fixed_in and version >= known.fixed_in):
+        if is_driver and (not version or known.is_in(version)):
             found |= known.fault
     return found

@@ -1,11 +1,17 @@
 """The workarounds, in the order in which they are applied."""
 
 from cltrans.target.faults import Fault
-from cltrans.workarounds import barriers, dimensions, narrowing, shapes, spreads
+from cltrans.workarounds import barriers, dimensions, loops, narrowing, shapes, spreads
 from cltrans.workarounds.workaround import Workaround
 
 WORKAROUNDS = (
     Workaround(Fault.BARRIERS, "get its barriers wrong", barriers.has_barriers, barriers.phased),
+    Workaround(
+        Fault.UNIFORM_LOOPS,
+        "get a loop wrong that a whole group runs alike",
+        loops.has_uniform_loop,
+        loops.behind_a_test,
+    ),
     Workaround(
         Fault.VARIABLE_DIMENSION,
         "abort on a dimension that is chosen at run time",

@@ -1,12 +1,8 @@
 """PoCL aborts where the optimiser chooses between two answers of a work-item function."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
-from differential.case import Argument, Case, Kernel, Launch
-from differential.worker import Worker, devices
-from harness import Pair
+from harness import launch
 
 import cltrans
 
@@ -22,25 +18,27 @@ __kernel void kernel0(__global int *out, __global const int *data, int m)
         }
     out[get_global_id(0)] = found;
 }"""
-QUESTIONS = [
-    "get_group_id(k)",
-    "asked(k)",
-    "k == 0 ? get_num_groups(0) : k == 1 ? get_num_groups(1) : get_num_groups(2)",
-]
+# What each gives in the two groups for dimension 0, and for the others.
+QUESTIONS = {
+    "get_group_id(k)": ((0, 1), 0),
+    "asked(k)": ((20, 21), 10),
+    "k == 0 ? get_num_groups(0) : k == 1 ? get_num_groups(1) : get_num_groups(2)": ((2, 2), 1),
+}
 
 
-def test_an_unrolled_loop_over_dimensions_runs(queue):
-    arguments = [
-        Argument("data", "int32", 8),
-        Argument("permutation", "int32", 3),
-        Argument("scalar", "int32"),
-    ]
-    launches = [Launch([8], [4], None, [m], 0) for m in range(3)]
-    case = Case("", [Kernel("kernel0", arguments, launches)], ["unroll:factor=3"], None, None, [])
-    with Worker(devices()[queue.device]) as worker:
-        for question in QUESTIONS:
-            (outcome,) = worker.run(replace(case, source=SOURCE.replace("ASKED", question)))
-            assert (outcome.fault, outcome.changed_by) == (None, ["unroll"]), question
+def found_by(queue, source, name, m):
+    """Some drivers abort on the original, so it cannot be the judge."""
+    program = cltrans.Program(queue.context, source, ["unroll:factor=3"]).build()
+    assert program.result.remarks[0].applied
+    args = [np.zeros(8, np.int32), np.arange(3, dtype=np.int32), np.int32(m)]
+    return launch(queue, getattr(program, name), (8,), args, (4,))[0].tolist()
+
+
+@pytest.mark.parametrize("question", QUESTIONS)
+def test_an_unrolled_loop_over_dimensions_runs(queue, question):
+    source, (first, others) = SOURCE.replace("ASKED", question), QUESTIONS[question]
+    assert found_by(queue, source, "kernel0", 0) == [first[0]] * 4 + [first[1]] * 4
+    assert found_by(queue, source, "kernel0", 2) == [others] * 8
 
 
 @pytest.mark.parametrize("question", ["asked(1)", "m ? get_global_id(0) : get_local_id(0)"])
@@ -55,7 +53,5 @@ def test_a_kernel_that_calls_a_kernel_is_cured_beside_it(queue):
     source += """
     __kernel void outer(__global int *out, __global const int *data, int m)
     { inner(out, data, m); }"""
-    pair = Pair(queue, source, ["unroll:factor=3"], target="cpu")
-    args = [np.zeros(8, np.int32), np.arange(3, dtype=np.int32), np.int32(0)]
     for name in "inner", "outer":
-        pair.check(name, (8,), args, local=(4,))
+        assert found_by(queue, source, name, 0) == [20] * 4 + [21] * 4

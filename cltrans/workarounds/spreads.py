@@ -64,13 +64,13 @@ def _spread_outcomes(functions: list[tree.Function]) -> set[tree.Node]:
         return set()
     nodes = [node for function in functions for node in walk(function)]
     sources = flows.sources(nodes)
-    is_data = flows.forward(sources, _scalar_parts, _may_fill_a_vector)
+    is_data = flows.forward(sources, _parts, _may_fill_a_vector)
     chosen = {*_chosen(functions, is_data)}
 
     def is_outcome(node: tree.Node) -> bool:
         return flows.holder(node) in chosen or any(map(is_data, _tested_by(node)))
 
-    follows_a_test = flows.forward(sources, _scalar_parts, is_outcome)
+    follows_a_test = flows.forward(sources, _parts, is_outcome)
     return {spread for spread, scalar in spreads.items() if follows_a_test(scalar)}
 
 
@@ -91,9 +91,16 @@ def _integer_spread_by(node: tree.Node) -> tree.Expr | None:
     return None
 
 
-def _scalar_parts(value: tree.Expr) -> Iterator[tree.Node]:
-    """Without the addresses of loads, whose bits do not reach the value."""
-    return walk(value, lambda node: not _is_load(node))
+def _parts(value: tree.Expr) -> Iterator[tree.Node]:
+    """Without what reaches it only as an address, or through the greatest of many lanes."""
+    return walk(value, lambda node: not _is_load(node) and not _folds_lanes(node))
+
+
+def _folds_lanes(node: tree.Node) -> bool:
+    """As `max(v.lo, v.hi)` does."""
+    if not isinstance(node, tree.Call) or node.name != "max":
+        return False
+    return all(isinstance(x, tree.Member) and x.name in ("lo", "hi") for x in node.arguments)
 
 
 def _is_load(node: tree.Node) -> bool:

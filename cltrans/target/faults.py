@@ -32,6 +32,8 @@ class Fault(Flag):
     VECTOR_REMAINDER = auto()
     # `pow`, `fmod` and their kin on vectors of eight or more doubles are wrong, or never end.
     EIGHT_DOUBLES = auto()
+    # A vector of `char` that becomes unsigned, and then floats. -60 is taken for 196.
+    EXTENDED_CHARS = auto()
     # A load under a test, in a loop that is forced onto vectors, where the processor has no masked
     # load. The first lane loads even if its test fails.
     MASKED_LOADS = auto()
@@ -92,6 +94,7 @@ KNOWN_FAULTS = (
     KnownFault(Fault.VECTOR_SATURATION, Driver.POCL, "tests/transforms/widen/test_lanes.py"),
     KnownFault(Fault.VECTOR_REMAINDER, Driver.POCL, "tests/transforms/widen/test_lanes.py"),
     KnownFault(Fault.EIGHT_DOUBLES, Driver.POCL, "tests/transforms/widen/test_lanes.py"),
+    KnownFault(Fault.EXTENDED_CHARS, Driver.POCL, "tests/workarounds/test_chars.py", since=(7, 0)),
     KnownFault(Fault.MASKED_LOADS, Driver.POCL, "tests/transforms/widen/test_forms.py"),
     KnownFault(Fault.SPREAD_TESTS, Driver.POCL, "tests/workarounds/test_spreads.py"),
     KnownFault(Fault.VARIABLE_DIMENSION, Driver.POCL, "tests/workarounds/test_dimensions.py"),

@@ -6,10 +6,11 @@ from cltrans.analysis import Analyses
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.evaluate import integer_value
-from cltrans.syntax.visit import children, walk
+from cltrans.syntax.visit import as_written, children, walk
 from cltrans.workarounds.flows import traced
 
 _AS_HALVES = ("as_int", "as_uint")  # of doubles
+_TO_FLOATS = ("convert_float", "convert_double")
 _PASS_BITS_ON = tree.Cast | tree.Convert | tree.Unary | tree.Conditional | tree.Member
 _KEEP_LOW_BITS = ("+", "-", "*", "&", "|", "^")
 
@@ -46,6 +47,36 @@ def reads_bits_of_a_conversion(functions: list[tree.Function], _: Analyses) -> b
     calls = (each for each in nodes if isinstance(each, tree.Call))
     read = [x.arguments[0] for x in calls if x.name.startswith("as_") and _is_to_bits(x)]
     return any(map(_is_from_an_integer, traced(read, nodes, _same_floats)))
+
+
+def converts_extended_chars(functions: list[tree.Function], _: Analyses) -> bool:
+    """As in `convert_float4(convert_uint4(chars))`, also by way of variables and helpers."""
+    nodes = [node for function in functions for node in walk(function)]
+    calls = (x for x in nodes if isinstance(x, tree.Call) and x.name.startswith(_TO_FLOATS))
+    given = (each.arguments[0] for each in calls if isinstance(each.type, t.Vector))
+    unsigned = [each for each in given if t.element_of(each.type) in (t.UINT, t.ULONG)]
+    parts = traced(unsigned, nodes, _same_integers)
+    return any(isinstance(x, tree.Expr) and t.element_of(x.type) == t.CHAR for x in parts)
+
+
+def _same_integers(value: tree.Expr) -> Iterator[tree.Node]:
+    """The parts that it may be a copy of, with their sign extended."""
+    pending = [value]
+    while pending:
+        element = t.element_of(t.innermost((part := pending.pop()).type))
+        if not t.is_integer(element) or element in (t.UCHAR, t.USHORT):
+            continue
+        yield part
+        match part:
+            case tree.Conditional():
+                pending += part.then, part.otherwise
+            case tree.Index():
+                pending.append(as_written(part.base))
+            case tree.Call():
+                is_copy = part.name.startswith(("convert_", "as_", "select"))
+                pending += part.arguments[: 2 * is_copy]
+            case _ if not isinstance(part, tree.Binary | tree.Unary):
+                pending += [each for each in children(part) if isinstance(each, tree.Expr)]
 
 
 def _same_floats(value: tree.Expr) -> Iterator[tree.Node]:

@@ -42,6 +42,11 @@ WORKAROUNDS = (
         narrowing.reads_bits_of_a_conversion,
     ),
     Workaround(
+        Fault.EXTENDED_CHARS,
+        "get a negative char wrong that is used as an unsigned number",
+        narrowing.converts_extended_chars,
+    ),
+    Workaround(
         Fault.EIGHT_DOUBLES,
         "get powers and remainders of eight doubles wrong",
         shapes.has_eight_doubles,

@@ -58,8 +58,9 @@ def with_hidden_zero(entry: tree.Function, setting: Setting) -> Cured:
 
 def _spread_outcomes(functions: list[tree.Function]) -> set[tree.Node]:
     """The conversions and literals that spread an integer which follows from a test of data."""
-    code = (x for each in functions for x in walk(each, _is_worked_out_at_run_time))
-    spreads = {node: scalar for node in code if (scalar := _integer_spread_by(node))}
+    code = [x for each in functions for x in walk(each, _is_worked_out_at_run_time)]
+    whole = {term for node in code for term in _compared_terms(node)}
+    spreads = {x: scalar for x in code if x not in whole and (scalar := _integer_spread_by(x))}
     if not spreads:
         return set()
     nodes = [node for function in functions for node in walk(function)]
@@ -78,6 +79,13 @@ def _is_worked_out_at_run_time(node: tree.Node) -> bool:
     if isinstance(node, tree.Declarator):
         return t.innermost(node.symbol.type).qualifiers.space != "constant"
     return not (isinstance(node, tree.Declaration) and "static" in node.specifiers)
+
+
+def _compared_terms(node: tree.Node) -> Iterator[tree.Node]:
+    """Those of the sums that it compares. All their bits matter, so they are safe."""
+    if isinstance(node, tree.Binary) and node.op in COMPARISONS:
+        for side in node.left, node.right:
+            yield from walk(side, lambda x: isinstance(x, tree.Binary) and x.op in ("+", "-"))
 
 
 def _integer_spread_by(node: tree.Node) -> tree.Expr | None:

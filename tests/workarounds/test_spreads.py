@@ -31,6 +31,7 @@ RISKY = [
     TESTS + "out[i] = bitselect(0, a[i] ^ min(x, 1), 1) + ((a[i + 1] + abs(y)) & 3 & 5);",
 ]
 HARMLESS = [
+    TESTS + "out[i] = a[i] + x < 3;",
     "if (a[i] > 0) out[i] = ((__global const uchar *)a)[i];",
     "out[i] = (i + n) & 1;",
     "out[i] = (a[i] ^ (n > 3)) & 1;",

@@ -21,6 +21,7 @@ __kernel void kernel0(__global int *out, __global const int *data, int m)
 # What each gives in the two groups for dimension 0, and for the others.
 QUESTIONS = {
     "get_group_id(k)": ((0, 1), 0),
+    "as_int((int)get_group_id(k))": ((0, 1), 0),  # a macro, which splits at bare commas
     "asked(k)": ((20, 21), 10),
     "k == 0 ? get_num_groups(0) : k == 1 ? get_num_groups(1) : get_num_groups(2)": ((2, 2), 1),
 }

@@ -89,7 +89,9 @@ class ExpressionPrinter:
                 return f"{path} = {self.operand(expr.value, ASSIGNMENT, indent)}"
             case tree.CompoundLiteral():
                 values = self.operand(expr.initializer, COMMA, indent)
-                return f"({self.type_name(expr.type)}){values}"
+                text = f"({self.type_name(expr.type)}){values}"
+                # A built-in such as `as_int` may be a macro, which would split it at a comma.
+                return f"({text})" if "," in values else text
             case tree.SizeOf(operand=None):
                 return f"{expr.op}({self.type_name(expr.subject)})"
             case tree.SizeOf(operand=tree.Expr() as operand):

@@ -57,6 +57,9 @@ class Fault(Flag):
     # A quotient or a root of doubles that came from floats and ends as one. In scalar code it
     # becomes the approximate operation on floats.
     NARROWED_DIVISION = auto()
+    # `a | b` and `a & b` of the same two tests, as in `any(mask)` beside `all(mask)`. The assembler
+    # makes one instruction of both, and where it repeats that, each may get the other's result.
+    ANY_BESIDE_ALL = auto()
 
 
 NO_FAULTS = Fault(0)
@@ -105,6 +108,7 @@ KNOWN_FAULTS = (
     KnownFault(Fault.WIDE_BYTES, Driver.NVIDIA, "tests/workarounds/test_narrowing.py"),
     KnownFault(Fault.ZERO_DIVISOR, Driver.NVIDIA, "tests/transforms/widen/test_divisions.py"),
     KnownFault(Fault.NARROWED_DIVISION, Driver.NVIDIA, "tests/transforms/widen/test_divisions.py"),
+    KnownFault(Fault.ANY_BESIDE_ALL, Driver.NVIDIA, "tests/transforms/widen/test_branches.py"),
 )
 
 

@@ -6,7 +6,7 @@ from cltrans.target.faults import NO_FAULTS, Fault, possible_faults
 RELEASED = Path(__file__).parent / "target-version-1.json"
 OF_NVIDIA = Fault.CONSTANT_ADDRESSES | Fault.NEGATED_SHORT | Fault.HALF_OF_A_DOUBLE
 OF_NVIDIA |= Fault.BITS_OF_A_CONVERSION | Fault.WIDE_BYTES | Fault.ZERO_DIVISOR
-OF_NVIDIA |= Fault.NARROWED_DIVISION
+OF_NVIDIA |= Fault.NARROWED_DIVISION | Fault.ANY_BESIDE_ALL
 
 
 def test_a_device_has_the_faults_of_its_driver():

@@ -1,10 +1,14 @@
 """On a CPU, a store that ends every arm needs no mask, nor does a read that the test has made."""
 
+import re
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from harness import Pair
 
 import cltrans
+from cltrans.toolkit import Fault
 
 SOURCE = """
 void put(global T *p, T v) { *p = v; }
@@ -114,3 +118,26 @@ def test_a_pointer_under_a_mask_is_set_in_every_lane(queue):
     body = "for (T v = a[i]; v > 1; v /= 2) { global const T *q = v > 9 ? a : b; o[i] += q[i]; }"
     assert "q[8] = {0};" in cltrans.transform(source(body, "short"), ["widen:width=8"]).source
     check(queue, body, "short", 8)
+
+
+@pytest.mark.parametrize("width", [2, 4, 32])
+def test_a_mask_that_a_loop_keeps_is_tested_without_any_and_all(queue, width):
+    """NVIDIA's assembler gave `any` the result of `all` there, and lanes lost their stores."""
+    text = """__kernel void k(__global const int *a, __global int *o, int m)
+    {
+        int i = get_global_id(0), x = a[i] & 255, r = x;
+        for (int t = 0; t < (a[0] & 3) + m; t++) {
+            if (m == 1) continue;
+            for (int u = 0; u < m; u++) {
+                if ((x & 1) == 0 && x > 2) o[i] ^= r + 1;
+                r = (r + a[u]) & 65535;
+            }
+        }
+    }"""
+    passes = [f"widen:width={width}"]
+    assert not re.search(
+        r"\b(any|all)\(\w", cltrans.transform(text, passes, target="nvidia").source
+    )
+    a, o = np.random.default_rng(0).integers(0, 999, (2, 64), np.int32)
+    target = replace(cltrans.Target.of("nvidia"), driver_faults=Fault.ANY_BESIDE_ALL)
+    Pair(queue, text, passes, target=target).check("k", (64,), [a, o, np.int32(3)])

@@ -74,7 +74,8 @@ class ControlFlow:
 
     def any(self, mask: Mask) -> tree.Expr:
         parts = [expression("$m", m=variable) for variable in mask]
-        joined = reduce(lambda a, b: expression("$a | $b", a=a, b=b), parts)
+        op = "+" if tk.Fault.ANY_BESIDE_ALL in self._lanes.codegen.target.faults else "|"
+        joined = reduce(lambda a, b: expression(f"$a {op} $b", a=a, b=b), parts)
         return tk.call(any_lane(self._lanes.codegen) or "any", joined)
 
     def _frame(self, role: _Role, name: str, inside: Mask | None) -> _Frame:

@@ -163,6 +163,8 @@ def any_lane(codegen: Codegen) -> tree.Function | None:
     On x86 a `char8` is returned as a `double`, and fast math takes that to be finite.
     Bytes of -1 would make a NaN, which then compares equal to zero.
     """
+    if tk.Fault.ANY_BESIDE_ALL in codegen.target.faults:
+        return _any_by_sum(codegen)
     if not codegen.target.has_vector_registers or codegen.lanes < 8:
         return None
     folded = "(mask.lo | mask.hi)" if codegen.lanes == 16 else "mask"
@@ -170,6 +172,16 @@ def any_lane(codegen: Codegen) -> tree.Function | None:
         f"any_of_{codegen.lanes}",
         "any(), for lanes of 0 or -1.",
         f"bool $name($M mask) {{ return as_long(convert_char8({folded} & 1)) != 0; }}",
+        M=t.Vector(t.INT, codegen.lanes),
+    )
+
+
+def _any_by_sum(codegen: Codegen) -> tree.Function:
+    total = " + ".join(f"mask.s{n:x}" for n in range(codegen.lanes))
+    return codegen.support_function(
+        f"any_of_{codegen.lanes}",
+        "any(), for lanes of 0 or less. Some drivers mix up the built-in with all().",
+        f"bool $name($M mask) {{ return {total} != 0; }}",
         M=t.Vector(t.INT, codegen.lanes),
     )
 

@@ -175,7 +175,7 @@ def as_result(operation, row):
     return row.view(FLOATS[operation.result])[: len(row)]
 
 
-def batches(element, chosen):
+def batches(element, chosen, splits_remainders):
     """On a CPU, `widen` declines a kernel with two unbounded conversions to the same type.
 
     Beside `a / b`, PoCL 5 and 6 work out `a % b` from that, which changes its result for zero.
@@ -185,15 +185,15 @@ def batches(element, chosen):
         narrows = element in FLOATS and operation.result in INTEGERS
         is_unbounded = narrows and operation.result not in ("int", "long", "ulong")
         is_unbounded &= "_sat" not in operation.code
-        batch = -1 if "a % b" in operation.code else earlier[operation.result] * is_unbounded
-        found[batch].append(operation)
+        is_apart = splits_remainders and "a % b" in operation.code
+        found[-1 if is_apart else earlier[operation.result] * is_unbounded].append(operation)
         earlier[operation.result] += is_unbounded
     return found.values()
 
 
 def sweep(queue, element, chosen, width=8, target=None):
     """A line for each operation that is left alone, or whose widened form differs."""
-    parts = batches(element, chosen)
+    parts = batches(element, chosen, cltrans.Target.of(queue.device).keeps_loops_scalar)
     return [line for batch in parts for line in _compare(queue, element, batch, width, target)]
 
 

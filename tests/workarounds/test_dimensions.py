@@ -39,7 +39,8 @@ def found_by(queue, source, name, m):
 def test_an_unrolled_loop_over_dimensions_runs(queue, question):
     source, (first, others) = SOURCE.replace("ASKED", question), QUESTIONS[question]
     assert found_by(queue, source, "kernel0", 0) == [first[0]] * 4 + [first[1]] * 4
-    assert found_by(queue, source, "kernel0", 2) == [others] * 8
+    for m in 1, 2:
+        assert found_by(queue, source, "kernel0", m) == [others] * 8
 
 
 @pytest.mark.parametrize("question", ["asked(1)", "m ? get_global_id(0) : get_local_id(0)"])

@@ -1,11 +1,3 @@
-int passed_on(__local int *s, int value, int from, int to) {
-    s[from] = value;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    value = s[to];
-    barrier(CLK_LOCAL_MEM_FENCE);
-    return value;
-}
-
 __kernel void kernel4(__global const int *a, __global int *o, int m) {
     __local int s[64];
     int l = get_local_id(0), size = get_local_size(0), g = get_group_id(0);

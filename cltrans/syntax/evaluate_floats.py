@@ -11,6 +11,7 @@ from typing import Any
 
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
+from cltrans.syntax.arithmetic import INTEGERS
 from cltrans.syntax.symbols import Symbol
 
 _OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
@@ -18,10 +19,6 @@ _OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": oper
 _BUILTINS: dict[str, Callable[..., Any]] = {
     "floor": math.floor, "ceil": math.ceil, "trunc": math.trunc, "rint": round, "fabs": abs,
     "round": lambda x: math.trunc(x + Fraction(1 if x > 0 else -1, 2)), "fmin": min, "fmax": max,
-}  # fmt: skip
-_COMPARISONS = {
-    "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
-    "==": operator.eq, "!=": operator.ne,
 }  # fmt: skip
 _LEAST_NORMAL = Fraction(1, 1 << 126)  # a driver may take anything smaller for zero
 
@@ -52,10 +49,10 @@ class Floats:
         """
 
         def outcome(compiler: _Compiler) -> int:
-            sides = compiler.value(left), compiler.value(right) if right else 0
+            excess = compiler.value(left) - (compiler.value(right) if right else 0)
             if any(0 < abs(each) < _LEAST_NORMAL for each in compiler.values.values()):
                 raise _NotConstantError
-            return int(_COMPARISONS[op](*sides))
+            return INTEGERS.binary(op, excess.numerator, 0, t.INT)
 
         ways = product((False, True), repeat=2)
         return _agreed([_Compiler(self, fuses, doubles) for fuses, doubles in ways], outcome)

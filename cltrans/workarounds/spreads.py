@@ -34,7 +34,7 @@ def spreads_a_test(functions: list[tree.Function], _: Analyses) -> bool:
 
 def with_hidden_zero(entry: tree.Function, setting: Setting) -> Cured:
     spreads = _spread_outcomes(setting.analyses.call_graph.reachable(entry))
-    zero = setting.names.fresh("zero") if spreads else ""
+    zero = setting.names.fresh("zero")
 
     def cured(function: tree.Function) -> tree.Function:
         variable = Variable(zero, t.INT)

@@ -121,6 +121,7 @@ def source(element, chosen):
                       global long *out, int n, int rounds)
     {{
         int i = get_global_id(0), k = 0;
+        if (i >= n) return;
         {element} a = 0, b = 0, c = 0;
         for (int round = 0; round < rounds; round++) {{
             int at = round * n;
@@ -175,25 +176,21 @@ def as_result(operation, row):
     return row.view(FLOATS[operation.result])[: len(row)]
 
 
-def batches(element, chosen, splits_remainders):
-    """On a CPU, `widen` declines a kernel with two unbounded conversions to the same type.
-
-    Beside `a / b`, PoCL 5 and 6 work out `a % b` from that, which changes its result for zero.
-    """
+def batches(element, chosen):
+    """On a CPU, `widen` declines a kernel with two unbounded conversions to the same type."""
     found, earlier = defaultdict(list), Counter()
     for operation in chosen:
         narrows = element in FLOATS and operation.result in INTEGERS
         is_unbounded = narrows and operation.result not in ("int", "long", "ulong")
         is_unbounded &= "_sat" not in operation.code
-        is_apart = splits_remainders and "a % b" in operation.code
-        found[-1 if is_apart else earlier[operation.result] * is_unbounded].append(operation)
+        found[earlier[operation.result] * is_unbounded].append(operation)
         earlier[operation.result] += is_unbounded
     return found.values()
 
 
 def sweep(queue, element, chosen, width=8, target=None):
     """A line for each operation that is left alone, or whose widened form differs."""
-    parts = batches(element, chosen, cltrans.Target.of(queue.device).keeps_loops_scalar)
+    parts = batches(element, chosen)
     return [line for batch in parts for line in _compare(queue, element, batch, width, target)]
 
 

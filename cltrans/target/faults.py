@@ -54,6 +54,8 @@ class Fault(Flag):
     WIDE_BYTES = auto()
     # An integer `/` or `%` by zero. Its result changes with the operations around it.
     ZERO_DIVISOR = auto()
+    # `a % b` beside `a / b`, by zero or with overflow. In scalar code one comes from the other.
+    PAIRED_DIVISIONS = auto()
     # A quotient or a root of doubles that came from floats and ends as one. In scalar code it
     # becomes the approximate operation on floats.
     NARROWED_DIVISION = auto()
@@ -96,6 +98,12 @@ KNOWN_FAULTS = (
     KnownFault(Fault.VECTOR_CONVERSIONS, Driver.POCL, "tests/transforms/widen/test_lanes.py"),
     KnownFault(Fault.VECTOR_SATURATION, Driver.POCL, "tests/transforms/widen/test_lanes.py"),
     KnownFault(Fault.VECTOR_REMAINDER, Driver.POCL, "tests/transforms/widen/test_lanes.py"),
+    KnownFault(
+        Fault.PAIRED_DIVISIONS,
+        Driver.POCL,
+        "tests/transforms/widen/test_divisions.py",
+        since=(4, 0),
+    ),
     KnownFault(Fault.EIGHT_DOUBLES, Driver.POCL, "tests/transforms/widen/test_lanes.py"),
     KnownFault(Fault.EXTENDED_CHARS, Driver.POCL, "tests/workarounds/test_chars.py", since=(7, 0)),
     KnownFault(Fault.MASKED_LOADS, Driver.POCL, "tests/transforms/widen/test_forms.py"),

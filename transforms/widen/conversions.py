@@ -14,6 +14,7 @@ from cltrans.toolkit import Effect, Obstacle, find, polynomials, tree
 from cltrans.toolkit import types as t
 
 _NEVER_UNROLLED = 256  # trips of a loop
+_OWN_IDS = ("get_global_id", "get_local_id")
 _SCALAR_CALLS = ("read_image", "write_image", "atomic_", "atom_")
 
 
@@ -26,7 +27,10 @@ def may_overflow(kernel: tree.Function, analyses: tk.Analyses, target: tk.Target
     values = cache(lambda: tk.Values(kernel, analyses))
     found = tk.conversions.unbounded(functions, values)
     has_two_results = found and tk.Fault.VECTOR_CONVERSIONS in target.faults
-    has_two_results = has_two_results and not _stays_scalar(found, kernel, analyses, values())
+    has_two_results = has_two_results and not (
+        _is_one_piece(kernel, analyses, values(), target)
+        and _stays_scalar(found, kernel, analyses, values())
+    )
     if tk.Fault.WIDE_BYTES in target.faults and (held := _held_bytes(found, functions)):
         found, has_two_results = held, True
     if has_two_results:
@@ -51,6 +55,19 @@ def _held_bytes(conversions: list[tree.Expr], functions: list[tree.Function]) ->
     return [x for x in conversions if t.element_of(x.type).size == 1 and x not in stored]
 
 
+def _is_one_piece(
+    kernel: tree.Function, analyses: tk.Analyses, values: tk.Values, target: tk.Target
+) -> bool:
+    """Whether it has no barriers, of its own or the driver's. Each piece is vectorised apart."""
+
+    def is_run_alike(loop: tk.places.Loop) -> bool:
+        sources = polynomials.sources_of([loop.test, *loop.outside.tests()])
+        return not any(getattr(each, "function", "") in _OWN_IDS for each in sources)
+
+    is_cut = tk.Fault.UNIFORM_LOOPS in target.faults and any(map(is_run_alike, values.loops))
+    return not is_cut and Effect.COLLECTIVE not in analyses.effects.of(kernel)
+
+
 def _stays_scalar(
     conversions: list[tree.Expr], kernel: tree.Function, analyses: tk.Analyses, values: tk.Values
 ) -> bool:
@@ -61,14 +78,15 @@ def _stays_scalar(
     """
     places = [(each, at) for each in conversions for at in values.evaluations.get(each, ())]
     counts = Counter(each.type for each, _ in places)
-    if Effect.COLLECTIVE in analyses.effects.of(kernel) or len(places) < len(conversions):
+    if len(places) < len(conversions):
         return False
     if any(count > 1 or isinstance(type_, t.Vector) for type_, count in counts.items()):
         return False
     if all(_beside_scalar_call(each, values) for each in conversions):
         return True
     around = {loop for _, at in places for loop in at.place.loops}
-    kept = {loop for loop in values.loops if _is_kept(loop, values)}
+    whole = _needing_every_trip(analyses.call_graph.reachable(kernel))
+    kept = {loop for loop in values.loops if loop.node in whole and _is_kept(loop, values)}
     if not around <= kept:
         return False  # unrolled, it would hold several conversions
     # `rewrite` changes a loop's inner loops first, so only its origin still identifies it.
@@ -90,6 +108,15 @@ def _beside_scalar_call(conversion: tree.Expr, values: tk.Values) -> bool:
     return not place.loops and any(
         getattr(each.node, "name", "").startswith(_SCALAR_CALLS) for each in calls
     )
+
+
+def _needing_every_trip(functions: list[tree.Function]) -> set[tree.Loop]:
+    """The loops that leave nothing which each trip overwrites. For that, the last trip would do."""
+    found = set()
+    for function in functions:
+        live = tk.liveness.Liveness(function.body or tree.Block(()))
+        found |= {x for x in live.at_continue if not live.after[x] & ~live.before[x.body]}
+    return found
 
 
 def _is_kept(loop: tk.places.Loop, values: tk.Values) -> bool:

@@ -11,25 +11,58 @@ from cltrans.toolkit import Obstacle, polynomials, tree
 
 
 def divisors_to_check(
-    functions: list[tree.Function], values: Callable[[], tk.Values]
+    functions: list[tree.Function], values: Callable[[], tk.Values], target: tk.Target
 ) -> list[tk.Polynomial]:
-    """Those that a launch must not make zero. Raises an `Obstacle` for one that data may."""
-    found: dict[tk.Polynomial, None] = {}
-    divisions = (x for each in functions for x in tk.walk(each) if tk.effects.may_trap(x))
-    for division in divisions:
-        divisor = tk.effects.divisor_of(division)
-        parts = [each for each in _components(divisor) if not tk.integer_value(each)]
-        places = (at for each in parts for at in values().evaluations.get(each, ()))
-        unsure = [each.value for each in places if not _is_never_zero(each.value, each.place)]
-        is_plain = all(values().is_followed(x) and tk.types.is_integer(x.type) for x in parts)
-        if not is_plain or not all(each.atoms and tk.is_known_to_host(each) for each in unsure):
-            raise Obstacle(
-                "this divisor may be zero, and what the driver then gives depends on how it "
-                "compiles the kernel; test it first, as in `b ? a / b : 0`",
-                division,
-            )
-        found |= dict.fromkeys(unsure)
-    return [*found]
+    """What a launch must not make zero. Raises an `Obstacle` for a divisor that data may."""
+    found: list[tk.Polynomial] = []
+    divisions = [x for each in functions for x in tk.walk(each) if tk.effects.may_trap(x)]
+    if tk.Fault.ZERO_DIVISOR in target.faults:
+        found += (x for each in divisions for x in _unless_equal(each, 0, values()))
+    if tk.Fault.PAIRED_DIVISIONS in target.faults:
+        for each in _remainders_beside_quotients(divisions, values):
+            found += _unless_equal(each, 0, values())
+            found += _unless_equal(each, -1, values()) if _may_overflow(each, values()) else []
+    return [*dict.fromkeys(found)]
+
+
+def _unless_equal(division: tree.Node, trap: int, values: tk.Values) -> list[tk.Polynomial]:
+    """What is zero if the divisor is `trap`, where the kernel does not rule that out."""
+    parts = _components(tk.effects.divisor_of(division))
+    parts = [each for each in parts if tk.integer_value(each) in (None, trap)]
+    places = (at for each in parts for at in values.evaluations.get(each, ()))
+    unsure = [at.value - trap for at in places if not _is_never_zero(at.value - trap, at.place)]
+    is_plain = all(values.is_followed(x) and tk.types.is_integer(x.type) for x in parts)
+    if not is_plain or not all(each.atoms and tk.is_known_to_host(each) for each in unsure):
+        raise Obstacle(
+            f"this divisor may be {trap or 'zero'}, and what the driver then gives depends on how "
+            "it compiles the kernel; test it first, as in `b > 0 ? a / b : 0`",
+            division,
+        )
+    return unsure
+
+
+def _remainders_beside_quotients(
+    divisions: list[tree.Node], values: Callable[[], tk.Values]
+) -> list[tree.Node]:
+    def divisors(division: tree.Node) -> set[tk.Polynomial | None]:
+        """None stands for any that comes from data: two loads may turn out to be one."""
+        found = [x.value for x in values().evaluations.get(tk.effects.divisor_of(division), ())]
+        is_data = any(isinstance(x, polynomials.Unknown) for each in found for x in each.leaves())
+        return {None} if is_data or not found else {*found}
+
+    remainders = [each for each in divisions if getattr(each, "op", "").startswith("%")]
+    quotients = {*divisions} - {*remainders} if remainders else set()
+    shared = {x for each in quotients for x in divisors(each)}
+    return [each for each in remainders if shared and shared & divisors(each)]
+
+
+def _may_overflow(division: tree.Node, values: tk.Values) -> bool:
+    """Whether it may divide the least integer of a signed type."""
+    element = tk.types.element_of(tk.effects.divisor_of(division).type)
+    assert isinstance(element, tk.types.Scalar)
+    places = values.evaluations.get(division.left, ()) if isinstance(division, tree.Binary) else ()
+    least = [at.place.facts.range(at.value)[0] for at in places]
+    return element.kind == "signed" and not (least and min(least) > element.limits[0])
 
 
 def require_no_narrowed_division(functions: list[tree.Function]) -> None:

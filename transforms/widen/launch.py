@@ -64,7 +64,7 @@ def conditions(
     found.append(("ids below INT_MAX", tk.formula("<=", end, _INT_MAX)))
     if facts.divisors:
         tests = (tk.fold("!=", tk.as_formula(each), 0) for each in facts.divisors)
-        found.append(("no divisor of zero", tk.formula("min", 1, *tests)))
+        found.append(("no division by zero or with overflow", tk.formula("min", 1, *tests)))
     if made.tally.wrapping_bytes:
         # A 32-bit index can only wrap between two valid elements of a buffer that has about 2**32.
         size = min(made.tally.wrapping_bytes)

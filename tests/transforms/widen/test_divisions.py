@@ -31,7 +31,7 @@ def arguments(n):
 @pytest.mark.parametrize(
     "body",
     [
-        "r = a / b + a % b;",
+        "r = a / b;",
         "r = a; r %= y[i];",
         "r = share(a, b);",
         "r = n / i;",
@@ -54,7 +54,7 @@ def test_a_divisor_that_data_may_make_zero_is_left_to_the_driver(body):
     "body",
     [
         "r = b ? a / b : 0;",
-        "if (b != 0 && a != 1) r = share(a, b) + a % b;",
+        "if (b != 0 && a != 1) r = share(a, b) + i % b;",
         "if (!b) return; r = a % b;",
         "r = a / max(b, 1) + a / (y[i] + 1) + a / -1;",
         "uchar alpha = y[i]; if (alpha) r = a * 255 / alpha;",
@@ -73,6 +73,32 @@ def test_the_launch_checks_a_divisor_from_the_arguments(queue, n):
     source = SOURCE.replace("BODY", "r = m; if (b) r /= n - m; r += a / n + a % n;")
     pair = Pair(queue, source, ["widen:width=4"], target=AT_RISK)
     pair.check("k", (64,), arguments(n), falls_back=n < 3)
+
+
+@pytest.mark.parametrize(
+    "body, trap",
+    [
+        ("r = a / b + a % b;", "zero"),
+        ("r = x[i] % x[0]; if (x[0]) r += share(a, x[0]);", "zero"),
+        ("r = a; r %= i; a /= i; r += a;", "zero"),
+        ("if (b) r = a / b + a % b;", "-1"),
+        ("if (b > 0) r = a / b + a % b;", None),
+        ("if (b) r = i / b + i % b;", None),
+        ("uint c = a, d = b; if (d) r = c / d + c % d;", None),
+        ("r = a % b + a / n + a / 3;", None),
+    ],
+)
+def test_a_remainder_that_the_driver_may_take_from_a_quotient_must_not_trap(body, trap):
+    found = remark(body, "cpu")
+    assert f"divisor may be {trap}" in found.message if trap else found.applied
+
+
+@pytest.mark.parametrize("n", [-2, -1, 0, 3])
+def test_the_launch_checks_the_divisor_of_a_quotient_and_its_remainder(queue, n):
+    source = SOURCE.replace("BODY", "a = a == 2 ? INT_MIN : a; r = a / n ^ a % n;")
+    target = Target(name="cpu", is_gpu=False, driver_faults=Fault.PAIRED_DIVISIONS)
+    pair = Pair(queue, source, ["widen:width=4"], target=target)
+    pair.check("k", (64,), arguments(n), falls_back=n in (-1, 0))
 
 
 OF_FLOATS = """
@@ -114,11 +140,15 @@ def test_exact_keeps_the_last_bit_of_a_division_that_the_driver_may_narrow(queue
 
 
 EXTREMES = """
-kernel void k(global const T *a, global const T *b, global T *q, global T *r, T n)
+kernel void quotients(global const T *a, global const T *b, global T *out, T n)
 {
     int i = get_global_id(0);
-    q[i] = a[i] / b[i] ^ a[i] / n;
-    r[i] = a[i] % b[i] ^ a[i] % n;
+    out[i] = a[i] / b[i] ^ a[i] / n;
+}
+kernel void remainders(global const T *a, global const T *b, global T *out, T n)
+{
+    int i = get_global_id(0);
+    out[i] = a[i] % b[i] ^ a[i] % n;
 }"""
 
 
@@ -132,9 +162,10 @@ def test_whole_quotients_and_their_neighbours_are_exact(queue, element, kind, op
     a[::11], a[::13] = limits.max, limits.min
     b *= rng.choice([1, -1 if limits.min else 1], b.size)
     a = np.clip(a, limits.min + (b == -1), limits.max)
-    arrays = [each.astype(kind) for each in (a, b, 0 * a, 0 * a)]
+    arrays = [each.astype(kind) for each in (a, b, 0 * a)]
     pair = Pair(queue, f"typedef {element} T;{EXTREMES}", ["widen:width=8"], options.split())
-    pair.check("k", b.shape, [*arrays, np.dtype(kind).type(49)])
+    for name in ("quotients", "remainders"):
+        pair.check(name, b.shape, [*arrays, np.dtype(kind).type(49)])
     target = Target.of(queue.device)
     if target.has_vector_registers and target.max_vector_bits >= 1024:
         assert "double8" in pair.result.source

@@ -7,6 +7,7 @@ import pytest
 from harness import Pair, launch
 
 import cltrans
+from cltrans.toolkit import Fault
 
 i32, f32 = np.int32, np.float32
 # The operations that have failed the whole sweep on some driver, and their nearest kin.
@@ -27,12 +28,12 @@ def test_a_part_of_the_sweep(queue, element, width, target):
     assert builtin_sweep.sweep(queue, element, chosen, width, target) == []
 
 
-def kernel(body):
+def kernel(body, guard="if (i >= 1 << 20) return;"):
     return f"""
     float unit(float v) {{ return clamp(v, 0.0f, 1.0f); }}
     uchar byte(float v) {{ return v; }}
     kernel void k(global const float *x, global const uchar *in, global uchar *out, int n)
-    {{ int i = get_global_id(0); float v = x[i] * 255 + 0.5f; {body} }}"""
+    {{ int i = get_global_id(0); {guard} float v = x[i] * 255 + 0.5f; {body} }}"""
 
 
 SUM = "float s = 0; for (int j = 0; j < n; j++) s += v * j;"
@@ -78,6 +79,8 @@ def test_output_for_a_gpu_is_right_on_a_driver_that_it_was_not_made_for(queue):
         "float s = 0; for (uint j = 0; j < 3; j++) s += v * j; out[i] = s;",
         "float s = 0; for (int j = 8; j; j >>= 1) s += v * j; out[i] = s;",
         "float s = 0; for (int j = 0; j < (n & 3); j++) s += v * j; out[i] = s;",
+        "float s = 0; for (int j = 0; j < n; j++) s = v * (j + 1); out[i] = s;",
+        "float s = 0, t = 0; for (int j = 0; j < n; j++) s = v * j, s *= s, t += v; out[i] = s;",
     ],
 )
 def test_a_conversion_that_the_driver_may_vectorise_is_left_to_it(body):
@@ -98,6 +101,7 @@ BOUNDED_OR_SCALAR = [
     "out[i] = 0.299f * in[i] + 0.701f * (255 - in[i]);",
     "out[i] = convert_uchar_sat(v) + (uchar)(n * 2.5f);",
     f"{SUM} out[i] = s / n;",
+    "float s = 0, d; for (int j = 0; j < n; j++) { d = v * j; s += d * d; } out[i] = s;",
     f"{SUM} out[i] = byte(s) + ((uint)s >> 24);",
     "int j = 0; while (j < n && v < 300) v *= 1.1f, j++; out[i] = j * 99.0f;",
 ]
@@ -107,6 +111,22 @@ BOUNDED_OR_SCALAR = [
 def test_other_conversions_are_widened_by_default(queue, body):
     pair = Pair(queue, kernel(body), ["widen"], target="cpu")
     pair.check("k", (1 << 18,), pixels(1 << 18), local=(16,))
+
+
+@pytest.mark.parametrize(
+    "guard",
+    ["", "if (n < 0) return;", "if (get_group_id(0) > 9000) return;", "if (i < n) out[0] = 1;"],
+)
+def test_a_conversion_after_a_loop_that_a_group_runs_alike_is_left_to_a_driver_that_cuts_there(
+    guard,
+):
+    def is_widened(faults):
+        target = cltrans.Target(name="cpu", is_gpu=False, driver_faults=faults)
+        source = kernel(f"{SUM} out[i] = s;", guard)
+        return cltrans.transform(source, ["widen:width=4"], target=target).remarks[0].applied
+
+    assert is_widened(Fault.VECTOR_CONVERSIONS)
+    assert not is_widened(Fault.VECTOR_CONVERSIONS | Fault.UNIFORM_LOOPS)
 
 
 def test_a_private_volatile_still_rounds_between_a_product_and_a_sum(queue):

@@ -11,6 +11,8 @@ import pytest
 from harness import is_too_old
 from pyopencl import tools
 
+from cltrans import Target
+
 os.environ["CLTRANS_CACHE_DIR"] = ""  # tests of the cache give it a folder
 # PoCL would compile a kernel again for every local size. CI lets it, as users do.
 if not os.environ.get("CI"):
@@ -38,6 +40,9 @@ def pytest_runtest_setup(item):
         devices = (device for platform in cl.get_platforms() for device in platform.get_devices())
         verdict = pytest.fail if all(map(is_too_old, devices)) else pytest.skip
         verdict("the driver is older than this processor; install a newer PoCL")
+    for mark in item.iter_markers("declined_with") if factory else ():
+        if met := mark.args[0] & Target.of(factory.device).faults:
+            pytest.skip(f"such code is left alone on a driver with {met}")
 
 
 @pytest.fixture

@@ -54,6 +54,8 @@ class Fault(Flag):
     WIDE_BYTES = auto()
     # An integer `/` or `%` by zero. Its result changes with the operations around it.
     ZERO_DIVISOR = auto()
+    # A division by zero or with overflow, as in `a / b * b`. Only scalar code cancels it.
+    CANCELLED_DIVISIONS = auto()
     # `a % b` beside `a / b`, by zero or with overflow. In scalar code one comes from the other.
     PAIRED_DIVISIONS = auto()
     # A quotient or a root of doubles that came from floats and ends as one. In scalar code it
@@ -91,6 +93,7 @@ class KnownFault:
         return version >= self.since and not (self.fixed_in and version >= self.fixed_in)
 
 
+_DIVISIONS = "tests/transforms/widen/test_divisions.py"
 KNOWN_FAULTS = (
     KnownFault(Fault.BARRIERS, Driver.POCL, "tests/workarounds/test_barriers.py"),
     KnownFault(Fault.UNIFORM_LOOPS, Driver.POCL, "tests/workarounds/test_loops.py", since=(7, 0)),
@@ -98,12 +101,8 @@ KNOWN_FAULTS = (
     KnownFault(Fault.VECTOR_CONVERSIONS, Driver.POCL, "tests/transforms/widen/test_lanes.py"),
     KnownFault(Fault.VECTOR_SATURATION, Driver.POCL, "tests/transforms/widen/test_lanes.py"),
     KnownFault(Fault.VECTOR_REMAINDER, Driver.POCL, "tests/transforms/widen/test_lanes.py"),
-    KnownFault(
-        Fault.PAIRED_DIVISIONS,
-        Driver.POCL,
-        "tests/transforms/widen/test_divisions.py",
-        since=(4, 0),
-    ),
+    KnownFault(Fault.CANCELLED_DIVISIONS, Driver.POCL, _DIVISIONS),
+    KnownFault(Fault.PAIRED_DIVISIONS, Driver.POCL, _DIVISIONS, since=(4, 0)),  # 4 is untried
     KnownFault(Fault.EIGHT_DOUBLES, Driver.POCL, "tests/transforms/widen/test_lanes.py"),
     KnownFault(Fault.EXTENDED_CHARS, Driver.POCL, "tests/workarounds/test_chars.py", since=(7, 0)),
     KnownFault(Fault.MASKED_LOADS, Driver.POCL, "tests/transforms/widen/test_forms.py"),
@@ -114,8 +113,8 @@ KNOWN_FAULTS = (
     KnownFault(Fault.HALF_OF_A_DOUBLE, Driver.NVIDIA, "tests/workarounds/test_narrowing.py"),
     KnownFault(Fault.BITS_OF_A_CONVERSION, Driver.NVIDIA, "tests/workarounds/test_narrowing.py"),
     KnownFault(Fault.WIDE_BYTES, Driver.NVIDIA, "tests/workarounds/test_narrowing.py"),
-    KnownFault(Fault.ZERO_DIVISOR, Driver.NVIDIA, "tests/transforms/widen/test_divisions.py"),
-    KnownFault(Fault.NARROWED_DIVISION, Driver.NVIDIA, "tests/transforms/widen/test_divisions.py"),
+    KnownFault(Fault.ZERO_DIVISOR, Driver.NVIDIA, _DIVISIONS),
+    KnownFault(Fault.NARROWED_DIVISION, Driver.NVIDIA, _DIVISIONS),
     KnownFault(Fault.ANY_BESIDE_ALL, Driver.NVIDIA, "tests/transforms/widen/test_branches.py"),
 )
 

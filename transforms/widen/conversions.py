@@ -85,8 +85,8 @@ def _stays_scalar(
     if all(_beside_scalar_call(each, values) for each in conversions):
         return True
     around = {loop for _, at in places for loop in at.place.loops}
-    whole = _needing_every_trip(analyses.call_graph.reachable(kernel))
-    kept = {loop for loop in values.loops if loop.node in whole and _is_kept(loop, values)}
+    functions = analyses.call_graph.reachable(kernel)
+    kept = {loop for loop in values.loops if _is_kept(loop, functions, values)}
     if not around <= kept:
         return False  # unrolled, it would hold several conversions
     # `rewrite` changes a loop's inner loops first, so only its origin still identifies it.
@@ -110,16 +110,7 @@ def _beside_scalar_call(conversion: tree.Expr, values: tk.Values) -> bool:
     )
 
 
-def _needing_every_trip(functions: list[tree.Function]) -> set[tree.Loop]:
-    """The loops that leave nothing which each trip overwrites. For that, the last trip would do."""
-    found = set()
-    for function in functions:
-        live = tk.liveness.Liveness(function.body or tree.Block(()))
-        found |= {x for x in live.at_continue if not live.after[x] & ~live.before[x.body]}
-    return found
-
-
-def _is_kept(loop: tk.places.Loop, values: tk.Values) -> bool:
+def _is_kept(loop: tk.places.Loop, functions: list[tree.Function], values: tk.Values) -> bool:
     """Whether a compiler can neither unroll the loop away nor work out its result directly."""
     is_open = any(
         isinstance(atom, polynomials.Argument | polynomials.GridValue)
@@ -127,9 +118,43 @@ def _is_kept(loop: tk.places.Loop, values: tk.Values) -> bool:
     )
     is_open = is_open or bool(loop.test.dimensions or (loop.trips and loop.trips.constant))
     is_long = loop.inside.facts.range(loop.trip.value)[1] >= _NEVER_UNROLLED - 1
-    writes = (values.evaluations.get(each, ()) for each in find(loop.node, tree.Assign))
-    atoms = (atom for each in writes for written in each for atom in written.value.leaves())
-    has_work = any(
-        isinstance(atom, polynomials.Unknown) and loop.trip in atom.sources for atom in atoms
+    # It makes a copy of the kernel for each outcome of a uniform test, and one may lose the loop.
+    choices = (x for x in tk.walk(loop.node) if isinstance(x, tree.If | tree.Conditional))
+    tests = [*(x.condition for x in choices), *(x.subject for x in find(loop.node, tree.Switch))]
+    is_one_form = all(map(values.sources, tests)) and not loop.node.hints
+    return is_open and is_long and is_one_form and _needs_each_trip(loop, functions, values)
+
+
+def _needs_each_trip(
+    loop: tk.places.Loop, functions: list[tree.Function], values: tk.Values
+) -> bool:
+    """Whether it stores, or builds up in a variable, something new from floats or from memory."""
+    live = tk.liveness.Liveness(loop.node)
+    earlier = {atom for each in values.loops for atom in each.carried}
+    fixed = {each.node for each in values.accesses if loop.trip not in each.address.sources}
+
+    def is_new(write: tree.Assign) -> bool:
+        atoms = {atom for at in values.evaluations.get(write, ()) for atom in at.value.leaves()}
+        unknowns = (each for each in atoms - earlier if isinstance(each, polynomials.Unknown))
+        return any(loop.trip in each.sources and each.cause not in fixed for each in unknowns)
+
+    def lasts(write: tree.Assign) -> bool:
+        if not (variable := tk.variables.root_variable(write.target)):
+            return True
+        is_carried = bool(live.before[loop.node.body] & live.bit(variable))
+        builds_up = is_carried and (write.op != "=" or isinstance(write.target, tree.Name))
+        return builds_up and any(_is_read(variable, each) for each in functions)
+
+    return any(is_new(each) and lasts(each) for each in find(loop.node, tree.Assign))
+
+
+def _is_read(variable: tk.Variable, function: tree.Function) -> bool:
+    """Other than to update it."""
+
+    def is_other(node: tree.Node) -> bool:
+        target = tk.variables.written_object(node)
+        return not target or tk.variables.root_variable(target) is not variable
+
+    return any(
+        isinstance(x, tree.Name) and x.symbol is variable for x in tk.walk(function, is_other)
     )
-    return is_open and is_long and has_work and not loop.node.hints

@@ -1,68 +1,121 @@
 """Divisions whose result, on some drivers, depends on the code around them.
 
-No way to write the lanes is sure to give what the original gave. So each integer divisor must be
-shown not to be zero: in the kernel, or by the host before the launch.
+An integer division traps if its divisor is zero, or is -1 under the least integer. No way to write
+the lanes is sure to give what the original then gave. So the kernel must rule that out, or the host
+before the launch.
 """
 
 from collections.abc import Callable
 
 from cltrans import toolkit as tk
-from cltrans.toolkit import Obstacle, polynomials, tree
+from cltrans.toolkit import Fault, Obstacle, polynomials, tree
+
+Arithmetic = tree.Binary | tree.Assign
 
 
 def divisors_to_check(
-    functions: list[tree.Function], values: Callable[[], tk.Values], target: tk.Target
+    functions: list[tree.Function], values: Callable[[], tk.Values], faults: Fault
 ) -> list[tk.Polynomial]:
-    """What a launch must not make zero. Raises an `Obstacle` for a divisor that data may."""
+    """What a launch must not make zero. Raises an `Obstacle` where data decides a risky trap."""
     found: list[tk.Polynomial] = []
-    divisions = [x for each in functions for x in tk.walk(each) if tk.effects.may_trap(x)]
-    if tk.Fault.ZERO_DIVISOR in target.faults:
-        found += (x for each in divisions for x in _unless_equal(each, 0, values()))
-    if tk.Fault.PAIRED_DIVISIONS in target.faults:
-        for each in _remainders_beside_quotients(divisions, values):
-            found += _unless_equal(each, 0, values())
-            found += _unless_equal(each, -1, values()) if _may_overflow(each, values()) else []
+    nodes = [x for each in functions for x in tk.walk(each) if isinstance(x, Arithmetic)]
+    divisions = [*filter(tk.effects.may_trap, nodes)]
+    may_pair = _may_pair(divisions, faults)
+    for division in divisions:
+        for trap in _traps(division, values, faults):
+            for_host, depends_on_data = _differences(division, trap, values())
+            is_risky = (Fault.ZERO_DIVISOR in faults and not trap) or (
+                Fault.CANCELLED_DIVISIONS in faults and _may_cancel(division, nodes, values())
+            )
+            # A check costs the host nothing, so it makes one for any pair.
+            found += for_host if is_risky or may_pair else []
+            is_risky = is_risky or (may_pair and _has_quotient(division, divisions, values()))
+            if is_risky and depends_on_data:
+                raise Obstacle(
+                    f"this divisor may be {trap or 'zero'}, and what the driver then gives depends "
+                    f"on how it compiles the kernel; test it first, as in `if (b != {trap})`",
+                    division,
+                )
     return [*dict.fromkeys(found)]
 
 
-def _unless_equal(division: tree.Node, trap: int, values: tk.Values) -> list[tk.Polynomial]:
-    """What is zero if the divisor is `trap`, where the kernel does not rule that out."""
+def _may_pair(divisions: list[Arithmetic], faults: Fault) -> bool:
+    """Whether the driver may take a remainder from a quotient, as more of them do on vectors."""
+    has_vectors = any(isinstance(each.type, tk.types.Vector) for each in divisions)
+    fault = Fault.PAIRED_DIVISIONS | (Fault.CANCELLED_DIVISIONS if has_vectors else Fault(0))
+    return bool(faults & fault) and len({each.op[0] for each in divisions}) > 1
+
+
+def _traps(division: Arithmetic, values: Callable[[], tk.Values], faults: Fault) -> list[int]:
+    """The divisors that matter on this driver."""
+    if faults & (Fault.CANCELLED_DIVISIONS | Fault.PAIRED_DIVISIONS):
+        return [0, -1] if _may_overflow(division, values()) else [0]
+    return [0] if Fault.ZERO_DIVISOR in faults else []
+
+
+def _differences(
+    division: Arithmetic, trap: int, values: tk.Values
+) -> tuple[list[tk.Polynomial], bool]:
+    """Each `divisor - trap` that may be zero and that the host knows, and whether others may."""
     parts = _components(tk.effects.divisor_of(division))
     parts = [each for each in parts if tk.integer_value(each) in (None, trap)]
-    places = (at for each in parts for at in values.evaluations.get(each, ()))
+    plain = [x for x in parts if values.is_followed(x) and tk.types.is_integer(x.type)]
+    places = (at for each in plain for at in values.evaluations.get(each, ()))
     unsure = [at.value - trap for at in places if not _is_never_zero(at.value - trap, at.place)]
-    is_plain = all(values.is_followed(x) and tk.types.is_integer(x.type) for x in parts)
-    if not is_plain or not all(each.atoms and tk.is_known_to_host(each) for each in unsure):
-        raise Obstacle(
-            f"this divisor may be {trap or 'zero'}, and what the driver then gives depends on how "
-            "it compiles the kernel; test it first, as in `b > 0 ? a / b : 0`",
-            division,
-        )
-    return unsure
+    known = [each for each in unsure if each.atoms and tk.is_known_to_host(each)]
+    return known, len(plain) < len(parts) or len(known) < len(unsure)
 
 
-def _remainders_beside_quotients(
-    divisions: list[tree.Node], values: Callable[[], tk.Values]
-) -> list[tree.Node]:
-    def divisors(division: tree.Node) -> set[tk.Polynomial | None]:
-        """None stands for any that comes from data: two loads may turn out to be one."""
-        found = [x.value for x in values().evaluations.get(tk.effects.divisor_of(division), ())]
-        is_data = any(isinstance(x, polynomials.Unknown) for each in found for x in each.leaves())
-        return {None} if is_data or not found else {*found}
-
-    remainders = [each for each in divisions if getattr(each, "op", "").startswith("%")]
-    quotients = {*divisions} - {*remainders} if remainders else set()
-    shared = {x for each in quotients for x in divisors(each)}
-    return [each for each in remainders if shared and shared & divisors(each)]
-
-
-def _may_overflow(division: tree.Node, values: tk.Values) -> bool:
+def _may_overflow(division: Arithmetic, values: tk.Values) -> bool:
     """Whether it may divide the least integer of a signed type."""
     element = tk.types.element_of(tk.effects.divisor_of(division).type)
     assert isinstance(element, tk.types.Scalar)
-    places = values.evaluations.get(division.left, ()) if isinstance(division, tree.Binary) else ()
+    places = values.evaluations.get(_operands(division)[0], ())
     least = [at.place.facts.range(at.value)[0] for at in places]
     return element.kind == "signed" and not (least and min(least) > element.limits[0])
+
+
+def _may_cancel(division: Arithmetic, others: list[Arithmetic], values: tk.Values) -> bool:
+    """Whether a compiler may do without it, as in `a / b * b`, `b / b` and `1 / b`."""
+    dividend, divisor = _operands(division)
+    products = [_operands(each) for each in others if each.op[0] == "*"]
+    factors = [x for each in products if not any(map(tk.integer_value, each)) for x in each]
+    return (
+        tk.integer_value(dividend) in (0, 1)
+        or tk.integer_value(divisor) is not None
+        or any(_may_be_equal(divisor, each, values) for each in (dividend, *factors))
+    )
+
+
+def _has_quotient(remainder: Arithmetic, others: list[Arithmetic], values: tk.Values) -> bool:
+    divisors = (_operands(x)[1] for x in others if x.op[0] == "/")
+    own = _operands(remainder)[1]
+    return remainder.op[0] == "%" and any(_may_be_equal(own, each, values) for each in divisors)
+
+
+def _operands(node: Arithmetic) -> tuple[tree.Expr, tree.Expr]:
+    return (node.left, node.right) if isinstance(node, tree.Binary) else (node.target, node.value)
+
+
+def _may_be_equal(first: tree.Expr, second: tree.Expr, values: tk.Values) -> bool:
+    """Whether two integers are made of the same unknowns. Loads from one place count as one."""
+    direct = (x for x in values.accesses if not _has_unknowns(x.address))
+    loads = {each.node: each.address for each in direct if each.reads}
+
+    def origin(atom: polynomials.Atom) -> object:
+        cause = atom.cause if isinstance(atom, polynomials.Unknown) else None
+        return loads.get(cause) or tk.as_text(cause) if isinstance(cause, tree.Expr) else atom
+
+    def origins(expr: tree.Expr) -> set[frozenset[object]]:
+        parts = (x for x in _components(expr) if tk.types.is_integer(tk.types.element_of(x.type)))
+        places = (at for each in parts for at in values.evaluations.get(each, ()))
+        return {frozenset(map(origin, at.value.leaves())) for at in places}
+
+    return not values.is_followed(first) or not origins(first).isdisjoint(origins(second))
+
+
+def _has_unknowns(value: tk.Polynomial) -> bool:
+    return any(isinstance(each, polynomials.Unknown) for each in value.leaves())
 
 
 def require_no_narrowed_division(functions: list[tree.Function]) -> None:

@@ -18,7 +18,7 @@ class KernelFacts:
         self.functions = analyses.call_graph.reachable(kernel)
         self.keeps_groups = tk.sees_groups(self.functions)
         self.conversions_may_overflow = may_overflow(kernel, analyses, target)
-        self.divisors = divisors_to_check(self.functions, lambda: self.values, target)
+        self.divisors = divisors_to_check(self.functions, lambda: self.values, target.faults)
         if is_exact and tk.Fault.NARROWED_DIVISION in target.faults:
             require_no_narrowed_division(self.functions)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import Pair
+from harness import Pair, launch
 
 import cltrans
 from cltrans.toolkit import Fault, Target
@@ -47,7 +47,7 @@ def arguments(n):
 )
 def test_a_divisor_that_data_may_make_zero_is_left_to_the_driver(body):
     assert "divisor may be zero" in remark(body).message
-    assert remark(body, "cpu").applied
+    assert remark(body, Target(name="cpu", is_gpu=False, driver_faults=Fault(0))).applied
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_a_divisor_that_data_may_make_zero_is_left_to_the_driver(body):
         "r = b ? a / b : 0;",
         "if (b != 0 && a != 1) r = share(a, b) + i % b;",
         "if (!b) return; r = a % b;",
-        "r = a / max(b, 1) + a / (y[i] + 1) + a / -1;",
+        "r = a / max(b, 1) + a / (y[i] + 1) + i / -1;",
         "uchar alpha = y[i]; if (alpha) r = a * 255 / alpha;",
         "int2 v = (int2)(a, b) / 2 + (int2)(a, b) / (int2)(3, n) + (int2)(b, a) % n; r = v.x ^ v.y;",
         "uchar2 v = (uchar2)(y[i], 7) / (uchar)2; r = v.x + v.y;",
@@ -81,14 +81,21 @@ def test_the_launch_checks_a_divisor_from_the_arguments(queue, n):
         ("r = a / b + a % b;", "zero"),
         ("r = x[i] % x[0]; if (x[0]) r += share(a, x[0]);", "zero"),
         ("r = a; r %= i; a /= i; r += a;", "zero"),
+        ("r = x[i] / x[i + 1] * x[i + 1];", "zero"),
+        ("r = a * b / b;", "zero"),
+        ("r = 1 / b;", "zero"),
+        ("r = a / -1;", "-1"),
         ("if (b) r = a / b + a % b;", "-1"),
+        ("if (b != 0 && b != -1) r = a / b * b + a % b;", None),
+        ("r = (a + b / 2) / b + 3 * y[i] / b + a % x[0];", None),
         ("if (b > 0) r = a / b + a % b;", None),
         ("if (b) r = i / b + i % b;", None),
         ("uint c = a, d = b; if (d) r = c / d + c % d;", None),
+        ("r = a / b;", None),
         ("r = a % b + a / n + a / 3;", None),
     ],
 )
-def test_a_remainder_that_the_driver_may_take_from_a_quotient_must_not_trap(body, trap):
+def test_a_division_that_a_cpu_driver_may_do_another_way_must_not_trap(body, trap):
     found = remark(body, "cpu")
     assert f"divisor may be {trap}" in found.message if trap else found.applied
 
@@ -99,6 +106,21 @@ def test_the_launch_checks_the_divisor_of_a_quotient_and_its_remainder(queue, n)
     target = Target(name="cpu", is_gpu=False, driver_faults=Fault.PAIRED_DIVISIONS)
     pair = Pair(queue, source, ["widen:width=4"], target=target)
     pair.check("k", (64,), arguments(n), falls_back=n in (-1, 0))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "r = a / b * b;",
+        "r = a / n * n;",
+        "r = a / b ^ a % b;",
+        "int2 v = (int2)(a, b), w = v / n + v % n; r = w.x ^ w.y;",
+    ],
+)
+def test_a_division_by_zero_gives_what_it_gave_whether_widened_or_not(queue, body):
+    pair = Pair(queue, SOURCE.replace("BODY", body), ["widen:width=8"])
+    theirs, ours = (launch(queue, x.k, (64,), arguments(0)) for x in (pair.original, pair.program))
+    np.testing.assert_array_equal(ours[2], theirs[2])
 
 
 OF_FLOATS = """
@@ -152,6 +174,7 @@ kernel void remainders(global const T *a, global const T *b, global T *out, T n)
 }"""
 
 
+@pytest.mark.declined_with(Fault.ZERO_DIVISOR)
 @pytest.mark.parametrize("options", ["", "-cl-fast-relaxed-math -cl-single-precision-constant"])
 @pytest.mark.parametrize(("element", "kind"), [("int", "i4"), ("uint", "u4")])
 def test_whole_quotients_and_their_neighbours_are_exact(queue, element, kind, options):

@@ -25,7 +25,10 @@ SUSPECTS = {
 def test_a_part_of_the_sweep(queue, element, width, target):
     chosen = builtin_sweep.operations(element, SUSPECTS[element])
     assert len(chosen) > 3
-    assert builtin_sweep.sweep(queue, element, chosen, width, target) == []
+    lines = builtin_sweep.sweep(queue, element, chosen, width, target)
+    if cltrans.Target.of(queue.device).faults & (Fault.ZERO_DIVISOR | Fault.WIDE_BYTES):
+        lines = [each for each in lines if builtin_sweep.LEFT_ALONE not in each]
+    assert lines == []
 
 
 def kernel(body, guard="if (i >= 1 << 20) return;"):
@@ -81,6 +84,10 @@ def test_output_for_a_gpu_is_right_on_a_driver_that_it_was_not_made_for(queue):
         "float s = 0; for (int j = 0; j < (n & 3); j++) s += v * j; out[i] = s;",
         "float s = 0; for (int j = 0; j < n; j++) s = v * (j + 1); out[i] = s;",
         "float s = 0, t = 0; for (int j = 0; j < n; j++) s = v * j, s *= s, t += v; out[i] = s;",
+        "float s = 0; for (int j = 0; j < n; j++) if (n > 5) s = x[i + j]; out[i] = s;",
+        "float s = 0; for (int j = 0; j < n; j++) { s += v * j; if (n > 5) break; } out[i] = s;",
+        "float s = 0; for (int j = 0; j < n; j++) s = n > 5 ? v : s + v * j; out[i] = s;",
+        "int s = 0; for (int j = 0; j < n; j++) s += in[i] * j; out[i] = s * 1.5f;",
     ],
 )
 def test_a_conversion_that_the_driver_may_vectorise_is_left_to_it(body):
@@ -102,6 +109,8 @@ BOUNDED_OR_SCALAR = [
     "out[i] = convert_uchar_sat(v) + (uchar)(n * 2.5f);",
     f"{SUM} out[i] = s / n;",
     "float s = 0, d; for (int j = 0; j < n; j++) { d = v * j; s += d * d; } out[i] = s;",
+    "float e; int j = 0; do e = v * v * 0.5f + 1, v = e; while (++j < n); out[i] = e * 99;",
+    "int s = 0; for (int j = 0; j < n; j++) s += in[(i + j) & 4095]; out[i] = s * 1.5f;",
     f"{SUM} out[i] = byte(s) + ((uint)s >> 24);",
     "int j = 0; while (j < n && v < 300) v *= 1.1f, j++; out[i] = j * 99.0f;",
 ]
@@ -109,6 +118,8 @@ BOUNDED_OR_SCALAR = [
 
 @pytest.mark.parametrize("body", BOUNDED_OR_SCALAR)
 def test_other_conversions_are_widened_by_default(queue, body):
+    if queue.device.type & cl.device_type.GPU:
+        pytest.skip("the choice is a CPU's")
     pair = Pair(queue, kernel(body), ["widen"], target="cpu")
     pair.check("k", (1 << 18,), pixels(1 << 18), local=(16,))
 
@@ -129,6 +140,22 @@ def test_a_conversion_after_a_loop_that_a_group_runs_alike_is_left_to_a_driver_t
     assert not is_widened(Fault.VECTOR_CONVERSIONS | Fault.UNIFORM_LOOPS)
 
 
+@pytest.mark.parametrize("guard", ["", "if (i >= 4000) return;"])
+@pytest.mark.parametrize("trip", ["s += x[i] * (j + 1)", "s = x[i] * (j + 1)"])
+def test_a_float_from_a_loop_converts_as_in_the_original_whether_widened_or_not(queue, guard, trip):
+    """With so wide a store, PoCL finds vectors worth it wherever it can use them."""
+    source = f"""kernel void k(global const float *x, global long *out, int n) {{
+        int i = get_global_id(0); {guard} float s = 0;
+        for (int j = 0; j < n; j++) {trip};
+        out[i] = (ushort)s; }}"""
+    pair = Pair(queue, source, ["widen:width=8"])
+    arguments = [np.linspace(-9e4, 9e4, 4096, dtype=f32), np.zeros(4096, "i8"), i32(3)]
+    theirs, ours = (
+        launch(queue, x.k, (4096,), arguments, (64,)) for x in (pair.original, pair.program)
+    )
+    np.testing.assert_array_equal(ours[1], theirs[1])
+
+
 def test_a_private_volatile_still_rounds_between_a_product_and_a_sum(queue):
     source = """
     float squared(float v) { volatile float product = v * v; return product; }
@@ -143,11 +170,13 @@ def test_a_private_volatile_still_rounds_between_a_product_and_a_sum(queue):
     }"""
     near_one = 1 + np.arange(64, dtype=f32) * f32(2**-16)
     pair = Pair(queue, source, ["widen:width=4"], ["-cl-fast-relaxed-math"])
-    results = pair.check("k", (64,), [*(near_one.copy() for _ in range(3)), i32(1)])
+    # NVIDIA fuses them in the original all the same, so that is no reference.
+    results = launch(queue, pair.program.k, (64,), [*(near_one.copy() for _ in range(3)), i32(1)])
     assert all((result == near_one * near_one - 1).all() for result in results)
     assert pair.result.source.count("volatile float4") == 3
 
 
+@pytest.mark.declined_with(Fault.ZERO_DIVISOR)
 @pytest.mark.parametrize("width", [4, 32])
 def test_an_inactive_lane_evaluates_no_initialiser(queue, width):
     source = """

@@ -9,7 +9,7 @@ from cltrans.transforms import Widen
 from harness import Pair, launch
 
 import cltrans
-from cltrans.rewrite.templates import expression
+from cltrans.rewrite.templates import expression, statement
 from cltrans.syntax import tree
 from cltrans.syntax.visit import rewrite
 
@@ -126,6 +126,11 @@ def _without(kind):
 def test_a_broken_pass_is_named(change, message):
     with pytest.raises(cltrans.PassError, match=f"(?s)'custom'.*{message}"):
         cltrans.transform(SOURCE, [doing(change)])
+
+
+def test_a_template_for_one_statement_says_when_it_holds_two():
+    with pytest.raises(cltrans.PassError, match="holds 2 statements"):
+        statement("barrier(0); barrier(0);")
 
 
 def test_the_diff_applies(tool, tmp_path):

@@ -84,11 +84,10 @@ def compare(
             budget=budget,
             timeout=timeout,
         )
-    remarks = (
-        r for each in (report if len(several) > 1 else [report]) for r in each.result.remarks
-    )
-    for line in () if as_json else dict.fromkeys(str(x) for x in remarks if not x.is_routine):
-        common.say(line)
+    for each in () if as_json else report if len(several) > 1 else [report]:
+        label = f"[{each.label}] " * (len(several) > 1)
+        for line in dict.fromkeys(str(x) for x in each.result.remarks if not x.is_routine):
+            common.say(label + line)
     launch_options.show(report, as_json, html)
     if not report.matches:
         raise typer.Exit(common.CHECK_FAILED)

@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
+from cltrans.errors import PassError
 from cltrans.frontend.parser.grammar import Grammar
 from cltrans.frontend.parser.scope import Dialect
 from cltrans.frontend.parser.statements import Reader
@@ -43,8 +44,12 @@ def statements(template: str, /, **holes: Hole) -> list[tree.Stmt]:
 
 def statement(template: str, /, **holes: Hole) -> tree.Stmt:
     """Parse one statement with holes: `statement("if ($c) $body;", c=test, body=[a, b])`."""
-    (only,) = statements(template, **holes)
-    return only
+    found = statements(template, **holes)
+    if len(found) != 1:
+        raise PassError(
+            f"the template {template!r} holds {len(found)} statements; use braces, or `statements`"
+        )
+    return found[0]
 
 
 def function(template: str, /, **holes: Hole) -> tree.Function:

@@ -132,8 +132,8 @@ class Races:
         self._candidates[pipeline] = own = _Candidate(pipeline, "failed")
         try:
             contender = self._make(pipeline)
-        except Error as error:
-            own.detail = str(error)
+        except Exception as error:  # any installed pass may be tried, and may have a bug
+            own.detail = str(error) if isinstance(error, Error) else repr(error)
             return own
         version = contender.version
         earlier = self._by_code.setdefault((version.file.text, version.plan.variants), own)

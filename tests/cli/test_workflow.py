@@ -106,6 +106,8 @@ def test_a_draft_runs_as_it_is():
         ("saxpy_x2", True),
         ("saxpy_x4", True),
     ]
+    both = run("compare", "saxpy.toml", "-p", "pad", "--vs", "widen:width=2", "--budget", "0")
+    assert "[widen:width=2] " in both.stdout
     assert "must not replace it" in run("compare", SAXPY, "--draft", "saxpy.toml").stderr
 
 

@@ -84,6 +84,21 @@ def test_the_search_finds_the_best_option_and_program_uses_the_file(times, tmp_p
     }
 
 
+def test_a_bug_in_an_installed_pass_costs_only_its_own_candidates(times, monkeypatch):
+    class Buggy(cltrans.toolkit.Transformation):
+        name = "buggy"
+
+        def transform_function(self, function, context):
+            return function.typo
+
+    times["stir_x8"] = 0.25
+    space = {Buggy(): {}, cltrans.transforms.Widen(): {"width": (8,)}}
+    monkeypatch.setattr("cltrans.tuning.problem.search_space", lambda *_: space)
+    best = cltrans.tune(SOURCE, "stir", **LAUNCH)
+    assert best.passes == ["widen:width=8"]
+    assert "has no attribute 'typo'" in best.json()
+
+
 def test_a_tolerance_of_0_keeps_the_search_and_the_standard_passes_exact(
     times, tmp_path, monkeypatch
 ):

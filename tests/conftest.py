@@ -40,6 +40,8 @@ def pytest_runtest_setup(item):
         devices = (device for platform in cl.get_platforms() for device in platform.get_devices())
         verdict = pytest.fail if all(map(is_too_old, devices)) else pytest.skip
         verdict("the driver is older than this processor; install a newer PoCL")
+    if factory and item.get_closest_marker("on_a_cpu") and factory.device.type & cl.device_type.GPU:
+        pytest.skip("it is about a CPU's driver")
     for mark in item.iter_markers("declined_with") if factory else ():
         if met := mark.args[0] & Target.of(factory.device).faults:
             pytest.skip(f"such code is left alone on a driver with {met}")

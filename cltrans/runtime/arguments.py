@@ -11,7 +11,7 @@ from pyopencl import Kernel as PlainKernel
 from pyopencl.tools import VectorArg
 
 from cltrans.errors import LaunchError
-from cltrans.runtime import arrays, binding
+from cltrans.runtime import arrays, binding, sub_buffers
 from cltrans.runtime.devices import driver_error
 from cltrans.runtime.planner import Entries, Planner
 
@@ -40,7 +40,7 @@ class ArgumentSetter(PlainKernel):
         self._unset = set(range(len(planner.plan.parameters)))
         self._readings: dict[int, Any] = dict.fromkeys(planner.readers, 0)
         self._arrays: dict[int, arrays.Use] = {}
-        self._sub_buffers: dict[int, object] = {}  # made for array slices; nobody else holds them
+        self._sub_buffers: dict[int, sub_buffers.Hold] = {}  # made for array slices
         self._lock = RLock()  # from the first argument being set to the enqueue
 
     def __del__(self) -> None:
@@ -140,7 +140,9 @@ class ArgumentSetter(PlainKernel):
             self._had_svm |= isinstance(args[offset], cl.SVMPointer)
             is_written = self._planner.plan.parameters[first + offset].writable
             self._arrays[first + offset] = arrays.Use(given[offset], is_written)
-            self._sub_buffers[first + offset] = given[offset].offset and args[offset]
+        parts = {first + at: args[at] for at in offsets if given[at].offset and given[at].size}
+        if parts or self._sub_buffers:
+            sub_buffers.exchange(self._sub_buffers, dict.fromkeys(positions) | parts)
 
     def _count_error(self, count: int) -> LaunchError:
         return binding.count_error(self.function_name, self._planner.plan.parameters, count)

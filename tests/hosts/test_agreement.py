@@ -18,6 +18,7 @@ import cltrans
 from cltrans import toolkit as tk
 from cltrans.hosts.builds import Build
 from cltrans.hosts.header import header_text
+from cltrans.runtime.sub_buffers import Hold
 from cltrans.toolkit import HiddenArgument, Stage, formula
 
 FLAGS = cl.mem_flags
@@ -32,13 +33,16 @@ class Memory:
         self.a, self.b = self.new(), self.new()
         block = np.zeros(8192, np.uint8)
         self._host = block[-block.ctypes.data % 128 :]
-        self._shared = None
+        self._shared, self._holds = None, []
 
     def new(self):
         return cl.Buffer(self.context, FLAGS.READ_WRITE, 4096)
 
-    def part(self, whole, steps, more_bytes=0):
-        return whole.get_sub_region(steps * self.step, self.step + more_bytes)
+    def part(self, whole, steps, more_bytes=0, is_held=True):
+        part = whole.get_sub_region(steps * self.step, self.step + more_bytes)
+        if is_held:  # NVIDIA minds the order in which they go
+            self._holds.append(Hold(part))
+        return part
 
     def host(self, start, end):
         return cl.Buffer(self.context, FLAGS.USE_HOST_PTR, hostbuf=self._host[start:end])
@@ -316,7 +320,7 @@ def test_buffers_swapped_between_launches_with_the_same_sizes(queue, host):
 def test_handles_that_are_freed_and_reused(queue, host):
     m = Memory(queue.context)
     for whole in [m.a, m.b] * 10:
-        part = m.part(whole, 1)
+        part = m.part(whole, 1, is_held=False)
         assert told(queue, host, m.a, part)[0] == (whole is m.b)
         queue.finish()
         part.release()
@@ -327,6 +331,7 @@ def test_grids(host, stages, given, expected):
     assert host.choose(stages, *given) == expected
 
 
+@pytest.mark.on_a_cpu  # NVIDIA crashes as the test's own overlapping parts go
 def test_array_slices(queue, python_host):
     step = (m := Memory(queue.context)).step
     whole = Array(queue, 3 * step, np.int8, data=m.a.get_sub_region(step, 3 * step))
@@ -351,6 +356,7 @@ def test_memory_from_a_pool(queue, python_host, is_shared):
     assert [told(queue, python_host, a, other)[0] for other in (b, a)] == [1, 0]
 
 
+@pytest.mark.on_a_cpu  # NVIDIA launches no kernel with both a buffer and such a pointer
 def test_shared_virtual_memory(queue, python_host):
     x, y = shared_memory(queue.context), shared_memory(queue.context)
     over_x = cl.Buffer(queue.context, FLAGS.USE_HOST_PTR, hostbuf=x)

@@ -29,6 +29,7 @@ def test_compile_and_link(queue):
     assert set(a.get()) == {9}
 
 
+@pytest.mark.on_a_cpu
 def test_without_passes_it_takes_the_standard_ones(queue):
     assert len(cltrans.Program(queue.context, ADD).build().result.plans["add"].variants) == 2
     assert cltrans.Program(queue.context, ADD, []).build().result.source == ADD

@@ -132,6 +132,7 @@ def test_ordinary_conditions_cost_no_question(queue, monkeypatch):
     cltrans.Program(queue.context, f"{source}{SOURCE}#endif", ["widen:width=4"]).build()
 
 
+@pytest.mark.on_a_cpu
 def test_trigraphs_digraphs_and_elifdef_mean_what_they_do_to_the_driver(queue):
     source = """%:define TRIPLE
     __kernel void k(__global int *a) <%

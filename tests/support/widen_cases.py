@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 from harness import Pair, oclgrind_queue
 
+from cltrans.toolkit import Fault, Target
+
 ROOT = Path(__file__).parents[2]
 SUITE = ROOT / "benchmarks" / "kernels"
 TRAPS = sorted((ROOT / "tests" / "transforms" / "widen" / "kernels").glob("*.cl"))
@@ -81,7 +83,9 @@ def trap_arguments(count=TRAP_ITEMS):
 def check_traps(queue, path, width, target=None):
     """Each kernel of the file runs on all `n` items. Those with `padded` in the name, on more."""
     pair = Pair(queue, TRAP_HEADER + path.read_text(), [f"widen:width={width}"], target=target)
-    for name in pair.result.plans:
+    is_wary = Fault.ZERO_DIVISOR in Target.of(queue.device).faults
+    declined = {x.kernel for x in pair.result.remarks if is_wary and "may be zero" in x.message}
+    for name in (each for each in pair.result.plans if each not in declined):
         extra = 70 * ("padded" in name)
         ulps = 16 * ("approximate" in name)
         for start in (0, 3):

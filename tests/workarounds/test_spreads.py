@@ -69,6 +69,7 @@ def test_other_scalars_stay_as_they_are(body):
     assert "volatile" not in widened(body, "cpu")
 
 
+@pytest.mark.on_a_cpu
 def test_a_constants_first_value_stays_constant(queue):
     source = """
     __constant int4 LIMITS = (int4)(1, 2, 3, 4);

@@ -10,6 +10,7 @@ from cltrans.errors import UsageError
 from cltrans.launches.host import HostLaunch, LocalBytes
 from cltrans.launches.images import HostImage, HostSampler
 from cltrans.launches.overlaps import aligned_bytes, view_at
+from cltrans.runtime.sub_buffers import Hold
 
 Bytes = NDArray[np.uint8]
 
@@ -44,7 +45,7 @@ class Memory:
         self._guard = _GUARD[: max(queue.device.max_mem_alloc_size - self.first.size, 0)]
         places = {name: (self._offsets[name], each.nbytes) for name, each in given.items()}
         make = self._sub_buffers if is_aligned else self._buffers_over_host_memory
-        buffers = make(set(places.values()), self.first.size + self._guard.size)
+        buffers = make([*dict.fromkeys(places.values())], self.first.size + self._guard.size)
         self.values = {name: buffers[place] for name, place in places.items()}
         self._mend_guard()
 
@@ -97,12 +98,16 @@ class Memory:
             whole[self._offsets[name] :][: part.size] = part
         return whole
 
-    def _sub_buffers(self, places: set[tuple[int, int]], size: int) -> dict[tuple[int, int], Any]:
+    def _sub_buffers(self, places: list[tuple[int, int]], size: int) -> dict[tuple[int, int], Any]:
         self._device = whole = cl.Buffer(self._queue.context, cl.mem_flags.READ_WRITE, size)
-        return {each: whole.get_sub_region(*each) if len(places) > 1 else whole for each in places}
+        if len(places) == 1:
+            return dict.fromkeys(places, whole)
+        parts = {each: whole.get_sub_region(*each) for each in places}
+        self._holds = [*map(Hold, parts.values())]
+        return parts
 
     def _buffers_over_host_memory(
-        self, places: set[tuple[int, int]], size: int
+        self, places: list[tuple[int, int]], size: int
     ) -> dict[tuple[int, int], Any]:
         """For arguments that start where no sub-buffer can, such as `a` and `a[1:]`."""
         queue, host = self._queue, aligned_bytes(size)

@@ -156,7 +156,7 @@ def test_after_another_pass(queue, passes):
         int i = get_global_id(0), large[40], small[2] = {i, 1};
         for (int j = 0; j < n; j++)
             large[j] = a[i] * j + small[j & 1]++;
-        a[i] += large[i % n];
+        a[i] += large[i % max(n, 1)];
     }"""
     pair = Pair(queue, source, passes, target="cpu")
     assert [remark.applied for remark in pair.result.remarks] == [True, True]

@@ -32,6 +32,7 @@ def test_it_runs_between_other_passes():
     assert (names[:2], names[-2:]) == (["unroll", "reorder"], ["widen", "group"])
 
 
+@pytest.mark.on_a_cpu
 def test_exact_keeps_every_bit(queue):
     x = np.random.default_rng(1).random(1 << 16, np.float32)
     pair = Pair(queue, SOURCE, ["standard:exact=true"])

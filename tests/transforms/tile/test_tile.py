@@ -161,6 +161,7 @@ def test_bad_options_are_refused(options):
         cltrans.transform("", [f"tile:{options}"])
 
 
+@pytest.mark.on_a_cpu
 def test_a_cpu_is_told_to_use_vectors_and_does_not_warn(queue):
     source = """int gap(int a, int b) { return popcount(a ^ b); }
     #define BODY int x = get_global_id(0), y = get_global_id(1), s = 0; \\

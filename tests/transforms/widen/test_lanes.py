@@ -117,9 +117,8 @@ BOUNDED_OR_SCALAR = [
 
 
 @pytest.mark.parametrize("body", BOUNDED_OR_SCALAR)
+@pytest.mark.on_a_cpu
 def test_other_conversions_are_widened_by_default(queue, body):
-    if queue.device.type & cl.device_type.GPU:
-        pytest.skip("the choice is a CPU's")
     pair = Pair(queue, kernel(body), ["widen"], target="cpu")
     pair.check("k", (1 << 18,), pixels(1 << 18), local=(16,))
 

@@ -7,6 +7,7 @@ import pytest
 from harness import Pair
 
 import cltrans
+from cltrans.toolkit import Fault
 
 SOURCE = """
 typedef struct { uchar x, y; } Two;
@@ -60,7 +61,7 @@ def test_a_repeated_read_needs_no_mask(queue, value):
         "&a[i] < a + n ? a[i] : 0",
         "a[j++] > 128 ? a[j] : 0",
         "s[i].x > 128 ? s[i].y : 0",
-        "a[i] ? 255 / a[i] : 0",
+        pytest.param("a[i] ? 255 / a[i] : 0", marks=pytest.mark.declined_with(Fault.ZERO_DIVISOR)),
         "a[i] > 128 ? twice(b + i) : 0",
     ],
 )

@@ -186,7 +186,7 @@ def test_the_three_passes_compose_in_every_order(queue, passes):
         int i = get_global_id(1) * 64 + get_global_id(0);
         for (int k = 0; k < n; k++)
             own[k] = a[i] * k + x;
-        tile[x][y] = own[a[i] % n] * 3;
+        tile[x][y] = own[a[i] % max(n, 1)] * 3;
         barrier(CLK_LOCAL_MEM_FENCE);
         a[i] = tile[31 - x][3 - y] + own[7] * 5;
     }"""

@@ -37,7 +37,7 @@ class Workarounds:
         self._original, self._output = Analyses(original), output
 
     def clear_of(self, faults: Fault, work: Work) -> Work:
-        """No entry has the shape of one of these faults, unless it has no cure and no original."""
+        """No entry has the shape of one of these faults. An error if a kernel has no safe form."""
         for each in WORKAROUNDS:
             is_due = each.fault in faults and not each.is_up_to_passes
             if is_due and (risky := self._risky(each, work)):
@@ -57,7 +57,7 @@ class Workarounds:
         unfit: dict[str, set[str]] = {}
         for each in (each for each in WORKAROUNDS if each.fault in faults):
             for name, entries in self._risky(each, work).items():
-                if work.plans[name].variants[-1].entry not in entries:
+                if not (each.is_up_to_passes and work.plans[name].variants[-1].entry in entries):
                     for entry in entries:
                         unfit.setdefault(entry, set()).update(platforms_with(each.fault))
         return replace(work, unfit_for=unfit)
@@ -156,10 +156,13 @@ class _Cure:
     def _declined(self, work: Work, name: str, entries: list[str], obstacle: Obstacle) -> Work:
         plan, reason = work.plans[name], f"the driver may {self._workaround.risk}"
         reason += f", and {obstacle}" if str(obstacle) else ""
-        if plan.baseline:  # nothing else could run
-            return replace(work, remarks=_with_note(work.remarks, name, reason))
+        if plan.baseline and self._keeps_risky:  # the entries will be marked as unfit
+            return work
+        if plan.baseline and plan.variants[-1].entry in entries:
+            message = f"'{name}' has no safe form: {reason}; give its arrays a fixed size"
+            raise obstacle.at.error(message) if obstacle.at else SourceError(message)
         plan = replace(plan, variants=tuple(v for v in plan.variants if v.entry not in entries))
-        if len(plan.variants) > 1:
+        if len(plan.variants) > 1 or plan.baseline:
             remarks = _with_note(work.remarks, name, f"not in {', '.join(entries)}, as {reason}")
         else:
             place = obstacle.at.location if obstacle.at else None

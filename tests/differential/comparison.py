@@ -16,7 +16,8 @@ from .generator.pipelines import PASSES
 
 UNOPTIMISED = "-cl-opt-disable"
 UNSTABLE_ORIGINAL = "optimising changes the original"
-_CANNOT_VOTE = "instead of stack_bytes"  # `pool` may refuse where a barrier meets a branch
+# `pool` may refuse where a barrier meets a branch, or a kernel with no original a driver's fault.
+_REFUSALS = "instead of stack_bytes", "has no safe form"
 
 
 @dataclass
@@ -52,7 +53,7 @@ def compare(queue, case, announce=lambda stage: None):
                     each.fault = UNSTABLE_ORIGINAL
         return found
     except Exception as error:
-        if isinstance(error, cltrans.SourceError) and _CANNOT_VOTE in str(error):
+        if isinstance(error, cltrans.SourceError) and any(x in str(error) for x in _REFUSALS):
             return [Outcome(each.name) for each in case.kernels]
         fault = f"{type(error).__name__} in the {stage}"
         return [Outcome(each.name, [], fault, traceback.format_exc()) for each in case.kernels]

@@ -11,7 +11,9 @@ from differential.worker import Worker, devices
 from harness import Pair, launch
 
 import cltrans
+from cltrans.pipeline import for_any_driver
 from cltrans.target.faults import NO_FAULTS, Fault
+from cltrans.workarounds.workaround import Workaround
 
 SOURCE = (Path(__file__).parent / "barriers.cl").read_text()
 WAIT = "#define WAIT barrier(CLK_LOCAL_MEM_FENCE)\n"
@@ -91,10 +93,31 @@ def test_where_barriers_cannot_be_removed_the_original_runs():
     assert "'async_work_group_copy' cannot be done by one work-item" in remark.message
 
 
-def test_with_no_original_either_the_barriers_stay_and_the_remark_says_so():
-    result = cltrans.transform(COPYING.replace("LENGTH", "n"), ["pool"], target=FAULTY)
-    assert result.remarks[0].applied
-    assert "may get its barriers wrong" in result.remarks[0].message
+def test_with_no_original_either_it_is_an_error():
+    with pytest.raises(cltrans.SourceError, match=r"6:20: error: 'k' has no safe form.*barriers"):
+        cltrans.transform(COPYING.replace("LENGTH", "n"), ["pool"], target=FAULTY)
+
+
+def test_with_no_original_only_the_entries_at_risk_go(queue, monkeypatch):
+    stumbles = Workaround(Fault.BARRIERS, "stumble", lambda found, _: "_x4" in found[-1].name)
+    monkeypatch.setattr("cltrans.workarounds.step.WORKAROUNDS", [stumbles])
+    source = """kernel void k(global int *out, int n) {
+        int i = get_global_id(0), own[n];
+        for (int j = 0; j < n; j++) own[j] = i * j;
+        out[i] = own[i % 3]; }"""
+    passes = ["pool:placement=global", "widen:width=4"]
+    program = cltrans.Program(queue.context, source, passes, target=FAULTY).build()
+    assert entries(program.result) == ["k_global"]
+    assert program.result.remarks[0].applied and "stumble" in program.result.remarks[-1].message
+    (out,) = launch(queue, program.k, (64,), [np.zeros(64, "i4"), np.int32(7)], (16,))
+    np.testing.assert_array_equal(out, np.arange(64) * (np.arange(64) % 3))
+
+
+def test_a_header_keeps_such_a_kernel_from_the_faulty_driver_alone():
+    result = cltrans.transform(COPYING.replace("LENGTH", "n"), ["pool"], target="nvidia")
+    _, work = for_any_driver(result)
+    on_pocl = {entry: {"Portable Computing Language"} for entry in entries(result)}
+    assert result.remarks[0].applied and work.unfit_for == on_pocl
 
 
 def test_with_no_original_a_required_size_still_holds(queue):

@@ -83,7 +83,7 @@ def trap_arguments(count=TRAP_ITEMS):
 def check_traps(queue, path, width, target=None):
     """Each kernel of the file runs on all `n` items. Those with `padded` in the name, on more."""
     pair = Pair(queue, TRAP_HEADER + path.read_text(), [f"widen:width={width}"], target=target)
-    is_wary = Fault.ZERO_DIVISOR in Target.of(queue.device).faults
+    is_wary = Target.of(queue.device).faults & (Fault.ZERO_DIVISOR | Fault.PAIRED_DIVISIONS)
     declined = {x.kernel for x in pair.result.remarks if is_wary and "may be zero" in x.message}
     for name in (each for each in pair.result.plans if each not in declined):
         extra = 70 * ("padded" in name)

@@ -51,7 +51,8 @@ def test_shrunk_failures_stay_fixed(queue):
         for path in _REGRESSIONS:
             found = worker.run(Case.load(path))
             assert not _failures(found), path.name
-            if not queue.device.type & cl.device_type.GPU:  # most were found on a CPU
+            # A GPU may decline one that was found on a CPU.
+            if path.name.startswith("widen-any-") or not queue.device.type & cl.device_type.GPU:
                 assert all(each.changed_by for each in found), path.name
 
 

@@ -24,6 +24,8 @@ def divisors_to_check(
     for division in divisions:
         for trap in _traps(division, values, faults):
             for_host, depends_on_data = _differences(division, trap, values())
+            if not (for_host or depends_on_data):
+                continue
             is_risky = (Fault.ZERO_DIVISOR in faults and not trap) or (
                 Fault.CANCELLED_DIVISIONS in faults and _may_cancel(division, nodes, values())
             )

@@ -117,6 +117,9 @@ class ArgumentSetter(PlainKernel):
         args, (_, positions, values, objects, local, offsets, has_svm) = self._converted(
             given, first, dtypes
         )
+        slices = [at for at in offsets if given[at].offset and given[at].size]
+        if slices or self._sub_buffers:
+            args = self._held(args, positions, slices)
         both, entries = args + positions, self._entries.kernels
         try:
             if values:
@@ -140,9 +143,15 @@ class ArgumentSetter(PlainKernel):
             self._had_svm |= isinstance(args[offset], cl.SVMPointer)
             is_written = self._planner.plan.parameters[first + offset].writable
             self._arrays[first + offset] = arrays.Use(given[offset], is_written)
-        parts = {first + at: args[at] for at in offsets if given[at].offset and given[at].size}
-        if parts or self._sub_buffers:
-            sub_buffers.exchange(self._sub_buffers, dict.fromkeys(positions) | parts)
+
+    def _held(
+        self, args: tuple[Any, ...], positions: tuple[int, ...], slices: list[int]
+    ) -> tuple[Any, ...]:
+        """The arguments, with a held sub-buffer at each offset in `slices`."""
+        holds, parts = self._sub_buffers, {positions[at]: args[at] for at in slices}
+        sub_buffers.exchange(holds, dict.fromkeys(positions) | parts)
+        pairs = zip(positions, args, strict=True)
+        return tuple(holds[at].buffer if at in parts else each for at, each in pairs)
 
     def _count_error(self, count: int) -> LaunchError:
         return binding.count_error(self.function_name, self._planner.plan.parameters, count)

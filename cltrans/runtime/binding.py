@@ -13,7 +13,6 @@ from pyopencl.array import Array
 
 from cltrans.errors import ArgumentError
 from cltrans.plan.parameters import Parameter
-from cltrans.runtime.sub_buffers import part_of
 
 Converter = Callable[[Any], Any]
 Pairs = Callable[[tuple[Any, ...]], tuple[Any, ...]]
@@ -147,4 +146,4 @@ def _memory_of(array: Array, parameter: Parameter) -> Any:
     if any(8 * start % each.mem_base_addr_align for each in whole.context.devices):
         raise ValueError("the array starts where no sub-buffer can; pass a copy")
     parent = whole.associated_memobject  # a sub-buffer cannot have sub-buffers of its own
-    return part_of(whole if parent is None else parent, start, array.nbytes)
+    return (whole if parent is None else parent).get_sub_region(start, array.nbytes)

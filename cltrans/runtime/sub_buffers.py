@@ -4,8 +4,9 @@ NVIDIA's driver crashes if one is released while a later one that overlaps it is
 such a one waits for the later one, and meanwhile serves again for the same range.
 """
 
+from collections import deque
 from dataclasses import dataclass
-from threading import RLock
+from threading import Lock
 from typing import Any
 from weakref import finalize
 
@@ -21,35 +22,30 @@ class _Part:
 
 
 _parts: dict[int, dict[Span, _Part]] = {}  # by the parent's handle, oldest first
-_lock = RLock()
-
-
-def part_of(parent: cl.Buffer, start: int, size: int) -> cl.Buffer:
-    """Take a `Hold` on it before a launch uses it."""
-    known = _parts.get(parent.int_ptr, {}).get((start, size))
-    return known.buffer if known else parent.get_sub_region(start, size)
+_dropped: deque[tuple[int, Span]] = deque()  # holds that are gone, but still counted
+_lock = Lock()
 
 
 class Hold:
-    """Keeps a sub-buffer from being released."""
+    """Keeps the sub-buffer for a range alive. Launch with `buffer`, which may be an older twin."""
 
-    def __init__(self, buffer: cl.Buffer) -> None:
-        parent, span = _place_of(buffer)
+    def __init__(self, unused: cl.Buffer) -> None:
+        parent, span = _place_of(unused)
         with _lock:
-            part = _parts.setdefault(parent, {}).setdefault(span, _Part(buffer))
+            part = _parts.setdefault(parent, {}).setdefault(span, _Part(unused))
             part.holds += 1
-        self._spare = None if part.buffer is buffer else buffer  # the same range, made twice
-        finalize(self, _let_go, parent, span)
+        self.buffer = part.buffer
+        finalize(self, _drop, parent, span)
+        _count_dropped()
 
 
 def exchange(holds: dict[int, Hold], buffers: dict[int, cl.Buffer | None]) -> None:
     """Hold these in place of others, which thus need not wait for one that has not been used."""
-    with _lock:
-        reused = [Hold(each) for each in buffers.values() if each and _is_held(each)]
-        for position in buffers:
-            holds.pop(position, None)
-        holds |= {position: Hold(each) for position, each in buffers.items() if each}
-        reused.clear()
+    reused = [Hold(each) for each in buffers.values() if each and _is_held(each)]
+    for position in buffers:
+        holds.pop(position, None)
+    holds |= {position: Hold(each) for position, each in buffers.items() if each}
+    reused.clear()
 
 
 def _is_held(buffer: cl.Buffer) -> bool:
@@ -62,15 +58,29 @@ def _place_of(buffer: cl.Buffer) -> tuple[int, Span]:
     return parent.int_ptr, (buffer.offset, buffer.size)
 
 
+def _drop(parent: int, span: Span) -> None:
+    _dropped.append((parent, span))
+    _count_dropped()
+
+
+def _count_dropped() -> None:
+    # The collector may call this while its own thread has the lock. Whoever has it looks again.
+    while _dropped and _lock.acquire(blocking=False):
+        try:
+            while _dropped:
+                _let_go(*_dropped.popleft())
+        finally:
+            _lock.release()
+
+
 def _let_go(parent: int, span: Span) -> None:
-    with _lock:
-        parts = _parts[parent]
-        parts[span].holds -= 1
-        later: list[Span] = []
-        for (start, size), part in reversed([*parts.items()]):
-            if part.holds or any(start < at + n and at < start + size for at, n in reversed(later)):
-                later.append((start, size))
-            elif parts.pop((start, size), None):
-                part.buffer.release()
-        if not parts:
-            _parts.pop(parent, None)
+    parts = _parts[parent]
+    parts[span].holds -= 1
+    later: list[Span] = []
+    for (start, size), part in reversed([*parts.items()]):
+        if part.holds or any(start < at + n and at < start + size for at, n in reversed(later)):
+            later.append((start, size))
+        else:
+            parts.pop((start, size)).buffer.release()
+    if not parts:
+        del _parts[parent]

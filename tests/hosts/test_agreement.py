@@ -42,6 +42,7 @@ class Memory:
         part = whole.get_sub_region(steps * self.step, self.step + more_bytes)
         if is_held:  # NVIDIA minds the order in which they go
             self._holds.append(Hold(part))
+            return self._holds[-1].buffer
         return part
 
     def host(self, start, end):

@@ -1,6 +1,7 @@
 """The sub-buffers behind array slices go in an order that every driver survives, and all go."""
 
 import gc
+import sys
 
 import numpy as np
 import pyopencl as cl
@@ -59,3 +60,35 @@ def test_two_slices_may_overlap_and_change_places(queue, step):
     del add
     gc.collect()
     assert alive(a) == 0
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+def test_the_collector_may_free_another_kernel_at_any_moment(queue, step, direction):
+    program = cltrans.Program(queue.context, SOURCE, []).build()
+    a, ones = cl.array.zeros(queue, 8 * step, "i4"), cl.array.zeros(queue, 8 * step, "i4") + 1
+    slices = a[step : 3 * step], a[2 * step : 4 * step]
+    lines_left = rounds = 0
+
+    def drop_the_other_kernel_at_one_line(frame, event, arg):
+        nonlocal lines_left
+        lines_left -= 1
+        if not lines_left:
+            others.clear()
+        return drop_the_other_kernel_at_one_line
+
+    while lines_left <= 0:
+        rounds += 1
+        add, others = cltrans.Kernel(program, "add"), [cltrans.Kernel(program, "add")]
+        others[0](queue, (step,), None, *slices[::direction], np.int32(0))
+        add.set_args(ones, ones, ONCE)
+        lines_left, tracer = rounds, sys.gettrace()
+        sys.settrace(drop_the_other_kernel_at_one_line)
+        try:
+            add.set_args(slices[0], ones, ONCE)
+        finally:
+            sys.settrace(tracer)
+        cl.enqueue_nd_range_kernel(queue, add, (step,), None).wait()
+        del add
+        others.clear()
+        assert alive(a) == 0
+    assert list(a.get()[: 3 * step : step]) == [0, rounds, 0]

@@ -102,9 +102,8 @@ class Memory:
         self._device = whole = cl.Buffer(self._queue.context, cl.mem_flags.READ_WRITE, size)
         if len(places) == 1:
             return dict.fromkeys(places, whole)
-        parts = {each: whole.get_sub_region(*each) for each in places}
-        self._holds = [*map(Hold, parts.values())]
-        return parts
+        self._parts = {each: Hold(whole.get_sub_region(*each)) for each in places}
+        return {place: hold.buffer for place, hold in self._parts.items()}
 
     def _buffers_over_host_memory(
         self, places: list[tuple[int, int]], size: int

@@ -28,6 +28,7 @@ class Outcome:
     changed_by: list[str] = field(default_factory=list)  # passes whose output a launch ran
     fault: str | None = None  # its kind, which shrinking preserves
     detail: str = ""
+    is_refused: bool = False
 
 
 def compare(queue, case, announce=lambda stage: None):
@@ -54,7 +55,7 @@ def compare(queue, case, announce=lambda stage: None):
         return found
     except Exception as error:
         if isinstance(error, cltrans.SourceError) and any(x in str(error) for x in _REFUSALS):
-            return [Outcome(each.name) for each in case.kernels]
+            return [Outcome(each.name, is_refused=True) for each in case.kernels]
         fault = f"{type(error).__name__} in the {stage}"
         return [Outcome(each.name, [], fault, traceback.format_exc()) for each in case.kernels]
 

@@ -25,6 +25,7 @@ class Tally:
     device: str = ""
     kernels: int = 0
     changed: int = 0
+    refused: int = 0
     overlapping: int = 0  # kernels that were also launched on buffers that overlap
     offered_to: Counter = field(default_factory=Counter)
     changed_by: Counter = field(default_factory=Counter)
@@ -34,6 +35,7 @@ class Tally:
     def add(self, case, outcome):
         self.kernels += 1
         self.changed += bool(outcome.changed_by)
+        self.refused += outcome.is_refused
         launches = next(each for each in case.kernels if each.name == outcome.kernel).launches
         self.overlapping += any(each.overlap is not None for each in launches)
         self.standard.update([bool(outcome.changed_by)] * (case.passes is None))
@@ -47,6 +49,7 @@ class Tally:
 
         lines = [
             f"{self.kernels} kernels on {self.device}",
+            f"{share(self.refused, self.kernels)} were refused, and so not compared",
             f"some pass changed {share(self.changed, self.kernels)}",
             f"{share(self.overlapping, self.kernels)} also ran on shared or overlapping buffers",
         ]

@@ -25,6 +25,7 @@ from cltrans.plan.formula import Value
 from cltrans.plan.parameters import Parameter
 from cltrans.plan.variants import LaunchPlan, Stage, Variant
 from cltrans.rewrite.clone import copy_of
+from cltrans.rewrite.hints import with_quiet_hints
 from cltrans.rewrite.placement import placed
 from cltrans.rewrite.tidy import tidied
 from cltrans.suggest import unknown
@@ -284,6 +285,7 @@ class _State:
             remarks, unused = context.finish()
             module = self._without(unused, _sparing_others(module, context))
             if module.items != self.analyses.module.items:
+                module = with_quiet_hints(module, self.analyses.module)
                 module, self.text = self._output.checked(module)
                 self.analyses = Analyses(module)
                 _ = self.analyses.call_graph

@@ -53,7 +53,6 @@ from cltrans.rewrite.entry import new_entry, with_prologue
 from cltrans.rewrite.grid import GRID_FUNCTIONS, answer, map_grid
 from cltrans.rewrite.hints import (
     vector_hint,
-    with_quiet_hints,
     without_stale_hints,
     without_warning,
 )
@@ -118,6 +117,6 @@ __all__ = [
     "shapes", "sides_of", "split_outermost", "statement", "statements", "symbols", "tree", "typed",
     "types", "uniformity", "unknown", "unwrapped", "update", "upper_bound", "used", "variables",
     "vector_hint", "versions", "visit", "waiting", "walk", "with_accesses_outside", "with_prologue",
-    "with_quiet_hints", "with_signature", "without_dead_code", "without_groups", "without_returns",
+    "with_signature", "without_dead_code", "without_groups", "without_returns",
     "without_stale_hints", "without_warning", "written_type",
 ]  # fmt: skip

@@ -1,6 +1,7 @@
 """Pragmas for the driver's compiler: loops to put on vectors, and warnings to leave out."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -8,12 +9,10 @@ from cltrans.syntax import tree
 from cltrans.syntax.symbols import Symbol
 from cltrans.syntax.visit import N, find, rewrite, update
 
-_ON_VECTORS = "#pragma clang loop vectorize_width"
-
 
 def vector_hint(lanes: int, more: str = "") -> str:
     """For a loop's `hints`. Some drivers put no loop on vectors unless told to."""
-    return f"{_ON_VECTORS}({lanes}) {more}".rstrip()
+    return f"#pragma clang loop vectorize_width({lanes}) {more}".rstrip()
 
 
 def without_stale_hints(code: N, changed: Iterable[Symbol]) -> N:
@@ -29,16 +28,18 @@ def without_stale_hints(code: N, changed: Iterable[Symbol]) -> N:
     return rewrite(code, cleared)
 
 
-def with_quiet_hints(module: tree.Module, functions: list[tree.Function]) -> tree.Module:
-    """Turn off the warning of a driver that follows a `vector_hint` late, or not at all."""
-    hinted = (
-        function
-        for function in functions
-        for loop in find(function, tree.Loop)
-        if any(each.startswith(_ON_VECTORS) for each in loop.hints)
-    )
-    first = min(hinted, key=module.items.index, default=None)
-    return without_warning(module, first, "-Wpass-failed") if first else module
+def with_quiet_hints(module: tree.Module, before: tree.Module) -> tree.Module:
+    """Turn off the warning of a driver that does not follow a new hint. `-Werror` would fail."""
+    for function in module.functions.values():
+        old = before.functions.get(function.name)
+        if function is not old and _demands(function) - (_demands(old) if old else Counter()):
+            return without_warning(module, function, "-Wpass-failed")
+    return module
+
+
+def _demands(function: tree.Function) -> Counter[str]:
+    hints = (each for loop in find(function, tree.Loop) for each in loop.hints)
+    return Counter(each for each in hints if each != "#pragma unroll 1")
 
 
 def without_warning(module: tree.Module, first: tree.Function, warning: str) -> tree.Module:

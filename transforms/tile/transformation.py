@@ -96,9 +96,8 @@ class Tile(tk.KernelPass):
             stage = replace(stage, requires=tuple(needed))
             functions.append(entry)
             variants.append(tk.Variant(entry.name, (stage,), is_final=True))
-        module = tk.placed(module, analyses.call_graph.reachable(kernel), functions)
         return tk.Rewrite(
-            tk.with_quiet_hints(module, functions),
+            tk.placed(module, analyses.call_graph.reachable(kernel), functions),
             _summary(tiling, shapes, gain),
             tuple(variants),
             at=tiling.tiled[0].accesses[0].node,

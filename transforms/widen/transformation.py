@@ -85,7 +85,6 @@ class Widen(tk.KernelPass):
         require_vector_work(made.tally)
         module = tk.placed(module, functions, made.functions)
         module = _without_abi_warnings(module, made.functions, target)
-        module = tk.with_quiet_hints(module, made.functions)
         for function in made.functions:
             names.fresh(function.name)
         stage = launch.stage(decision, made, facts)

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import numpy as np
+import pyopencl as cl
 import pytest
 
 import cltrans
@@ -80,3 +81,14 @@ def test_what_is_unreadable_stops_each_caller_and_no_other_function():
         __kernel void k(__global int *a) {{ a[0] = caller() + other(); }}"""
     remarks = cltrans.transform(source, "unroll").remarks
     assert sorted(each.location.line for each in remarks if each.applied) == [2, 5]
+
+
+def test_a_pragma_that_the_compiler_ignores_draws_no_warning(queue):
+    source = """kernel void k(global float *out, global const float *a, int w, int n) {
+        int x = get_global_id(0);
+        if (x >= w) return;
+        for (int j = 0; j < n; j++) out[x] += a[j] / (x - a[j]); }"""
+    passes = ["promote:force=true", "widen:width=16", "unroll:factor=4"]
+    result = cltrans.transform(source, passes, target=queue.device)
+    assert "#pragma unroll 4" in result.source
+    cl.Program(queue.context, result.source).build(["-Werror"])

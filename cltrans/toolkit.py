@@ -51,11 +51,7 @@ from cltrans.rewrite.branches import with_accesses_outside
 from cltrans.rewrite.clone import Clone, clone_helper, copy_of, with_signature
 from cltrans.rewrite.entry import new_entry, with_prologue
 from cltrans.rewrite.grid import GRID_FUNCTIONS, answer, map_grid
-from cltrans.rewrite.hints import (
-    vector_hint,
-    without_stale_hints,
-    without_warning,
-)
+from cltrans.rewrite.hints import vector_hint, without_stale_hints, without_warning
 from cltrans.rewrite.normalise import normalised
 from cltrans.rewrite.outermost import is_type_only, split_outermost
 from cltrans.rewrite.placement import placed

@@ -134,7 +134,11 @@ class Normaliser:
             self._emit(node)
             return
         for declarator in node.declarators:
+            start = len(self._out)
             value = declarator.initializer and self._result(declarator.initializer)
+            names = (x for each in self._out[start:] for x in find(each, tree.Name))
+            if any(each.symbol is declarator.symbol for each in names):
+                raise Obstacle("give it its first value in a statement of its own", declarator)
             own = (update(declarator, initializer=value),)
             alone = len(node.declarators) == 1
             self._emit(

@@ -40,6 +40,9 @@ class Fault(Flag):
     # The outcome of a scalar test is spread over a vector, and only one bit of each lane is used,
     # as in `(v ^ (a < b)) & 1`. With AVX-512, LLVM 15 gives other bits, or crashes.
     SPREAD_TESTS = auto()
+    # A constant picks some bits of one value and the rest of another, and then a test chooses
+    # between the result and one of the two. With AVX-512, LLVM mixes up the operands.
+    MERGED_BITS = auto()
     # A dimension that is chosen at run time, as in `get_group_id(d)`. The process aborts.
     VARIABLE_DIMENSION = auto()
     # A file-scope `__constant` array in a program whose kernels take `__constant` arguments.
@@ -107,6 +110,7 @@ KNOWN_FAULTS = (
     KnownFault(Fault.EXTENDED_CHARS, Driver.POCL, "tests/workarounds/test_chars.py", since=(7, 0)),
     KnownFault(Fault.MASKED_LOADS, Driver.POCL, "tests/transforms/widen/test_forms.py"),
     KnownFault(Fault.SPREAD_TESTS, Driver.POCL, "tests/workarounds/test_spreads.py"),
+    KnownFault(Fault.MERGED_BITS, Driver.POCL, "tests/workarounds/test_merges.py"),
     KnownFault(Fault.VARIABLE_DIMENSION, Driver.POCL, "tests/workarounds/test_dimensions.py"),
     KnownFault(Fault.CONSTANT_ADDRESSES, Driver.NVIDIA, "tests/workarounds/test_constants.py"),
     KnownFault(Fault.NEGATED_SHORT, Driver.NVIDIA, "tests/workarounds/test_narrowing.py"),

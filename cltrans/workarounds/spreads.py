@@ -5,26 +5,26 @@ spread over a vector.
 
 The optimiser may do two scalar tests as one on vectors, which leaves each outcome as a bit of a
 mask register. Where only that bit matters later, it spreads the register as if it held integers.
-It cannot after a sum. The zero is read once, so a sum can still be moved out of a loop.
+It cannot after a sum.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 from cltrans.analysis import Analyses, variables
-from cltrans.rewrite.entry import with_prologue
-from cltrans.rewrite.templates import declare, expression
 from cltrans.syntax import tree
 from cltrans.syntax import types as t
 from cltrans.syntax.builtins import PREDICATES
 from cltrans.syntax.check.operators import COMPARISONS, LOGICAL
 from cltrans.syntax.evaluate import integer_value
 from cltrans.syntax.symbols import Variable
-from cltrans.syntax.visit import as_written, children, find, map_children, replaced, walk
-from cltrans.workarounds import flows
-from cltrans.workarounds.workaround import Cured, Setting, throughout
+from cltrans.syntax.visit import children, find, map_children, walk
+from cltrans.workarounds import flows, hidden_zero
+from cltrans.workarounds.workaround import Cured, Setting
 
-_COMMENT = "Some drivers go wrong where the outcome of a test goes straight into a vector."
+_ZERO = hidden_zero.Zero(
+    "(volatile int){0}",
+    "Some drivers go wrong where the outcome of a test goes straight into a vector.",
+)
 _CHOOSING = (*PREDICATES, "select", "step", "sign")
 
 
@@ -34,31 +34,16 @@ def spreads_a_test(functions: list[tree.Function], _: Analyses) -> bool:
 
 def with_hidden_zero(entry: tree.Function, setting: Setting) -> Cured:
     spreads = _spread_outcomes(setting.analyses.call_graph.reachable(entry))
-    zero = setting.names.fresh("zero")
 
-    def cured(function: tree.Function) -> tree.Function:
-        variable = Variable(zero, t.INT)
-        new: dict[tree.Node, tree.Node] = {}
+    def change(spread: tree.Expr, zero: Variable) -> tree.Expr:
+        return map_children(spread, lambda scalar: hidden_zero.plus(scalar, zero))
 
-        def added(scalar: tree.Expr) -> tree.Expr:
-            value = expression("$v + $zero", v=as_written(replaced(scalar, new)), zero=variable)
-            is_alike = value.type == scalar.type
-            return value if is_alike else expression("($T)$v", T=scalar.type.plain, v=value)
-
-        # Inner ones first, since a test may hold another spread.
-        for spread in reversed([each for each in walk(function) if each in spreads]):
-            new[spread] = map_children(spread, added)
-        if not new:
-            return function
-        declaration = declare(variable, expression("(volatile int){0}"))
-        return with_prologue(replaced(function, new), [replace(declaration, comment=_COMMENT)])
-
-    return throughout(entry, setting, cured, "with_zero")
+    return hidden_zero.with_hidden_zero(entry, setting, spreads, change, _ZERO)
 
 
 def _spread_outcomes(functions: list[tree.Function]) -> set[tree.Node]:
     """The conversions and literals that spread an integer which follows from a test of data."""
-    code = [x for each in functions for x in walk(each, _is_worked_out_at_run_time)]
+    code = [x for each in functions for x in walk(each, hidden_zero.is_worked_out_at_run_time)]
     whole = {term for node in code for term in _compared_terms(node)}
     spreads = {x: scalar for x in code if x not in whole and (scalar := _integer_spread_by(x))}
     if not spreads:
@@ -73,12 +58,6 @@ def _spread_outcomes(functions: list[tree.Function]) -> set[tree.Node]:
 
     follows_a_test = flows.forward(sources, _parts, is_outcome)
     return {spread for spread, scalar in spreads.items() if follows_a_test(scalar)}
-
-
-def _is_worked_out_at_run_time(node: tree.Node) -> bool:
-    if isinstance(node, tree.Declarator):
-        return t.innermost(node.symbol.type).qualifiers.space != "constant"
-    return not (isinstance(node, tree.Declaration) and "static" in node.specifiers)
 
 
 def _compared_terms(node: tree.Node) -> Iterator[tree.Node]:

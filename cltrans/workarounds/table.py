@@ -1,7 +1,16 @@
 """The workarounds, in the order in which they are applied."""
 
 from cltrans.target.faults import Fault
-from cltrans.workarounds import barriers, dimensions, loops, narrowing, shapes, spreads
+from cltrans.workarounds import (
+    barriers,
+    dimensions,
+    loops,
+    merges,
+    narrowing,
+    rounding,
+    shapes,
+    spreads,
+)
 from cltrans.workarounds.workaround import Workaround
 
 WORKAROUNDS = (
@@ -23,6 +32,18 @@ WORKAROUNDS = (
         "spread the outcome of a test over a vector wrongly",
         spreads.spreads_a_test,
         spreads.with_hidden_zero,
+    ),
+    Workaround(
+        Fault.MERGED_BITS,
+        "merge the bits of two values wrongly",
+        merges.merges_bits,
+        merges.with_hidden_zero,
+    ),
+    Workaround(
+        Fault.MERGED_BITS,
+        "round a pair of floats wrongly",
+        rounding.rounds_a_pair,
+        rounding.as_four,
     ),
     Workaround(
         Fault.CONSTANT_ADDRESSES,

@@ -81,3 +81,9 @@ def test_a_helper_under_another_pragma_stays_a_call():
     #pragma OPENCL FP_CONTRACT OFF
     __kernel void k(__global float *a) { a[0] = f(a[1]); }"""
     assert rewritten(source, normal(lambda *_: True)).source == source
+
+
+def test_a_first_value_that_names_its_own_variable_is_declined():
+    source = HELPERS + "kernel void k(global int *a) { int own = find(a, sizeof own); *a = own; }"
+    (remark,) = rewritten(source, normal(lambda call, helper: True)).remarks
+    assert not remark.applied and "a statement of its own" in remark.message

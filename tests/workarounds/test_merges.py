@@ -115,6 +115,6 @@ def test_two_floats_are_rounded_as_four(queue, rounded):
         for (int j = 0; j < n; j++)
             if ({rounded} < i) out[i * 40 + j] += out[i * 40 + j + 9]; }}"""
     floats = np.random.default_rng(0).integers(-9, 200, 256).astype("f") / 2
-    pair = Pair(queue, source, ["widen:width=2"], target="cpu")
+    pair = Pair(queue, source, ["widen:width=2"])
     pair.check("k", (64,), [np.ones(64 * 40, np.uint8), floats, np.int32(2)], local=(1,))
-    assert ".xyxy" in pair.result.source
+    assert ".xyxy" in cltrans.transform(source, ["widen:width=2"], target="cpu").source
